@@ -1,0 +1,107 @@
+package charm
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/squall/squall/model/internal/podspec"
+	"github.com/squall/squall/sim/document"
+)
+
+var (
+	notInName        = regexp.MustCompile(`[^a-z0-9]+`)
+	placeholderReady = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+)
+
+// Slug turns any text into a name that Juju and Kubernetes accept.
+func Slug(text string) string {
+	slug := ""
+	for _, word := range notInName.Split(strings.ToLower(text), -1) {
+		// A part of a Juju name cannot be all digits.
+		if slug == "" || strings.Trim(word, "0123456789") == "" {
+			slug += word
+		} else {
+			slug += "-" + word
+		}
+	}
+	if slug == "" || slug[0] <= '9' {
+		slug = "app" + slug
+	}
+	return slug
+}
+
+// ImagePath returns where one of the charm's images comes from.
+func (c *Charm) ImagePath(resource string) string {
+	if source := c.Images[resource]; source != "" {
+		return source
+	}
+	return "registry.example/" + c.Name + "/" + Slug(resource) + ":1"
+}
+
+// assumedPodspec is the spec of a podspec charm that has none on file.
+func (c *Charm) assumedPodspec() []byte {
+	type fileSet struct {
+		Name      string            `yaml:"name"`
+		MountPath string            `yaml:"mountPath"`
+		Files     map[string]string `yaml:"files"`
+	}
+	type container struct {
+		Name   string            `yaml:"name"`
+		Image  string            `yaml:"image"`
+		Ports  []map[string]int  `yaml:"ports,omitempty"`
+		Config map[string]string `yaml:"config,omitempty"`
+		Files  []fileSet         `yaml:"files,omitempty"`
+	}
+	images := sortedKeys(c.Images)
+	if len(images) == 0 {
+		images = []string{"workload"}
+	}
+	containers := make([]container, len(images))
+	for i, image := range images {
+		containers[i] = container{Name: Slug(image), Image: c.ImagePath(image)}
+	}
+	first := &containers[0]
+	first.Ports, first.Config = []map[string]int{{"containerPort": 8080}}, map[string]string{}
+	for _, name := range sortedKeys(c.Options) {
+		if placeholderReady.MatchString(name) {
+			first.Config[strings.ToUpper(notInName.ReplaceAllString(strings.ToLower(name), "_"))] = "%(" + name + ")s"
+		}
+	}
+	first.Files = []fileSet{{Name: "files", MountPath: "/etc/workload", Files: map[string]string{
+		"logging.conf": "level = info", "server.conf": "listen = 8080", "start.sh": "exec server",
+	}}}
+	return document.Marshal(struct {
+		Version    int         `yaml:"version"`
+		Containers []container `yaml:"containers"`
+	}{2, containers})
+}
+
+// assumedSidecar is the charm of a bundle's application when it is not at hand.
+func assumedSidecar(name string, stores []string) *Charm {
+	c := newCharm(name)
+	c.Sidecar, c.Images["oci-image"] = true, ""
+	if len(stores) == 0 {
+		stores = []string{"data"}
+	}
+	container := Container{Resource: "oci-image"}
+	for _, store := range stores {
+		c.Stores[store] = Store{}
+		container.Mounts = append(container.Mounts, Mount{Storage: store})
+	}
+	c.Containers["workload"] = container
+	return c
+}
+
+// IsPodspec reports whether a file's content looks like a podspec, placeholders and all.
+func IsPodspec(path string, data []byte) bool {
+	template, err := podspec.ParseTemplate(path, data)
+	return err == nil && template.Root().Has("containers") && template.Root().Get("containers").IsList()
+}
+
+// FromPodspec returns a charm with no storage that sets a lone podspec. It is named after the file.
+func FromPodspec(path string, data []byte) (*Charm, error) {
+	c := newCharm(Slug(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
+	c.Warnings = []string{path + ": assumed a podspec charm with no storage"}
+	return c, c.setTemplate(path, data)
+}

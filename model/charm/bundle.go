@@ -1,0 +1,185 @@
+package charm
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/sim/document"
+)
+
+// Limits on what one model may hold.
+const (
+	MaxApplications = 5_000
+	MaxUnits        = 50_000
+)
+
+// Bundle is a bundle with its overlays merged and its charms found or assumed.
+type Bundle struct {
+	// Applications are in the file's order.
+	Applications []*Application
+	// Relations hold two ends each, as "application:endpoint".
+	Relations [][2]string
+	Warnings  []string
+}
+
+// Application is one application of a bundle.
+type Application struct {
+	Name    string
+	Charm   *Charm
+	Channel string
+	Scale   int
+	Trust   bool
+	Config  map[string]string
+	Storage map[string]Directive
+}
+
+// IsBundle reports whether a file's first document is a bundle's.
+func IsBundle(f *document.File) bool {
+	return len(f.Documents) > 0 && slices.ContainsFunc([]string{"bundle", "applications", "services"}, f.Documents[0].Has)
+}
+
+// draft is a bundle while its documents are merged. It keeps nodes, so that later checks can name lines.
+type draft struct {
+	order        []string
+	applications map[string]*draftApplication
+	relations    []document.Node
+	saas         map[string]bool
+	kubernetes   bool
+}
+
+type draftApplication struct {
+	at document.Node
+	// beside is the folder of the file that named the charm.
+	beside           string
+	fields           map[string]document.Node
+	options, storage map[string]document.Node
+}
+
+// ReadBundle merges a bundle's documents and then those of its overlays, and finds the charms.
+func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
+	d := &draft{applications: map[string]*draftApplication{}, saas: map[string]bool{}}
+	var files []*document.File
+	for _, name := range slices.Concat([]string{path}, overlays) {
+		file, err := document.Read(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+		for _, root := range file.Documents {
+			d.merge(root, file.Name)
+		}
+	}
+	problems := func(more error) error {
+		errs := []error{more}
+		for _, file := range files {
+			errs = append(errs, file.Err())
+		}
+		return errors.Join(errs...)
+	}
+	if len(files[0].Documents) == 0 {
+		return nil, &document.Error{File: path, Line: 1, Cause: "the file is empty"}
+	}
+	if d.checkKind(files[0].Documents[0]); problems(nil) != nil {
+		return nil, problems(nil)
+	}
+	bundle, err := l.resolve(d, path)
+	if err := problems(err); err != nil {
+		return nil, err
+	}
+	return bundle, nil
+}
+
+func (d *draft) merge(root document.Node, file string) {
+	d.kubernetes = d.kubernetes || root.Get("bundle").OneOf("kubernetes") != "" || root.Get("series").Text() == "kubernetes"
+	applications := root.Get("applications")
+	if services := root.Get("services"); !services.Missing() {
+		if !applications.Missing() {
+			services.Errorf("services is the old name of applications: a bundle cannot have both")
+		}
+		applications = services
+	}
+	for _, entry := range applications.Entries() {
+		if entry.Missing() && d.applications[entry.Key] != nil {
+			d.remove(entry.Key)
+		} else {
+			d.mergeApplication(entry, file)
+		}
+	}
+	for _, entry := range root.Get("saas").Entries() {
+		d.saas[entry.Key] = true
+	}
+	for _, relation := range root.Get("relations").Items() {
+		if len(relation.Items()) != 2 {
+			relation.Errorf("a relation must be a list of two ends")
+			continue
+		}
+		d.relations = append(d.relations, relation)
+	}
+}
+
+func (d *draft) remove(name string) {
+	delete(d.applications, name)
+	d.order = slices.DeleteFunc(d.order, func(other string) bool { return other == name })
+	d.relations = slices.DeleteFunc(d.relations, func(relation document.Node) bool {
+		return slices.ContainsFunc(relation.Texts(), func(end string) bool { return strings.Split(end, ":")[0] == name })
+	})
+}
+
+func (d *draft) mergeApplication(entry document.Entry, file string) {
+	app := d.applications[entry.Key]
+	if app == nil {
+		app = &draftApplication{at: entry.Node, fields: map[string]document.Node{}, options: map[string]document.Node{}, storage: map[string]document.Node{}}
+		d.applications[entry.Key], d.order = app, append(d.order, entry.Key)
+	}
+	if entry.Get("scale").Int() > 0 && entry.Get("num_units").Int() > 0 {
+		entry.Get("num_units").Errorf("give scale or num_units, not both")
+	}
+	for _, field := range entry.Entries() {
+		switch field.Key {
+		case "options":
+			mergeMap(app.options, field.Node)
+		case "storage":
+			mergeMap(app.storage, field.Node)
+		case "scale", "num_units":
+			if field.Int() != 0 || entry.Get("scale").Int()+entry.Get("num_units").Int() == 0 {
+				app.fields["scale"] = field.Node
+			}
+		case "charm":
+			app.beside = filepath.Dir(file)
+			fallthrough
+		default:
+			app.fields[field.Key] = field.Node
+		}
+	}
+}
+
+// mergeMap merges by key. An empty map clears, and a null value removes its key.
+func mergeMap(into map[string]document.Node, n document.Node) {
+	entries := n.Entries()
+	if len(entries) == 0 {
+		clear(into)
+	}
+	for _, entry := range entries {
+		if into[entry.Key] = entry.Node; entry.Missing() {
+			delete(into, entry.Key)
+		}
+	}
+}
+
+func (d *draft) checkKind(root document.Node) {
+	hasCharm := func(name string) bool { return !d.applications[name].fields["charm"].Missing() }
+	switch {
+	case len(d.order) > 0 && !d.kubernetes && !slices.ContainsFunc(d.order, hasCharm):
+		root.Errorf("this is an overlay, since no application has a charm: give it with --overlay, after its base bundle")
+	case root.Has("machines"):
+		root.Get("machines").Errorf("this is a machine bundle: Squall models Kubernetes only")
+	case !d.kubernetes:
+		root.Errorf(`this is a machine bundle, since it does not say "bundle: kubernetes": Squall models Kubernetes only`)
+	case len(d.order) == 0:
+		root.Errorf("a bundle needs at least one application")
+	case len(d.order) > MaxApplications:
+		root.Errorf("%d applications are over the limit of %d", len(d.order), MaxApplications)
+	}
+}

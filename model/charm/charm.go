@@ -1,0 +1,131 @@
+// Package charm reads what users deploy: charm folders, lone podspecs and bundles.
+//
+// No charm code is run. What that code would do comes from two more files in a charm's folder,
+// podspec.yaml and squall.yaml, and each assumption about what is missing is kept as a warning.
+package charm
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/squall/squall/model/internal/podspec"
+)
+
+// Charm is a charm, as far as the model needs it. It is not changed once it is deployed.
+type Charm struct {
+	Name string
+	// Sidecar is false for a podspec charm.
+	Sidecar bool
+	// Workload and Service are a podspec charm's deployment.type and deployment.service.
+	Workload   Workload
+	Service    string
+	Containers map[string]Container
+	Stores     map[string]Store
+	// Images maps each oci-image resource to its upstream source, which may be empty.
+	Images    map[string]string
+	Endpoints map[string]Endpoint
+	Options   map[string]Option
+	Hints     Hints
+	// Warnings say what was assumed or left out.
+	Warnings []string
+
+	template *podspec.Template
+}
+
+// Workload is the kind of workload that a podspec charm asks for.
+type Workload string
+
+// The workloads. With none given, an application with storage is stateful and any other stateless.
+const (
+	Stateless Workload = "stateless"
+	Stateful  Workload = "stateful"
+	Daemon    Workload = "daemon"
+)
+
+// Container is a workload container of a sidecar charm.
+type Container struct {
+	Resource string  `yaml:"resource"`
+	Mounts   []Mount `yaml:"mounts,omitempty"`
+}
+
+// Mount is a store in a container.
+type Mount struct {
+	Storage  string `yaml:"storage"`
+	Location string `yaml:"location,omitempty"`
+}
+
+// Store is storage that a charm declares.
+type Store struct {
+	Location string
+	SizeMiB  int64
+	// Optional stores are made only when the deployment asks for them.
+	Optional bool
+}
+
+// Endpoint is one end of a relation.
+type Endpoint struct {
+	Role      Role
+	Interface string
+}
+
+// Role is an endpoint's side of its interface.
+type Role string
+
+// The roles, named as in metadata.yaml.
+const (
+	Provides Role = "provides"
+	Requires Role = "requires"
+	Peers    Role = "peers"
+)
+
+// Fits reports whether two endpoints can be related.
+func (e Endpoint) Fits(other Endpoint) bool {
+	return e.Interface == other.Interface && e.Role != other.Role && e.Role != Peers && other.Role != Peers
+}
+
+// Matches returns the pairs of endpoints by which two charms can be related. An empty name allows any.
+func Matches(a *Charm, aName string, b *Charm, bName string) [][2]string {
+	var pairs [][2]string
+	for _, x := range slices.Sorted(maps.Keys(a.Endpoints)) {
+		for _, y := range slices.Sorted(maps.Keys(b.Endpoints)) {
+			if (aName == "" || aName == x) && (bName == "" || bName == y) && a.Endpoints[x].Fits(b.Endpoints[y]) {
+				pairs = append(pairs, [2]string{x, y})
+			}
+		}
+	}
+	return pairs
+}
+
+// SpecValues returns what an application's podspec takes from its name, scale and config.
+func (c *Charm) SpecValues(application string, scale int, config map[string]string) map[string]string {
+	values := map[string]string{"name": application, "units": strconv.Itoa(scale)}
+	maps.Copy(values, c.Hints.Values)
+	for name, option := range c.Options {
+		if option.Default != nil {
+			values[name] = *option.Default
+		}
+	}
+	maps.Copy(values, config)
+	return c.template.Used(values)
+}
+
+// Spec returns the podspec that the charm sets for these values.
+func (c *Charm) Spec(values map[string]string) (*podspec.Spec, error) {
+	spec, _, err := c.template.Render(values)
+	return spec, err
+}
+
+// MissingImage returns the first of the charm's images that the store cannot supply, or "".
+func (c *Charm) MissingImage() string {
+	if len(c.Hints.MissingResources) == 0 {
+		return ""
+	}
+	return c.Hints.MissingResources[0]
+}
+
+func (c *Charm) clone() *Charm {
+	clone := *c
+	clone.Stores, clone.Endpoints, clone.Options = maps.Clone(c.Stores), maps.Clone(c.Endpoints), maps.Clone(c.Options)
+	return &clone
+}

@@ -1,0 +1,128 @@
+package charm
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/squall/squall/model/internal/podspec"
+	"github.com/squall/squall/sim/document"
+)
+
+// The files of a charm's folder.
+const (
+	metadataFile   = "metadata.yaml"
+	charmcraftFile = "charmcraft.yaml"
+	configFile     = "config.yaml"
+	podspecFile    = "podspec.yaml"
+	hintsFile      = "squall.yaml"
+)
+
+// Files holds the content of a charm's folder by file name.
+type Files map[string][]byte
+
+// IsFolder reports whether a folder holds a charm.
+func IsFolder(dir string) bool {
+	_, ok := descriptionIn(dir)
+	return ok
+}
+
+// descriptionIn returns the file that says what the charm in a folder is.
+func descriptionIn(dir string) (string, bool) {
+	for _, name := range []string{metadataFile, charmcraftFile} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name), true
+		}
+	}
+	return "", false
+}
+
+// ReadFolder reads the charm in a folder.
+func ReadFolder(dir string) (*Charm, error) {
+	return readFolder(dir, func(name string) ([]byte, error) { return document.ReadBytes(filepath.Join(dir, name)) })
+}
+
+func readFolder(dir string, read func(name string) ([]byte, error)) (*Charm, error) {
+	files := Files{}
+	for _, name := range []string{metadataFile, charmcraftFile, configFile, podspecFile, hintsFile} {
+		data, err := read(name)
+		if err == nil {
+			files[name] = data
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return Parse(dir, files)
+}
+
+// Parse reads a charm from its files. dir is used in messages.
+func Parse(dir string, files Files) (*Charm, error) {
+	var errs []error
+	with := func(name string, read func(root document.Node)) bool {
+		data, present := files[name]
+		if !present {
+			return false
+		}
+		file, err := document.Parse(filepath.Join(dir, name), data)
+		if err == nil {
+			read(file.Root())
+			err = file.Err()
+		}
+		errs = append(errs, err)
+		return true
+	}
+
+	var c *Charm
+	describe := func(root document.Node) { c = readMetadata(root) }
+	if !with(metadataFile, describe) && !with(charmcraftFile, describe) {
+		return nil, &document.Error{File: dir, Cause: "not a charm: the folder holds neither " + metadataFile + " nor " + charmcraftFile}
+	}
+	if c == nil {
+		return nil, errors.Join(errs...)
+	}
+	if !with(configFile, func(root document.Node) { c.readOptions(root.Get("options")) }) {
+		with(charmcraftFile, func(root document.Node) { c.readOptions(root.Get("config").Get("options")) })
+	}
+	with(hintsFile, c.readHints)
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+
+	text, given := files[podspecFile]
+	switch {
+	case c.Sidecar && given:
+		c.Warnings = append(c.Warnings, filepath.Join(dir, podspecFile)+" is not used: the metadata has no series, so this is a sidecar charm")
+		fallthrough
+	case c.Sidecar:
+		return c, nil
+	case !given:
+		text = c.assumedPodspec()
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s has no %s: assumed one container per image, a port, the options as environment, and a set of files", dir, podspecFile))
+	}
+	return c, c.setTemplate(filepath.Join(dir, podspecFile), text)
+}
+
+func (c *Charm) setTemplate(path string, text []byte) (err error) {
+	if c.template, err = podspec.ParseTemplate(path, text); err != nil {
+		return err
+	}
+	spec, assumed, err := c.template.Render(c.SpecValues(c.Name, 1, nil))
+	if err != nil {
+		return err
+	}
+	c.Warnings = append(c.Warnings, spec.Ignored...)
+	// An option with no default is simply not set yet.
+	var unknown []string
+	for _, name := range assumed {
+		if _, isOption := c.Options[name]; !isOption {
+			unknown = append(unknown, name)
+		}
+	}
+	if len(unknown) > 0 {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: assumed values for %s", path, strings.Join(unknown, ", ")))
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package charm
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/sim/document"
+)
+
+var (
+	namePattern  = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]*[a-z][a-z0-9]*)*$`)
+	partPattern  = regexp.MustCompile(`^[a-z0-9]([-_a-z0-9]*[a-z0-9])?$`)
+	rangePattern = regexp.MustCompile(`^(\d+)(\+|-\d*)?$`)
+)
+
+// ValidName reports whether Juju accepts this as the name of an application.
+func ValidName(name string) bool { return namePattern.MatchString(name) }
+
+func sortedKeys[M ~map[string]V, V any](m M) []string { return slices.Sorted(maps.Keys(m)) }
+
+func newCharm(name string) *Charm {
+	return &Charm{
+		Name:       name,
+		Containers: map[string]Container{},
+		Stores:     map[string]Store{},
+		Images:     map[string]string{},
+		Endpoints:  map[string]Endpoint{},
+		Options:    map[string]Option{},
+	}
+}
+
+func readMetadata(root document.Node) *Charm {
+	c := newCharm(root.Get("name").Required())
+	if c.Name != "" && !ValidName(c.Name) {
+		root.Get("name").Errorf("%q is not a charm name: use lower-case letters, digits and hyphens", c.Name)
+	}
+	series, deployment := root.Get("series"), root.Get("deployment")
+	c.Sidecar = series.Missing() && deployment.Missing()
+	switch {
+	case !series.Missing() && !slices.Contains(series.Texts(), "kubernetes"):
+		series.Errorf("this is a machine charm, for %s: Squall models Kubernetes only", strings.Join(series.Texts(), ", "))
+	case !c.Sidecar && root.Has("containers"):
+		root.Get("containers").Errorf("containers belong to sidecar charms, and series and deployment to podspec charms: a charm cannot have both")
+	}
+	c.Workload = Workload(deployment.Get("type").OneOf(string(Stateless), string(Stateful), string(Daemon)))
+	c.Service = deployment.Get("service").OneOf("cluster", "loadbalancer", "external", "omit")
+	if mode := deployment.Get("mode"); mode.OneOf("workload", "operator") == "operator" {
+		c.Warnings = append(c.Warnings, mode.Place()+": operator mode is not modelled; the charm is given a workload")
+	}
+
+	for _, resource := range root.Get("resources").Entries() {
+		if resource.Get("type").OneOf("file", "oci-image") == "oci-image" {
+			c.Images[resource.Key] = resource.Get("upstream-source").Text()
+		}
+	}
+	for _, store := range root.Get("storage").Entries() {
+		c.readStore(store)
+	}
+	for _, container := range root.Get("containers").Entries() {
+		c.readContainer(container)
+	}
+	for _, role := range []Role{Provides, Requires, Peers} {
+		for _, endpoint := range root.Get(string(role)).Entries() {
+			c.readEndpoint(role, endpoint)
+		}
+	}
+	return c
+}
+
+func checkPartName(what string, entry document.Entry) {
+	if !partPattern.MatchString(entry.Key) {
+		entry.Errorf("%q is not a %s name: use lower-case letters, digits and hyphens", entry.Key, what)
+	}
+}
+
+func (c *Charm) readStore(entry document.Entry) {
+	checkPartName("storage", entry)
+	entry.Get("type").Required()
+	if entry.Get("type").OneOf("filesystem", "block") == "block" {
+		c.Warnings = append(c.Warnings, entry.Place()+": block storage is modelled as a filesystem")
+	}
+	store := Store{Location: entry.Get("location").Text()}
+	if size := entry.Get("minimum-size"); !size.Missing() {
+		var err error
+		if store.SizeMiB, err = parseSize(size.Text()); err != nil {
+			size.Errorf("%v", err)
+		}
+	}
+	if count := entry.Get("multiple").Get("range"); !count.Missing() {
+		if parts := rangePattern.FindStringSubmatch(count.Text()); parts == nil {
+			count.Errorf("range must be a count, such as 1, 0-4 or 1+")
+		} else {
+			store.Optional = parts[1] == "0"
+		}
+	}
+	c.Stores[entry.Key] = store
+}
+
+func (c *Charm) readContainer(entry document.Entry) {
+	checkPartName("container", entry)
+	resource := entry.Get("resource")
+	container := Container{Resource: resource.Required()}
+	if _, declared := c.Images[container.Resource]; !declared && container.Resource != "" {
+		resource.Errorf("%s", document.Unknown("oci-image resource", container.Resource, sortedKeys(c.Images)))
+	}
+	for _, item := range entry.Get("mounts").Items() {
+		mount := Mount{Storage: item.Get("storage").Required(), Location: item.Get("location").Text()}
+		if _, declared := c.Stores[mount.Storage]; !declared && mount.Storage != "" {
+			item.Errorf("%s", document.Unknown("storage", mount.Storage, sortedKeys(c.Stores)))
+		}
+		container.Mounts = append(container.Mounts, mount)
+	}
+	c.Containers[entry.Key] = container
+}
+
+func (c *Charm) readEndpoint(role Role, entry document.Entry) {
+	if earlier, taken := c.Endpoints[entry.Key]; taken {
+		entry.Errorf("the endpoint %q is under %s already", entry.Key, earlier.Role)
+	}
+	name := entry.Node
+	if entry.IsMap() {
+		name = entry.Get("interface")
+	}
+	c.Endpoints[entry.Key] = Endpoint{Role: role, Interface: name.Required()}
+}

@@ -1,0 +1,111 @@
+package charm
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/squall/squall/sim/document"
+)
+
+// Option is a config option.
+type Option struct {
+	// Type is string, int, float, boolean or secret.
+	Type    string  `yaml:"type"`
+	Default *string `yaml:"default,omitempty"`
+}
+
+// CheckConfig returns settings in their canonical form, if the charm has such options.
+func (c *Charm) CheckConfig(settings map[string]string) (map[string]string, error) {
+	checked := map[string]string{}
+	for _, key := range sortedKeys(settings) {
+		option, declared := c.Options[key]
+		if !declared {
+			return nil, errors.New(document.Unknown("option", key, sortedKeys(c.Options)))
+		}
+		value, err := option.check(settings[key])
+		if err != nil {
+			return nil, fmt.Errorf("option %q: %w", key, err)
+		}
+		checked[key] = value
+	}
+	return checked, nil
+}
+
+func (o Option) check(value string) (string, error) {
+	var err error
+	switch o.Type {
+	case "int":
+		_, err = strconv.ParseInt(value, 10, 64)
+	case "float":
+		_, err = strconv.ParseFloat(value, 64)
+	case "boolean":
+		var truth bool
+		if truth, err = strconv.ParseBool(value); err == nil {
+			value = strconv.FormatBool(truth)
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("expected %s, got %q", o.Type, value)
+	}
+	return value, nil
+}
+
+// read returns a value from a file, for an option of this name.
+func (o Option) read(name string, n document.Node) string {
+	if o.Type == "boolean" {
+		return strconv.FormatBool(n.Bool())
+	}
+	value, err := o.check(o.Mask(name, n.Text()))
+	if err != nil {
+		n.Errorf("option %s: %v", name, err)
+	}
+	return value
+}
+
+func (c *Charm) readOptions(options document.Node) {
+	for _, entry := range options.Entries() {
+		option := Option{Type: entry.Get("type").OneOf("string", "int", "float", "boolean", "secret")}
+		if option.Type == "" {
+			option.Type = "string"
+		}
+		if value := entry.Get("default"); !value.Missing() {
+			option.Default = new(option.read(entry.Key, value))
+		}
+		c.Options[entry.Key] = option
+	}
+}
+
+const maskPrefix = "redacted-"
+
+var (
+	secretName  = regexp.MustCompile(`(?i)password|secret|token|[-_]key`)
+	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)([^/@\s]+)@`)
+)
+
+// Mask returns a stable stand-in for the value of an option whose name suggests a secret, and for a
+// password inside a URL. Any other value, and a stand-in, is returned as it is.
+func (o Option) Mask(name, value string) string {
+	// A count or a switch, such as token-lifetime or enable-secrets, must keep its type.
+	isText := o.Type == "" || o.Type == "string" || o.Type == "secret"
+	if isText && value != "" && secretName.MatchString(name) {
+		return standIn(value)
+	}
+	return urlPassword.ReplaceAllStringFunc(value, func(found string) string {
+		parts := urlPassword.FindStringSubmatch(found)
+		return parts[1] + standIn(parts[2]) + "@"
+	})
+}
+
+// standIn is kept short, so that it tells two values apart but cannot confirm a guess.
+func standIn(secret string) string {
+	if strings.HasPrefix(secret, maskPrefix) {
+		return secret
+	}
+	h := fnv.New32a()
+	_, _ = h.Write([]byte(secret))
+	return fmt.Sprintf("%s%04x", maskPrefix, h.Sum32()>>16^h.Sum32()&0xffff)
+}

@@ -1,0 +1,189 @@
+package charm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/sim/document"
+)
+
+// resolver completes the charms of a bundle. A bundle is often older or newer than the charm folders
+// at hand, so what it uses and a charm lacks is added to a copy of the charm, with a warning.
+type resolver struct {
+	*Bundle
+	byName map[string]*Application
+	// copies holds one copy for each charm reference, so that its applications share what is added.
+	copies  map[string]*Charm
+	assumed map[*Charm]bool
+	added   map[*Charm][]string
+}
+
+func (l *Library) resolve(d *draft, path string) (*Bundle, error) {
+	r := &resolver{
+		Bundle: &Bundle{}, byName: map[string]*Application{},
+		copies: map[string]*Charm{}, assumed: map[*Charm]bool{}, added: map[*Charm][]string{},
+	}
+	var errs []error
+	units := 0
+	for _, name := range d.order {
+		entry := d.applications[name]
+		app, err := r.application(l, name, entry)
+		if errs = append(errs, err); app == nil {
+			continue
+		}
+		if units += app.Scale; app.Scale < 0 || units > MaxUnits {
+			entry.fields["scale"].Errorf("the scale must not be negative, and a bundle's units are limited to %d", MaxUnits)
+			units = 0
+		}
+		r.Applications, r.byName[name] = append(r.Applications, app), app
+	}
+	for _, relation := range d.relations {
+		r.relation(d, relation)
+	}
+	r.warn(path)
+	return r.Bundle, errors.Join(errs...)
+}
+
+func (r *resolver) application(l *Library, name string, entry *draftApplication) (*Application, error) {
+	if !ValidName(name) {
+		entry.at.Errorf("%q is not an application name: use lower-case letters, digits and hyphens", name)
+	}
+	reference := entry.fields["charm"].Text()
+	if reference == "" {
+		entry.at.Errorf("application %s has no charm", name)
+		return nil, nil
+	}
+	c := r.copies[reference]
+	if c == nil {
+		found, err := l.Find(reference, entry.beside)
+		if found == nil && err == nil {
+			found, err = l.Bundled(NameOf(reference))
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case found != nil:
+			c = found.clone()
+		default:
+			c = assumedSidecar(Slug(NameOf(reference)), sortedKeys(entry.storage))
+			r.assumed[c] = true
+		}
+		r.copies[reference] = c
+	}
+	app := &Application{
+		Name: name, Charm: c, Config: map[string]string{}, Storage: map[string]Directive{},
+		Channel: entry.fields["channel"].Text(), Scale: entry.fields["scale"].Int(), Trust: entry.fields["trust"].Bool(),
+	}
+	for _, key := range sortedKeys(entry.options) {
+		if _, declared := c.Options[key]; !declared {
+			c.Options[key] = Option{Type: "string"}
+			r.added[c] = append(r.added[c], "option "+key)
+		}
+		app.Config[key] = c.Options[key].read(key, entry.options[key])
+	}
+	for _, key := range sortedKeys(entry.storage) {
+		r.storage(app, document.Entry{Key: key, Node: entry.storage[key]})
+	}
+	return app, nil
+}
+
+func (r *resolver) storage(app *Application, entry document.Entry) {
+	checkPartName("storage", entry)
+	directive, err := ParseDirective(entry.Text())
+	if err != nil {
+		entry.Errorf("%v", err)
+	}
+	app.Storage[entry.Key] = directive
+	if _, declared := app.Charm.Stores[entry.Key]; !declared {
+		app.Charm.Stores[entry.Key] = Store{Optional: true}
+		r.added[app.Charm] = append(r.added[app.Charm], "storage "+entry.Key)
+	}
+}
+
+func (r *resolver) relation(d *draft, n document.Node) {
+	var apps [2]*Application
+	var endpoints [2]string
+	for i, end := range n.Items() {
+		var name string
+		name, endpoints[i], _ = strings.Cut(end.Text(), ":")
+		switch apps[i] = r.byName[name]; {
+		case apps[i] != nil:
+		case d.saas[name]:
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: relations to other models are not modelled, so the one to %s is left out", n.Place(), name))
+			return
+		case d.applications[name] == nil:
+			end.Errorf("%s", document.Unknown("application", name, d.order))
+			fallthrough
+		default:
+			return
+		}
+	}
+	if apps[0] == apps[1] {
+		n.Errorf("%s cannot be related to itself", apps[0].Name)
+		return
+	}
+	if pairs := Matches(apps[0].Charm, endpoints[0], apps[1].Charm, endpoints[1]); len(pairs) > 0 {
+		endpoints = pairs[0]
+	} else {
+		endpoints = r.assumeEndpoints(apps, endpoints)
+	}
+	relation := [2]string{apps[0].Name + ":" + endpoints[0], apps[1].Name + ":" + endpoints[1]}
+	if !slices.Contains(r.Relations, relation) && !slices.Contains(r.Relations, [2]string{relation[1], relation[0]}) {
+		r.Relations = append(r.Relations, relation)
+	}
+}
+
+// assumeEndpoints makes two charms fit. An endpoint that exists is never changed, since other relations may use it.
+func (r *resolver) assumeEndpoints(apps [2]*Application, names [2]string) [2]string {
+	anchor := 0
+	if e, declared := apps[1].Charm.Endpoints[names[1]]; declared && e.Role != Peers {
+		anchor = 1
+	}
+	wanted, declared := apps[anchor].Charm.Endpoints[names[anchor]]
+	if !declared || wanted.Role == Peers {
+		wanted = Endpoint{Role: Requires, Interface: cmp.Or(names[anchor], names[1-anchor], apps[1-anchor].Charm.Name)}
+		names[anchor] = r.addEndpoint(apps[anchor].Charm, cmp.Or(names[anchor], wanted.Interface), wanted)
+	}
+	if wanted.Role == Requires {
+		wanted.Role = Provides
+	} else {
+		wanted.Role = Requires
+	}
+	names[1-anchor] = r.addEndpoint(apps[1-anchor].Charm, cmp.Or(names[1-anchor], wanted.Interface), wanted)
+	return names
+}
+
+func (r *resolver) addEndpoint(c *Charm, name string, wanted Endpoint) string {
+	for {
+		existing, taken := c.Endpoints[name]
+		if !taken {
+			c.Endpoints[name] = wanted
+			r.added[c] = append(r.added[c], "endpoint "+name)
+		}
+		if !taken || existing == wanted {
+			return name
+		}
+		name += "-" + wanted.Interface
+	}
+}
+
+func (r *resolver) warn(path string) {
+	var assumed []string
+	seen := map[*Charm]bool{}
+	for _, app := range r.Applications {
+		switch c := app.Charm; {
+		case r.assumed[c]:
+			assumed = append(assumed, app.Name)
+		case !seen[c] && len(r.added[c]) > 0:
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s uses what the charm %s does not declare: assumed %s", path, c.Name, strings.Join(r.added[c], ", ")))
+		}
+		seen[app.Charm] = true
+	}
+	if len(assumed) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(
+			"%s: no charm at hand for %s: assumed sidecar charms with one container, and the bundle's storage or else one store", path, strings.Join(assumed, ", ")))
+	}
+}

@@ -1,0 +1,84 @@
+package charm
+
+import "github.com/squall/squall/sim/document"
+
+type metadataYAML struct {
+	Name       string                  `yaml:"name"`
+	Series     []string                `yaml:"series,omitempty,flow"`
+	Deployment deploymentYAML          `yaml:"deployment,omitempty"`
+	Containers map[string]Container    `yaml:"containers,omitempty"`
+	Resources  map[string]resourceYAML `yaml:"resources,omitempty"`
+	Storage    map[string]storeYAML    `yaml:"storage,omitempty"`
+	Provides   map[string]string       `yaml:"provides,omitempty"`
+	Requires   map[string]string       `yaml:"requires,omitempty"`
+	Peers      map[string]string       `yaml:"peers,omitempty"`
+}
+
+type deploymentYAML struct {
+	Type    Workload `yaml:"type,omitempty"`
+	Service string   `yaml:"service,omitempty"`
+}
+
+type resourceYAML struct {
+	Type   string `yaml:"type"`
+	Source string `yaml:"upstream-source,omitempty"`
+}
+
+type storeYAML struct {
+	Type     string            `yaml:"type"`
+	Location string            `yaml:"location,omitempty"`
+	Size     string            `yaml:"minimum-size,omitempty"`
+	Multiple map[string]string `yaml:"multiple,omitempty"`
+}
+
+// Files returns a folder that [Parse] reads as this charm, with every assumption written down.
+func (c *Charm) Files() Files {
+	m := metadataYAML{
+		Name:       c.Name,
+		Deployment: deploymentYAML{Type: c.Workload, Service: c.Service},
+		Containers: c.Containers,
+		Resources:  map[string]resourceYAML{},
+		Storage:    map[string]storeYAML{},
+		Provides:   c.interfaces(Provides),
+		Requires:   c.interfaces(Requires),
+		Peers:      c.interfaces(Peers),
+	}
+	for name, source := range c.Images {
+		m.Resources[name] = resourceYAML{Type: "oci-image", Source: source}
+	}
+	for name, store := range c.Stores {
+		s := storeYAML{Type: "filesystem", Location: store.Location}
+		if store.SizeMiB > 0 {
+			s.Size = formatSize(store.SizeMiB)
+		}
+		if store.Optional {
+			s.Multiple = map[string]string{"range": "0-1"}
+		}
+		m.Storage[name] = s
+	}
+	files := Files{}
+	if !c.Sidecar {
+		m.Series = []string{"kubernetes"}
+	}
+	if c.template != nil {
+		files[podspecFile] = c.template.Text()
+	}
+	files[metadataFile] = document.Marshal(m)
+	if len(c.Options) > 0 {
+		files[configFile] = document.Marshal(map[string]map[string]Option{"options": c.Options})
+	}
+	if hints := document.Marshal(c.Hints); string(hints) != "{}\n" {
+		files[hintsFile] = hints
+	}
+	return files
+}
+
+func (c *Charm) interfaces(role Role) map[string]string {
+	interfaces := map[string]string{}
+	for name, endpoint := range c.Endpoints {
+		if endpoint.Role == role {
+			interfaces[name] = endpoint.Interface
+		}
+	}
+	return interfaces
+}

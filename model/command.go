@@ -1,0 +1,128 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/squall/squall/model/charm"
+)
+
+// Verb is a juju command that changes the model.
+type Verb string
+
+// The verbs.
+const (
+	Deploy            Verb = "deploy"
+	Config            Verb = "config"
+	Scale             Verb = "scale-application"
+	AddUnit           Verb = "add-unit"
+	RemoveUnit        Verb = "remove-unit"
+	Refresh           Verb = "refresh"
+	Trust             Verb = "trust"
+	Integrate         Verb = "integrate"
+	RemoveRelation    Verb = "remove-relation"
+	RemoveApplication Verb = "remove-application"
+	RemoveStorage     Verb = "remove-storage"
+	DestroyModel      Verb = "destroy-model"
+)
+
+// Verbs returns every verb.
+func Verbs() []Verb {
+	return []Verb{Deploy, Config, Scale, AddUnit, RemoveUnit, Refresh, Trust, Integrate, RemoveRelation, RemoveApplication, RemoveStorage, DestroyModel}
+}
+
+// Command is one juju command. One that is accepted is published to the trace.
+type Command struct {
+	Verb Verb
+	// Target is the application, the storage instance, or the first end of a relation.
+	Target string
+	// Other is the second end of a relation.
+	Other string
+
+	// Source is what deploy was given, and Charm what that turned out to be.
+	Source string
+	Charm  *charm.Charm
+
+	// Units is a scale, or a number of units to add or remove.
+	Units   int
+	Config  map[string]string
+	Reset   []string
+	Storage map[string]charm.Directive
+	Channel string
+	Trust   bool
+
+	Force, NoWait, DestroyStorage bool
+
+	// Overlays are for a deploy whose source is a bundle.
+	Overlays []string
+}
+
+// Type implements sim.Fact.
+func (Command) Type() string { return "accepted" }
+
+// IsProgress implements sim.Progress.
+func (Command) IsProgress() bool { return true }
+
+func (c Command) String() string { return "juju " + strings.Join(c.Words(), " ") }
+
+// Words returns the arguments that [ParseCommand] reads as this command.
+func (c Command) Words() []string {
+	words := []string{string(c.Verb)}
+	add := func(wanted bool, more ...string) {
+		if wanted {
+			words = append(words, more...)
+		}
+	}
+	units := strconv.Itoa(c.Units)
+	add(c.Verb == Deploy, c.Source)
+	add(c.Target != "" && (c.Verb != Deploy || c.Charm == nil || c.Target != c.Charm.Name), c.Target)
+	add(c.Other != "", c.Other)
+	add(c.Verb == Scale, units)
+	add((c.Verb == Deploy || c.Verb == AddUnit) && c.Units != 1, "-n", units)
+	add(c.Verb == RemoveUnit, "--num-units", units)
+	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
+		add(c.Verb == Deploy, "--config")
+		add(true, key+"="+c.Config[key])
+	}
+	add(len(c.Reset) > 0, "--reset", strings.Join(c.Reset, ","))
+	for _, store := range slices.Sorted(maps.Keys(c.Storage)) {
+		add(true, "--storage", store+"="+c.Storage[store].String())
+	}
+	add(c.Channel != "", "--channel", c.Channel)
+	add(c.Verb == Deploy && c.Trust, "--trust")
+	add(c.Verb == Trust && !c.Trust, "--remove")
+	add(c.DestroyStorage, "--destroy-storage")
+	add(c.Force, "--force")
+	add(c.NoWait, "--no-wait")
+	return words
+}
+
+// ScaleAfter returns the scale that the command asks for, given the one before it.
+func (c Command) ScaleAfter(before int) int {
+	switch c.Verb {
+	case Deploy, Scale:
+		return c.Units
+	case AddUnit:
+		return before + c.Units
+	case RemoveUnit:
+		return before - c.Units
+	}
+	return before
+}
+
+// BundleCommands returns the commands that deploy a bundle.
+func BundleCommands(b *charm.Bundle) []Command {
+	var commands []Command
+	for _, app := range b.Applications {
+		commands = append(commands, Command{
+			Verb: Deploy, Target: app.Name, Source: app.Charm.Name, Charm: app.Charm,
+			Units: app.Scale, Config: app.Config, Storage: app.Storage, Channel: app.Channel, Trust: app.Trust,
+		})
+	}
+	for _, ends := range b.Relations {
+		commands = append(commands, Command{Verb: Integrate, Target: ends[0], Other: ends[1]})
+	}
+	return commands
+}

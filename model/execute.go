@@ -1,0 +1,180 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim"
+)
+
+// Execute gives a command. An error is Juju's refusal, after which nothing has changed. The command's
+// effects follow as the world runs.
+func (m *Model) Execute(by sim.Identity, c Command) error {
+	app, change, err := m.plan(c)
+	if err != nil {
+		return err
+	}
+	m.world.Publish(by, c)
+	m.state.CommitNow(by, app, change)
+	return nil
+}
+
+// plan checks a command, and returns its transaction.
+func (m *Model) plan(c Command) (app *state.Application, change func(), err error) {
+	st := m.state
+	removal := state.Removal{Force: c.Force, NoWait: c.NoWait, DestroyStorage: c.DestroyStorage}
+	switch {
+	case c.NoWait && !c.Force:
+		return nil, nil, errors.New("--no-wait without --force not valid")
+	case st.Life == status.Removed:
+		return nil, nil, fmt.Errorf("model %q not found", status.ModelName)
+	case c.Verb == DestroyModel:
+		return nil, func() { st.DestroyModel(removal) }, nil
+	case st.Life != status.Alive && c.Verb != RemoveApplication:
+		return nil, nil, fmt.Errorf("model %q is being destroyed", status.ModelName)
+	}
+	switch c.Verb {
+	case Deploy:
+		change, err = m.planDeploy(c)
+	case Integrate, RemoveRelation:
+		change, err = m.planRelation(c)
+	case RemoveStorage:
+		change, err = m.planRemoveStorage(c.Target)
+	case RemoveApplication:
+		if app = st.Applications[c.Target]; app == nil {
+			err = notFound(c.Target)
+		}
+		change = func() { st.RemoveApplication(app, removal) }
+	default:
+		if app, err = m.alive(c.Target); err == nil {
+			change, err = m.planChange(app, c)
+		}
+	}
+	return app, change, err
+}
+
+func notFound(application string) error { return fmt.Errorf("application %q not found", application) }
+
+func (m *Model) alive(name string) (*state.Application, error) {
+	switch app := m.state.Applications[name]; {
+	case app == nil:
+		return nil, notFound(name)
+	case !app.Alive():
+		return nil, fmt.Errorf("application %q is not alive", name)
+	default:
+		return app, nil
+	}
+}
+
+func (m *Model) planDeploy(c Command) (func(), error) {
+	switch {
+	case !charm.ValidName(c.Target):
+		return nil, fmt.Errorf("invalid application name %q", c.Target)
+	case m.state.Applications[c.Target] != nil:
+		return nil, fmt.Errorf("cannot add application %q: application already exists", c.Target)
+	case c.Units < 0:
+		return nil, errors.New("the number of units cannot be negative")
+	}
+	for _, store := range slices.Sorted(maps.Keys(c.Storage)) {
+		if _, declared := c.Charm.Stores[store]; !declared {
+			return nil, fmt.Errorf("charm %q has no store called %q", c.Charm.Name, store)
+		}
+	}
+	config, err := c.Charm.CheckConfig(c.Config)
+	return func() {
+		m.state.Deploy(&state.Application{
+			Name: c.Target, Charm: c.Charm, Channel: c.Channel, Scale: c.Units, Trust: c.Trust, Directives: c.Storage, Config: config,
+		})
+	}, err
+}
+
+func (m *Model) planChange(app *state.Application, c Command) (func(), error) {
+	st := m.state
+	switch c.Verb {
+	case Config:
+		config, err := app.Charm.CheckConfig(c.Config)
+		for _, key := range c.Reset {
+			if _, declared := app.Charm.Options[key]; !declared {
+				err = fmt.Errorf("unknown option %q", key)
+			}
+		}
+		return func() { st.Configure(app, config, c.Reset) }, err
+	case Refresh:
+		return func() { st.Refresh(app, c.Channel) }, nil
+	case Trust:
+		return func() { st.SetTrust(app, c.Trust) }, nil
+	}
+	scale := c.ScaleAfter(app.Scale)
+	switch {
+	case app.Charm.Workload == charm.Daemon:
+		return nil, fmt.Errorf("application %q runs on every node, and cannot be scaled", app.Name)
+	case c.Units < 0 || (c.Units == 0 && c.Verb != Scale):
+		return nil, errors.New("the number of units must be positive")
+	case scale < 0:
+		return nil, fmt.Errorf("cannot remove %d units: application %q has %d", c.Units, app.Name, app.Scale)
+	case scale > charm.MaxUnits:
+		return nil, fmt.Errorf("%d units are over the limit of %d", scale, charm.MaxUnits)
+	}
+	return func() { st.SetScale(app, scale) }, nil
+}
+
+func (m *Model) planRelation(c Command) (func(), error) {
+	aName, aEndpoint, _ := strings.Cut(c.Target, ":")
+	bName, bEndpoint, _ := strings.Cut(c.Other, ":")
+	a, aErr := m.alive(aName)
+	b, bErr := m.alive(bName)
+	switch {
+	case aErr != nil:
+		return nil, aErr
+	case bErr != nil:
+		return nil, bErr
+	case a == b:
+		return nil, fmt.Errorf("application %q cannot be related to itself", aName)
+	}
+	if c.Verb == RemoveRelation {
+		found := state.RelationsBetween(a, aEndpoint, b, bEndpoint)
+		return func() { m.state.DestroyRelation(found[0]) }, exactlyOne(len(found), c)
+	}
+	pairs := charm.Matches(a.Charm, aEndpoint, b.Charm, bEndpoint)
+	if err := exactlyOne(len(pairs), c); err != nil {
+		return nil, err
+	}
+	if len(state.RelationsBetween(a, pairs[0][0], b, pairs[0][1])) > 0 {
+		return nil, fmt.Errorf("relation %s %s already exists", c.Target, c.Other)
+	}
+	return func() { m.state.Relate(a, pairs[0][0], b, pairs[0][1]) }, nil
+}
+
+func exactlyOne(found int, c Command) error {
+	switch {
+	case found == 0:
+		return fmt.Errorf("no relation found between %s and %s", c.Target, c.Other)
+	case found > 1:
+		return fmt.Errorf("ambiguous relation between %s and %s: name the endpoints", c.Target, c.Other)
+	}
+	return nil
+}
+
+func (m *Model) planRemoveStorage(id string) (func(), error) {
+	all := m.state.AllStorage()
+	i := slices.IndexFunc(all, func(s *state.Storage) bool { return s.ID == id })
+	if i < 0 {
+		return nil, fmt.Errorf("storage %q not found", id)
+	}
+	storage := all[i]
+	// A claim that a wanted pod is about to mount is as good as attached.
+	wanted := storage.App.Alive() && (storage.Ordinal == state.SharedClaim || storage.Ordinal < storage.App.Scale)
+	if storage.Attached() || wanted {
+		return nil, fmt.Errorf("cannot destroy storage %q: storage is attached", id)
+	}
+	return func() {
+		storage.RemovedByUser = true
+		m.state.DestroyStorage(storage)
+	}, nil
+}

@@ -1,0 +1,57 @@
+package broker
+
+import (
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Delete deletes this very object, in the foreground as Juju does. It is no error if it has gone.
+func (b *Broker) Delete(a *sim.Actor, o kind.Object) error {
+	options := sim.Deletion(o).Delete
+	options.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	if err := clientFor(a, kind.Of(o)).delete(o.GetName(), options); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return fmt.Errorf("deleting %s: %w", sim.KeyOf(o), err)
+	}
+	return nil
+}
+
+// IsStorage reports whether an object is the claim of a store. Only the storage provisioner deletes those.
+func IsStorage(o kind.Object) bool { return kind.Of(o) == kind.Claim && PartOf(o) == state.Workload }
+
+// removable reports whether it is for Juju to delete an object now. A workload's pods go with it.
+func removable(o kind.Object) bool {
+	return o.GetDeletionTimestamp() == nil && !IsStorage(o) && metav1.GetControllerOfNoCopy(o) == nil
+}
+
+// deleteAll returns ErrPending until the part has nothing left but storage.
+func (s *Session) deleteAll() error {
+	left := slices.DeleteFunc(s.Owned(), IsStorage)
+	if len(left) == 0 {
+		return nil
+	}
+	if err := s.deleteEach(s.Actor, left); err != nil {
+		return err
+	}
+	return ErrPending
+}
+
+// deleteEach leaves claims until last, since a StatefulSet would make them again.
+func (b *Broker) deleteEach(a *sim.Actor, objects []kind.Object) error {
+	for _, claims := range []bool{false, true} {
+		for _, o := range objects {
+			if removable(o) && (kind.Of(o) == kind.Claim) == claims {
+				if err := b.Delete(a, o); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package broker
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Plan is the objects that a part should have, in the order in which they are written.
+// Workloads have no replica count in it: [Session.Scale] sets that.
+type Plan []kind.Object
+
+// NewPlan stamps each object with a fingerprint of its content, and takes ownership of them.
+func NewPlan(objects ...kind.Object) Plan {
+	for _, o := range objects {
+		stamp := fmt.Sprintf("%08x", kind.Hash(o.(kind.Message)))
+		annotations := maps.Clone(o.GetAnnotations())
+		annotations[stampAnnotation] = stamp
+		o.SetAnnotations(annotations)
+	}
+	return objects
+}
+
+func stampOf(o kind.Object) string { return o.GetAnnotations()[stampAnnotation] }
+
+// appliedKey names one version of one object in the application's record of what it has sent.
+func appliedKey(o kind.Object) string { return sim.KeyOf(o).String() + "@" + stampOf(o) }
+
+// Ensure makes the cluster hold the plan, and deletes what the plan no longer has. A workload that
+// it creates gets the number of replicas that is wanted at that moment.
+//
+// An object with the right stamp is left alone, so a restart writes nothing, and what someone else
+// changed stays. A late write of an earlier plan brings its old stamp along, and is repaired.
+func (s *Session) Ensure(plan Plan, replicas func() int) error {
+	for _, want := range plan {
+		if cached := s.Cache.Get(sim.KeyOf(want)); cached != nil && s.upToDate(cached, want) {
+			continue
+		}
+		if err := s.ensure(want, replicas); err != nil {
+			return err
+		}
+	}
+	for _, o := range s.Owned() {
+		planned := slices.ContainsFunc(plan, func(want kind.Object) bool { return want.GetName() == o.GetName() && kind.Of(want) == kind.Of(o) })
+		if !planned && removable(o) && kind.Of(o) != kind.Claim {
+			if err := s.Delete(s.Actor, o); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Session) upToDate(o, want kind.Object) bool {
+	return s.owns(o) && o.GetDeletionTimestamp() == nil && stampOf(o) == stampOf(want)
+}
+
+func (s *Session) ensure(want kind.Object, replicas func() int) error {
+	live, err := s.Read(kind.Of(want), want.GetName())
+	switch {
+	case err != nil:
+		return err
+	case !s.App.Alive():
+		return ErrPending
+	case live != nil && s.upToDate(live, want):
+		return nil
+	case live != nil && (live.GetDeletionTimestamp() != nil || s.Leftover(live)):
+		return ErrPending // The sweeper deletes leftovers.
+	case live != nil && !s.owns(live):
+		return Lastingf("%s exists already, and is not this application's", sim.KeyOf(live))
+	}
+	if s.App.Applied[appliedKey(want)] == nil {
+		s.Commit(func() {
+			if s.App.Applied != nil {
+				s.App.Applied[appliedKey(want)] = want
+			}
+		})
+	}
+	if live != nil {
+		return s.update(live, want)
+	}
+	if kind.Replicas(want) != nil {
+		want = kind.ShallowCopy(want)
+		*kind.Replicas(want) = new(int32(replicas()))
+	}
+	return s.write("creating", want, func(c client) (kind.Object, error) { return c.create(want) })
+}
+
+// update sends only the fields in which the plan differs from the one that was last applied.
+func (s *Session) update(live, want kind.Object) error {
+	before := s.App.Applied[appliedKey(live)]
+	if before == nil {
+		before = kind.Of(want).New() // Someone changed the stamp: send everything.
+	}
+	from, err := json.Marshal(before)
+	if err != nil {
+		return err
+	}
+	to, err := json.Marshal(want)
+	if err != nil {
+		return err
+	}
+	patch, err := strategicpatch.CreateTwoWayMergePatch(from, to, want)
+	if err != nil {
+		return Lastingf("cannot update %s: %w", sim.KeyOf(want), err)
+	}
+	return s.Patch(live, types.StrategicMergePatchType, patch)
+}
+
+func withPreconditions(patch []byte, o kind.Object) ([]byte, error) {
+	// Combining keeps the patch's nulls, which applying one to the other would drop.
+	return jsonpatch.MergeMergePatches(patch, fmt.Appendf(nil, `{"metadata":{"uid":%q,"resourceVersion":%q}}`, o.GetUID(), o.GetResourceVersion()))
+}
+
+// Scale sets the replica count of the part's workload, if it has one yet.
+func (s *Session) Scale(k *kind.Kind, name string, replicas func() int) error {
+	differs := func(o kind.Object) bool {
+		return o != nil && s.owns(o) && o.GetDeletionTimestamp() == nil && int(**kind.Replicas(o)) != replicas()
+	}
+	if !differs(s.Cached(k, name)) {
+		return nil
+	}
+	live, err := s.Read(k, name)
+	if err != nil || !differs(live) {
+		return err
+	}
+	return s.Patch(live, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas()))
+}

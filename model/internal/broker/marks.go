@@ -1,0 +1,90 @@
+package broker
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Juju's labels and annotations, as from 2.9.
+const (
+	NameLabel      = "app.kubernetes.io/name"
+	OperatorLabel  = "operator.juju.is/name"
+	StorageLabel   = "storage.juju.is/name"
+	UnitAnnotation = "unit.juju.is/id"
+
+	managedByLabel      = "app.kubernetes.io/managed-by"
+	managedBy           = "juju"
+	operatorTargetLabel = "operator.juju.is/target"
+	modelAnnotation     = "model.juju.is/id"
+	storageIDAnnotation = "app.juju.is/uuid"
+	revisionAnnotation  = "charm.juju.is/modified-version"
+)
+
+// The reference provisioner's own annotations.
+const (
+	// incarnationAnnotation tells an application's objects from those of an earlier one of the same name.
+	incarnationAnnotation = "app.juju.is/incarnation"
+	// stampAnnotation is a fingerprint of what was last asked of the object.
+	stampAnnotation = "app.juju.is/applied"
+)
+
+// ApplicationName returns the name of the application that an object is labelled with.
+func ApplicationName(o kind.Object) string {
+	return cmp.Or(o.GetLabels()[NameLabel], o.GetLabels()[OperatorLabel])
+}
+
+// PartOf returns the part of its application that an object belongs to.
+func PartOf(o kind.Object) state.Part {
+	if o.GetLabels()[OperatorLabel] != "" {
+		return state.Operator
+	}
+	return state.Workload
+}
+
+// Maker makes the objects of one part of an application.
+type Maker struct {
+	App       *state.Application
+	part      state.Part
+	modelUUID string
+}
+
+// Selector returns the labels that select the part's pods.
+func (m Maker) Selector() map[string]string {
+	if m.part == state.Operator {
+		return map[string]string{OperatorLabel: m.App.Name, operatorTargetLabel: "application"}
+	}
+	return map[string]string{NameLabel: m.App.Name}
+}
+
+// Meta returns the metadata of an object in the model's namespace.
+func (m Maker) Meta(name string) metav1.ObjectMeta { return m.MetaWith(name, nil, nil) }
+
+// MetaWith is [Maker.Meta] with a charm's own labels and annotations, which cannot replace Juju's.
+func (m Maker) MetaWith(name string, labels, annotations map[string]string) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Name: name, Namespace: Namespace, Labels: map[string]string{}, Annotations: map[string]string{}}
+	maps.Copy(meta.Labels, labels)
+	maps.Copy(meta.Labels, m.Selector())
+	meta.Labels[managedByLabel] = managedBy
+	maps.Copy(meta.Annotations, annotations)
+	meta.Annotations[modelAnnotation], meta.Annotations[incarnationAnnotation] = m.modelUUID, m.App.Incarnation
+	return meta
+}
+
+// WorkloadMeta returns the metadata of a workload.
+func (m Maker) WorkloadMeta(name string) metav1.ObjectMeta {
+	return m.MetaWith(name, nil, map[string]string{storageIDAnnotation: m.App.StorageID})
+}
+
+// PodMeta returns the metadata of a pod template. A refresh changes it, and so replaces the pods.
+func (m Maker) PodMeta(labels, annotations map[string]string) metav1.ObjectMeta {
+	meta := m.MetaWith("", labels, annotations)
+	meta.Namespace = ""
+	meta.Annotations[revisionAnnotation] = strconv.Itoa(m.App.Revision)
+	return meta
+}

@@ -1,0 +1,183 @@
+package broker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/internal/worker"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+const (
+	pollInterval  = 3 * time.Second
+	retryInterval = time.Minute
+)
+
+// ErrPending means that the cluster is not ready for a step yet, or has moved on since it was read.
+var ErrPending = errors.New("waiting for the cluster")
+
+// Lasting marks a failure that restarting the worker would not mend.
+type Lasting struct{ error }
+
+// Lastingf returns a [Lasting] failure.
+func Lastingf(format string, args ...any) error { return Lasting{fmt.Errorf(format, args...)} }
+
+// Each takes the steps of a pass. One that is pending or lastingly fails does not hold up the others.
+func Each(steps ...func() error) error {
+	var worst error
+	for _, step := range steps {
+		var lasting Lasting
+		switch err := step(); {
+		case errors.As(err, &lasting):
+			worst = err
+		case errors.Is(err, ErrPending):
+			worst = cmp.Or(worst, err)
+		case err != nil:
+			return err
+		}
+	}
+	return worst
+}
+
+// Session is one worker's use of the broker, for one part of one application.
+type Session struct {
+	*Broker
+	Maker
+	Actor *sim.Actor
+}
+
+// Session returns a session.
+func (b *Broker) Session(a *sim.Actor, app *state.Application, part state.Part) *Session {
+	return &Session{Broker: b, Maker: Maker{App: app, part: part, modelUUID: b.State.UUID}, Actor: a}
+}
+
+// Commit runs a transaction on the application.
+func (s *Session) Commit(change func()) { s.State.Commit(s.Actor, s.App, change) }
+
+// Provision calls pass after every change, until only the part's objects are left. Then it deletes them.
+// Any error of pass, but for ErrPending and a Lasting one, ends the worker. Each shows in status first.
+func (s *Session) Provision(pass func() error) error {
+	s.Watch(s.Actor, s.App)
+	if !s.App.Holds[s.part] {
+		s.Commit(func() { s.App.Holds[s.part] = s.App.Alive() })
+	}
+	for {
+		finished := s.App.Finished()
+		var err error
+		if finished {
+			err = s.deleteAll()
+		} else {
+			err = pass()
+		}
+		var lasting Lasting
+		switch {
+		case errors.Is(err, ErrPending):
+			s.showFailure("")
+			s.Actor.WaitAtMost(pollInterval)
+		case errors.As(err, &lasting):
+			s.showFailure(err.Error())
+			s.Actor.WaitAtMost(retryInterval)
+		case err != nil:
+			s.showFailure(err.Error())
+			return err
+		case finished:
+			s.Commit(func() { s.App.Holds[s.part] = false })
+			return nil
+		default:
+			s.showFailure("")
+			s.Actor.Wait()
+		}
+	}
+}
+
+func (s *Session) showFailure(cause string) {
+	if s.App.Failures[s.part] == cause {
+		return
+	}
+	if cause != "" {
+		worker.Logf(s.Actor, sim.Error, s.App.Name, "%s: %s", s.App.Name, cause)
+	}
+	s.Commit(func() { s.App.Failures[s.part] = cause })
+}
+
+// Owned returns the part's cached objects.
+func (s *Session) Owned() []kind.Object {
+	objects := s.Named(s.App.Name)
+	owned := objects[:0]
+	for _, o := range objects {
+		if s.owns(o) {
+			owned = append(owned, o)
+		}
+	}
+	return owned
+}
+
+func (s *Session) owns(o kind.Object) bool {
+	return o.GetAnnotations()[incarnationAnnotation] == s.App.Incarnation && PartOf(o) == s.part
+}
+
+// Cached returns one of the part's objects from the cache, or nil.
+func (s *Session) Cached(k *kind.Kind, name string) kind.Object {
+	if o := s.Cache.Get(sim.Key{Kind: k, Namespace: Namespace, Name: name}); o != nil && s.owns(o) {
+		return o
+	}
+	return nil
+}
+
+// Read returns an object from the API server, whoever owns it, or nil if there is none.
+func (s *Session) Read(k *kind.Kind, name string) (kind.Object, error) {
+	o, err := clientFor(s.Actor, k).get(name, metav1.GetOptions{ResourceVersion: s.oldestAccepted()})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s/%s: %w", k, name, err)
+	}
+	return o, nil
+}
+
+// List returns the objects of a kind that have the part's labels, from the API server, whoever owns them.
+func (s *Session) List(k *kind.Kind) ([]kind.Object, error) {
+	selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: s.Meta("").Labels})
+	items, _, err := clientFor(s.Actor, k).list(metav1.ListOptions{LabelSelector: selector, ResourceVersion: s.oldestAccepted()})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", k.Resource, err)
+	}
+	return items, nil
+}
+
+// write makes a call that changes the cluster, unless the application has been removed meanwhile.
+func (s *Session) write(verb string, o kind.Object, call func(client) (kind.Object, error)) error {
+	if s.App.Life == status.Removed {
+		return ErrPending
+	}
+	written, err := call(clientFor(s.Actor, kind.Of(o)))
+	switch {
+	case err == nil:
+		s.saw(written.GetResourceVersion())
+		return nil
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err):
+		return ErrPending
+	case apierrors.IsInvalid(err):
+		return Lasting{err}
+	}
+	return fmt.Errorf("%s %s: %w", verb, sim.KeyOf(o), err)
+}
+
+// Patch changes an object only if it is still as it was read.
+func (s *Session) Patch(o kind.Object, how types.PatchType, patch []byte) error {
+	patch, err := withPreconditions(patch, o)
+	if err != nil {
+		return err
+	}
+	return s.write("patching", o, func(c client) (kind.Object, error) { return c.patch(o.GetName(), how, patch) })
+}

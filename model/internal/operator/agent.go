@@ -1,0 +1,120 @@
+package operator
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/podspec"
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/internal/uniter"
+	"github.com/squall/squall/model/internal/worker"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+)
+
+var (
+	operatorCommand = []string{"/opt/jujud", "caasoperator"}
+	podInitCommand  = []string{"/opt/jujud", "caas-unit-init"}
+)
+
+// agents holds what the programs in podspec pods share.
+type agents struct {
+	st *state.State
+	// initialising holds the init containers that wait for their operator to exec into them.
+	initialising map[types.UID]*sim.Actor
+}
+
+// InstallAgents puts Juju's programs into operator pods and into the init containers of workload pods.
+func InstallAgents(c *cluster.Cluster, st *state.State) {
+	g := &agents{st: st, initialising: map[types.UID]*sim.Actor{}}
+	c.Install(operatorCommand, g.runOperator)
+	c.Install(podInitCommand, g.awaitInit)
+}
+
+func (g *agents) runOperator(a *sim.Actor, pod *corev1.Pod) error {
+	a.SleepBetween(200*time.Millisecond, 2*time.Second)
+	app := broker.OwnerIn(g.st, pod)
+	if app != nil {
+		a.Go(a.Identity().Name+"/charm", func(a *sim.Actor) error { return g.setPodspecs(a, app) })
+		app.Changed.Watch(a)
+	}
+	for started := map[*state.Unit]bool{}; ; a.Wait() {
+		if app == nil {
+			continue
+		}
+		maps.DeleteFunc(started, func(u *state.Unit, _ bool) bool { return u.Life == status.Removed })
+		for _, u := range app.Units {
+			if u.Alive() && !started[u] {
+				started[u] = true
+				a.Go("uniter/"+u.Name(), func(a *sim.Actor) error {
+					uniter.Run(a, g.st, u, func() { g.initRemotely(a, u) })
+					return nil
+				})
+			}
+		}
+	}
+}
+
+// setPodspecs is the charm's own work: it sets a spec whenever the values that go into it change.
+func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
+	var tried map[string]string
+	for app.Intent.Watch(a); app.Alive(); a.Wait() {
+		a.SleepBetween(50*time.Millisecond, 1500*time.Millisecond)
+		values := app.Charm.SpecValues(app.Name, app.Scale, app.Config)
+		if tried != nil && maps.Equal(values, tried) {
+			continue
+		}
+		tried = values
+		failure := ""
+		if image := app.Charm.MissingImage(); image != "" {
+			failure = fmt.Sprintf("cannot fetch the image: resource %q not found", image)
+		} else if _, err := app.Charm.Spec(values); err != nil {
+			failure = "invalid pod spec: " + podspec.Cause(err)
+		}
+		if failure != "" {
+			worker.Logf(a, sim.Error, app.Name, "%s: %s", app.Name, failure)
+		}
+		g.st.Commit(a, app, func() {
+			if app.Failures[state.Hooks] = failure; failure == "" && app.Alive() && (app.Podspec == nil || !maps.Equal(app.Podspec, values)) {
+				app.Podspec = values
+				a.Publish(status.CharmAction{Application: app.Name, Action: status.SetPodspec})
+			}
+		})
+	}
+	return nil
+}
+
+// awaitInit is the init container: it ends once the operator has copied the charm in.
+func (g *agents) awaitInit(a *sim.Actor, pod *corev1.Pod) error {
+	g.initialising[pod.UID] = a
+	a.OnExit(func(error) { delete(g.initialising, pod.UID) })
+	if app := broker.OwnerIn(g.st, pod); app != nil {
+		for _, u := range app.Units {
+			if u.Pod == pod.UID {
+				u.Changed.Fire()
+			}
+		}
+	}
+	a.Wait()
+	return nil
+}
+
+func (g *agents) initRemotely(a *sim.Actor, u *state.Unit) {
+	for container := g.initialising[u.Pod]; container != nil && u.Alive(); container = g.initialising[u.Pod] {
+		pod := u.Pod
+		a.SleepBetween(500*time.Millisecond, 3*time.Second)
+		if container.Alive() {
+			delete(g.initialising, pod)
+			container.Wake()
+		} else {
+			// Pods are replaced for good reasons too, so this is no error: the next pod gets its own turn.
+			worker.Logf(a, sim.Warning, u.App.Name, "%s: remote init failed: the pod is gone", u.Name())
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package operator
+
+import (
+	"maps"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/podspec"
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/internal/worker"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// ProvisionUnits keeps the workload of each podspec application. As in Juju, a crash in one
+// application's worker restarts them all.
+func ProvisionUnits(a *sim.Actor, b *broker.Broker) error {
+	return worker.PerApplication{
+		Serves: isPodspec,
+		Fatal:  true,
+		Run: func(a *sim.Actor, app *state.Application) error {
+			p := &unitProvisioner{Session: b.Session(a, app, state.Workload)}
+			p.stores = p.Stores(a)
+			p.workload = workloadKind(app.Charm, p.stores)
+			return p.Provision(p.pass)
+		},
+	}.Supervise(a, b.State)
+}
+
+// unitProvisioner is one application's worker. Its fields are lost when it restarts, so each start reads the spec afresh.
+type unitProvisioner struct {
+	*broker.Session
+	stores   []broker.Store
+	workload *kind.Kind
+
+	plan     broker.Plan
+	values   map[string]string
+	revision int
+}
+
+func workloadKind(c *charm.Charm, stores []broker.Store) *kind.Kind {
+	switch {
+	case c.Workload == charm.Daemon:
+		return kind.DaemonSet
+	case c.Workload == charm.Stateful || (c.Workload == "" && len(stores) > 0):
+		return kind.StatefulSet
+	}
+	return kind.Deployment
+}
+
+func (p *unitProvisioner) pass() error {
+	p.Report(p.reportUnits)
+	if !p.App.Alive() || p.App.Podspec == nil {
+		return nil
+	}
+	return broker.Each(p.ensure, p.scale, p.annotatePods)
+}
+
+func (p *unitProvisioner) scale() error {
+	if p.workload == kind.DaemonSet {
+		return nil
+	}
+	return p.Scale(p.workload, p.App.Name, p.replicas)
+}
+
+func (p *unitProvisioner) ensure() error {
+	if p.plan == nil || p.revision != p.App.Revision || !maps.Equal(p.values, p.App.Podspec) {
+		spec, err := p.App.Charm.Spec(p.App.Podspec)
+		if err != nil {
+			return broker.Lastingf("invalid pod spec: %s", podspec.Cause(err))
+		}
+		p.plan, p.values, p.revision = p.makePlan(spec), p.App.Podspec, p.App.Revision
+	}
+	return p.Ensure(p.plan, p.replicas)
+}
+
+func (p *unitProvisioner) replicas() int { return p.App.UsableOrdinals(p.App.Scale) }
+
+// reportDaemonScale follows the cluster: a DaemonSet's scale is the number of nodes, which no command can set.
+func (p *unitProvisioner) reportDaemonScale(apply func(change func())) {
+	set, ok := p.Cached(kind.DaemonSet, p.App.Name).(*appsv1.DaemonSet)
+	if ok && set.Status.ObservedGeneration > 0 && p.App.Alive() && p.App.Scale != int(set.Status.DesiredNumberScheduled) {
+		apply(func() { p.State.SetScale(p.App, int(set.Status.DesiredNumberScheduled)) })
+	}
+}

@@ -1,0 +1,97 @@
+// Package sidecar provisions sidecar charms, whose agents run in the workload's own pods.
+package sidecar
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/internal/worker"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Provision keeps a worker for each sidecar application. One that crashes is restarted alone.
+func Provision(a *sim.Actor, b *broker.Broker) error {
+	return worker.PerApplication{
+		Serves: func(app *state.Application) bool { return app.Charm.Sidecar },
+		Run: func(a *sim.Actor, app *state.Application) error {
+			p := &provisioner{Session: b.Session(a, app, state.Workload)}
+			p.Commit(func() { app.Password = a.Rand().Hex(24) })
+			return p.Provision(p.pass)
+		},
+	}.Supervise(a, b.State)
+}
+
+// provisioner is one application's worker. Its fields are lost when it restarts.
+type provisioner struct {
+	*broker.Session
+	plan    broker.Plan
+	planned inputs
+}
+
+// inputs is all that the plan depends on and that can change.
+type inputs struct {
+	revision int
+	trust    bool
+	password string
+}
+
+func (p *provisioner) pass() error {
+	p.Report(p.reportUnits)
+	return broker.Each(p.ensure, func() error { return p.Scale(kind.StatefulSet, p.App.Name, p.replicas) })
+}
+
+func (p *provisioner) ensure() error {
+	if !p.App.Alive() {
+		return nil
+	}
+	if wanted := (inputs{p.App.Revision, p.App.Trust, p.App.Password}); p.plan == nil || wanted != p.planned {
+		if image := p.App.Charm.MissingImage(); image != "" {
+			return broker.Lastingf("cannot fetch the image: resource %q not found", image)
+		}
+		plan, err := p.makePlan()
+		if err != nil {
+			return err
+		}
+		p.plan, p.planned = plan, wanted
+	}
+	return p.Ensure(p.plan, p.replicas)
+}
+
+// replicas keeps a dying unit's pod until its teardown is over, and then takes it away.
+func (p *provisioner) replicas() int {
+	wanted, dying := p.App.Scale, 0
+	if !p.App.Alive() {
+		wanted = 0
+	}
+	for _, u := range p.App.Units {
+		if !u.Alive() {
+			wanted = min(wanted, u.Number)
+		}
+		if u.Life == status.Dying {
+			dying = u.Number + 1
+		}
+	}
+	if set := p.Cached(kind.StatefulSet, p.App.Name); set != nil {
+		wanted = max(wanted, min(dying, int(**kind.Replicas(set))))
+	}
+	return p.App.UsableOrdinals(wanted)
+}
+
+func (p *provisioner) reportUnits(apply func(change func())) {
+	pods := map[int]*corev1.Pod{}
+	for _, pod := range p.Pods() {
+		if ordinal, ok := kind.PodOrdinal(pod); ok {
+			pods[ordinal] = pod
+		}
+	}
+	set := p.Cached(kind.StatefulSet, p.App.Name)
+	for _, u := range p.App.Units {
+		p.ReportPod(u, pods[u.Number], apply)
+		if u.Life == status.Dead && pods[u.Number] == nil && (set == nil || int(**kind.Replicas(set)) <= u.Number) {
+			apply(func() { p.State.RemoveUnit(u) })
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package state
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Application is one incarnation of an application's name.
+type Application struct {
+	Name string
+	// Incarnation marks the application's objects in the cluster.
+	Incarnation string
+	// StorageID is part of its claims' names.
+	StorageID string
+	Life      status.Life
+
+	Charm      *charm.Charm
+	Channel    string
+	Revision   int
+	Scale      int
+	Trust      bool
+	Directives map[string]charm.Directive
+	Config     map[string]string
+	// ConfigVersion counts changes of config and trust.
+	ConfigVersion int
+
+	// Podspec holds the values with which a podspec charm last set its spec. It is nil until then.
+	Podspec  map[string]string
+	Password string
+	// Address and ProviderID are those of the application's Service.
+	Address, ProviderID string
+	// Failures says what each part lastingly fails at.
+	Failures map[Part]string
+	// Holds says which parts may have objects in the cluster. The application is not removed while any does.
+	Holds map[Part]bool
+	// Applied holds each object as it was ever sent to the cluster, by its stamp.
+	Applied map[string]kind.Object
+
+	// Units is sorted by number.
+	Units     []*Unit
+	Leader    *Unit
+	Relations []*Relation
+	Storage   []*Storage
+
+	// Changed fires after each transaction on the application, and Intent only for what a charm reacts to.
+	Changed, Intent Signal
+
+	destroyStorage bool
+	shown          status.Application
+}
+
+// Part is a part of an application that has a worker of its own.
+type Part string
+
+// The parts.
+const (
+	Workload Part = "workload"
+	Operator Part = "operator"
+	// Hooks is the charm's own code. It has no objects.
+	Hooks Part = "hooks"
+)
+
+// Alive reports whether nobody has asked for the application's removal.
+func (app *Application) Alive() bool { return app.Life == status.Alive }
+
+// Finished reports whether only the application's objects are left to remove, if that.
+func (app *Application) Finished() bool { return app.Life == status.Dead || app.Life == status.Removed }
+
+// Deploy adds an application whose name, charm and settings are filled in, with its units.
+func (s *State) Deploy(app *Application) {
+	random := s.world.Rand("application/" + app.Name)
+	app.Incarnation, app.StorageID = random.Hex(16), random.Hex(8)
+	app.Life, app.Revision = status.Alive, 1
+	app.Failures, app.Holds, app.Applied = map[Part]string{}, map[Part]bool{}, map[string]kind.Object{}
+	s.Applications[app.Name], s.incarnations[app.Incarnation] = app, app
+
+	// A sidecar unit's number is its pod's ordinal, and those start at 0.
+	if app.Charm.Sidecar && s.unitNumbers[app.Name] > 0 && !s.Defects.On(defects.UnitCounterSurvives) {
+		s.unitNumbers[app.Name] = 0
+	}
+	for range app.Scale {
+		s.AddNextUnit(app)
+	}
+	s.touch(app)
+	s.Changed.Fire()
+}
+
+// Configure sets some options and returns others to their defaults.
+func (s *State) Configure(app *Application, set map[string]string, reset []string) {
+	config := map[string]string{}
+	maps.Copy(config, app.Config)
+	maps.Copy(config, set)
+	maps.DeleteFunc(config, func(key, _ string) bool { return slices.Contains(reset, key) })
+	if !maps.Equal(config, app.Config) {
+		app.Config = config
+		app.ConfigVersion++
+		app.Intent.Fire()
+	}
+}
+
+// SetTrust grants or takes away the right to do anything in the cluster.
+func (s *State) SetTrust(app *Application, trust bool) {
+	if app.Trust != trust {
+		app.Trust = trust
+		app.ConfigVersion++
+		app.Intent.Fire()
+	}
+}
+
+// Refresh moves the application to the next revision of its charm.
+func (s *State) Refresh(app *Application, channel string) {
+	if app.Revision++; channel != "" {
+		app.Channel = channel
+	}
+	app.Intent.Fire()
+}
+
+// SetScale changes how many units are wanted. Sidecar units above it start dying at once; podspec units go with their pods.
+func (s *State) SetScale(app *Application, scale int) {
+	app.Scale = scale
+	for _, u := range app.Units {
+		if app.Charm.Sidecar && u.Number >= scale {
+			s.DestroyUnit(u)
+		}
+	}
+	app.Intent.Fire()
+}

@@ -1,0 +1,109 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/squall/squall/model/status"
+)
+
+// Running is the container status of a ready pod.
+const Running status.Value = "running"
+
+var severities = status.BySeverity()
+
+func (s *State) publishApplication(app *Application) {
+	worst, settledUnits := status.Info{Current: status.Unknown}, 0
+	for _, u := range app.Units {
+		s.publishUnit(u)
+		if shown := u.shown.Workload; slices.Index(severities, shown.Current) < slices.Index(severities, worst.Current) {
+			worst = shown
+		}
+		if u.Alive() && u.Container.Current == Running {
+			settledUnits++
+		}
+	}
+	switch failure := app.failure(); {
+	case failure != "":
+		worst = status.Info{Current: status.Error, Message: failure}
+	case !app.Alive():
+		worst = status.Info{Current: status.Terminated}
+	case settledUnits < app.Scale && worst.Current != status.Error && worst.Current != status.Blocked:
+		worst = status.Info{Current: status.Waiting, Message: status.InstallingAgent}
+	}
+	shown := status.Application{
+		Name: app.Name, Charm: app.Charm.Name, Channel: app.Channel, Revision: app.Revision, Life: app.Life,
+		Scale: app.Scale, Status: worst, Address: app.Address, ProviderID: app.ProviderID,
+	}
+	if shown != app.shown && app.shown.Life != status.Removed {
+		app.shown = shown
+		s.publish(shown)
+	}
+}
+
+func (app *Application) failure() string {
+	return cmp.Or(app.Failures[Operator], app.Failures[Hooks], app.Failures[Workload])
+}
+
+func (s *State) publishUnit(u *Unit) {
+	shown := status.Unit{
+		Application: u.App.Name, Number: u.Number, Life: u.Life, Leader: u.App.Leader == u,
+		Workload: s.workloadStatus(u), Agent: agentStatus(u), ProviderID: u.ProviderID, Address: u.Address,
+	}
+	if shown != u.shown {
+		u.shown = shown
+		s.publish(shown)
+	}
+}
+
+// workloadStatus merges what the charm says with what the cluster says.
+func (s *State) workloadStatus(u *Unit) status.Info {
+	container, charm := u.Container, u.CharmStatus
+	switch {
+	case container.Current == status.Terminated:
+		return container
+	case u.Life != status.Alive && u.Life != status.Dying:
+		return status.Info{Current: status.Terminated}
+	case u.HookError != "":
+		return status.Info{Current: status.Error, Message: u.HookError}
+	case container.Current == status.Error || container.Current == status.Blocked:
+		return container
+	case container.Current != Running && u.App.failure() != "":
+		// The unit is not on its way: it waits for something that has failed.
+		return status.Info{Current: status.Error, Message: u.App.failure()}
+	case charm.Current == status.Maintenance:
+		return charm
+	case charm.Current == "" && u.Agent != nil:
+		return status.Info{Current: status.Waiting, Message: status.AgentInitialising}
+	case charm.Current == "" && u.App.Charm.Sidecar:
+		return status.Info{Current: status.Waiting, Message: status.InstallingAgent}
+	case charm.Current == "" || (charm.Current == status.Active && container.Current != Running):
+		return status.Info{Current: status.Waiting, Message: status.WaitingForContainer}
+	}
+	return charm
+}
+
+func agentStatus(u *Unit) status.Info {
+	switch {
+	case !u.hadAgent:
+		return status.Info{Current: status.Allocating}
+	case u.Agent == nil:
+		return status.Info{Current: status.Lost}
+	case u.Hook != "":
+		return status.Info{Current: status.Executing, Message: "running " + u.Hook + " hook"}
+	}
+	return status.Info{Current: status.Idle}
+}
+
+func (s *State) publishStorage(storage *Storage) {
+	shown := status.Storage{ID: storage.ID, Life: storage.Life, Status: status.Detached, Claim: storage.Name, ProviderID: string(storage.UID)}
+	if !storage.Bound {
+		shown.Status = status.Pending
+	} else if storage.Attached() {
+		shown.Status = status.Attached
+	}
+	if shown != storage.shown {
+		storage.shown = shown
+		s.publish(shown)
+	}
+}

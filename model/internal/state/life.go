@@ -1,0 +1,129 @@
+package state
+
+import (
+	"slices"
+
+	"github.com/squall/squall/model/status"
+)
+
+// Removal holds the flags of a removal.
+type Removal struct{ Force, NoWait, DestroyStorage bool }
+
+// RemoveApplication starts an application's removal, or adds flags to one that is under way.
+func (s *State) RemoveApplication(app *Application, how Removal) {
+	if app.Alive() {
+		app.Life = status.Dying
+	}
+	for _, u := range app.Units {
+		s.DestroyUnit(u)
+	}
+	for _, r := range app.Relations {
+		s.DestroyRelation(r)
+	}
+	if how.DestroyStorage {
+		app.destroyStorage = true
+		for _, storage := range app.Storage {
+			s.DestroyStorage(storage)
+		}
+	}
+	if how.Force {
+		s.queueForcedRemoval(app, how.NoWait)
+	}
+	s.touch(app)
+	s.Changed.Fire()
+}
+
+// advance takes every step of the life cycle that needs no worker.
+func (s *State) advance(app *Application) {
+	if app.Life == status.Removed {
+		return
+	}
+	for _, u := range app.Units {
+		s.advanceUnit(u)
+	}
+	if app.Alive() {
+		s.matchUnitsToScale(app)
+	}
+	app.elect()
+	for _, r := range app.Relations {
+		if r.Life == status.Dying && !r.hasUnitsInScope() {
+			s.removeRelation(r)
+		}
+	}
+	if app.Life == status.Dying && len(app.Units) == 0 && len(app.Relations) == 0 {
+		app.Life = status.Dead
+		s.Changed.Fire()
+		s.StorageChanged.Fire()
+	}
+	if app.Life == status.Dead && !app.Holds[Workload] && !app.Holds[Operator] {
+		s.forget(app)
+	}
+}
+
+func (s *State) advanceUnit(u *Unit) {
+	// With no agent there is nobody to run the teardown hooks, and the pod may never come back.
+	if u.Life == status.Dying && (u.TornDown || u.Agent == nil) {
+		for _, attachment := range u.Attachments {
+			attachment.Life = status.Dying
+		}
+		if len(u.Attachments) == 0 {
+			s.killUnit(u)
+		}
+	}
+	// A sidecar unit stays until its pod has gone: its worker removes it.
+	if u.Life == status.Dead && !u.App.Charm.Sidecar {
+		s.RemoveUnit(u)
+	}
+}
+
+// matchUnitsToScale keeps a record for each unit whose pod is still to come.
+func (s *State) matchUnitsToScale(app *Application) {
+	alive := app.AliveUnits()
+	if app.Charm.Sidecar {
+		// A scale-down runs to its end before the next scale-up.
+		for number, scalingDown := 0, alive < len(app.Units); alive < app.Scale && !scalingDown; number++ {
+			if app.Unit(number) == nil {
+				s.AddUnit(app, number)
+				alive++
+			}
+		}
+		return
+	}
+	for ; alive < app.Scale; alive++ {
+		s.AddNextUnit(app)
+	}
+	for _, u := range slices.Backward(app.Units) {
+		if alive > app.Scale && u.Alive() && u.ProviderID == "" {
+			s.DestroyUnit(u)
+			s.advanceUnit(u)
+			alive--
+		}
+	}
+}
+
+func (app *Application) elect() {
+	if app.Leader != nil && app.Leader.Alive() {
+		return
+	}
+	app.Leader = nil
+	if i := slices.IndexFunc(app.Units, (*Unit).Alive); i >= 0 {
+		app.Leader = app.Units[i]
+		app.Leader.Changed.Fire()
+	}
+}
+
+// forget frees an application's name.
+func (s *State) forget(app *Application) {
+	for _, u := range app.Units {
+		s.RemoveUnit(u)
+	}
+	for _, r := range app.Relations {
+		s.removeRelation(r)
+	}
+	s.cancelCleanups(app)
+	app.Life, app.Applied = status.Removed, nil
+	delete(s.Applications, app.Name)
+	s.touch(app)
+	s.Changed.Fire()
+	s.StorageChanged.Fire()
+}

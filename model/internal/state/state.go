@@ -1,0 +1,124 @@
+// Package state is Juju's database: what survives a reboot, and the life cycle of what is in it.
+//
+// Workers read it directly and change it in transactions. They hold records by pointer, so a worker
+// of a removed application can never touch a later one of the same name by accident.
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim"
+)
+
+// State is the model's state.
+type State struct {
+	Defects *defects.Switches
+	UUID    string
+	Life    status.Life
+	// SeenVersion is the newest resource version that any worker has seen. Reads accept nothing older.
+	SeenVersion uint64
+
+	// Applications holds those that are not removed, by name.
+	Applications map[string]*Application
+	Storage      map[types.UID]*Storage
+	Cleanups     []*Cleanup
+
+	// Changed fires when the model's life changes, or an application comes, goes or changes its life.
+	Changed Signal
+	// StorageChanged and CleanupsChanged fire for the workers of that name.
+	StorageChanged, CleanupsChanged Signal
+
+	world *sim.World
+	// incarnations holds every application that there has ever been.
+	incarnations map[string]*Application
+	// unitNumbers outlive their applications.
+	unitNumbers  map[string]int
+	storageCount int
+	cleanupCount int
+
+	by             sim.Identity
+	touched        []*Application
+	touchedStorage []*Storage
+}
+
+// New returns the state of an empty model.
+func New(w *sim.World, on *defects.Switches) *State {
+	return &State{
+		Defects:      on,
+		UUID:         string(w.Rand("model").UID()),
+		Life:         status.Alive,
+		Applications: map[string]*Application{},
+		Storage:      map[types.UID]*Storage{},
+		world:        w,
+		incarnations: map[string]*Application{},
+		unitNumbers:  map[string]int{},
+	}
+}
+
+// Incarnation returns the application that this mark belongs to, removed or not, or nil.
+func (s *State) Incarnation(mark string) *Application { return s.incarnations[mark] }
+
+// RemovedCount returns how many applications have been removed so far.
+func (s *State) RemovedCount() int { return len(s.incarnations) - len(s.Applications) }
+
+// Commit runs a transaction on an application, which may be nil. It takes a moment to begin, so
+// change must check again whatever the caller decided on.
+func (s *State) Commit(a *sim.Actor, app *Application, change func()) {
+	a.SleepBetween(time.Millisecond, 15*time.Millisecond)
+	s.CommitNow(a.Identity(), app, change)
+}
+
+// CommitNow runs a transaction at once. Then it moves life cycles on, publishes status and wakes watchers.
+func (s *State) CommitNow(by sim.Identity, app *Application, change func()) {
+	s.by = by
+	change()
+	if app != nil {
+		s.touch(app)
+	}
+	for len(s.touched) > 0 {
+		app := s.touched[0]
+		s.touched = s.touched[1:]
+		s.advance(app)
+		s.publishApplication(app)
+		app.Changed.Fire()
+	}
+	for _, storage := range s.touchedStorage {
+		s.publishStorage(storage)
+	}
+	s.touchedStorage = s.touchedStorage[:0]
+}
+
+func (s *State) touch(app *Application) {
+	if !slices.Contains(s.touched, app) {
+		s.touched = append(s.touched, app)
+	}
+}
+
+func (s *State) publish(fact sim.Fact) { s.world.Publish(s.by, fact) }
+
+// DestroyModel removes every application with its storage, and then the model.
+func (s *State) DestroyModel(how Removal) {
+	s.SetLife(status.Dying)
+	how.DestroyStorage = true
+	for _, name := range slices.Sorted(maps.Keys(s.Applications)) {
+		s.RemoveApplication(s.Applications[name], how)
+	}
+	for _, storage := range s.AllStorage() {
+		s.DestroyStorage(storage)
+	}
+}
+
+// SetLife moves the model itself on.
+func (s *State) SetLife(life status.Life) {
+	if s.Life != life {
+		s.Life = life
+		s.publish(status.Lifecycle{Life: life})
+		s.Changed.Fire()
+	}
+}

@@ -1,0 +1,131 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/model/status"
+)
+
+// Storage is a storage instance: Juju's record of one claim.
+type Storage struct {
+	ID string
+	// App is the application that the claim was made for, which may since have been removed.
+	App  *Application
+	Life status.Life
+	Claim
+	// RemovedByUser is set by remove-storage.
+	RemovedByUser bool
+
+	number   int
+	attached int
+	shown    status.Storage
+}
+
+// Claim is what the cluster says of a storage instance.
+type Claim struct {
+	UID         types.UID
+	Name, Store string
+	// Ordinal is that of the pod that the claim is for, or SharedClaim.
+	Ordinal int
+	Volume  string
+	Bound   bool
+}
+
+// SharedClaim is the ordinal of a claim that all of an application's pods mount.
+const SharedClaim = -1
+
+// Attachment is a unit's use of a storage instance. It goes from dying straight to removed.
+type Attachment struct {
+	Unit    *Unit
+	Storage *Storage
+	Life    status.Life
+}
+
+// Attached reports whether any unit uses the storage.
+func (s *Storage) Attached() bool { return s.attached > 0 }
+
+// AllStorage returns every storage instance, oldest first.
+func (s *State) AllStorage() []*Storage {
+	return slices.SortedFunc(maps.Values(s.Storage), func(a, b *Storage) int { return cmp.Compare(a.number, b.number) })
+}
+
+// RecordClaim adds or updates the record of a claim.
+func (s *State) RecordClaim(app *Application, claim Claim) *Storage {
+	storage := s.Storage[claim.UID]
+	if storage == nil {
+		storage = &Storage{ID: claim.Store + "/" + strconv.Itoa(s.storageCount), App: app, Life: status.Alive, number: s.storageCount}
+		s.storageCount++
+		s.Storage[claim.UID], app.Storage = storage, append(app.Storage, storage)
+		// The StatefulSet controller can make a claim after its application was told to destroy them all.
+		if app.destroyStorage || s.Life != status.Alive {
+			s.DestroyStorage(storage)
+		}
+	}
+	storage.Claim = claim
+	s.touchedStorage = append(s.touchedStorage, storage)
+	return storage
+}
+
+// DestroyStorage has a claim and its volume deleted once they are detached.
+func (s *State) DestroyStorage(storage *Storage) {
+	if storage.Life == status.Alive {
+		storage.Life = status.Dying
+		s.touchedStorage = append(s.touchedStorage, storage)
+		s.StorageChanged.Fire()
+	}
+}
+
+// RemoveStorage drops the record of a claim that is gone.
+func (s *State) RemoveStorage(storage *Storage) {
+	app := storage.App
+	storage.Life = status.Removed
+	delete(s.Storage, storage.UID)
+	app.Storage = slices.DeleteFunc(slices.Clone(app.Storage), func(other *Storage) bool { return other == storage })
+	for _, u := range app.Units {
+		u.Attachments = slices.DeleteFunc(slices.Clone(u.Attachments), func(a *Attachment) bool { return a.Storage == storage })
+	}
+	s.touchedStorage = append(s.touchedStorage, storage)
+	s.touch(app)
+	s.StorageChanged.Fire()
+}
+
+// Uses reports whether the unit has the claim attached.
+func (u *Unit) Uses(claim types.UID) bool {
+	return slices.ContainsFunc(u.Attachments, func(a *Attachment) bool { return a.Storage.UID == claim })
+}
+
+// Attach records that a unit's pod mounts the storage. Doing so again changes nothing.
+func (s *State) Attach(u *Unit, storage *Storage) {
+	if u.Alive() && !u.Uses(storage.UID) {
+		u.Attachments = append(u.Attachments, &Attachment{Unit: u, Storage: storage, Life: status.Alive})
+		storage.attached++
+		s.touchedStorage = append(s.touchedStorage, storage)
+	}
+}
+
+// RemoveAttachment detaches storage from a unit. The claim stays.
+func (s *State) RemoveAttachment(a *Attachment) {
+	if a.Life == status.Removed {
+		return
+	}
+	a.Life = status.Removed
+	a.Unit.Attachments = slices.DeleteFunc(slices.Clone(a.Unit.Attachments), func(other *Attachment) bool { return other == a })
+	a.Storage.attached--
+	s.touchedStorage = append(s.touchedStorage, a.Storage)
+	s.StorageChanged.Fire()
+}
+
+// UsableOrdinals returns how many of the wanted pods can run without mounting a claim that the user has removed.
+func (app *Application) UsableOrdinals(wanted int) int {
+	for _, storage := range app.Storage {
+		if storage.RemovedByUser && storage.Ordinal != SharedClaim {
+			wanted = min(wanted, storage.Ordinal)
+		}
+	}
+	return wanted
+}

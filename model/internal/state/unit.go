@@ -1,0 +1,138 @@
+package state
+
+import (
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim"
+)
+
+// Unit is a unit of an application.
+type Unit struct {
+	App    *Application
+	Number int
+	Life   status.Life
+
+	Cloud
+	Attachments []*Attachment
+
+	// Agent runs the unit's hooks, and is nil while none does.
+	Agent *sim.Actor
+	// Hook is the one that is running, and HookError why it last failed.
+	Hook, HookError string
+	Progress
+	// CharmStatus is what the charm last set.
+	CharmStatus status.Info
+
+	// Changed fires for what the unit's agent reacts to.
+	Changed Signal
+
+	hadAgent bool
+	shown    status.Unit
+}
+
+// Cloud is what the provisioner last reported of a unit's pod.
+type Cloud struct {
+	ProviderID string
+	// Pod is set once the pod knows which unit it is.
+	Pod       types.UID
+	Address   string
+	Container status.Info
+}
+
+// Progress says which hooks have run.
+type Progress struct {
+	Installed, Started, TornDown bool
+	Revision                     int
+	// ConfigVersion is the application's plus one, so that zero means never.
+	ConfigVersion int
+	WasLeader     bool
+	Joined        []*Relation
+}
+
+// Name returns the unit's name, such as "webapp/0".
+func (u *Unit) Name() string { return u.App.Name + "/" + strconv.Itoa(u.Number) }
+
+// Alive reports whether the unit is not on its way out.
+func (u *Unit) Alive() bool { return u.Life == status.Alive }
+
+func (app *Application) position(number int) (int, bool) {
+	return slices.BinarySearchFunc(app.Units, number, func(u *Unit, number int) int { return u.Number - number })
+}
+
+// Unit returns the unit of this number, or nil.
+func (app *Application) Unit(number int) *Unit {
+	if i, found := app.position(number); found {
+		return app.Units[i]
+	}
+	return nil
+}
+
+// AliveUnits returns how many units are alive.
+func (app *Application) AliveUnits() int {
+	n := 0
+	for _, u := range app.Units {
+		if u.Alive() {
+			n++
+		}
+	}
+	return n
+}
+
+// AddUnit adds a unit of a number that is free.
+func (s *State) AddUnit(app *Application, number int) *Unit {
+	u := &Unit{App: app, Number: number, Life: status.Alive}
+	i, _ := app.position(number)
+	if i < len(app.Units) {
+		app.Units = slices.Clone(app.Units) // Workers may be walking the old list.
+	}
+	app.Units = slices.Insert(app.Units, i, u)
+	s.unitNumbers[app.Name] = max(s.unitNumbers[app.Name], number+1)
+	return u
+}
+
+// AddNextUnit adds a unit with the next number of the name's counter.
+func (s *State) AddNextUnit(app *Application) *Unit { return s.AddUnit(app, s.unitNumbers[app.Name]) }
+
+// DestroyUnit starts a unit's teardown.
+func (s *State) DestroyUnit(u *Unit) {
+	if u.Alive() {
+		u.Life = status.Dying
+		u.Changed.Fire()
+	}
+}
+
+// RemoveUnit drops a unit and its attachments, whatever its life.
+func (s *State) RemoveUnit(u *Unit) {
+	if u.Life == status.Removed {
+		return
+	}
+	s.killUnit(u)
+	u.Life = status.Removed
+	u.App.Units = slices.DeleteFunc(slices.Clone(u.App.Units), func(other *Unit) bool { return other == u })
+	s.publishUnit(u)
+}
+
+func (s *State) killUnit(u *Unit) {
+	for len(u.Attachments) > 0 {
+		s.RemoveAttachment(u.Attachments[0])
+	}
+	u.Life, u.Joined = status.Dead, nil
+	u.Changed.Fire()
+	s.touch(u.App)
+}
+
+// Connect makes an actor the unit's agent for as long as the actor lives.
+func (s *State) Connect(a *sim.Actor, u *Unit) {
+	s.Commit(a, u.App, func() {
+		u.Agent, u.hadAgent = a, true
+		a.OnExit(func(error) {
+			if u.Agent == a {
+				s.CommitNow(a.Identity(), u.App, func() { u.Agent, u.Hook, u.HookError = nil, "", "" })
+			}
+		})
+	})
+}

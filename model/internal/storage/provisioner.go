@@ -1,0 +1,76 @@
+// Package storage is Juju's storage provisioner. On Kubernetes its only real operation is to destroy:
+// workload controllers make the claims, and attaching and detaching change nothing in the cluster.
+package storage
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Provision is the model-wide worker. It keeps a record of every claim, and destroys dying storage.
+func Provision(a *sim.Actor, b *broker.Broker) error {
+	st := b.State
+	var changed []sim.Key
+	for _, claim := range b.Cache.List(kind.Claim) {
+		changed = append(changed, sim.KeyOf(claim))
+	}
+	b.Subscribe(a, kind.Claim, func(c sim.Change) {
+		if broker.IsStorage(c.Object()) {
+			changed = append(changed, sim.KeyOf(c.Object()))
+			a.Wake()
+		}
+	})
+	for st.StorageChanged.Watch(a); ; a.Wait() {
+		if len(changed) > 0 {
+			st.Commit(a, nil, func() {
+				for _, key := range changed {
+					record(b, key)
+				}
+				changed = nil
+			})
+		}
+		for _, storage := range st.AllStorage() {
+			if err := follow(a, b, storage); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func record(b *broker.Broker, key sim.Key) {
+	if claim, ok := b.Cache.Get(key).(*corev1.PersistentVolumeClaim); ok && broker.IsStorage(claim) && b.OwnerOf(claim) != nil {
+		b.State.RecordClaim(b.OwnerOf(claim), broker.DescribeClaim(claim))
+	}
+}
+
+// follow takes a storage instance's next step towards removal, if it has one to take.
+func follow(a *sim.Actor, b *broker.Broker, storage *state.Storage) error {
+	claim := sim.Lookup[*corev1.PersistentVolumeClaim](b.Cache, broker.Namespace, storage.Name)
+	if claim == nil || claim.UID != storage.UID {
+		b.State.Commit(a, nil, func() { b.State.RemoveStorage(storage) })
+		return nil
+	}
+	// While an application's workload stands, its controller would only make the claim again.
+	dyingApplication := storage.App.Life == status.Dying
+	if storage.Life != status.Dying || storage.Attached() || dyingApplication || claim.DeletionTimestamp != nil {
+		return nil
+	}
+	if err := b.Delete(a, claim); err != nil || claim.Spec.VolumeName == "" {
+		return err
+	}
+	// A volume is named after its claim's UID, so the name is precondition enough.
+	if err := a.Client().CoreV1().PersistentVolumes().Delete(context.Background(), claim.Spec.VolumeName, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the volume of %s: %w", storage.ID, err)
+	}
+	return nil
+}

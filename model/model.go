@@ -1,0 +1,70 @@
+// Package model is a model of Juju on Kubernetes: its state and life cycle, its provisioners for
+// podspec and sidecar charms, its storage provisioner, and the juju commands that drive them.
+//
+// With no defect switched on it is the reference provisioner, which keeps Juju's objects, names,
+// workers and statuses but departs from Juju wherever Juju would break one of Squall's invariants.
+package model
+
+import (
+	"time"
+
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/operator"
+	"github.com/squall/squall/model/internal/sidecar"
+	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/internal/uniter"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/kind"
+)
+
+// QuietWindow is longer than every retry, clean-up and hook period of the model.
+const QuietWindow = uniter.UpdateStatusPeriod + time.Minute
+
+// Release is a version of the model: the reference, or the reference with some defects.
+// Code outside this package can carry one about, but cannot tell which it is.
+type Release struct{ defects []defects.Name }
+
+// WithDefects returns the release that has these defects. The zero Release is the reference.
+func WithDefects(names ...defects.Name) Release { return Release{defects: names} }
+
+// Model is a running Juju controller with one model.
+type Model struct {
+	world      *sim.World
+	state      *state.State
+	controller *sim.Actor
+}
+
+// Start adds an empty model to a cluster.
+func Start(c *cluster.Cluster, release Release) (*Model, error) {
+	if err := c.AddNamespace(broker.Namespace); err != nil {
+		return nil, err
+	}
+	m := &Model{world: c.World(), state: state.New(c.World(), defects.Switch(release.defects...))}
+	sidecar.InstallAgents(c, m.state)
+	operator.InstallAgents(c, m.state)
+	m.boot(0)
+	return m, nil
+}
+
+// Restart kills the controller, with all that its workers hold in memory, and starts it again after down.
+func (m *Model) Restart(down time.Duration) {
+	m.controller.Kill(nil)
+	m.boot(down)
+}
+
+// DefectsReached names the defects whose wrong mechanism has run. It is for reports, never for verdicts.
+func (m *Model) DefectsReached() []string {
+	var names []string
+	for _, name := range m.state.Defects.Reached() {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// ApplicationOf returns the name of the application that a cluster object is labelled with, or "".
+func ApplicationOf(o kind.Object) string { return broker.ApplicationName(o) }
+
+// IsOperators reports whether a cluster object belongs to the operator of a podspec application.
+func IsOperators(o kind.Object) bool { return broker.PartOf(o) == state.Operator }

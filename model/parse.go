@@ -1,0 +1,202 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/sim/document"
+)
+
+var aliases = map[string]Verb{"relate": Integrate, "add-relation": Integrate, "upgrade-charm": Refresh}
+
+// readOnly commands change nothing in the model, and are accepted because people paste them.
+var readOnly = []string{
+	"add-model", "bootstrap", "controllers", "debug-log", "export-bundle", "info", "list-storage", "model-config", "models", "resources",
+	"show-application", "show-model", "show-status-log", "show-storage", "show-unit", "status", "storage", "switch", "version", "wait-for", "whoami",
+}
+
+// ParseVerb returns the verb of this name, or of which this is another name.
+func ParseVerb(name string) (Verb, error) {
+	if verb, ok := aliases[name]; ok {
+		return verb, nil
+	}
+	var names []string
+	for _, verb := range Verbs() {
+		if names = append(names, string(verb)); string(verb) == name {
+			return verb, nil
+		}
+	}
+	return "", errors.New(document.Unknown("juju command", name, names))
+}
+
+// ParseCommand reads the words that follow "juju". It returns no command for one that changes
+// nothing, and several for one with several targets. A deploy's Charm is left for the caller to find.
+func ParseCommand(words []string) ([]Command, error) {
+	if len(words) == 0 {
+		return nil, errors.New("juju needs a command, such as deploy")
+	}
+	if slices.Contains(readOnly, words[0]) {
+		return nil, nil
+	}
+	verb, err := ParseVerb(words[0])
+	if err != nil {
+		return nil, err
+	}
+	p := &parser{Command: Command{Verb: verb}, flags: pflag.NewFlagSet(words[0], pflag.ContinueOnError)}
+	p.defineFlags()
+	commands, err := p.parse(words[1:])
+	if err != nil {
+		return nil, fmt.Errorf("juju %s: %w", words[0], err)
+	}
+	return commands, nil
+}
+
+type parser struct {
+	Command
+	flags             *pflag.FlagSet
+	settings, storage []string
+	removeTrust       bool
+}
+
+func (p *parser) defineFlags() {
+	f := p.flags
+	f.SetOutput(io.Discard)
+	// Flags that are given no field make no difference to the model.
+	f.StringP("model", "m", "", "")
+	f.Bool("debug", false, "")
+	switch p.Verb {
+	case Deploy:
+		f.IntVarP(&p.Units, "num-units", "n", 1, "")
+		f.BoolVar(&p.Trust, "trust", false, "")
+		f.StringArrayVar(&p.settings, "config", nil, "")
+		f.StringArrayVar(&p.storage, "storage", nil, "")
+		f.StringArrayVar(&p.Overlays, "overlay", nil, "")
+		for _, name := range []string{"base", "series", "constraints"} {
+			f.String(name, "", "")
+		}
+		fallthrough
+	case Refresh:
+		f.StringVar(&p.Channel, "channel", "", "")
+		f.Int("revision", 0, "")
+		f.StringArray("resource", nil, "")
+	case Config:
+		f.StringSliceVar(&p.Reset, "reset", nil, "")
+	case AddUnit:
+		f.IntVarP(&p.Units, "num-units", "n", 1, "")
+	case RemoveUnit:
+		f.IntVarP(&p.Units, "num-units", "n", 0, "")
+		f.Bool("no-prompt", false, "")
+	case Trust:
+		f.BoolVar(&p.removeTrust, "remove", false, "")
+		f.String("scope", "", "")
+	case RemoveRelation, RemoveStorage:
+		f.BoolVar(&p.Force, "force", false, "")
+	case RemoveApplication, DestroyModel:
+		f.BoolVar(&p.Force, "force", false, "")
+		f.BoolVar(&p.NoWait, "no-wait", false, "")
+		f.BoolVar(&p.DestroyStorage, "destroy-storage", false, "")
+		f.Bool("no-prompt", false, "")
+		f.BoolP("yes", "y", false, "")
+	}
+}
+
+func (p *parser) parse(words []string) ([]Command, error) {
+	if err := p.flags.Parse(words); err != nil {
+		return nil, document.FlagError(p.flags, err)
+	}
+	args := p.flags.Args()
+	form := forms[p.Verb]
+	if len(args) < form.least || (form.most >= 0 && len(args) > form.most) {
+		return nil, fmt.Errorf("expected %s", form.usage)
+	}
+	var err error
+	switch p.Verb {
+	case RemoveApplication, RemoveStorage:
+		commands := make([]Command, len(args))
+		for i, target := range args {
+			commands[i], commands[i].Target = p.Command, target
+		}
+		return commands, nil
+	case DestroyModel:
+		args = []string{""}
+	case Deploy:
+		p.Source, args = args[0], append(args[1:], "")
+		err = p.parseStorage()
+	case Config:
+		if len(p.Reset) == 0 && (len(args) == 1 || (len(args) == 2 && !strings.Contains(args[1], "="))) {
+			return nil, nil
+		}
+		p.settings = args[1:]
+	case Scale:
+		if p.Units, err = strconv.Atoi(args[1]); err != nil {
+			err = fmt.Errorf("the scale must be a whole number, not %q", args[1])
+		}
+	case RemoveUnit:
+		if !p.flags.Changed("num-units") {
+			err = errors.New("on Kubernetes units cannot be removed by name: give the application and --num-units")
+		}
+	case Trust:
+		p.Trust = !p.removeTrust
+	case Integrate, RemoveRelation:
+		p.Other = args[1]
+	}
+	if p.Target = args[0]; err == nil && p.Units > charm.MaxUnits {
+		err = fmt.Errorf("%d units are over the limit of %d", p.Units, charm.MaxUnits)
+	}
+	return []Command{p.Command}, errors.Join(err, p.parseSettings())
+}
+
+// forms gives each verb's arguments. A negative most is no limit.
+var forms = map[Verb]struct {
+	least, most int
+	usage       string
+}{
+	Deploy:            {1, 2, "CHARM [APPLICATION], or BUNDLE"},
+	Config:            {1, -1, "APPLICATION KEY=VALUE..."},
+	Scale:             {2, 2, "APPLICATION SCALE"},
+	AddUnit:           {1, 1, "APPLICATION"},
+	RemoveUnit:        {1, 1, "APPLICATION --num-units N"},
+	Refresh:           {1, 1, "APPLICATION"},
+	Trust:             {1, 1, "APPLICATION"},
+	Integrate:         {2, 2, "APPLICATION[:ENDPOINT] APPLICATION[:ENDPOINT]"},
+	RemoveRelation:    {2, 2, "APPLICATION[:ENDPOINT] APPLICATION[:ENDPOINT]"},
+	RemoveApplication: {1, -1, "APPLICATION..."},
+	RemoveStorage:     {1, -1, "STORAGE..., such as data/0"},
+	DestroyModel:      {0, 1, "[MODEL]"},
+}
+
+func (p *parser) parseSettings() error {
+	for _, setting := range p.settings {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok || key == "" {
+			return fmt.Errorf("expected KEY=VALUE, not %q", setting)
+		}
+		if p.Config == nil {
+			p.Config = map[string]string{}
+		}
+		p.Config[key] = value
+	}
+	return nil
+}
+
+func (p *parser) parseStorage() error {
+	for _, given := range p.storage {
+		store, text, _ := strings.Cut(given, "=")
+		directive, err := charm.ParseDirective(text)
+		if err != nil {
+			return fmt.Errorf("--storage %s: %w", store, err)
+		}
+		if p.Storage == nil {
+			p.Storage = map[string]charm.Directive{}
+		}
+		p.Storage[store] = directive
+	}
+	return nil
+}

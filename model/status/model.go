@@ -1,0 +1,98 @@
+package status
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/squall/squall/sim"
+)
+
+// ModelName is the name of the one model, and so of its namespace.
+const ModelName = "squall"
+
+// Lifecycle is the fact that the model itself is being destroyed, or has been.
+type Lifecycle struct{ Life Life }
+
+// Type implements sim.Fact.
+func (Lifecycle) Type() string { return "model" }
+
+// IsProgress implements sim.Progress.
+func (Lifecycle) IsProgress() bool { return true }
+
+func (l Lifecycle) String() string { return "model " + ModelName + " " + string(l.Life) }
+
+// Model is the status of the whole model, rebuilt from the trace. So it can be had for any moment of a run.
+type Model struct {
+	Life         Life
+	applications map[string]Application
+	units        map[string]map[int]Unit
+	storage      map[string]Storage
+	relations    map[[2]End]Relation
+}
+
+// NewModel returns the status of an empty model.
+func NewModel() *Model {
+	return &Model{
+		Life:         Alive,
+		applications: map[string]Application{},
+		units:        map[string]map[int]Unit{},
+		storage:      map[string]Storage{},
+		relations:    map[[2]End]Relation{},
+	}
+}
+
+// Apply takes in one fact of the trace. Facts that are not about status are passed over.
+func (m *Model) Apply(fact sim.Fact) {
+	switch fact := fact.(type) {
+	case Lifecycle:
+		m.Life = fact.Life
+	case Application:
+		keep(m.applications, fact.Name, fact, fact.Life)
+	case Unit:
+		if m.units[fact.Application] == nil {
+			m.units[fact.Application] = map[int]Unit{}
+		}
+		keep(m.units[fact.Application], fact.Number, fact, fact.Life)
+	case Storage:
+		keep(m.storage, fact.ID, fact, fact.Life)
+	case Relation:
+		keep(m.relations, fact.Ends, fact, fact.Life)
+	}
+}
+
+func keep[K comparable, V sim.Fact](in map[K]V, key K, value V, life Life) {
+	if life == Removed {
+		delete(in, key)
+	} else {
+		in[key] = value
+	}
+}
+
+// Application returns an application's status, if there is one of this name.
+func (m *Model) Application(name string) (Application, bool) {
+	app, ok := m.applications[name]
+	return app, ok
+}
+
+// Applications returns every application, by name.
+func (m *Model) Applications() []Application {
+	return slices.SortedFunc(maps.Values(m.applications), func(a, b Application) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Units returns an application's units, by number.
+func (m *Model) Units(application string) []Unit {
+	return slices.SortedFunc(maps.Values(m.units[application]), func(a, b Unit) int { return cmp.Compare(a.Number, b.Number) })
+}
+
+// Storage returns every storage instance, by ID.
+func (m *Model) Storage() []Storage {
+	return slices.SortedFunc(maps.Values(m.storage), func(a, b Storage) int {
+		return cmp.Or(cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// Relations returns every relation, in a fixed order.
+func (m *Model) Relations() []Relation {
+	return slices.SortedFunc(maps.Values(m.relations), func(a, b Relation) int { return cmp.Compare(a.String(), b.String()) })
+}

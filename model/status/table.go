@@ -1,0 +1,63 @@
+package status
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+// Table returns the status as `juju status` prints it.
+func (m *Model) Table() string {
+	if m.Life == Removed {
+		return "The model " + ModelName + " is destroyed.\n"
+	}
+	if len(m.applications) == 0 {
+		return "The model " + ModelName + " has no applications.\n"
+	}
+	apps := [][]string{{"App", "Status", "Scale", "Charm", "Channel", "Rev", "Address", "Message"}}
+	units := [][]string{{"Unit", "Workload", "Agent", "Address", "Message"}}
+	for _, app := range m.Applications() {
+		apps = append(apps, []string{
+			app.Name, string(app.Status.Current), m.ScaleText(app), app.Charm, app.Channel, strconv.Itoa(app.Revision), app.Address, app.Status.Message,
+		})
+		for _, u := range m.Units(app.Name) {
+			units = append(units, []string{u.label(), string(u.Workload.Current), string(u.Agent.Current), u.Address, u.Workload.Message})
+		}
+	}
+	if len(units) == 1 {
+		return columns(apps)
+	}
+	return columns(apps) + "\n" + columns(units)
+}
+
+// ScaleText returns an application's Scale column: "3", or "1/3" if fewer or more agents are up.
+func (m *Model) ScaleText(app Application) string {
+	ready := 0
+	for _, u := range m.units[app.Name] {
+		if u.Agent.Current == Idle || u.Agent.Current == Executing {
+			ready++
+		}
+	}
+	if ready == app.Scale {
+		return strconv.Itoa(ready)
+	}
+	return fmt.Sprintf("%d/%d", ready, app.Scale)
+}
+
+func columns(rows [][]string) string {
+	var padded strings.Builder
+	w := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = strings.Join(strings.Fields(cell), " ") // A message must not break the table.
+		}
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush()
+	var out strings.Builder
+	for line := range strings.Lines(padded.String()) {
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	return out.String()
+}

@@ -1,0 +1,169 @@
+package sim
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// Key names an object.
+type Key struct {
+	Kind      *kind.Kind
+	Namespace string
+	Name      string
+}
+
+// KeyOf returns an object's key.
+func KeyOf(o kind.Object) Key {
+	return Key{Kind: kind.Of(o), Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+// Compare orders keys by resource, namespace and name.
+func (k Key) Compare(other Key) int {
+	if k.Kind != other.Kind {
+		return strings.Compare(k.Kind.Resource, other.Kind.Resource)
+	}
+	return cmp.Or(strings.Compare(k.Namespace, other.Namespace), strings.Compare(k.Name, other.Name))
+}
+
+func (k Key) String() string { return k.Kind.String() + "/" + k.Name }
+
+// Cache holds objects as a stream of changes leaves them. The objects are shared and must not be changed.
+type Cache struct {
+	objects     map[*kind.Kind]map[Key]kind.Object
+	indexes     map[*kind.Kind][]*Index
+	subscribers map[*kind.Kind][]func(Change)
+}
+
+// NewCache returns an empty cache.
+func NewCache() *Cache {
+	return &Cache{
+		objects:     map[*kind.Kind]map[Key]kind.Object{},
+		indexes:     map[*kind.Kind][]*Index{},
+		subscribers: map[*kind.Kind][]func(Change){},
+	}
+}
+
+// Apply records a change and then tells the subscribers.
+func (c *Cache) Apply(change Change) {
+	key := KeyOf(change.Object())
+	objects := c.objects[key.Kind]
+	if objects == nil {
+		objects = map[Key]kind.Object{}
+		c.objects[key.Kind] = objects
+	}
+	old := objects[key]
+	if change.New == nil {
+		delete(objects, key)
+	} else {
+		objects[key] = change.New
+	}
+	for _, k := range [...]*kind.Kind{key.Kind, nil} {
+		for _, index := range c.indexes[k] {
+			index.update(key, old, change.New)
+		}
+	}
+	for _, k := range [...]*kind.Kind{key.Kind, nil} {
+		for _, notify := range c.subscribers[k] {
+			notify(change)
+		}
+	}
+}
+
+// Subscribe has f called with each later change of a kind, or of every kind if k is nil.
+func (c *Cache) Subscribe(k *kind.Kind, f func(Change)) {
+	c.subscribers[k] = append(c.subscribers[k], f)
+}
+
+// Get returns an object, or nil.
+func (c *Cache) Get(key Key) kind.Object { return c.objects[key.Kind][key] }
+
+// List returns the objects of a kind, or of every kind if k is nil, in a fixed order.
+func (c *Cache) List(k *kind.Kind) []kind.Object {
+	var list []kind.Object
+	if k == nil {
+		for _, k := range kind.All() {
+			list = append(list, c.List(k)...)
+		}
+		return list
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(c.objects[k]), Key.Compare) {
+		list = append(list, c.objects[k][key])
+	}
+	return list
+}
+
+// Lookup returns the cached object of type T that has this name, or nil.
+func Lookup[T kind.Object](c *Cache, namespace, name string) T {
+	var none T
+	found, _ := c.Get(Key{Kind: kind.Of(none), Namespace: namespace, Name: name}).(T)
+	return found
+}
+
+// Only returns those of the objects that have type T.
+func Only[T kind.Object](objects []kind.Object) []T {
+	typed := make([]T, 0, len(objects))
+	for _, o := range objects {
+		if t, ok := o.(T); ok {
+			typed = append(typed, t)
+		}
+	}
+	return typed
+}
+
+// Index finds a cache's objects by terms derived from them.
+type Index struct {
+	cache *Cache
+	terms func(kind.Object) []string
+	keys  map[string][]Key
+}
+
+// Index starts indexing the objects of a kind, or of every kind if k is nil.
+func (c *Cache) Index(k *kind.Kind, terms func(kind.Object) []string) *Index {
+	index := &Index{cache: c, terms: terms, keys: map[string][]Key{}}
+	c.indexes[k] = append(c.indexes[k], index)
+	for _, o := range c.List(k) {
+		index.update(KeyOf(o), nil, o)
+	}
+	return index
+}
+
+// Get returns the objects that have a term, in the order of their keys.
+func (x *Index) Get(term string) []kind.Object {
+	objects := make([]kind.Object, len(x.keys[term]))
+	for i, key := range x.keys[term] {
+		objects[i] = x.cache.Get(key)
+	}
+	return objects
+}
+
+// Count returns how many objects have a term.
+func (x *Index) Count(term string) int { return len(x.keys[term]) }
+
+func (x *Index) update(key Key, old, current kind.Object) {
+	var before, after []string
+	if old != nil {
+		before = x.terms(old)
+	}
+	if current != nil {
+		after = x.terms(current)
+	}
+	if slices.Equal(before, after) {
+		return
+	}
+	for _, term := range before {
+		if i, found := slices.BinarySearchFunc(x.keys[term], key, Key.Compare); found {
+			if x.keys[term] = slices.Delete(x.keys[term], i, i+1); len(x.keys[term]) == 0 {
+				delete(x.keys, term)
+			}
+		}
+	}
+	for _, term := range after {
+		if i, found := slices.BinarySearchFunc(x.keys[term], key, Key.Compare); !found {
+			x.keys[term] = slices.Insert(x.keys[term], i, key)
+		}
+	}
+}

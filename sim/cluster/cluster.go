@@ -1,0 +1,113 @@
+// Package cluster puts a whole Kubernetes cluster into a world: an API server, the built-in
+// controllers, a scheduler, and nodes.
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/controllers"
+	"github.com/squall/squall/sim/internal/memory"
+	"github.com/squall/squall/sim/internal/node"
+	"github.com/squall/squall/sim/kind"
+)
+
+// nodeCount is the least with which a pod can move.
+const nodeCount = 2
+
+// Program is the code inside a container. It exits by returning: with 0 for nil, and 1 for an error.
+type Program func(a *sim.Actor, pod *corev1.Pod) error
+
+// Cluster is a running cluster.
+type Cluster struct {
+	world       *sim.World
+	controllers *controllers.Manager
+	nodes       []*node.Node
+	programs    []installed
+}
+
+type installed struct {
+	command []string
+	program Program
+}
+
+// Start gives the world an in-memory cluster with two nodes, a default storage class and the namespace "default".
+func Start(w *sim.World) (*Cluster, error) {
+	if err := w.Attach(memory.New(w)); err != nil {
+		return nil, err
+	}
+	c := &Cluster{world: w, controllers: controllers.Start(w)}
+	if err := c.AddNamespace(metav1.NamespaceDefault); err != nil {
+		return nil, err
+	}
+	if err := c.create(&storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{kind.DefaultClassAnnotation: "true"}},
+		Provisioner: "storage.squall.example",
+	}); err != nil {
+		return nil, err
+	}
+	for number := 1; number <= nodeCount; number++ {
+		if err := c.addNode(number); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// World returns the world that the cluster is in.
+func (c *Cluster) World() *sim.World { return c.world }
+
+// AddNamespace creates a namespace at once.
+func (c *Cluster) AddNamespace(name string) error {
+	return c.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+}
+
+// Install has containers whose command begins with these words run a program. Any other container
+// just stays up or, if it is an init container, ends well after a moment.
+func (c *Cluster) Install(command []string, p Program) {
+	c.programs = append(c.programs, installed{command, p})
+}
+
+// RebootControllers restarts the built-in controllers and the scheduler, which stay down for a while.
+func (c *Cluster) RebootControllers(down time.Duration) { c.controllers.Restart(down) }
+
+// RebootNodes restarts every node, and so every container. Pods keep their UIDs.
+func (c *Cluster) RebootNodes(down time.Duration) {
+	for _, n := range c.nodes {
+		n.Reboot(down + c.world.Rand("restart/"+n.Name()).Between(0, 2*time.Second))
+	}
+}
+
+func (c *Cluster) addNode(number int) error {
+	name := "node-" + strconv.Itoa(number)
+	c.nodes = append(c.nodes, node.Start(c.world, name, number, c.programFor))
+	return c.create(&corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
+		}},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+	})
+}
+
+func (c *Cluster) programFor(container *corev1.Container) node.Program {
+	for _, p := range c.programs {
+		if len(container.Command) >= len(p.command) && slices.Equal(container.Command[:len(p.command)], p.command) {
+			return node.Program(p.program)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) create(o kind.Object) error {
+	if _, err := c.world.Do(sim.Identity{Name: "installer", Role: sim.Cluster}, sim.Write(sim.VerbCreate, o)); err != nil {
+		return fmt.Errorf("setting up the cluster: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+// Package document reads YAML and JSON files so that every complaint about them can name a file and a line.
+//
+// Accessors never fail. They record a problem in the file and return a zero value, so that a reader
+// is straight-line code that asks [File.Err] once and reports all of a file's problems together.
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Error is a problem with a user's input.
+type Error struct {
+	File string
+	// Line counts from 1. It is 0 for a problem with the file as a whole.
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Cause
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
+}
+
+// File is a parsed file.
+type File struct {
+	Name string
+	// Documents leaves out the empty ones.
+	Documents []Node
+	problems  []*Error
+}
+
+// ReadBytes reads a file that is within the size limit.
+func ReadBytes(path string) ([]byte, error) {
+	data, err := readAtMost(path, maxBytes+1)
+	var pathError *fs.PathError
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w%.0w", &Error{File: path, Cause: "no such file"}, fs.ErrNotExist)
+	case errors.As(err, &pathError):
+		return nil, &Error{File: path, Cause: pathError.Err.Error()}
+	case len(data) > maxBytes:
+		return nil, &Error{File: path, Cause: tooLarge}
+	}
+	return data, err
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return io.ReadAll(io.LimitReader(f, limit))
+}
+
+// Read reads and parses a file.
+func Read(path string) (*File, error) {
+	data, err := ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse parses a file's content. name is used in messages.
+func Parse(name string, data []byte) (*File, error) {
+	text, err := DecodeText(name, data)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Name: name}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	limits := newMeter(name)
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return f, nil
+		} else if err != nil {
+			return nil, syntaxError(name, text, err)
+		}
+		if err := limits.check(&document); err != nil {
+			return nil, err
+		}
+		if root := f.node(document.Content[0]); !root.Missing() {
+			f.Documents = append(f.Documents, root)
+		}
+	}
+}
+
+var (
+	yamlComplaint = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+)
+
+func syntaxError(name string, text []byte, err error) error {
+	cause, line := err.Error(), 1 // The parser leaves the line out when it is the first.
+	if m := yamlComplaint.FindStringSubmatch(cause); m != nil {
+		cause = cause[len(m[0]):]
+		if n, err := strconv.Atoi(m[1]); err == nil {
+			line = n
+		}
+	}
+	if m := unknownAnchor.FindStringSubmatch(cause); m != nil {
+		line = lineAt(text, max(0, bytes.Index(text, []byte("*"+m[1]))))
+	}
+	return &Error{File: name, Line: line, Cause: "not valid YAML: " + cause}
+}
+
+// Root returns the only document. It is a missing node if there is none, and a problem if there are more.
+func (f *File) Root() Node {
+	if len(f.Documents) == 0 {
+		return Node{file: f, line: 1}
+	}
+	if len(f.Documents) > 1 {
+		f.Documents[1].Errorf("a second YAML document starts here, but this kind of file holds only one")
+	}
+	return f.Documents[0]
+}
+
+// Err returns every problem recorded so far, in the order of their lines, or nil.
+func (f *File) Err() error {
+	slices.SortStableFunc(f.problems, func(a, b *Error) int { return cmp.Compare(a.Line, b.Line) })
+	errs := make([]error, len(f.problems))
+	for i, problem := range f.problems {
+		errs[i] = problem
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,82 @@
+package sim
+
+// Level is the weight of a log line.
+type Level string
+
+// The levels.
+const (
+	Info    Level = "info"
+	Warning Level = "warning"
+	Error   Level = "error"
+)
+
+// Log is a line of the subject's log.
+type Log struct {
+	Level Level
+	// Owner names the application that the line is about, if there is one.
+	Owner   string
+	Message string
+}
+
+// Type implements [Fact].
+func (Log) Type() string { return "log" }
+
+func (l Log) String() string { return string(l.Level) + ": " + l.Message }
+
+// Worker says that one of the subject's workers started or ended.
+type Worker struct {
+	Name string
+	// Owner names the application that the worker serves, if it serves one.
+	Owner   string
+	Running bool
+	// Crash is the error that ended the worker. It is empty if the worker finished or was stopped.
+	Crash string
+}
+
+// Type implements [Fact].
+func (Worker) Type() string { return "worker" }
+
+func (w Worker) String() string {
+	switch {
+	case w.Running:
+		return w.Name + " started"
+	case w.Crash != "":
+		return w.Name + " crashed: " + w.Crash
+	}
+	return w.Name + " stopped"
+}
+
+// Job says that the subject queued work for later, or that the work has run or was cancelled.
+type Job struct {
+	// Name is unique within a run.
+	Name   string
+	Owner  string
+	Queued bool
+}
+
+// Type implements [Fact].
+func (Job) Type() string { return "job" }
+
+// IsProgress implements [Progress].
+func (Job) IsProgress() bool { return true }
+
+func (j Job) String() string {
+	if j.Queued {
+		return j.Name + " queued"
+	}
+	return j.Name + " ended"
+}
+
+// Strike says that a fault did something.
+type Strike struct {
+	Fault  string
+	Effect string
+}
+
+// Type implements [Fact].
+func (Strike) Type() string { return "fault" }
+
+// IsProgress implements [Progress].
+func (Strike) IsProgress() bool { return true }
+
+func (s Strike) String() string { return s.Fault + ": " + s.Effect }

@@ -1,0 +1,82 @@
+package controllers
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+var garbageCollector = controller{
+	name:     "garbage-collector",
+	sync:     collect,
+	concerns: func(o kind.Object) bool { return terminating(o) || len(o.GetOwnerReferences()) > 0 },
+	watch: func(v *view, q *queue) {
+		v.Subscribe(nil, func(c sim.Change) {
+			if c.New == nil || terminating(c.New) {
+				q.addEach(v.dependents(c.Object()))
+			}
+			if c.Old == nil {
+				return
+			}
+			for _, ref := range c.Old.GetOwnerReferences() {
+				if owner := v.ownerOf(c.Old, ref); owner != nil && terminating(owner) {
+					q.addObject(owner)
+				}
+			}
+		})
+	},
+}
+
+func collect(s session, o kind.Object) error {
+	switch {
+	case awaits(o, metav1.FinalizerOrphanDependents):
+		return orphanDependents(s, o)
+	case awaits(o, metav1.FinalizerDeleteDependents):
+		if slices.ContainsFunc(s.dependents(o), func(dependent kind.Object) bool { return blocks(dependent, o) }) {
+			return nil
+		}
+		return s.removeFinalizer(o, metav1.FinalizerDeleteDependents)
+	case terminating(o):
+		return nil
+	}
+
+	refs := o.GetOwnerReferences()
+	// An owner of a kind that is not served cannot be shown to be gone.
+	lost := func(ref metav1.OwnerReference) bool {
+		owner := s.ownerOf(o, ref)
+		return kind.Named(ref.Kind) != nil && (owner == nil || awaits(owner, metav1.FinalizerDeleteDependents))
+	}
+	switch {
+	case !slices.ContainsFunc(refs, lost):
+		return nil
+	case slices.ContainsFunc(refs, func(ref metav1.OwnerReference) bool { return !lost(ref) }):
+		return s.disown(o, lost)
+	}
+	awaited := slices.ContainsFunc(refs, func(ref metav1.OwnerReference) bool { return s.ownerOf(o, ref) != nil })
+	if awaited && len(s.dependents(o)) > 0 {
+		return s.deleteWith(o, new(metav1.DeletePropagationForeground))
+	}
+	return s.delete(o)
+}
+
+func awaits(o kind.Object, finalizer string) bool {
+	return terminating(o) && slices.Contains(o.GetFinalizers(), finalizer)
+}
+
+func blocks(dependent, owner kind.Object) bool {
+	return slices.ContainsFunc(dependent.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return ref.UID == owner.GetUID() && ref.BlockOwnerDeletion != nil && *ref.BlockOwnerDeletion
+	})
+}
+
+func orphanDependents(s session, owner kind.Object) error {
+	for _, dependent := range s.dependents(owner) {
+		if err := s.disown(dependent, func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() }); err != nil {
+			return err
+		}
+	}
+	return s.removeFinalizer(owner, metav1.FinalizerOrphanDependents)
+}

@@ -1,0 +1,65 @@
+// Package controllers holds Kubernetes' built-in controllers and its scheduler.
+//
+// They read the world's view of the cluster, which never lags, and write through the backend, where
+// faults can reach them. Each is one actor with a work queue, so a decision can be out of date by
+// the time its write lands: writes carry preconditions.
+package controllers
+
+import (
+	"time"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// controller brings one object at a time to the state that it asks for.
+type controller struct {
+	name string
+	// kind is what sync is called for. Nil means every kind.
+	kind *kind.Kind
+	// sync is not called for an object that is gone. An error has it called again, with back-off.
+	sync func(s session, o kind.Object) error
+	// watch subscribes to the changes, beyond those of kind, that concern the controller.
+	watch func(v *view, q *queue)
+	// concerns narrows which objects of kind are queued. Nil means all.
+	concerns func(o kind.Object) bool
+}
+
+// Manager runs the controllers.
+type Manager struct {
+	world  *sim.World
+	view   *view
+	queues []*queue
+}
+
+// Start runs every built-in controller.
+func Start(w *sim.World) *Manager {
+	m := &Manager{world: w, view: newView(w.Objects())}
+	for _, c := range []controller{
+		statefulSets, deployments, replicaSets, daemonSets,
+		garbageCollector, namespaces,
+		provisioner, binder, reclaimer, claimProtection, volumeProtection,
+		loadBalancers, scheduler,
+	} {
+		q := &queue{controller: c, world: w, view: m.view}
+		m.view.Subscribe(c.kind, func(change sim.Change) {
+			if change.New != nil {
+				q.addObject(change.New)
+			}
+		})
+		if c.watch != nil {
+			c.watch(m.view, q)
+		}
+		q.start(0)
+		m.queues = append(m.queues, q)
+	}
+	return m
+}
+
+// Restart kills every controller. Each comes back, with no memory, some time after down has passed.
+func (m *Manager) Restart(down time.Duration) {
+	for _, q := range m.queues {
+		q.actor.Kill(nil)
+		q.start(down + m.world.Rand("restart/"+q.name).Between(0, 2*time.Second))
+	}
+}

@@ -1,0 +1,91 @@
+package controllers
+
+import (
+	"time"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+const (
+	firstRetry = 10 * time.Millisecond
+	// lastRetry stays well below any quiet window, so that no retry is still due in a settled world.
+	lastRetry = time.Minute
+)
+
+// queue holds the keys that a controller has yet to look at.
+type queue struct {
+	controller
+	world *sim.World
+	view  *view
+
+	actor   *sim.Actor
+	keys    []sim.Key
+	queued  map[sim.Key]bool
+	backoff map[sim.Key]time.Duration
+	delayed map[sim.Key]bool
+}
+
+func (q *queue) start(delay time.Duration) {
+	q.keys, q.queued, q.backoff, q.delayed = nil, map[sim.Key]bool{}, map[sim.Key]time.Duration{}, map[sim.Key]bool{}
+	q.actor = q.world.Go(sim.Identity{Name: q.name, Role: sim.Cluster}, func(a *sim.Actor) error {
+		a.Sleep(delay)
+		q.addAll()
+		for {
+			for len(q.keys) == 0 {
+				a.Wait()
+			}
+			key := q.keys[0]
+			q.keys = q.keys[1:]
+			delete(q.queued, key)
+			q.process(key)
+		}
+	})
+}
+
+func (q *queue) process(key sim.Key) {
+	o := q.view.Get(key)
+	if o == nil || q.sync(session{Actor: q.actor, view: q.view, queue: q}, o) == nil {
+		delete(q.backoff, key)
+		return
+	}
+	q.backoff[key] = min(max(2*q.backoff[key], firstRetry), lastRetry)
+	q.addAfter(key, q.backoff[key])
+}
+
+func (q *queue) add(key sim.Key) {
+	if !q.queued[key] {
+		q.queued[key] = true
+		q.keys = append(q.keys, key)
+		q.actor.Wake()
+	}
+}
+
+func (q *queue) addObject(o kind.Object) {
+	if q.concerns == nil || q.concerns(o) {
+		q.add(sim.KeyOf(o))
+	}
+}
+
+func (q *queue) addEach(objects []kind.Object) {
+	for _, o := range objects {
+		q.addObject(o)
+	}
+}
+
+func (q *queue) addAll() { q.addEach(q.view.List(q.kind)) }
+
+// addAfter keeps one timer a key: otherwise each event during a lasting failure would start a retry loop of its own.
+func (q *queue) addAfter(key sim.Key, delay time.Duration) {
+	if q.delayed[key] {
+		return
+	}
+	q.delayed[key] = true
+	actor := q.actor
+	q.world.After(delay, func() {
+		if actor.Alive() {
+			delete(q.delayed, key)
+			q.add(key)
+		}
+	})
+}

@@ -1,0 +1,97 @@
+package controllers
+
+import (
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// session is what one sync works with. Objects passed to its writes must be the caller's own copies.
+type session struct {
+	*sim.Actor
+	*view
+	queue *queue
+}
+
+func (s session) create(o kind.Object) error {
+	_, err := s.Do(sim.Write(sim.VerbCreate, o))
+	return err
+}
+
+func (s session) update(o kind.Object) error { return s.updatePart(o, "") }
+
+func (s session) updateStatus(o kind.Object) error { return s.updatePart(o, "status") }
+
+func (s session) updatePart(o kind.Object, subresource string) error {
+	r := sim.Write(sim.VerbUpdate, o)
+	r.Subresource = subresource
+	_, err := s.Do(r)
+	return err
+}
+
+func (s session) delete(o kind.Object) error { return s.deleteWith(o, nil) }
+
+func (s session) deleteWith(o kind.Object, policy *metav1.DeletionPropagation) error {
+	r := sim.Deletion(o)
+	r.Delete.PropagationPolicy = policy
+	if _, err := s.Do(r); err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+func (s session) removeFinalizer(o kind.Object, finalizer string) error {
+	o = kind.ShallowCopy(o)
+	o.SetFinalizers(slices.DeleteFunc(slices.Clone(o.GetFinalizers()), func(f string) bool { return f == finalizer }))
+	return s.update(o)
+}
+
+func (s session) disown(o kind.Object, drop func(metav1.OwnerReference) bool) error {
+	o = kind.ShallowCopy(o)
+	o.SetOwnerReferences(slices.DeleteFunc(slices.Clone(o.GetOwnerReferences()), drop))
+	return s.update(o)
+}
+
+func controlledBy(owner kind.Object) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind.Of(owner).GroupVersionKind)}
+}
+
+func terminating(o kind.Object) bool { return o.GetDeletionTimestamp() != nil }
+
+// claim returns the objects of type T that a workload controls. First it releases those that its
+// selector no longer matches, and adopts the orphans that it does, if they also fit.
+func claim[T kind.Object](s session, owner kind.Object, by *metav1.LabelSelector, fits func(T) bool) ([]T, error) {
+	selector, err := metav1.LabelSelectorAsSelector(by)
+	if err != nil {
+		return nil, err
+	}
+	belongs := func(o T) bool { return selector.Matches(labels.Set(o.GetLabels())) && (fits == nil || fits(o)) }
+	controlled := func() []T {
+		return slices.DeleteFunc(sim.Only[T](s.dependents(owner)), func(o T) bool { return !metav1.IsControlledBy(o, owner) })
+	}
+	if terminating(owner) {
+		return controlled(), nil
+	}
+	for _, o := range controlled() {
+		if !belongs(o) {
+			if err := s.disown(o, func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() }); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, o := range sim.Only[T](s.orphans.Get(owner.GetNamespace())) {
+		if belongs(o) && !terminating(o) {
+			o = kind.ShallowCopy(o)
+			o.SetOwnerReferences(slices.Concat(o.GetOwnerReferences(), controlledBy(owner)))
+			if err := s.update(o); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return controlled(), nil
+}

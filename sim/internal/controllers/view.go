@@ -1,0 +1,93 @@
+package controllers
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// view is the cluster with the indexes that the controllers share.
+type view struct {
+	*sim.Cache
+	byOwner *sim.Index
+	// orphans holds, by namespace, what a workload might adopt.
+	orphans     *sim.Index
+	podsByClaim *sim.Index
+	podsByNode  *sim.Index
+	// volumesByClaim holds volumes by the claim that they are reserved for, and free ones under "".
+	volumesByClaim *sim.Index
+}
+
+func newView(c *sim.Cache) *view {
+	return &view{
+		Cache: c,
+		byOwner: c.Index(nil, func(o kind.Object) (uids []string) {
+			for _, owner := range o.GetOwnerReferences() {
+				uids = append(uids, string(owner.UID))
+			}
+			return uids
+		}),
+		orphans: c.Index(nil, func(o kind.Object) []string {
+			if k := kind.Of(o); (k == kind.Pod || k == kind.ReplicaSet || k == kind.ControllerRevision) && metav1.GetControllerOfNoCopy(o) == nil {
+				return []string{o.GetNamespace()}
+			}
+			return nil
+		}),
+		podsByClaim: c.Index(kind.Pod, func(o kind.Object) []string {
+			names := kind.PodClaims(o.(*corev1.Pod))
+			for i, name := range names {
+				names[i] = qualified(o.GetNamespace(), name)
+			}
+			return names
+		}),
+		podsByNode: c.Index(kind.Pod, func(o kind.Object) []string { return []string{o.(*corev1.Pod).Spec.NodeName} }),
+		volumesByClaim: c.Index(kind.Volume, func(o kind.Object) []string {
+			if ref := o.(*corev1.PersistentVolume).Spec.ClaimRef; ref != nil {
+				return []string{qualified(ref.Namespace, ref.Name)}
+			}
+			return []string{""}
+		}),
+	}
+}
+
+func qualified(namespace, name string) string { return namespace + "/" + name }
+
+func (v *view) dependents(o kind.Object) []kind.Object { return v.byOwner.Get(string(o.GetUID())) }
+
+func (v *view) podsUsing(claim kind.Object) []*corev1.Pod {
+	return sim.Only[*corev1.Pod](v.podsByClaim.Get(qualified(claim.GetNamespace(), claim.GetName())))
+}
+
+// ownerOf returns the object that a reference names, or nil if it is gone or was replaced.
+func (v *view) ownerOf(o kind.Object, ref metav1.OwnerReference) kind.Object {
+	k := kind.Named(ref.Kind)
+	if k == nil {
+		return nil
+	}
+	key := sim.Key{Kind: k, Name: ref.Name}
+	if k.Namespaced {
+		key.Namespace = o.GetNamespace()
+	}
+	if owner := v.Get(key); owner != nil && owner.GetUID() == ref.UID {
+		return owner
+	}
+	return nil
+}
+
+// watchOwned queues a workload when something that it controls, or might adopt, changes.
+func watchOwned(v *view, q *queue, owned *kind.Kind) {
+	v.Subscribe(owned, func(c sim.Change) {
+		for _, o := range [...]kind.Object{c.Old, c.New} {
+			if o == nil {
+				continue
+			}
+			if ref := metav1.GetControllerOfNoCopy(o); ref == nil {
+				q.addAll()
+			} else if ref.Kind == q.kind.Kind {
+				q.add(sim.Key{Kind: q.kind, Namespace: o.GetNamespace(), Name: ref.Name})
+			}
+		}
+	})
+}

@@ -1,0 +1,72 @@
+package memory
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var specPath = field.NewPath("spec")
+
+// problems collects what is wrong with an object.
+type problems field.ErrorList
+
+func (p *problems) add(errs ...*field.Error) { *p = append(*p, errs...) }
+
+func (p *problems) list() field.ErrorList { return field.ErrorList(*p) }
+
+func (p *problems) required(path *field.Path, value string) {
+	if value == "" {
+		p.add(field.Required(path, ""))
+	}
+}
+
+// format records the messages of one of apimachinery's format checks.
+func (p *problems) format(path *field.Path, value string, check func(string) []string) {
+	if value == "" {
+		p.add(field.Required(path, ""))
+		return
+	}
+	for _, message := range check(value) {
+		p.add(field.Invalid(path, value, message))
+	}
+}
+
+func (p *problems) port(path *field.Path, port int32) {
+	if port < 1 || port > 65535 {
+		p.add(field.Invalid(path, port, "must be between 1 and 65535, inclusive"))
+	}
+}
+
+func (p *problems) notNegative(path *field.Path, n int32) {
+	p.add(validation.ValidateNonnegativeField(int64(n), path)...)
+}
+
+func (p *problems) unique(path *field.Path, value string, seen map[string]bool) {
+	if seen[value] {
+		p.add(field.Duplicate(path, value))
+	}
+	seen[value] = true
+}
+
+func oneOf[T ~string](p *problems, path *field.Path, value T, allowed ...T) {
+	if !slices.Contains(allowed, value) {
+		p.add(field.NotSupported(path, value, allowed))
+	}
+}
+
+// orDefault sets a field that holds its zero value.
+func orDefault[T comparable](target *T, value T) {
+	var zero T
+	if *target == zero {
+		*target = value
+	}
+}
+
+// orNew sets a pointer field that is nil.
+func orNew[T comparable](target **T, value T) {
+	if *target == nil {
+		*target = new(value)
+	}
+}

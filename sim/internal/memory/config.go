@@ -1,0 +1,78 @@
+package memory
+
+import (
+	"bytes"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var dataPath = field.NewPath("data")
+
+var configMapRules = typedRules[*corev1.ConfigMap]{
+	validate: func(m, old *corev1.ConfigMap) field.ErrorList {
+		var p problems
+		checkData(&p, m.Data)
+		checkData(&p, m.BinaryData)
+		if old != nil {
+			p.frozen(m.Immutable, old.Immutable, maps.Equal(m.Data, old.Data) && maps.EqualFunc(m.BinaryData, old.BinaryData, bytes.Equal))
+		}
+		return p.list()
+	},
+}
+
+var secretRules = typedRules[*corev1.Secret]{
+	defaults: func(s *corev1.Secret) {
+		orDefault(&s.Type, corev1.SecretTypeOpaque)
+		if len(s.StringData) == 0 {
+			return
+		}
+		data := make(map[string][]byte, len(s.Data)+len(s.StringData))
+		maps.Copy(data, s.Data)
+		for key, value := range s.StringData {
+			data[key] = []byte(value)
+		}
+		s.Data, s.StringData = data, nil
+	},
+	validate: func(s, old *corev1.Secret) field.ErrorList {
+		var p problems
+		checkData(&p, s.Data)
+		if _, ok := s.Data[corev1.DockerConfigJsonKey]; !ok && s.Type == corev1.SecretTypeDockerConfigJson {
+			p.add(field.Required(dataPath.Key(corev1.DockerConfigJsonKey), ""))
+		}
+		if old != nil {
+			p.add(apivalidation.ValidateImmutableField(s.Type, old.Type, field.NewPath("type"))...)
+			p.frozen(s.Immutable, old.Immutable, maps.EqualFunc(s.Data, old.Data, bytes.Equal))
+		}
+		return p.list()
+	},
+}
+
+func checkData[V string | []byte](p *problems, data map[string]V) {
+	size := 0
+	for key, value := range data {
+		for _, message := range validation.IsConfigMapKey(key) {
+			p.add(field.Invalid(dataPath.Key(key), key, message))
+		}
+		size += len(value)
+	}
+	if size > corev1.MaxSecretSize {
+		p.add(field.TooLong(dataPath, "", corev1.MaxSecretSize))
+	}
+}
+
+func (p *problems) frozen(immutable, wasImmutable *bool, sameData bool) {
+	if wasImmutable == nil || !*wasImmutable {
+		return
+	}
+	const why = "field is immutable when `immutable` is set"
+	if immutable == nil || !*immutable {
+		p.add(field.Forbidden(field.NewPath("immutable"), why))
+	}
+	if !sameData {
+		p.add(field.Forbidden(dataPath, why))
+	}
+}

@@ -1,0 +1,110 @@
+package memory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+const (
+	// nameAlphabet has no vowels, as Kubernetes' own has none.
+	nameAlphabet  = "bcdfghjklmnpqrstvwxz2456789"
+	suffixLength  = 5
+	maxNamePrefix = 63 - suffixLength
+)
+
+var metadataPath = field.NewPath("metadata")
+
+func (s *Server) create(r sim.Request) (kind.Object, error) {
+	o, rules := r.Object, rulesOf(r.Kind)
+	if kind.Of(o) != r.Kind {
+		return nil, wrongBody(r)
+	}
+	if err := s.checkNamespaceOpen(r); err != nil {
+		return nil, err
+	}
+	if o.GetResourceVersion() != "" {
+		return nil, apierrors.NewInternalError(fmt.Errorf("resourceVersion should not be set on objects to be created"))
+	}
+	if o.GetName() == "" && o.GetGenerateName() != "" {
+		o.SetName(s.generateName(r))
+	}
+	o.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	o.SetCreationTimestamp(metav1.NewTime(s.world.Time()))
+	o.SetDeletionTimestamp(nil)
+	o.SetDeletionGracePeriodSeconds(nil)
+	o.SetGeneration(0)
+	if rules.generations {
+		o.SetGeneration(1)
+	}
+	if r.Kind != kind.Node { // A kubelet registers its node with a status.
+		clearPart(o, statusPart)
+	}
+	if err := rules.admit(s, o, nil); err != nil {
+		return nil, err
+	}
+	errs := validation.ValidateObjectMetaAccessor(o, r.Kind.Namespaced, rules.name, metadataPath)
+	if errs = append(errs, rules.validate(o, nil)...); len(errs) > 0 {
+		return nil, invalid(r.Kind, o.GetName(), errs)
+	}
+	if s.objects[r.Kind][sim.KeyOf(o)] != nil {
+		return nil, apierrors.NewAlreadyExists(r.Kind.GroupResource(), o.GetName())
+	}
+	o.SetUID(s.world.Rand("uid/" + r.Kind.Resource + "/" + r.Namespace + "/" + o.GetName()).UID())
+	if !r.DryRun {
+		s.commit(sim.Change{Op: sim.Added, Kind: r.Kind, New: o})
+	}
+	return o, nil
+}
+
+func (s *Server) generateName(r sim.Request) string {
+	prefix := r.Object.GetGenerateName()
+	prefix = prefix[:min(len(prefix), maxNamePrefix)]
+	for {
+		r.Name = prefix + s.world.Rand("name/"+prefix).Text(nameAlphabet, suffixLength)
+		if s.objects[r.Kind][keyOf(r)] == nil {
+			return r.Name
+		}
+	}
+}
+
+func (s *Server) checkNamespaceOpen(r sim.Request) error {
+	if !r.Kind.Namespaced {
+		return nil
+	}
+	namespace := s.objects[kind.Namespace][sim.Key{Kind: kind.Namespace, Name: r.Namespace}]
+	if namespace == nil {
+		return apierrors.NewNotFound(kind.Namespace.GroupResource(), r.Namespace)
+	}
+	if namespace.GetDeletionTimestamp() == nil {
+		return nil
+	}
+	err := apierrors.NewForbidden(r.Kind.GroupResource(), r.Name,
+		fmt.Errorf("unable to create new content in namespace %s because it is being terminated", r.Namespace))
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
+		Type:    corev1.NamespaceTerminatingCause,
+		Message: fmt.Sprintf("namespace %s is being terminated", r.Namespace),
+		Field:   "metadata.namespace",
+	}}
+	return err
+}
+
+func invalid(k *kind.Kind, name string, errs field.ErrorList) error {
+	// Checks that walk maps report in Go's random order, and the message may reach the trace.
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
+	return apierrors.NewInvalid(k.GroupKind(), name, errs)
+}
+
+func wrongBody(r sim.Request) error {
+	return apierrors.NewBadRequest(fmt.Sprintf("a %T cannot be sent to %s", r.Object, r))
+}

@@ -1,0 +1,118 @@
+package memory
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+func (s *Server) delete(r sim.Request, old kind.Object) (kind.Object, error) {
+	if err := checkDeleteOptions(r, old); err != nil {
+		return nil, err
+	}
+	o := kind.ShallowCopy(old)
+	grace := gracePeriod(old, r.Delete)
+	if pending := old.GetDeletionGracePeriodSeconds(); pending == nil {
+		s.markDeleted(o, grace)
+	} else if grace < *pending {
+		// A second request can only bring the end nearer.
+		o.SetDeletionTimestamp(new(metav1.NewTime(old.GetDeletionTimestamp().Add(time.Duration(grace-*pending) * time.Second))))
+		o.SetDeletionGracePeriodSeconds(&grace)
+	}
+	o.SetFinalizers(finalizersFor(old.GetFinalizers(), r.Delete))
+
+	switch {
+	case r.DryRun:
+	case readyToGo(o):
+		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(old)})
+	case kind.Same(o.(kind.Message), old.(kind.Message)):
+		return old, nil
+	default:
+		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
+	}
+	return o, nil
+}
+
+func checkDeleteOptions(r sim.Request, old kind.Object) error {
+	if errs := metavalidation.ValidateDeleteOptions(&r.Delete); len(errs) > 0 {
+		return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
+	}
+	wanted := r.Delete.Preconditions
+	switch {
+	case wanted == nil:
+	case wanted.UID != nil && *wanted.UID != old.GetUID():
+		return uidConflict(r, *wanted.UID, old)
+	case wanted.ResourceVersion != nil && *wanted.ResourceVersion != old.GetResourceVersion():
+		return apierrors.NewConflict(r.Kind.GroupResource(), r.Name, fmt.Errorf(
+			"the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s)", *wanted.ResourceVersion, old.GetResourceVersion()))
+	}
+	return nil
+}
+
+func (s *Server) markDeleted(o kind.Object, grace int64) {
+	o.SetDeletionTimestamp(new(metav1.NewTime(s.world.Time().Add(time.Duration(grace) * time.Second))))
+	o.SetDeletionGracePeriodSeconds(&grace)
+	if o.GetGeneration() > 0 {
+		o.SetGeneration(o.GetGeneration() + 1)
+	}
+	if namespace, ok := o.(*corev1.Namespace); ok {
+		namespace.Status.Phase = corev1.NamespaceTerminating
+	}
+}
+
+// gracePeriod is zero except for a pod that a kubelet may be running.
+func gracePeriod(o kind.Object, options metav1.DeleteOptions) int64 {
+	pod, ok := o.(*corev1.Pod)
+	switch {
+	case !ok || pod.Spec.NodeName == "" || kind.PodFinished(pod):
+		return 0
+	case options.GracePeriodSeconds == nil:
+		return *pod.Spec.TerminationGracePeriodSeconds
+	case *options.GracePeriodSeconds < 0:
+		return 1
+	}
+	return *options.GracePeriodSeconds
+}
+
+// finalizersFor records the propagation policy where the garbage collector will look for it.
+func finalizersFor(finalizers []string, options metav1.DeleteOptions) []string {
+	policy := options.PropagationPolicy
+	if orphan := options.OrphanDependents; orphan != nil && *orphan { //nolint:staticcheck // Old clients still send it.
+		policy = new(metav1.DeletePropagationOrphan)
+	}
+	if policy == nil {
+		return finalizers
+	}
+	wanted := ""
+	switch *policy {
+	case metav1.DeletePropagationOrphan:
+		wanted = metav1.FinalizerOrphanDependents
+	case metav1.DeletePropagationForeground:
+		wanted = metav1.FinalizerDeleteDependents
+	}
+	finalizers = slices.DeleteFunc(slices.Clone(finalizers), func(f string) bool {
+		return f != wanted && (f == metav1.FinalizerOrphanDependents || f == metav1.FinalizerDeleteDependents)
+	})
+	if wanted != "" && !slices.Contains(finalizers, wanted) {
+		finalizers = append(finalizers, wanted)
+	}
+	return finalizers
+}
+
+// readyToGo reports whether nothing holds a deleted object any longer.
+func readyToGo(o kind.Object) bool {
+	if namespace, ok := o.(*corev1.Namespace); ok && len(namespace.Spec.Finalizers) > 0 {
+		return false
+	}
+	grace := o.GetDeletionGracePeriodSeconds()
+	return o.GetDeletionTimestamp() != nil && len(o.GetFinalizers()) == 0 && (grace == nil || *grace == 0)
+}

@@ -1,0 +1,40 @@
+package memory
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+func (s *Server) list(r sim.Request) (sim.Response, error) {
+	if err := r.CheckFields(); err != nil {
+		return sim.Response{}, err
+	}
+	if err := s.checkVersion(r.ResourceVersion); err != nil {
+		return sim.Response{}, err
+	}
+	return sim.Response{Items: s.matching(r), ResourceVersion: strconv.FormatUint(s.version, 10)}, nil
+}
+
+func (s *Server) matching(r sim.Request) []kind.Object {
+	kinds := []*kind.Kind{r.Kind}
+	if r.Kind == nil {
+		kinds = kind.All()
+	}
+	var keys []sim.Key
+	for _, k := range kinds {
+		for key, o := range s.objects[k] {
+			if r.Selects(o) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	slices.SortFunc(keys, sim.Key.Compare)
+	items := make([]kind.Object, len(keys))
+	for i, key := range keys {
+		items[i] = s.objects[key.Kind][key]
+	}
+	return items
+}

@@ -1,0 +1,86 @@
+package memory
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var serviceAccountRules = typedRules[*corev1.ServiceAccount]{}
+
+var roleRules = typedRules[*rbacv1.Role]{
+	name:     rbacName,
+	validate: func(role, _ *rbacv1.Role) field.ErrorList { return validateRules(role.Rules, true) },
+}
+
+var clusterRoleRules = typedRules[*rbacv1.ClusterRole]{
+	name:     rbacName,
+	validate: func(role, _ *rbacv1.ClusterRole) field.ErrorList { return validateRules(role.Rules, false) },
+}
+
+var roleBindingRules = typedRules[*rbacv1.RoleBinding]{
+	name:     rbacName,
+	defaults: func(b *rbacv1.RoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
+	validate: func(b, old *rbacv1.RoleBinding) field.ErrorList {
+		return validateBinding(b.RoleRef, old != nil && old.RoleRef != b.RoleRef, b.Subjects, "Role", "ClusterRole")
+	},
+}
+
+var clusterRoleBindingRules = typedRules[*rbacv1.ClusterRoleBinding]{
+	name:     rbacName,
+	defaults: func(b *rbacv1.ClusterRoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
+	validate: func(b, old *rbacv1.ClusterRoleBinding) field.ErrorList {
+		return validateBinding(b.RoleRef, old != nil && old.RoleRef != b.RoleRef, b.Subjects, "ClusterRole")
+	},
+}
+
+func rbacName(name string, _ bool) []string { return content.IsPathSegmentName(name) }
+
+func validateRules(rules []rbacv1.PolicyRule, namespaced bool) field.ErrorList {
+	var p problems
+	for i, rule := range rules {
+		at := field.NewPath("rules").Index(i)
+		if len(rule.Verbs) == 0 {
+			p.add(field.Required(at.Child("verbs"), "verbs must contain at least one value"))
+		}
+		if len(rule.NonResourceURLs) > 0 {
+			if namespaced {
+				p.add(field.Invalid(at.Child("nonResourceURLs"), rule.NonResourceURLs, "namespaced rules cannot apply to non-resource URLs"))
+			}
+			continue
+		}
+		if len(rule.APIGroups) == 0 {
+			p.add(field.Required(at.Child("apiGroups"), "resource rules must supply at least one api group"))
+		}
+		if len(rule.Resources) == 0 {
+			p.add(field.Required(at.Child("resources"), "resource rules must supply at least one resource"))
+		}
+	}
+	return p.list()
+}
+
+func defaultBinding(role *rbacv1.RoleRef, subjects []rbacv1.Subject) {
+	orDefault(&role.APIGroup, rbacv1.GroupName)
+	for i := range subjects {
+		if subjects[i].Kind == rbacv1.UserKind || subjects[i].Kind == rbacv1.GroupKind {
+			orDefault(&subjects[i].APIGroup, rbacv1.GroupName)
+		}
+	}
+}
+
+func validateBinding(role rbacv1.RoleRef, roleChanged bool, subjects []rbacv1.Subject, roleKinds ...string) field.ErrorList {
+	var p problems
+	path := field.NewPath("roleRef")
+	oneOf(&p, path.Child("kind"), role.Kind, roleKinds...)
+	p.required(path.Child("name"), role.Name)
+	if roleChanged {
+		p.add(field.Invalid(path, role, "cannot change roleRef"))
+	}
+	for i, subject := range subjects {
+		at := field.NewPath("subjects").Index(i)
+		p.required(at.Child("name"), subject.Name)
+		oneOf(&p, at.Child("kind"), subject.Kind, rbacv1.ServiceAccountKind, rbacv1.UserKind, rbacv1.GroupKind)
+	}
+	return p.list()
+}

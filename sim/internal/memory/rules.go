@@ -1,0 +1,81 @@
+package memory
+
+import (
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// rules are what is special about one kind. In each function, old is nil for a new object.
+type rules struct {
+	sample kind.Object
+	name   validation.ValidateNameFunc
+	// generations says that the kind counts them, and outdates whether an update starts a new one.
+	generations bool
+	outdates    func(o, old kind.Object) bool
+	// admit fills in defaults and allocations. It writes only to what is unset, since the rest may be shared.
+	admit    func(s *Server, o, old kind.Object) error
+	validate func(o, old kind.Object) field.ErrorList
+}
+
+// typedRules spares each kind's file the type assertions. Unset fields mean the generic rule.
+type typedRules[T kind.Object] struct {
+	name     validation.ValidateNameFunc
+	outdates func(o, old kind.Object) bool
+	defaults func(o T)
+	admit    func(s *Server, o, old T) error
+	validate func(o, old T) field.ErrorList
+}
+
+func (t typedRules[T]) erase() *rules {
+	typed := func(o kind.Object) T {
+		typed, _ := o.(T)
+		return typed
+	}
+	r := &rules{
+		sample:      reflect.New(reflect.TypeFor[T]().Elem()).Interface().(kind.Object),
+		name:        t.name,
+		generations: t.outdates != nil,
+		outdates:    t.outdates,
+		admit: func(s *Server, o, old kind.Object) error {
+			if t.defaults != nil {
+				t.defaults(typed(o))
+			}
+			if t.admit == nil {
+				return nil
+			}
+			return t.admit(s, typed(o), typed(old))
+		},
+		validate: func(o, old kind.Object) field.ErrorList {
+			if t.validate == nil {
+				return nil
+			}
+			return t.validate(typed(o), typed(old))
+		},
+	}
+	if r.name == nil {
+		r.name = validation.NameIsDNSSubdomain
+	}
+	return r
+}
+
+var rulesByKind = byKind(
+	namespaceRules.erase(), nodeRules.erase(), storageClassRules.erase(), volumeRules.erase(), claimRules.erase(),
+	configMapRules.erase(), secretRules.erase(), serviceAccountRules.erase(),
+	roleRules.erase(), roleBindingRules.erase(), clusterRoleRules.erase(), clusterRoleBindingRules.erase(),
+	serviceRules.erase(), podRules.erase(),
+	statefulSetRules.erase(), deploymentRules.erase(), daemonSetRules.erase(), replicaSetRules.erase(), revisionRules.erase(),
+)
+
+func byKind(list ...*rules) map[*kind.Kind]*rules {
+	table := map[*kind.Kind]*rules{}
+	for _, r := range list {
+		table[kind.Of(r.sample)] = r
+	}
+	return table
+}
+
+func rulesOf(k *kind.Kind) *rules { return rulesByKind[k] }

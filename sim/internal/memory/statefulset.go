@@ -1,0 +1,79 @@
+package memory
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+var statefulSetRules = typedRules[*appsv1.StatefulSet]{
+	name:     validation.NameIsDNSLabel,
+	outdates: specChanged,
+	defaults: defaultStatefulSet,
+	validate: validateStatefulSet,
+}
+
+func defaultStatefulSet(set *appsv1.StatefulSet) {
+	spec := &set.Spec
+	orNew(&spec.Replicas, 1)
+	orNew(&spec.RevisionHistoryLimit, defaultHistoryLimit)
+	orDefault(&spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement)
+	if spec.UpdateStrategy.Type == "" {
+		spec.UpdateStrategy.Type = appsv1.RollingUpdateStatefulSetStrategyType
+		orNew(&spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	}
+	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
+		orNew(&rolling.Partition, 0)
+	}
+	orNew(&spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+	orDefault(&spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	orDefault(&spec.PersistentVolumeClaimRetentionPolicy.WhenScaled, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	defaultPodSpec(&spec.Template.Spec)
+	for i := range spec.VolumeClaimTemplates {
+		claim := &spec.VolumeClaimTemplates[i]
+		orNew(&claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+		orDefault(&claim.Status.Phase, corev1.ClaimPending)
+	}
+}
+
+// validateStatefulSet leaves the template's pod spec alone, as Kubernetes does: a template that mounts
+// a volume it does not have is stored, and only its pods are refused.
+func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
+	var p problems
+	spec := set.Spec
+	p.notNegative(specPath.Child("replicas"), *spec.Replicas)
+	oneOf(&p, specPath.Child("podManagementPolicy"), spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
+	strategy, path := spec.UpdateStrategy, specPath.Child("updateStrategy")
+	oneOf(&p, path.Child("type"), strategy.Type, appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType)
+	switch {
+	case strategy.RollingUpdate == nil:
+	case strategy.Type != appsv1.RollingUpdateStatefulSetStrategyType:
+		p.add(field.Invalid(path.Child("rollingUpdate"), strategy.RollingUpdate, "only allowed for updateStrategy 'RollingUpdate'"))
+	default:
+		p.notNegative(path.Child("rollingUpdate", "partition"), *strategy.RollingUpdate.Partition)
+	}
+	if old == nil || !kind.Same(&spec.Template, &old.Spec.Template) {
+		p.selectedTemplate(spec.Selector, &spec.Template)
+	}
+	if old == nil {
+		return p.list()
+	}
+	fixed, oldFixed := immutablePart(&spec), immutablePart(&old.Spec)
+	if !kind.Same(&fixed, &oldFixed) {
+		p.add(field.Forbidden(specPath, "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "+
+			"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"))
+	}
+	return p.list()
+}
+
+func immutablePart(spec *appsv1.StatefulSetSpec) appsv1.StatefulSetSpec {
+	return appsv1.StatefulSetSpec{
+		Selector:             spec.Selector,
+		ServiceName:          spec.ServiceName,
+		PodManagementPolicy:  spec.PodManagementPolicy,
+		VolumeClaimTemplates: spec.VolumeClaimTemplates,
+	}
+}

@@ -1,0 +1,117 @@
+package memory
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+var storageClassRules = typedRules[*storagev1.StorageClass]{
+	defaults: func(class *storagev1.StorageClass) {
+		orNew(&class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
+		orNew(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
+	},
+	validate: func(class, old *storagev1.StorageClass) field.ErrorList {
+		var p problems
+		p.required(field.NewPath("provisioner"), class.Provisioner)
+		if old != nil && class.Provisioner != old.Provisioner {
+			p.add(field.Forbidden(field.NewPath("provisioner"), "updates to provisioner are forbidden."))
+		}
+		return p.list()
+	},
+}
+
+var volumeRules = typedRules[*corev1.PersistentVolume]{
+	defaults: func(volume *corev1.PersistentVolume) {
+		orDefault(&volume.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
+		orNew(&volume.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+		orDefault(&volume.Status.Phase, corev1.VolumePending)
+	},
+	admit: func(_ *Server, volume, old *corev1.PersistentVolume) error {
+		if old == nil {
+			protect(volume, kind.VolumeProtection)
+		}
+		return nil
+	},
+	validate: func(volume, old *corev1.PersistentVolume) field.ErrorList {
+		var p problems
+		p.accessModes(volume.Spec.AccessModes)
+		p.size(specPath.Child("capacity"), volume.Spec.Capacity)
+		if old != nil && !kind.Same(&volume.Spec.PersistentVolumeSource, &old.Spec.PersistentVolumeSource) {
+			p.add(field.Forbidden(specPath.Child("persistentvolumesource"), "spec.persistentvolumesource is immutable after creation"))
+		}
+		return p.list()
+	},
+}
+
+var claimRules = typedRules[*corev1.PersistentVolumeClaim]{
+	defaults: func(claim *corev1.PersistentVolumeClaim) {
+		orNew(&claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+		orDefault(&claim.Status.Phase, corev1.ClaimPending)
+	},
+	admit:    admitClaim,
+	validate: validateClaim,
+}
+
+func admitClaim(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
+	if old != nil {
+		if claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) > 0 {
+			return sim.NotImplemented("volume expansion")
+		}
+		return nil
+	}
+	protect(claim, kind.ClaimProtection)
+	for _, class := range s.matching(sim.Request{Kind: kind.StorageClass}) {
+		if class.GetAnnotations()[kind.DefaultClassAnnotation] == "true" {
+			orNew(&claim.Spec.StorageClassName, class.GetName())
+		}
+	}
+	return nil
+}
+
+func validateClaim(claim, old *corev1.PersistentVolumeClaim) field.ErrorList {
+	var p problems
+	p.accessModes(claim.Spec.AccessModes)
+	p.size(specPath.Child("resources"), claim.Spec.Resources.Requests)
+	if old == nil {
+		return p.list()
+	}
+	// Binding and a late default class fill in two fields, once.
+	before := old.Spec
+	orDefault(&before.VolumeName, claim.Spec.VolumeName)
+	orDefault(&before.StorageClassName, claim.Spec.StorageClassName)
+	if !kind.Same(&claim.Spec, &before) {
+		p.add(field.Forbidden(specPath, "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"))
+	}
+	return p.list()
+}
+
+func protect(o kind.Object, finalizer string) {
+	if !slices.Contains(o.GetFinalizers(), finalizer) {
+		o.SetFinalizers(append(slices.Clip(o.GetFinalizers()), finalizer))
+	}
+}
+
+func (p *problems) accessModes(modes []corev1.PersistentVolumeAccessMode) {
+	if len(modes) == 0 {
+		p.add(field.Required(specPath.Child("accessModes"), "at least 1 access mode is required"))
+	}
+	for _, mode := range modes {
+		oneOf(p, specPath.Child("accessModes"), mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
+	}
+}
+
+func (p *problems) size(path *field.Path, resources corev1.ResourceList) {
+	size, ok := resources[corev1.ResourceStorage]
+	switch {
+	case !ok:
+		p.add(field.Required(path.Key("storage"), ""))
+	case size.Sign() <= 0:
+		p.add(field.Invalid(path.Key("storage"), size.String(), "must be greater than zero"))
+	}
+}

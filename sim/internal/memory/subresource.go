@@ -1,0 +1,102 @@
+package memory
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// view is how a request sees a stored object: as a whole, or through a subresource.
+type view struct {
+	read func(stored kind.Object) kind.Object
+	// write returns the object that the request's body makes of the stored one.
+	write func(s *Server, r sim.Request, stored kind.Object) (kind.Object, error)
+	// writesSpec says that the kind's defaults and validation must run.
+	writesSpec bool
+}
+
+func viewOf(r sim.Request) (view, error) {
+	sample := rulesOf(r.Kind).sample
+	_, hasStatus := partValue(sample, statusPart)
+	changesInPlace := r.Verb != sim.VerbCreate && r.Verb != sim.VerbDelete
+	switch {
+	case r.Subresource == "":
+		return view{read: whole, write: writeAllBut(statusPart), writesSpec: true}, nil
+	case r.Subresource == "status" && hasStatus && changesInPlace:
+		return view{read: whole, write: writeAllBut(specPart)}, nil
+	case r.Subresource == "scale" && kind.Replicas(sample) != nil && changesInPlace:
+		return view{read: readScale, write: writeScale, writesSpec: true}, nil
+	case r.Subresource == "binding" && r.Kind == kind.Pod && r.Verb == sim.VerbCreate:
+		return view{read: func(kind.Object) kind.Object { return nil }, write: writeBinding}, nil
+	case r.Subresource == "finalize" && r.Kind == kind.Namespace && r.Object != nil:
+		return view{read: whole, write: writeAllBut(statusPart)}, nil
+	}
+	return view{}, sim.NotImplemented(fmt.Sprintf("%s on %s/%s", r.Verb, r.Kind.Resource, r.Subresource))
+}
+
+func whole(stored kind.Object) kind.Object { return stored }
+
+func writeAllBut(kept partName) func(*Server, sim.Request, kind.Object) (kind.Object, error) {
+	return func(_ *Server, r sim.Request, stored kind.Object) (kind.Object, error) {
+		if kind.Of(r.Object) != r.Kind {
+			return nil, wrongBody(r)
+		}
+		copyPart(r.Object, stored, kept)
+		return r.Object, nil
+	}
+}
+
+func readScale(stored kind.Object) kind.Object {
+	scale := &autoscalingv1.Scale{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: stored.GetName(), Namespace: stored.GetNamespace(), UID: stored.GetUID(),
+			ResourceVersion: stored.GetResourceVersion(), CreationTimestamp: stored.GetCreationTimestamp(),
+		},
+		Spec: autoscalingv1.ScaleSpec{Replicas: **kind.Replicas(stored)},
+	}
+	var selector *metav1.LabelSelector
+	switch stored := stored.(type) {
+	case *appsv1.StatefulSet:
+		scale.Status.Replicas, selector = stored.Status.Replicas, stored.Spec.Selector
+	case *appsv1.Deployment:
+		scale.Status.Replicas, selector = stored.Status.Replicas, stored.Spec.Selector
+	case *appsv1.ReplicaSet:
+		scale.Status.Replicas, selector = stored.Status.Replicas, stored.Spec.Selector
+	}
+	scale.Status.Selector = metav1.FormatLabelSelector(selector)
+	return scale
+}
+
+func writeScale(_ *Server, r sim.Request, stored kind.Object) (kind.Object, error) {
+	scale, ok := r.Object.(*autoscalingv1.Scale)
+	if !ok {
+		return nil, wrongBody(r)
+	}
+	scaled := kind.ShallowCopy(stored)
+	*kind.Replicas(scaled) = &scale.Spec.Replicas
+	return scaled, nil
+}
+
+func writeBinding(s *Server, r sim.Request, stored kind.Object) (kind.Object, error) {
+	binding, ok := r.Object.(*corev1.Binding)
+	if !ok {
+		return nil, wrongBody(r)
+	}
+	pod := kind.ShallowCopy(stored.(*corev1.Pod))
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return nil, apierrors.NewConflict(r.Kind.GroupResource(), r.Name, fmt.Errorf("pod %s is being deleted, cannot be assigned to a host", r.Name))
+	case pod.Spec.NodeName != "":
+		return nil, apierrors.NewConflict(r.Kind.GroupResource(), r.Name, fmt.Errorf("pod %s is already assigned to node %q", r.Name, pod.Spec.NodeName))
+	}
+	pod.Spec.NodeName = binding.Target.Name
+	kind.SetPodCondition(&pod.Status, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, s.world.Time())
+	return pod, nil
+}

@@ -1,0 +1,110 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
+
+func (s *Server) update(r sim.Request, view view, old kind.Object) (kind.Object, error) {
+	if err := checkIdentity(r, old); err != nil {
+		return nil, err
+	}
+	o, err := view.write(s, r, old)
+	if err != nil {
+		return nil, err
+	}
+	keepServerFields(o, old)
+
+	rules := rulesOf(r.Kind)
+	var errs field.ErrorList
+	if view.writesSpec {
+		if err := rules.admit(s, o, old); err != nil {
+			return nil, err
+		}
+		if rules.generations && rules.outdates(o, old) {
+			o.SetGeneration(old.GetGeneration() + 1)
+		}
+		errs = rules.validate(o, old)
+	}
+	if errs = append(errs, validateMetadataUpdate(o, old)...); len(errs) > 0 {
+		return nil, invalid(r.Kind, r.Name, errs)
+	}
+
+	switch {
+	case r.DryRun:
+	case readyToGo(o):
+		// As in Kubernetes, watchers see the last stored state go, not the write that released it.
+		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(old)})
+	case kind.Same(o.(kind.Message), old.(kind.Message)):
+		return old, nil
+	default:
+		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
+	}
+	return o, nil
+}
+
+func checkIdentity(r sim.Request, old kind.Object) error {
+	body := r.Object
+	if body.GetName() != r.Name {
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", body.GetName(), r.Name))
+	}
+	// A patch that names another UID is not a failed precondition: it tries to change the field.
+	if uid := body.GetUID(); uid != "" && uid != old.GetUID() && r.Verb != sim.VerbPatch {
+		return uidConflict(r, uid, old)
+	}
+	if version := body.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
+		return apierrors.NewConflict(r.Kind.GroupResource(), r.Name, errModified)
+	}
+	return nil
+}
+
+func uidConflict(r sim.Request, wanted types.UID, old kind.Object) error {
+	return apierrors.NewConflict(r.Kind.GroupResource(), r.Name,
+		fmt.Errorf("Precondition failed: UID in precondition: %s, UID in object meta: %s", wanted, old.GetUID())) //nolint:staticcheck // Kubernetes' wording.
+}
+
+func keepServerFields(o, old kind.Object) {
+	o.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	o.SetResourceVersion(old.GetResourceVersion())
+	o.SetGeneration(old.GetGeneration())
+	o.SetCreationTimestamp(old.GetCreationTimestamp())
+	if o.GetUID() == "" {
+		o.SetUID(old.GetUID())
+	}
+	if old.GetDeletionTimestamp() != nil {
+		o.SetDeletionTimestamp(old.GetDeletionTimestamp())
+	}
+	if o.GetDeletionGracePeriodSeconds() == nil {
+		o.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
+	}
+}
+
+func validateMetadataUpdate(o, old kind.Object) field.ErrorList {
+	if kind.Same(part(o, metadataPart), part(old, metadataPart)) {
+		return nil
+	}
+	errs := validation.ValidateObjectMetaAccessorUpdate(o, old, metadataPath)
+	if !slices.Equal(o.GetFinalizers(), old.GetFinalizers()) {
+		errs = append(errs, validation.ValidateFinalizers(o.GetFinalizers(), metadataPath.Child("finalizers"))...)
+	}
+	return errs
+}
+
+func specChanged(o, old kind.Object) bool { return !kind.Same(part(o, specPart), part(old, specPart)) }
+
+func specOrAnnotationsChanged(o, old kind.Object) bool {
+	return specChanged(o, old) || !maps.Equal(o.GetAnnotations(), old.GetAnnotations())
+}

@@ -1,0 +1,154 @@
+package memory
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+const defaultHistoryLimit = 10
+
+var replicaSetRules = typedRules[*appsv1.ReplicaSet]{
+	outdates: specChanged,
+	defaults: func(set *appsv1.ReplicaSet) {
+		orNew(&set.Spec.Replicas, 1)
+		defaultPodSpec(&set.Spec.Template.Spec)
+	},
+	validate: func(set, old *appsv1.ReplicaSet) field.ErrorList {
+		var p problems
+		p.notNegative(specPath.Child("replicas"), *set.Spec.Replicas)
+		if old == nil {
+			p.workload(set.Spec.Selector, nil, &set.Spec.Template, nil)
+		} else {
+			p.workload(set.Spec.Selector, old.Spec.Selector, &set.Spec.Template, &old.Spec.Template)
+		}
+		return p.list()
+	},
+}
+
+var deploymentRules = typedRules[*appsv1.Deployment]{
+	// Annotations count because they are copied to ReplicaSets.
+	outdates: specOrAnnotationsChanged,
+	defaults: func(d *appsv1.Deployment) {
+		orNew(&d.Spec.Replicas, 1)
+		orNew(&d.Spec.RevisionHistoryLimit, defaultHistoryLimit)
+		orNew(&d.Spec.ProgressDeadlineSeconds, 600)
+		strategy := &d.Spec.Strategy
+		if orDefault(&strategy.Type, appsv1.RollingUpdateDeploymentStrategyType); strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
+			orNew(&strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+			orNew(&strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
+			orNew(&strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
+		}
+		defaultPodSpec(&d.Spec.Template.Spec)
+	},
+	validate: func(d, old *appsv1.Deployment) field.ErrorList {
+		var p problems
+		p.notNegative(specPath.Child("replicas"), *d.Spec.Replicas)
+		if old == nil {
+			p.workload(d.Spec.Selector, nil, &d.Spec.Template, nil)
+		} else {
+			p.workload(d.Spec.Selector, old.Spec.Selector, &d.Spec.Template, &old.Spec.Template)
+		}
+		strategy, path := d.Spec.Strategy, specPath.Child("strategy")
+		oneOf(&p, path.Child("type"), strategy.Type, appsv1.RecreateDeploymentStrategyType, appsv1.RollingUpdateDeploymentStrategyType)
+		switch {
+		case strategy.Type == appsv1.RollingUpdateDeploymentStrategyType:
+			p.pace(path.Child("rollingUpdate"), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge)
+		case strategy.RollingUpdate != nil:
+			p.add(field.Forbidden(path.Child("rollingUpdate"), "may not be specified when strategy `type` is 'Recreate'"))
+		}
+		return p.list()
+	},
+}
+
+var daemonSetRules = typedRules[*appsv1.DaemonSet]{
+	outdates: specChanged,
+	defaults: func(set *appsv1.DaemonSet) {
+		orNew(&set.Spec.RevisionHistoryLimit, defaultHistoryLimit)
+		strategy := &set.Spec.UpdateStrategy
+		if orDefault(&strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType); strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
+			orNew(&strategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
+			orNew(&strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
+			orNew(&strategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
+		}
+		defaultPodSpec(&set.Spec.Template.Spec)
+	},
+	validate: func(set, old *appsv1.DaemonSet) field.ErrorList {
+		var p problems
+		if old == nil {
+			p.workload(set.Spec.Selector, nil, &set.Spec.Template, nil)
+		} else {
+			p.workload(set.Spec.Selector, old.Spec.Selector, &set.Spec.Template, &old.Spec.Template)
+		}
+		strategy, path := set.Spec.UpdateStrategy, specPath.Child("updateStrategy")
+		oneOf(&p, path.Child("type"), strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType, appsv1.OnDeleteDaemonSetStrategyType)
+		if strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
+			p.pace(path.Child("rollingUpdate"), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge)
+		}
+		return p.list()
+	},
+}
+
+var revisionRules = typedRules[*appsv1.ControllerRevision]{
+	validate: func(revision, old *appsv1.ControllerRevision) field.ErrorList {
+		if old == nil {
+			return nil
+		}
+		return validation.ValidateImmutableField(revision.Data, old.Data, field.NewPath("data"))
+	},
+}
+
+// workload checks a selector and a pod template. The old ones are nil for a new object.
+func (p *problems) workload(selector, oldSelector *metav1.LabelSelector, template, oldTemplate *corev1.PodTemplateSpec) {
+	if oldSelector != nil && (selector == nil || !kind.Same(selector, oldSelector)) {
+		p.add(field.Invalid(specPath.Child("selector"), selector, validation.FieldImmutableErrorMsg))
+	} else if oldTemplate != nil && kind.Same(template, oldTemplate) {
+		return
+	}
+	p.selectedTemplate(selector, template)
+	p.podSpec(specPath.Child("template", "spec"), &template.Spec)
+}
+
+// selectedTemplate checks all of a template but its pod spec.
+func (p *problems) selectedTemplate(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
+	path := specPath.Child("template")
+	p.add(metavalidation.ValidateLabels(template.Labels, path.Child("labels"))...)
+	p.add(validation.ValidateAnnotations(template.Annotations, path.Child("annotations"))...)
+	oneOf(p, path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
+	if template.Spec.ActiveDeadlineSeconds != nil {
+		p.add(field.Forbidden(path.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds is not supported in a workload's template"))
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	switch {
+	case selector == nil:
+		p.add(field.Required(specPath.Child("selector"), ""))
+	case err != nil:
+		p.add(field.Invalid(specPath.Child("selector"), selector, "invalid label selector"))
+	case parsed.Empty():
+		p.add(field.Invalid(specPath.Child("selector"), selector, "empty selector is invalid"))
+	case !parsed.Matches(labels.Set(template.Labels)):
+		p.add(field.Invalid(path.Child("metadata", "labels"), template.Labels, "`selector` does not match template `labels`"))
+	}
+}
+
+// pace checks the limits of a rolling update.
+func (p *problems) pace(path *field.Path, maxUnavailable, maxSurge *intstr.IntOrString) {
+	measure := func(name string, limit *intstr.IntOrString) int {
+		n, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, true)
+		if err != nil || n < 0 {
+			p.add(field.Invalid(path.Child(name), limit.String(), "must be a number or a percentage, and not negative"))
+			return 1
+		}
+		return n
+	}
+	if measure("maxUnavailable", maxUnavailable)+measure("maxSurge", maxSurge) == 0 {
+		p.add(field.Invalid(path.Child("maxUnavailable"), maxUnavailable.String(), "may not be 0 when `maxSurge` is 0"))
+	}
+}

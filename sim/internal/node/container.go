@@ -1,0 +1,146 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+)
+
+// The kubelet's back-off between restarts.
+const (
+	firstBackoff = 10 * time.Second
+	lastBackoff  = 5 * time.Minute
+	// A container that ran for this long starts with no back-off again.
+	backoffReset = 10 * time.Minute
+)
+
+var errKilled = errors.New("killed")
+
+// container is one container's state. The status's pointers are replaced, never written through.
+type container struct {
+	pod    *podWorker
+	status corev1.ContainerStatus
+	// runsToCompletion is true of an init container that is not a sidecar.
+	runsToCompletion bool
+	startedBefore    bool
+
+	process *sim.Actor
+	// exit is the program's result, once it has returned.
+	exit *error
+
+	startAt, startedAt, readyAt time.Duration
+	backoff                     time.Duration
+}
+
+// recall sets up containers from what the kubelet reported before it last went down, if anything.
+func (p *podWorker) recall(specs []corev1.Container, reported []corev1.ContainerStatus, init bool) []*container {
+	containers := make([]*container, len(specs))
+	for i := range specs {
+		c := &container{pod: p, runsToCompletion: init && specs[i].RestartPolicy == nil}
+		c.status = corev1.ContainerStatus{Name: specs[i].Name, Image: specs[i].Image}
+		c.wait("ContainerCreating", "")
+		if len(p.inits) > 0 || init {
+			c.wait("PodInitializing", "")
+		}
+		if i < len(reported) {
+			before := reported[i]
+			c.status.RestartCount, c.status.LastTerminationState = before.RestartCount, before.LastTerminationState
+			c.startedBefore = before.State.Waiting == nil || before.LastTerminationState.Terminated != nil
+			if before.State.Waiting == nil {
+				c.status.LastTerminationState = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 255, Reason: "Unknown"}}
+			}
+		}
+		containers[i] = c
+	}
+	return containers
+}
+
+func (c *container) running() bool { return c.status.State.Running != nil }
+
+func (c *container) completed() bool {
+	return c.status.State.Terminated != nil && c.status.State.Terminated.ExitCode == 0
+}
+
+func (c *container) letsTheNextStart() bool {
+	return c.completed() || (!c.runsToCompletion && c.running())
+}
+
+func (c *container) wait(reason, message string) {
+	c.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}
+}
+
+func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
+	p := c.pod
+	if c.status.State.Waiting != nil && p.due(c.startAt) {
+		if problem := missingReference(p.node.world.Objects(), pod.Namespace, spec); problem != "" {
+			c.wait("CreateContainerConfigError", problem)
+			p.awaitMounts(true)
+			return
+		}
+		c.start(pod, spec)
+	}
+	switch {
+	case !c.running():
+	case c.exit != nil:
+		c.exited(pod, *c.exit)
+	case !c.runsToCompletion:
+		c.status.Ready = p.due(c.readyAt)
+	case c.process == nil && p.due(c.readyAt):
+		c.exited(pod, nil)
+	}
+}
+
+func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
+	p := c.pod
+	if c.startedBefore {
+		c.status.RestartCount++
+	}
+	c.startedBefore, c.startedAt, c.exit, c.process = true, p.now(), nil, nil
+	c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(p.node.world.Time())}}
+	c.readyAt = p.now()
+	if c.runsToCompletion {
+		c.readyAt = p.after(100*time.Millisecond, 2*time.Second)
+	} else if probe := spec.ReadinessProbe; probe != nil {
+		delay := time.Duration(probe.InitialDelaySeconds) * time.Second
+		c.readyAt = p.after(delay, delay+time.Duration(probe.PeriodSeconds)*time.Second)
+	}
+	if program := p.node.images(spec); program != nil {
+		c.process = p.actor.GoAs(sim.Identity{Name: pod.Name + "/" + spec.Name, Role: sim.Workload}, func(a *sim.Actor) error { return program(a, pod) })
+		c.process.OnExit(func(err error) {
+			c.exit = &err
+			p.actor.Wake()
+		})
+	}
+}
+
+func (c *container) kill() {
+	if c.process != nil {
+		c.process.Kill(errKilled)
+	}
+}
+
+func (c *container) exited(pod *corev1.Pod, err error) {
+	p := c.pod
+	end := &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: c.status.State.Running.StartedAt, FinishedAt: metav1.NewTime(p.node.world.Time())}
+	if err != nil {
+		end.ExitCode, end.Reason, end.Message = 1, "Error", err.Error()
+	}
+	policy := pod.Spec.RestartPolicy
+	if policy == corev1.RestartPolicyNever || (err == nil && (c.runsToCompletion || policy == corev1.RestartPolicyOnFailure)) {
+		c.status.State, c.status.Ready = corev1.ContainerState{Terminated: end}, c.runsToCompletion && err == nil
+		return
+	}
+	if p.now()-c.startedAt >= backoffReset {
+		c.backoff = 0
+	}
+	c.backoff = min(max(2*c.backoff, firstBackoff), lastBackoff)
+	c.startAt = p.now() + c.backoff
+	p.due(c.startAt)
+	c.status.LastTerminationState, c.status.Ready = corev1.ContainerState{Terminated: end}, false
+	c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s", c.backoff, c.status.Name, pod.Name))
+}

@@ -1,0 +1,147 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+const (
+	never      = time.Duration(1<<63 - 1)
+	retryDelay = 2 * time.Second
+)
+
+// podWorker runs one pod. Each pass moves its containers on as far as the time allows, and reports.
+type podWorker struct {
+	node  *Node
+	actor *sim.Actor
+	key   sim.Key
+	uid   types.UID
+
+	inits, containers []*container
+	address           string
+	// sandboxAt is when the pod's network and volumes are ready. It is never until they can be mounted.
+	sandboxAt time.Duration
+	// stopAt is when the containers will have ended, once the pod is being deleted.
+	stopAt time.Duration
+	// next is the earliest time at which something more is due.
+	next time.Duration
+}
+
+func (p *podWorker) run(a *sim.Actor) error {
+	p.sandboxAt, p.stopAt = never, never
+	a.OnExit(func(error) { p.awaitMounts(false) })
+	for pod := p.current(); pod != nil; pod = p.current() {
+		if p.containers == nil {
+			p.inits = p.recall(pod.Spec.InitContainers, pod.Status.InitContainerStatuses, true)
+			p.containers = p.recall(pod.Spec.Containers, pod.Status.ContainerStatuses, false)
+		}
+		p.next = never
+		if err := p.pass(pod); err != nil {
+			p.due(p.now() + retryDelay)
+		}
+		if p.next == never {
+			a.Wait()
+		} else {
+			a.WaitAtMost(max(0, p.next-p.now()))
+		}
+	}
+	return nil
+}
+
+func (p *podWorker) current() *corev1.Pod {
+	if pod, ok := p.node.world.Objects().Get(p.key).(*corev1.Pod); ok && pod.UID == p.uid {
+		return pod
+	}
+	return nil
+}
+
+func (p *podWorker) now() time.Duration { return p.node.world.Now() }
+
+// due reports whether a time has come, and otherwise has the worker woken when it does.
+func (p *podWorker) due(at time.Duration) bool {
+	if at > p.now() {
+		p.next = min(p.next, at)
+	}
+	return at <= p.now()
+}
+
+func (p *podWorker) after(low, high time.Duration) time.Duration {
+	return p.now() + p.actor.Rand().Between(low, high)
+}
+
+func (p *podWorker) pass(pod *corev1.Pod) error {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return p.terminate(pod)
+	case kind.PodFinished(pod):
+		return nil
+	}
+	if p.sandboxAt == never {
+		missing := missingVolume(p.node.world.Objects(), pod)
+		if p.awaitMounts(missing); !missing {
+			p.sandboxAt = p.after(200*time.Millisecond, 3*time.Second)
+		}
+	}
+	if p.due(p.sandboxAt) {
+		if p.address == "" {
+			p.address = p.node.nextAddress()
+		}
+		p.advance(pod)
+	}
+	return p.report(pod)
+}
+
+func (p *podWorker) awaitMounts(waiting bool) {
+	if waiting {
+		p.node.unmounted[p.key] = p
+	} else if p.node.unmounted[p.key] == p {
+		delete(p.node.unmounted, p.key)
+	}
+}
+
+func (p *podWorker) advance(pod *corev1.Pod) {
+	p.awaitMounts(false)
+	for i, c := range p.inits {
+		if c.advance(pod, &pod.Spec.InitContainers[i]); !c.letsTheNextStart() {
+			return
+		}
+	}
+	for i, c := range p.containers {
+		c.advance(pod, &pod.Spec.Containers[i])
+	}
+}
+
+// terminate lets the containers take a seeded part of the grace period, and then removes the pod.
+func (p *podWorker) terminate(pod *corev1.Pod) error {
+	all := slices.Concat(p.inits, p.containers)
+	grace := time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
+	if p.stopAt == never {
+		switch {
+		case !slices.ContainsFunc(all, (*container).running):
+			p.stopAt = p.now()
+		case p.actor.Rand().Percent(15):
+			p.stopAt = p.now() + grace // One of them ignores SIGTERM.
+		default:
+			p.stopAt = p.after(0, min(grace, 5*time.Second))
+		}
+	}
+	if grace > 0 && !p.due(p.stopAt) {
+		return nil
+	}
+	for _, c := range all {
+		c.kill()
+	}
+	if grace == 0 {
+		return nil // Only finalizers hold the pod now.
+	}
+	r := sim.Deletion(pod)
+	r.Delete.GracePeriodSeconds = new(int64)
+	_, err := p.actor.Do(r)
+	return err
+}

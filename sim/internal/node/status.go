@@ -1,0 +1,73 @@
+package node
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// report writes the pod's status, if it is not what the cluster has.
+func (p *podWorker) report(pod *corev1.Pod) error {
+	now := p.node.world.Time()
+	status := pod.Status
+	if status.StartTime == nil {
+		status.StartTime = new(metav1.NewTime(now))
+	}
+	status.InitContainerStatuses, status.ContainerStatuses = statuses(p.inits), statuses(p.containers)
+	status.PodIP, status.PodIPs = p.address, nil
+	if p.address != "" {
+		status.PodIPs = []corev1.PodIP{{IP: p.address}}
+	}
+	initialised := all(p.inits, (*container).letsTheNextStart)
+	ready := all(p.containers, func(c *container) bool { return c.status.Ready })
+	status.Phase = p.phase(pod.Status.Phase)
+	kind.SetPodCondition(&status, condition(corev1.PodInitialized, initialised, "ContainersNotInitialized"), now)
+	kind.SetPodCondition(&status, condition(corev1.PodReady, ready, "ContainersNotReady"), now)
+	kind.SetPodCondition(&status, condition(corev1.ContainersReady, ready, "ContainersNotReady"), now)
+	if kind.Same(&status, &pod.Status) {
+		return nil
+	}
+	pod = kind.ShallowCopy(pod)
+	pod.Status = status
+	r := sim.Write(sim.VerbUpdate, pod)
+	r.Subresource = "status"
+	_, err := p.actor.Do(r)
+	return err
+}
+
+func (p *podWorker) phase(before corev1.PodPhase) corev1.PodPhase {
+	ended := func(c *container) bool { return c.status.State.Terminated != nil }
+	failed := func(c *container) bool { return ended(c) && !c.completed() }
+	switch {
+	case all(p.containers, (*container).completed):
+		return corev1.PodSucceeded
+	case all(p.containers, ended) || slices.ContainsFunc(p.inits, failed):
+		return corev1.PodFailed
+	case all(p.containers, func(c *container) bool { return c.startedBefore }):
+		return corev1.PodRunning
+	}
+	return before
+}
+
+func all(containers []*container, holds func(*container) bool) bool {
+	return !slices.ContainsFunc(containers, func(c *container) bool { return !holds(c) })
+}
+
+func statuses(containers []*container) []corev1.ContainerStatus {
+	list := make([]corev1.ContainerStatus, len(containers))
+	for i, c := range containers {
+		list[i] = c.status
+	}
+	return list
+}
+
+func condition(which corev1.PodConditionType, holds bool, whyNot string) corev1.PodCondition {
+	if holds {
+		return corev1.PodCondition{Type: which, Status: corev1.ConditionTrue}
+	}
+	return corev1.PodCondition{Type: which, Status: corev1.ConditionFalse, Reason: whyNot}
+}

@@ -1,0 +1,55 @@
+package kind
+
+import (
+	"bytes"
+	"hash/fnv"
+	"reflect"
+	"slices"
+	"sync"
+)
+
+// Message is an API object or a part of one, such as a pod template.
+type Message interface {
+	Size() int
+	MarshalToSizedBuffer([]byte) (int, error)
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Encode appends the form in which the API server would store m. Equal content gives equal bytes.
+func Encode(to []byte, m Message) []byte {
+	start, size := len(to), m.Size()
+	to = slices.Grow(to, size)[:start+size]
+	if _, err := m.MarshalToSizedBuffer(to[start:]); err != nil {
+		panic(err) // Generated marshallers fail only on a buffer of the wrong size.
+	}
+	return to
+}
+
+// Same reports whether a and b would be stored alike: a nil list and an empty one are the same.
+func Same(a, b Message) bool {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = Encode((*buffer)[:0], a)
+	middle := len(*buffer)
+	*buffer = Encode(*buffer, b)
+	return bytes.Equal((*buffer)[:middle], (*buffer)[middle:])
+}
+
+// Hash returns a short fingerprint of m's content.
+func Hash(m Message) uint32 {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = Encode((*buffer)[:0], m)
+	h := fnv.New32a()
+	_, _ = h.Write(*buffer)
+	return h.Sum32()
+}
+
+// ShallowCopy returns a copy whose own fields may be set, but whose maps, lists and pointers are still shared.
+func ShallowCopy[T Object](o T) T {
+	original := reflect.ValueOf(o).Elem()
+	clone := reflect.New(original.Type())
+	clone.Elem().Set(original)
+	return clone.Interface().(T)
+}
