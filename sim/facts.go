@@ -71,6 +71,8 @@ func (j Job) String() string {
 type Strike struct {
 	Fault  string
 	Effect string
+	// Again is false for the first effect of each injection.
+	Again bool
 }
 
 // Type implements [Fact].

@@ -103,5 +103,12 @@ func IsPodspec(path string, data []byte) bool {
 func FromPodspec(path string, data []byte) (*Charm, error) {
 	c := newCharm(Slug(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
 	c.Warnings = []string{path + ": assumed a podspec charm with no storage"}
-	return c, c.setTemplate(path, data)
+	var err error
+	if c.template, err = podspec.ParseTemplate(path, data); err != nil {
+		return nil, err
+	}
+	if spec, _, _ := c.template.Render(nil); !spec.HasPorts() {
+		c.Service = "omit"
+	}
+	return c, c.checkTemplate(path)
 }

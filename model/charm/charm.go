@@ -112,8 +112,16 @@ func (c *Charm) SpecValues(application string, scale int, config map[string]stri
 
 // Spec returns the podspec that the charm sets for these values.
 func (c *Charm) Spec(values map[string]string) (*podspec.Spec, error) {
-	spec, _, err := c.template.Render(values)
+	spec, _, err := c.render(values)
 	return spec, err
+}
+
+func (c *Charm) render(values map[string]string) (spec *podspec.Spec, assumed []string, err error) {
+	spec, assumed, err = c.template.Render(values)
+	if err == nil && c.Service != "omit" && !spec.OmitService && !spec.HasPorts() {
+		err = c.template.Problem("no container has a port, so there can be no Service: add one, or omit the Service in the charm's metadata")
+	}
+	return spec, assumed, err
 }
 
 // MissingImage returns the first of the charm's images that the store cannot supply, or "".

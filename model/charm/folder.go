@@ -102,16 +102,21 @@ func Parse(dir string, files Files) (*Charm, error) {
 		text = c.assumedPodspec()
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s has no %s: assumed one container per image, a port, the options as environment, and a set of files", dir, podspecFile))
 	}
-	return c, c.setTemplate(filepath.Join(dir, podspecFile), text)
+	var err error
+	if c.template, err = podspec.ParseTemplate(filepath.Join(dir, podspecFile), text); err != nil {
+		return nil, err
+	}
+	return c, c.checkTemplate(filepath.Join(dir, podspecFile))
 }
 
-func (c *Charm) setTemplate(path string, text []byte) (err error) {
-	if c.template, err = podspec.ParseTemplate(path, text); err != nil {
-		return err
-	}
-	spec, assumed, err := c.template.Render(c.SpecValues(c.Name, 1, nil))
+func (c *Charm) checkTemplate(path string) error {
+	spec, assumed, err := c.render(c.SpecValues(c.Name, 1, nil))
 	if err != nil {
-		return err
+		// It is no fault of the file if only a default is at fault: config may mend that.
+		if _, _, withoutDefaults := c.render(nil); withoutDefaults != nil {
+			return err
+		}
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%v (with the options' defaults)", err))
 	}
 	c.Warnings = append(c.Warnings, spec.Ignored...)
 	// An option with no default is simply not set yet.

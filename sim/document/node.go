@@ -187,6 +187,9 @@ func (n Node) Texts() []string {
 // OneOf returns a scalar that must be one of the choices, or "" if it is missing.
 func (n Node) OneOf(choices ...string) string {
 	text := n.Text()
+	if text != "" && n.yaml.Tag == anyTag {
+		return choices[0]
+	}
 	if text != "" && !slices.Contains(choices, text) {
 		n.expected("one of " + strings.Join(choices, ", "))
 		return ""

@@ -2,6 +2,8 @@
 package podspec
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -23,6 +25,13 @@ type Spec struct {
 	Pod      PodSettings
 	// Ignored says what the spec declares that the model does not make.
 	Ignored []string
+}
+
+// HasPorts reports whether any container listens on a port.
+func (s *Spec) HasPorts() bool {
+	return slices.ContainsFunc(s.Containers, func(c Container) bool {
+		return slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.ContainerPort != 0 })
+	})
 }
 
 // Container is one of the pod's containers.

@@ -59,6 +59,11 @@ func (t *Template) Text() []byte { return t.text }
 // Root returns the template's top level, with stand-ins for its placeholders.
 func (t *Template) Root() document.Node { return t.file.Root() }
 
+// Problem returns an error about the template as a whole.
+func (t *Template) Problem(cause string) error {
+	return &document.Error{File: t.file.Name, Line: t.Root().Line(), Cause: cause}
+}
+
 // Used returns those of the values that the template takes.
 func (t *Template) Used(values map[string]string) map[string]string {
 	used := map[string]string{}

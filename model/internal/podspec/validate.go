@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/squall/squall/sim/document"
@@ -26,16 +27,26 @@ func (s *Spec) validate(root document.Node) {
 		if c.Image == "" && c.ImageDetails.ImagePath == "" {
 			c.Errorf("container %q needs an image or imageDetails.imagePath", c.Name)
 		}
-		for _, port := range c.Ports {
-			if port.ContainerPort < 0 || port.ContainerPort > 65535 {
-				c.Get("ports").Errorf("port %d of container %q is not between 1 and 65535", port.ContainerPort, c.Name)
-			}
-		}
+		c.Get("imagePullPolicy").OneOf("Always", "IfNotPresent", "Never")
+		c.validatePorts()
 		s.validateFileSets(c, sets)
 	}
 	s.Service.validate()
 	for _, account := range s.Accounts {
 		account.validate()
+	}
+}
+
+func (c *Container) validatePorts() {
+	for _, port := range c.Ports {
+		switch at := c.Get("ports"); {
+		case port.ContainerPort < 0 || port.ContainerPort > 65535:
+			at.Errorf("port %d of container %q is not between 1 and 65535", port.ContainerPort, c.Name)
+		case !slices.Contains([]corev1.Protocol{"", corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}, port.Protocol):
+			at.Errorf("the protocol of a port must be TCP, UDP or SCTP, not %q", port.Protocol)
+		case port.Name != "" && len(validation.IsValidPortName(port.Name)) > 0:
+			at.Errorf("the port name %q must be at most 15 lower-case letters, digits and inner hyphens", port.Name)
+		}
 	}
 }
 

@@ -1,0 +1,127 @@
+package faults
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/document"
+)
+
+// What becomes of a write whose caller is told that it timed out.
+const (
+	lost    = "lost"
+	applied = "applied"
+	late    = "late"
+)
+
+const (
+	// etcdPatience is how long etcd waits before it gives a request up.
+	etcdPatience = 7 * time.Second
+	latest       = 30 * time.Second
+)
+
+var outcomes = []string{lost, applied, late}
+
+var etcdTimeout = Fault{
+	Name:    "etcd-timeout",
+	Usage:   "[DURATION] [--on VERB/RESOURCE] [--outcome lost|applied|late] [--percent N]",
+	Summary: "Requests fail with \"etcdserver: request timed out\"; a failed write was lost, was applied, or lands late",
+	parse: func(args []string) (plan, error) {
+		var p etcdTimeoutPlan
+		args, err := parseFlags(args, 1, func(f *pflag.FlagSet) {
+			f.Var(&p.on, "on", "")
+			f.StringVar(&p.outcome, "outcome", "", "")
+			f.IntVar(&p.percent, "percent", 100, "")
+		})
+		switch {
+		case err != nil:
+			return nil, err
+		case p.outcome != "" && !slices.Contains(outcomes, p.outcome):
+			return nil, errors.New(document.Unknown("outcome", p.outcome, outcomes))
+		case p.percent < 1 || p.percent > 100:
+			return nil, errors.New("--percent must be from 1 to 100")
+		}
+		p.length, err = parseLength(args)
+		return p, err
+	},
+}
+
+// etcdTimeoutPlan fails requests for a while or, if it is aimed and has no length, the next one that it is aimed at.
+type etcdTimeoutPlan struct {
+	length  time.Duration
+	on      aim
+	outcome string
+	percent int
+}
+
+func (p etcdTimeoutPlan) resolve(_ Target, pick *sim.Rand) plan {
+	switch open := (etcdTimeoutPlan{percent: 100}); {
+	case p == open && pick.Percent(35):
+		p.on, p.outcome = pickWrite(pick), oneOf(pick, lost, applied, late, late)
+	case p == open:
+		// When only some requests fail, workers get further into their work before one does.
+		p.length, p.percent = pickLength(pick), oneOf(pick, 5, 15, 40, 100)
+	case p.length == 0 && p.on.kind == nil:
+		p.length = pickLength(pick)
+	}
+	return p
+}
+
+func (p etcdTimeoutPlan) args() []string {
+	args := slices.Concat(lengthArgs(p.length), p.on.args("--on"))
+	if p.outcome != "" {
+		args = append(args, "--outcome", p.outcome)
+	}
+	if p.percent < 100 {
+		args = append(args, "--percent", strconv.Itoa(p.percent))
+	}
+	return args
+}
+
+func (p etcdTimeoutPlan) inject(s *striker) error {
+	var stop func()
+	stop = s.intercept(p.length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
+		if (p.length == 0 && s.struck) || !p.on.selects(call.Request) || !s.rand.Percent(p.percent) {
+			return next(call)
+		}
+		if p.length == 0 {
+			stop()
+		}
+		hangs := s.rand.Between(100*time.Millisecond, etcdPatience)
+		s.world.ExtendFaults(hangs)
+		if call.Verb.Writes() {
+			p.failWrite(s, call, hangs)
+		} else {
+			s.strike("%s by %s times out", call.Request, call.By.Name)
+		}
+		call.Actor.Sleep(hangs)
+		return sim.Response{}, &apierrors.StatusError{ErrStatus: metav1.Status{
+			Status: metav1.StatusFailure, Code: http.StatusInternalServerError, Message: "etcdserver: request timed out",
+		}}
+	})
+	return nil
+}
+
+// failWrite decides a write's fate. Its caller never learns the result.
+func (p etcdTimeoutPlan) failWrite(s *striker, call sim.Call, hangs time.Duration) {
+	outcome := cmp.Or(p.outcome, oneOf(s.rand, outcomes...))
+	s.strike("%s by %s times out (%s)", call.Request, call.By.Name, outcome)
+	switch outcome {
+	case applied:
+		_, _ = s.world.Execute(call)
+	case late:
+		delay := s.rand.Between(hangs, latest)
+		call.Late = true
+		s.world.ExtendFaults(delay)
+		s.world.After(delay, func() { _, _ = s.world.Execute(call) })
+	}
+}

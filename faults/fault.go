@@ -1,0 +1,129 @@
+// Package faults holds what can go wrong, one file for each fault.
+//
+// A fault acts on the world, on the cluster, or on a small interface that the subject offers. What
+// its arguments leave open it picks from the seed, and the picks are written back into its step.
+package faults
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/document"
+)
+
+// Fault is one kind of fault.
+type Fault struct {
+	Name string
+	// Usage shows its arguments, and Summary says what happens.
+	Usage, Summary string
+	// Variants are arguments that a search should try, because the seed does not pick them.
+	Variants [][]string
+	parse    func(args []string) (plan, error)
+}
+
+// plan is a fault with its arguments.
+type plan interface {
+	// resolve picks what the arguments leave open.
+	resolve(t Target, pick *sim.Rand) plan
+	args() []string
+	// inject returns an error if there is nothing to strike.
+	inject(s *striker) error
+}
+
+var all = []Fault{reboot, forceRemove, etcdTimeout, mapReorder}
+
+// All returns every fault.
+func All() []Fault { return slices.Clone(all) }
+
+// Find returns the fault of this name.
+func Find(name string) (Fault, error) {
+	var names []string
+	for _, f := range all {
+		if names = append(names, f.Name); f.Name == name {
+			return f, nil
+		}
+	}
+	return Fault{}, errors.New(document.Unknown("fault", name, names))
+}
+
+// Subject is the provisioner under test.
+type Subject interface {
+	// Restart kills it, with all that it holds in memory, and starts it again after down.
+	Restart(down time.Duration)
+}
+
+// Target is what a fault can act on.
+type Target struct {
+	Cluster *cluster.Cluster
+	Subject Subject
+	// Namespace is where named objects are looked for.
+	Namespace string
+}
+
+// Injection is a fault with its arguments, some of which may still be open.
+type Injection struct {
+	name string
+	plan plan
+}
+
+// Parse reads a fault's name and arguments.
+func Parse(words ...string) (Injection, error) {
+	if len(words) == 0 {
+		return Injection{}, errors.New("fault needs a name, such as reboot")
+	}
+	f, err := Find(words[0])
+	if err != nil {
+		return Injection{}, err
+	}
+	p, err := f.parse(words[1:])
+	if err != nil {
+		return Injection{}, fmt.Errorf("fault %s: %w (usage: fault %s)", f.Name, err, strings.TrimSpace(f.Name+" "+f.Usage))
+	}
+	return Injection{name: f.Name, plan: p}, nil
+}
+
+// Words returns what [Parse] reads as this injection.
+func (i Injection) Words() []string { return append([]string{i.name}, i.plan.args()...) }
+
+// Resolve picks from the seed what the arguments leave open. The picks have a stream of their own,
+// so a resolved injection does exactly what the open one did.
+func (i Injection) Resolve(t Target) Injection {
+	return Injection{name: i.name, plan: i.plan.resolve(t, t.Cluster.World().Rand("pick/"+i.name))}
+}
+
+// Inject starts a resolved injection. An error says why there was nothing to strike.
+func (i Injection) Inject(t Target) error {
+	w := t.Cluster.World()
+	return i.plan.inject(&striker{Target: t, world: w, rand: w.Rand("fault/" + i.name), who: sim.Identity{Name: i.name, Role: sim.Fault}})
+}
+
+// striker is one injection at work.
+type striker struct {
+	Target
+	world  *sim.World
+	rand   *sim.Rand
+	who    sim.Identity
+	struck bool
+}
+
+// strike publishes that the fault really did something.
+func (s *striker) strike(format string, args ...any) {
+	s.world.ExtendFaults(0)
+	s.world.Publish(s.who, sim.Strike{Fault: s.who.Name, Effect: fmt.Sprintf(format, args...), Again: s.struck})
+	s.struck = true
+}
+
+// intercept puts i in front of the API server for a while, or with no duration until stop is called.
+func (s *striker) intercept(d time.Duration, i sim.Interceptor) (stop func()) {
+	stop = s.world.Intercept(i)
+	if d > 0 {
+		s.world.ExtendFaults(d)
+		s.world.After(d, stop)
+	}
+	return stop
+}

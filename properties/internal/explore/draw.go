@@ -1,0 +1,85 @@
+package explore
+
+import (
+	"math/bits"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/properties/internal/play"
+)
+
+var coin = rapid.Bool()
+
+// Draw makes choices for a generator. rapid's own numbers lean towards their bounds, which would skew
+// every weight, so these are built from its coin flips. Under rapid.Check they shrink towards the first choice.
+type Draw struct{ T *rapid.T }
+
+// IntN returns a number from 0 to n-1.
+func (d Draw) IntN(n int) int {
+	if n <= 1 {
+		return 0
+	}
+	// Three more bits than needed keep the choices within an eighth of each other in weight.
+	width, number := bits.Len(uint(n-1))+3, 0
+	for range width {
+		if number *= 2; coin.Draw(d.T, "bit") {
+			number++
+		}
+	}
+	return number * n >> width
+}
+
+// Percent returns true in p cases of a hundred.
+func (d Draw) Percent(p int) bool { return d.IntN(100) >= 100-p }
+
+// OneOf returns one of the choices. Repeating one gives it more weight.
+func OneOf[T any](d Draw, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+// Subset returns some of the choices, each with the same chance, and at least one if there are any.
+func Subset[T any](d Draw, percent int, choices []T) []T {
+	var chosen []T
+	for _, choice := range choices {
+		if d.Percent(percent) {
+			chosen = append(chosen, choice)
+		}
+	}
+	if len(chosen) == 0 && len(choices) > 0 {
+		return []T{OneOf(d, choices...)}
+	}
+	return chosen
+}
+
+// Faults returns the faults that one run uses. One run in five has none, to see the subject at rest.
+func (d Draw) Faults(allowed []faults.Fault) []faults.Fault {
+	if !d.Percent(80) {
+		return nil
+	}
+	return Subset(d, OneOf(d, 25, 50, 75), allowed)
+}
+
+// Fault returns a step that injects one of the faults, with the rest left to the run's seed.
+func (d Draw) Fault(enabled []faults.Fault) (play.Step, error) {
+	fault := OneOf(d, enabled...)
+	words := []string{fault.Name}
+	if len(fault.Variants) > 0 {
+		words = append(words, OneOf(d, fault.Variants...)...)
+	}
+	return play.ParseFault(words...)
+}
+
+// Pause returns what comes between two steps: often nothing, or too little for the first to have taken effect.
+func (d Draw) Pause() []play.Step {
+	switch roll := d.IntN(100); {
+	case roll < 22:
+		return nil
+	case roll < 50:
+		return []play.Step{play.Settle()}
+	case roll < 65:
+		return []play.Step{play.Wait(time.Duration(1+d.IntN(50)) * 20 * time.Millisecond)}
+	case roll < 92:
+		return []play.Step{play.Wait(time.Duration(1+d.IntN(20)) * time.Second)}
+	}
+	return []play.Step{play.Wait(time.Duration(2+d.IntN(12)) * 10 * time.Second)}
+}

@@ -1,0 +1,196 @@
+// Package explore is the search: it plays generated cases, and shrinks those that fail.
+//
+// What it finds depends only on the seed and the runs asked for, never on how many jobs share them.
+package explore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
+)
+
+// shrunkPerBreach is how many runs of each kind of breach are shrunk. The rest are only counted.
+const shrunkPerBreach = 3
+
+// Campaign is a search.
+type Campaign struct {
+	Seed uint64
+	// First and End bound the runs, End not included.
+	First, End int
+	Jobs       int
+	Budget     int
+	// Generate returns the case of a run, given the seed that belongs to it. It is called from several goroutines.
+	Generate func(run int, seed uint64) (play.Case, error)
+	// StopAtFirst ends the search with its first violation.
+	StopAtFirst bool
+	// Progress, if set, is called after each run, never from two goroutines at once.
+	Progress func(runs, violations int)
+}
+
+// Outcome is what a search found.
+type Outcome struct {
+	Runs int
+	// Digest is the sum of the runs' own, so that the order of runs does not matter.
+	Digest    uint64
+	Struck    map[string]int
+	Reached   map[string]int
+	Owners    map[string]bool
+	Simulated time.Duration
+	Findings  []*Finding
+}
+
+// RunSeed returns the seed of one run of a campaign. It is kept short, for people to read.
+func RunSeed(seed uint64, run int) uint64 {
+	return sim.DeriveSeed(seed, "run "+strconv.Itoa(run)) >> 24
+}
+
+type search struct {
+	Campaign
+	mutex   sync.Mutex
+	outcome Outcome
+	err     error
+
+	next int
+	// finished holds the runs that ended ahead of an earlier one. Runs are counted strictly in order.
+	finished   map[int]finishedRun
+	unexamined []*Finding
+	byBreach   map[string][]*Finding
+	violations int
+}
+
+type finishedRun struct {
+	played play.Case
+	result *play.Result
+}
+
+// Explore runs the campaign. If ctx ends, it returns what the runs so far have found.
+func (c Campaign) Explore(ctx context.Context) (*Outcome, error) {
+	s := &search{
+		Campaign: c, next: c.First, finished: map[int]finishedRun{}, byBreach: map[string][]*Finding{},
+		outcome: Outcome{Struck: map[string]int{}, Reached: map[string]int{}, Owners: map[string]bool{}},
+	}
+	var jobs sync.WaitGroup
+	for range max(1, min(c.Jobs, c.End-c.First)) {
+		jobs.Go(func() {
+			for task := s.take(ctx); task != nil; task = s.take(ctx) {
+				if err := task(); err != nil {
+					s.fail(err)
+				}
+			}
+		})
+	}
+	if jobs.Wait(); s.err != nil {
+		return nil, s.err
+	}
+	s.mergeFindings()
+	return &s.outcome, nil
+}
+
+// take returns a job's next task, or nil if there is none.
+func (s *search) take(ctx context.Context) func() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	switch {
+	case s.err != nil:
+		return nil
+	case len(s.unexamined) > 0:
+		f := s.unexamined[0]
+		s.unexamined = s.unexamined[1:]
+		return func() error { return inRun(f.Run, f.examine(ctx, s.Budget)) }
+	case s.next >= s.End || ctx.Err() != nil:
+		return nil
+	}
+	run := s.next
+	s.next++
+	return func() error { return inRun(run, s.play(ctx, run)) }
+}
+
+func inRun(run int, err error) error {
+	if err != nil {
+		return fmt.Errorf("run %d: %w", run, err)
+	}
+	return nil
+}
+
+func (s *search) fail(err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func (s *search) play(ctx context.Context, run int) error {
+	c, err := s.Generate(run, RunSeed(s.Seed, run))
+	if err != nil {
+		return err
+	}
+	result, err := play.Play(ctx, c, play.Options{Budget: s.Budget, StopAtFirst: true})
+	if err != nil && ctx.Err() != nil {
+		return nil // A run that was cut short is not counted.
+	}
+	if err != nil {
+		return err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.finished[run] = finishedRun{played: c, result: result}
+	for run = s.First + s.outcome.Runs; run < s.End && s.finished[run].result != nil; run++ {
+		s.count(run, s.finished[run])
+		delete(s.finished, run)
+	}
+	return nil
+}
+
+func (s *search) count(run int, finished finishedRun) {
+	o, result := &s.outcome, finished.result
+	o.Runs++
+	o.Digest += result.Digest
+	o.Simulated += result.Duration
+	for fault, n := range result.Struck {
+		o.Struck[fault] += n
+	}
+	for _, path := range result.Reached {
+		o.Reached[path]++
+	}
+	for _, name := range result.Owners {
+		o.Owners[name] = true
+	}
+	if len(result.Violations) > 0 {
+		s.violations++
+		v := result.Violations[0]
+		if earlier := s.byBreach[breachOf(v)]; len(earlier) >= shrunkPerBreach {
+			earlier[0].Count++
+		} else {
+			f := &Finding{Run: run, Count: 1, Case: finished.played, violation: v}
+			f.Case.Steps = result.Steps
+			s.byBreach[breachOf(v)], s.unexamined, o.Findings = append(earlier, f), append(s.unexamined, f), append(o.Findings, f)
+		}
+		if s.StopAtFirst {
+			s.End = run + 1
+		}
+	}
+	if s.Progress != nil {
+		s.Progress(o.Runs, s.violations)
+	}
+}
+
+// mergeFindings reports each distinct violation once, under the first run that hit it.
+func (s *search) mergeFindings() {
+	first := map[string]*Finding{}
+	s.outcome.Findings = slices.DeleteFunc(s.outcome.Findings, func(f *Finding) bool {
+		same := first[f.signature()]
+		if same == nil {
+			first[f.signature()] = f
+			return false
+		}
+		same.Count += f.Count
+		return true
+	})
+}

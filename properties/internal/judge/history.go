@@ -1,0 +1,157 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// History works out whom each object was made for. It goes by who wrote the object and when, and never
+// by the marks that the subject puts on it, so that a subject that muddles two owners cannot hide it.
+type History struct {
+	// Objects is the cluster as of the present event.
+	Objects *sim.Cache
+	// NameOf returns the name of the owner that one of the subject's objects is labelled with.
+	NameOf func(kind.Object) string
+
+	byName map[string][]*Owner
+	live   []*Owner
+	owners map[types.UID]*Owner
+	// claimants holds the StatefulSets that stand now, by the stem of their claims' names.
+	claimants map[sim.Key]claimant
+}
+
+type claimant struct {
+	uid   types.UID
+	since int
+}
+
+// NewHistory returns the history of a run that has not begun.
+func NewHistory(objects *sim.Cache) *History {
+	return &History{
+		Objects: objects, NameOf: func(kind.Object) string { return "" },
+		byName: map[string][]*Owner{}, owners: map[types.UID]*Owner{}, claimants: map[sim.Key]claimant{},
+	}
+}
+
+// Begin records a new owner, at the event with this Seq.
+func (h *History) Begin(name string, seq, scale int) *Owner {
+	o := &Owner{Name: name, Since: seq, Scale: scale, Floor: scale, rolls: map[string]int{}}
+	h.byName[name], h.live = append(h.byName[name], o), append(h.live, o)
+	return o
+}
+
+// OwnerNames returns the name of every owner that there has been.
+func (h *History) OwnerNames() []string { return slices.Sorted(maps.Keys(h.byName)) }
+
+// OwnerOf returns whom an object was made for, or nil.
+func (h *History) OwnerOf(o kind.Object) *Owner { return h.owners[o.GetUID()] }
+
+// before runs ahead of the invariants.
+func (h *History) before(e sim.Event) {
+	c, ok := e.Fact.(sim.Change)
+	if !ok {
+		return
+	}
+	o := c.Object()
+	switch {
+	case c.Op == sim.Added:
+		h.owners[o.GetUID()] = h.attribute(c, e.By)
+	case e.By.Role == sim.Subject && TemplateChanged(c):
+		// Whoever writes the template is the one whose pods the workload runs from then on.
+		h.owners[o.GetUID()] = h.asOf(h.NameOf(o), c.SentAfter)
+	}
+	if set, ok := o.(*appsv1.StatefulSet); ok && c.Op != sim.Modified {
+		for i := range set.Spec.VolumeClaimTemplates {
+			stem := sim.Key{Kind: kind.Claim, Namespace: set.Namespace, Name: set.Spec.VolumeClaimTemplates[i].Name + "-" + set.Name}
+			if h.claimants[stem] = (claimant{uid: set.UID, since: e.Seq}); c.Op == sim.Deleted {
+				delete(h.claimants, stem)
+			}
+		}
+	}
+	if pod, ok := c.New.(*corev1.Pod); ok {
+		for _, claim := range h.ClaimsInUse(pod) {
+			if h.owners[claim.UID] == nil {
+				h.owners[claim.UID] = h.OwnerOf(pod)
+			}
+		}
+	}
+}
+
+func (h *History) attribute(c sim.Change, by sim.Identity) *Owner {
+	if parent := metav1.GetControllerOfNoCopy(c.New); parent != nil {
+		return h.owners[parent.UID]
+	}
+	if by.Role == sim.Subject {
+		return h.asOf(h.NameOf(c.New), c.SentAfter)
+	}
+	switch o := c.New.(type) {
+	case *corev1.PersistentVolume:
+		if o.Spec.ClaimRef != nil {
+			return h.owners[o.Spec.ClaimRef.UID]
+		}
+	case *corev1.PersistentVolumeClaim:
+		// A claim whose write outlasted its StatefulSet is empty, and belongs to whoever mounts it first.
+		stem, _, _ := kind.CutOrdinal(o.Name)
+		if set, ok := h.claimants[sim.Key{Kind: kind.Claim, Namespace: o.Namespace, Name: stem}]; ok && set.since <= c.SentAfter {
+			return h.owners[set.uid]
+		}
+	}
+	return nil
+}
+
+// asOf returns the owner that had a name at the event with this Seq.
+func (h *History) asOf(name string, seq int) *Owner {
+	for _, o := range slices.Backward(h.byName[name]) {
+		if o.Since <= seq {
+			return o
+		}
+	}
+	return nil
+}
+
+// after runs behind the invariants.
+func (h *History) after(e sim.Event) {
+	if settled, ok := e.Fact.(Settled); ok && settled.Restless == "" {
+		h.live = slices.DeleteFunc(h.live, func(o *Owner) bool { return o.Removed })
+		for _, o := range h.live {
+			o.settle()
+		}
+	}
+}
+
+// ClaimsInUse returns the claims that a pod mounts. It mounts none until it is on a node.
+func (h *History) ClaimsInUse(pod *corev1.Pod) []*corev1.PersistentVolumeClaim {
+	if pod.Spec.NodeName == "" || pod.DeletionTimestamp != nil {
+		return nil
+	}
+	var claims []*corev1.PersistentVolumeClaim
+	for _, name := range kind.PodClaims(pod) {
+		if claim := sim.Lookup[*corev1.PersistentVolumeClaim](h.Objects, pod.Namespace, name); claim != nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// TemplateChanged reports whether a change gave a workload another pod template.
+func TemplateChanged(c sim.Change) bool {
+	return c.Op == sim.Modified && kind.Template(c.New) != nil && c.Old.GetGeneration() != c.New.GetGeneration() &&
+		!kind.Same(kind.Template(c.Old), kind.Template(c.New))
+}
+
+// Names returns the names by which a [Breach] involves these objects.
+func Names(objects ...kind.Object) []string {
+	names := make([]string, len(objects))
+	for i, o := range objects {
+		names[i] = sim.KeyOf(o).String()
+	}
+	return names
+}

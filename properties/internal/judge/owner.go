@@ -1,0 +1,39 @@
+package judge
+
+// Owner is one life of something that the user asked for: an application from its deployment to its
+// removal. It records the causes that the user has given for change.
+type Owner struct {
+	Name string
+	// Since is the Seq of the event that began it.
+	Since int
+	// Removed is set once its removal has been asked for.
+	Removed bool
+
+	// Asks counts the requests for new objects or settings, and AsksWhenSettled those before the world last settled.
+	Asks, AsksWhenSettled int
+	// Floor is the least scale asked for since the world last settled, and Scale the latest.
+	Scale, Floor int
+
+	// rolls holds, for each workload by name, how many changes of template have been asked for and not made.
+	rolls map[string]int
+}
+
+// SetScale records that the user asked for a scale.
+func (o *Owner) SetScale(scale int) { o.Scale, o.Floor = scale, min(o.Floor, scale) }
+
+// AskRoll records a cause for one new pod template in a workload. It lapses when the world settles.
+func (o *Owner) AskRoll(workload string) { o.rolls[workload]++ }
+
+// SpendRoll uses up a cause for a new pod template, and reports whether there was one.
+func (o *Owner) SpendRoll(workload string) bool {
+	if o.rolls[workload] == 0 {
+		return false
+	}
+	o.rolls[workload]--
+	return true
+}
+
+func (o *Owner) settle() {
+	o.Floor, o.AsksWhenSettled = o.Scale, o.Asks
+	clear(o.rolls)
+}

@@ -1,0 +1,205 @@
+// Package play is the one runner of scenarios, whether they were written, generated or shrunk.
+//
+// A run has two phases. First the steps are taken, with the invariants watching every event. Then
+// the faults run out, and the world must settle.
+package play
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+)
+
+// Patience is how long the world may go on changing after the last step and the last fault.
+const Patience = 30 * time.Minute
+
+// What can be violated besides the subject's invariants.
+const (
+	Expectation = "expectation"
+	EventBudget = "event-budget"
+)
+
+// User is who takes a scenario's steps.
+var User = sim.Identity{Name: "user", Role: sim.User}
+
+var errStopped = errors.New("stopped at the first violation")
+
+// Subject starts the provisioner under test in a new cluster, and puts its invariants on the panel.
+type Subject func(c *cluster.Cluster, panel *judge.Panel) (Instance, error)
+
+// Instance is a running subject.
+type Instance interface {
+	faults.Subject
+	Namespace() string
+	// QuietWindow is longer than any time for which the subject can be idle and still have work to do.
+	QuietWindow() time.Duration
+	// Status returns what the subject shows now, for people and as JSON.
+	Status() (text string, json []byte)
+	// Reached names the special paths that the run has taken. Reports use it; nothing is judged by it.
+	Reached() []string
+}
+
+// Case is all that decides a run.
+type Case struct {
+	Subject Subject
+	Seed    uint64
+	Steps   []Step
+}
+
+// Options say how to play a case. None changes the trace, except by ending it sooner.
+type Options struct {
+	// Budget bounds the scheduler's events. Zero means the default.
+	Budget int
+	// StopAtFirst ends the run at its first violation.
+	StopAtFirst bool
+	// Record keeps the trace and the final state.
+	Record bool
+}
+
+// Result is what happened in a run.
+type Result struct {
+	// Steps are those that were taken, with their faults' arguments resolved.
+	Steps      []Step
+	Refusals   []Refusal
+	Violations []judge.Violation
+	Digest     uint64
+	// Struck counts the injections that really did something, by fault.
+	Struck   map[string]int
+	Reached  []string
+	Owners   []string
+	Duration time.Duration
+
+	// The rest is set only by Options.Record.
+	Events     []sim.Event
+	Objects    *sim.Cache
+	Status     string
+	StatusJSON []byte
+}
+
+// Refusal is a step that was refused, or a fault that had nothing to strike.
+type Refusal struct {
+	// Step is an index into Result.Steps.
+	Step     int
+	Reason   string
+	Expected bool
+}
+
+// Run is a run in progress, as its steps see it.
+type Run struct {
+	World    *sim.World
+	Cluster  *cluster.Cluster
+	Instance Instance
+	Panel    *judge.Panel
+
+	result *Result
+	// lastProgress is the latest event that kept the world from settling.
+	lastProgress sim.Event
+}
+
+// Play runs a case. An error means that Squall itself failed, or that ctx ended.
+func Play(ctx context.Context, c Case, options Options) (result *Result, err error) {
+	w := sim.New(sim.Options{Seed: c.Seed, Budget: options.Budget})
+	defer func() {
+		if r := recover(); r != nil {
+			result, err = nil, fmt.Errorf("panic: %v\n%s", r, debug.Stack())
+		}
+		w.Close()
+	}()
+	r := &Run{World: w, Panel: judge.NewPanel(judge.NewHistory(w.Objects())), result: &Result{Struck: map[string]int{}}}
+	if options.StopAtFirst {
+		r.Panel.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
+	}
+	w.Observe(func(e sim.Event) {
+		if r.note(e, options.Record); e.Seq%256 == 0 && ctx.Err() != nil {
+			w.Halt(ctx.Err())
+		}
+	})
+	if r.Cluster, err = cluster.Start(w); err != nil {
+		return nil, err
+	}
+	if r.Instance, err = c.Subject(r.Cluster, r.Panel); err != nil {
+		return nil, err
+	}
+	r.takeSteps(c.Steps)
+	r.Settle()
+	return r.finish(options.Record)
+}
+
+func (r *Run) note(e sim.Event, record bool) {
+	if record {
+		r.result.Events = append(r.result.Events, e)
+	}
+	if strike, ok := e.Fact.(sim.Strike); ok && !strike.Again {
+		r.result.Struck[strike.Fault]++
+	}
+	if progress, ok := e.Fact.(sim.Progress); ok && progress.IsProgress() {
+		r.lastProgress = e
+	}
+	r.Panel.Observe(e)
+}
+
+func (r *Run) takeSteps(steps []Step) {
+	strict := slices.ContainsFunc(steps, func(s Step) bool { return s.Words[0] == "expect" })
+	for i, step := range steps {
+		if r.World.Err() != nil {
+			return
+		}
+		if step.Resolve != nil {
+			step = step.Resolve(r)
+			step.Place = steps[i].Place
+		}
+		r.result.Steps = append(r.result.Steps, step)
+		r.World.Publish(User, judge.Step{Text: step.String(), Passive: step.Passive})
+		err := step.Do(r)
+		if err == nil {
+			continue
+		}
+		expected := i+1 < len(steps) && steps[i+1].expectsRefusal()
+		r.result.Refusals = append(r.result.Refusals, Refusal{Step: i, Reason: err.Error(), Expected: expected})
+		r.World.Publish(User, judge.Refused{Reason: err.Error()})
+		if strict && !expected {
+			r.Disappoint("refused", "%s was refused: %v", step, err)
+		}
+	}
+}
+
+// Settle runs the world until it is quiet or its time is up, and has the invariants look at it.
+func (r *Run) Settle() {
+	var fact judge.Settled
+	if !r.World.Settle(r.Instance.QuietWindow(), Patience) {
+		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
+	}
+	if r.World.Err() == nil {
+		r.World.Publish(User, fact)
+	}
+}
+
+// Disappoint reports that one of the scenario's own expectations has failed.
+func (r *Run) Disappoint(kind, format string, args ...any) {
+	r.Panel.Reporter(Expectation, "The scenario's expect steps hold").Breach(kind, "", nil, format, args...)
+}
+
+func (r *Run) finish(record bool) (*Result, error) {
+	switch err := r.World.Err(); {
+	case errors.Is(err, sim.ErrBudget):
+		r.Panel.Reporter(EventBudget, "A run ends within its budget of events").Breach("spent", "", nil, "%v", err)
+	case err != nil && !errors.Is(err, errStopped):
+		return nil, err
+	}
+	result := r.result
+	result.Violations, result.Digest, result.Duration = r.Panel.Violations, r.World.Digest(), r.World.Now()
+	result.Reached, result.Owners = r.Instance.Reached(), r.Panel.History.OwnerNames()
+	if record {
+		result.Objects = r.World.Objects()
+		result.Status, result.StatusJSON = r.Instance.Status()
+	}
+	return result, nil
+}

@@ -1,0 +1,89 @@
+package play
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/squall/squall/properties/internal/scenario"
+	"github.com/squall/squall/sim/document"
+)
+
+// Step is one step, ready to be taken. It holds nothing of any one run, so it can be taken in many.
+type Step struct {
+	// Words is the step in its canonical form.
+	Words []string
+	// Place is where it was written, if it was.
+	Place scenario.Place
+	// Do takes the step. An error is a refusal, after which the run goes on.
+	Do func(r *Run) error
+	// Passive steps only wait or look.
+	Passive bool
+
+	// The rest may be left unset.
+
+	// Resolve returns the step with what it leaves to the seed filled in.
+	Resolve func(r *Run) Step
+	// Simpler returns steps that shrinking may try instead, simplest first.
+	Simpler func() []Step
+	// About names the applications that the step concerns.
+	About []string
+	// Files returns what must lie beside a scenario file for it to hold this step, by relative path.
+	Files func() map[string][]byte
+}
+
+func (s Step) String() string { return scenario.Join(s.Words) }
+
+// Dialect is what a subject adds to the steps that all subjects share.
+type Dialect struct {
+	// Namespace is where objects are looked for.
+	Namespace string
+	// Commands, Waits and Checks are keyed by a step's first word, or by its word after "wait" or "expect".
+	Commands map[string]func(scenario.Step) ([]Step, error)
+	Waits    map[string]func(args []string) (Step, error)
+	Checks   map[string]func(args []string) (Check, error)
+}
+
+// Compile makes written steps ready to be taken. It reports every step that is wrong.
+func (d Dialect) Compile(written []scenario.Step) ([]Step, error) {
+	var steps []Step
+	var errs []error
+	for _, w := range written {
+		compiled, err := d.compile(w)
+		if err == nil && len(steps) == 0 && len(compiled) > 0 && compiled[0].expectsRefusal() {
+			err = errors.New("expect refused needs a step before it")
+		}
+		errs = append(errs, w.Wrap(err))
+		for _, step := range compiled {
+			step.Place = w.Place
+			steps = append(steps, step)
+		}
+	}
+	return steps, errors.Join(errs...)
+}
+
+func (d Dialect) compile(w scenario.Step) ([]Step, error) {
+	var step Step
+	var err error
+	switch first, args := w.Words[0], w.Words[1:]; first {
+	case "fault":
+		step, err = ParseFault(args...)
+	case "wait":
+		step, err = d.parseWait(args)
+	case "settle":
+		if step = Settle(); len(args) > 0 {
+			err = errors.New("settle takes no arguments")
+		}
+	case "expect":
+		step, err = d.parseExpect(args)
+	default:
+		if command := d.Commands[first]; command != nil {
+			return command(w)
+		}
+		err = errors.New(document.Unknown("step", first, append(slices.Sorted(maps.Keys(d.Commands)), "fault", "wait", "settle", "expect")))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []Step{step}, nil
+}

@@ -1,0 +1,136 @@
+// Package scenario reads and writes scenario files. It knows steps as words, not what they mean.
+package scenario
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/squall/squall/sim/document"
+)
+
+const (
+	// Version is the format that is written, and the newest that can be read.
+	Version  = 1
+	maxSteps = 100_000
+)
+
+// Scenario is the content of a scenario file.
+type Scenario struct {
+	Seed            *uint64
+	Defects         []Word
+	ExpectViolation Word
+	// Trace is the digest of the run that the scenario was saved from, if it was.
+	Trace string
+	Steps []Step
+}
+
+// Place is a line of a file.
+type Place struct {
+	File string
+	Line int
+}
+
+// Wrap returns an error that names the place, unless err names a place of its own.
+func (p Place) Wrap(err error) error {
+	var located *document.Error
+	if err == nil || errors.As(err, &located) && located.Line > 0 {
+		return err
+	}
+	return &document.Error{File: p.File, Line: p.Line, Cause: err.Error()}
+}
+
+func (p Place) String() string { return p.File + ":" + strconv.Itoa(p.Line) }
+
+// Word is a name and where it was written.
+type Word struct {
+	Text string
+	Place
+}
+
+// Step is one command and where it was written.
+type Step struct {
+	Words []string
+	Place
+}
+
+// Read reads a scenario file.
+func Read(path string) (*Scenario, error) {
+	data, err := document.ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse reads a scenario file's content. name is used in messages.
+func Parse(name string, data []byte) (*Scenario, error) {
+	file, err := document.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	root := file.Root()
+	if !root.Has("steps") {
+		return nil, &document.Error{File: name, Line: root.Line(), Cause: `not a scenario: it needs "version: 1" and a list of steps`}
+	}
+	if version := root.Get("version"); version.Required() != "" && version.Int() != Version {
+		version.Errorf("this Squall reads scenarios of version %d, not %s", Version, version.Text())
+		return nil, file.Err()
+	}
+	root.OnlyKeys("version", "seed", "defects", "expect-violation", "trace", "steps")
+	word := func(n document.Node) Word { return Word{Text: n.Text(), Place: Place{File: name, Line: n.Line()}} }
+	s := &Scenario{ExpectViolation: word(root.Get("expect-violation")), Trace: root.Get("trace").Text()}
+	if given := root.Get("seed"); !given.Missing() {
+		seed, err := strconv.ParseUint(given.Text(), 10, 64)
+		if s.Seed = &seed; err != nil {
+			given.Errorf("seed must be a whole number from 0 to 2^64-1")
+		}
+	}
+	for _, defect := range root.Get("defects").OneOrMore() {
+		s.Defects = append(s.Defects, word(defect))
+	}
+	for _, item := range root.Get("steps").Items() {
+		if s.readStep(item, Place{File: name, Line: item.Line()}); len(s.Steps) > maxSteps {
+			item.Errorf("the scenario is over the limit of %d steps", maxSteps)
+			break
+		}
+	}
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Scenario) readStep(item document.Node, at Place) {
+	if item.IsMap() {
+		item.Errorf(`a step must be one line of text: put it in quotes if it holds ": "`)
+		return
+	}
+	commands, err := Split(item.Text())
+	if err != nil {
+		item.Errorf("%v", err)
+	} else if len(commands) == 0 && !item.IsList() {
+		item.Errorf("the step is empty")
+	}
+	for _, words := range commands {
+		s.Steps = append(s.Steps, Step{Words: words, Place: at})
+	}
+}
+
+// Marshal returns the scenario as a file.
+func (s *Scenario) Marshal() []byte {
+	out := struct {
+		Version         int      `yaml:"version"`
+		Seed            *uint64  `yaml:"seed,omitempty"`
+		Defects         []string `yaml:"defects,omitempty,flow"`
+		ExpectViolation string   `yaml:"expect-violation,omitempty"`
+		Trace           string   `yaml:"trace,omitempty"`
+		Steps           []string `yaml:"steps"`
+	}{Version: Version, Seed: s.Seed, ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace}
+	for _, defect := range s.Defects {
+		out.Defects = append(out.Defects, defect.Text)
+	}
+	for _, step := range s.Steps {
+		out.Steps = append(out.Steps, Join(step.Words))
+	}
+	return document.Marshal(out)
+}

@@ -1,0 +1,124 @@
+package juju
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/report"
+)
+
+// DefaultRuns is how many runs a search makes over each input unless told otherwise.
+const DefaultRuns = 100
+
+// Inputs are the user's files.
+type Inputs struct {
+	// Paths are bundles, charm folders and podspecs. Each is explored in a world of its own. With none,
+	// applications are generated.
+	Paths []string
+	// Charms are folders in which charms are looked up. Overlays apply to every bundle.
+	Charms, Overlays []string
+}
+
+// Search is a set of inputs, read and ready to be explored.
+type Search struct {
+	openings [][]model.Command
+	warnings []string
+}
+
+// Load reads the inputs. Its error is always about them, and names the file and the line.
+func Load(in Inputs) (*Search, error) {
+	l, err := newLoader(in.Charms)
+	if err != nil {
+		return nil, err
+	}
+	s := &Search{}
+	var errs []error
+	for _, path := range in.Paths {
+		clear(l.folders) // Charms of different worlds never share a run folder.
+		opening, err := l.open(path, in.Overlays)
+		s.openings, errs = append(s.openings, opening), append(errs, err)
+	}
+	if len(in.Overlays) > 0 && !l.tookOverlays && errors.Join(errs...) == nil {
+		errs = append(errs, errors.New("--overlay needs a bundle to apply to"))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	if len(in.Paths) == 0 {
+		s.openings = [][]model.Command{nil}
+	}
+	s.warnings = l.warnings
+	return s, nil
+}
+
+// Warnings say what was assumed about the inputs.
+func (s *Search) Warnings() []string { return s.warnings }
+
+// Options steer a search. The zero value makes DefaultRuns runs of the reference model, with every command and fault.
+type Options struct {
+	Release model.Release
+	Seed    uint64
+	// Runs is the number for each input. A negative one goes on until the context ends.
+	Runs int
+	// Only, if set, is the number of the one run to make.
+	Only *int
+	// Jobs defaults to the number of cores. It changes nothing in the result.
+	Jobs int
+	// Commands and Faults are what to explore with: all if nil, and none if empty.
+	Commands []model.Verb
+	Faults   []faults.Fault
+	// Budget bounds the scheduler's events in one run.
+	Budget int
+	// StopAtFirst ends the search with its first violation.
+	StopAtFirst bool
+	// Progress, if set, is called after each run.
+	Progress func(runs, violations int)
+}
+
+// Check explores. If ctx ends first, it reports the runs so far. An error means that Squall itself failed.
+func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) {
+	if o.Commands == nil {
+		o.Commands = model.Verbs()
+	}
+	if o.Faults == nil {
+		o.Faults = faults.All()
+	}
+	campaign := explore.Campaign{
+		Seed: o.Seed, End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), Budget: o.Budget, StopAtFirst: o.StopAtFirst, Progress: o.Progress,
+		Generate: func(run int, seed uint64) (play.Case, error) {
+			from := space{opening: s.openings[run%len(s.openings)], verbs: o.Commands, faults: o.Faults}
+			return play.Case{Subject: subject(o.Release), Seed: seed, Steps: from.scenarios().Example(int(seed))}, nil
+		},
+	}
+	switch runs := cmp.Or(o.Runs, DefaultRuns); {
+	case o.Only != nil:
+		campaign.First, campaign.End = *o.Only, *o.Only+1
+	case runs > 0 && runs <= math.MaxInt/len(s.openings):
+		campaign.End = runs * len(s.openings)
+	}
+	outcome, err := campaign.Explore(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	summary := report.New(o.Seed)
+	summary.Runs, summary.Digest, summary.Simulated = outcome.Runs, report.Digest(outcome.Digest), outcome.Simulated
+	summary.Faults, summary.Reached = outcome.Struck, outcome.Reached
+	summary.Warnings = append(summary.Warnings, s.warnings...)
+	summary.Applications = append(summary.Applications, slices.Sorted(maps.Keys(outcome.Owners))...)
+	for _, found := range outcome.Findings {
+		f := newFinding(found.Replay.Violations[0], record(found.Case, found.Replay))
+		f.Run, f.Count = found.Run, found.Count
+		summary.Verdict, summary.Violations = report.Violation, append(summary.Violations, f)
+	}
+	return summary, nil
+}

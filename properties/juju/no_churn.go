@@ -1,0 +1,66 @@
+package juju
+
+import (
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// noChurn adds Juju's units to what the shared invariant says of objects and pods.
+func noChurn(l *ledger) properties.Invariant {
+	invariant := properties.NoChurn()
+	watchObjects := invariant.Watch
+	invariant.Watch = func(h *judge.History, report judge.Report) func(sim.Event) {
+		objects := watchObjects(h, report)
+		units := &unitChurn{ledger: l, report: report, alive: map[string]map[int]string{}}
+		return func(e sim.Event) {
+			objects(e)
+			if u, ok := e.Fact.(status.Unit); ok {
+				units.observe(u)
+			}
+		}
+	}
+	return invariant
+}
+
+type unitChurn struct {
+	*ledger
+	report judge.Report
+	// alive holds the provider id of each living unit, by application and number.
+	alive map[string]map[int]string
+}
+
+func (w *unitChurn) observe(u status.Unit) {
+	if w.alive[u.Application] == nil {
+		w.alive[u.Application] = map[int]string{}
+	}
+	app, alive := w.applications[u.Application], w.alive[u.Application]
+	before, wasAlive := alive[u.Number]
+	if u.Life == status.Alive {
+		if alive[u.Number] = u.ProviderID; before != "" && before != u.ProviderID {
+			w.report.Breach("unit-moved", app.Name, []string{"unit " + u.Name()}, "unit %s was %s's, and is now %s's", u.Name(), before, u.ProviderID)
+		}
+		return
+	}
+	if delete(alive, u.Number); wasAlive && !app.Removed && !w.hadCauseToGo(app, u) {
+		w.report.Breach("unit-replaced", app.Name, []string{"unit " + u.Name(), "pod/" + u.ProviderID},
+			"unit %s is being removed, though the scale has not been below %d", u.Name(), app.Floor)
+	}
+}
+
+func (w *unitChurn) hadCauseToGo(app *application, u status.Unit) bool {
+	stem, ordinal, numbered := kind.CutOrdinal(u.ProviderID)
+	switch {
+	case app.charm.Sidecar:
+		return u.Number >= app.Floor
+	case u.ProviderID == "":
+		return len(w.alive[app.Name]) >= app.Floor // It stood for a pod that is not coming.
+	case numbered && stem == app.Name:
+		return ordinal >= app.Floor
+	}
+	// A stateless unit goes with its pod, and why the pod went is judged apart.
+	pod := w.podOf(u)
+	return pod == nil || pod.DeletionTimestamp != nil
+}

@@ -1,0 +1,126 @@
+package juju
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/scenario"
+	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim/document"
+)
+
+// Scenario is a scenario file, read and ready to be played.
+type Scenario struct {
+	Path string
+	// Seed is nil if the file gives none.
+	Seed *uint64
+	// Defects are the names that the file gives.
+	Defects []string
+	// ExpectViolation names the invariant that must break for the scenario to pass, if any.
+	ExpectViolation string
+	// Trace is the digest of the run that the file was saved from, if any. Clear it to play something else on purpose.
+	Trace string
+
+	steps    []play.Step
+	warnings []string
+}
+
+// ReadScenario reads a scenario and all that its steps refer to. Charms are looked up in charmDirs
+// first. checkDefect vets each defect's name. The error names the file and the line of every problem.
+func ReadScenario(path string, charmDirs []string, checkDefect func(name string) error) (*Scenario, error) {
+	l, err := newLoader(charmDirs)
+	if err != nil {
+		return nil, err
+	}
+	written, err := scenario.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scenario{Path: path, Seed: written.Seed, ExpectViolation: written.ExpectViolation.Text, Trace: written.Trace}
+	var errs []error
+	for _, defect := range written.Defects {
+		s.Defects, errs = append(s.Defects, defect.Text), append(errs, defect.Wrap(checkDefect(defect.Text)))
+	}
+	known := []string{play.Expectation, play.EventBudget}
+	for _, invariant := range Invariants() {
+		known = append(known, invariant.Name)
+	}
+	if s.ExpectViolation != "" && !slices.Contains(known, s.ExpectViolation) {
+		errs = append(errs, written.ExpectViolation.Wrap(errors.New(document.Unknown("invariant", s.ExpectViolation, known))))
+	}
+	s.steps, err = l.dialect().Compile(written.Steps)
+	if err := errors.Join(append(errs, err)...); err != nil {
+		return nil, err
+	}
+	s.warnings = l.warnings
+	return s, nil
+}
+
+// Play plays the scenario to its end, whatever breaks on the way, and adds the result to a summary. Of the
+// options it takes the release, the seed and the budget. An error means that Squall itself failed, or that ctx ended.
+func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*report.Played, error) {
+	c := play.Case{Subject: subject(o.Release), Seed: o.Seed, Steps: s.steps}
+	result, err := play.Play(ctx, c, play.Options{Budget: o.Budget, Record: true})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	played := &report.Played{Path: s.Path, Verdict: report.Pass, Seed: o.Seed, Recording: record(c, result)}
+	played.Recording.ExpectViolation = s.ExpectViolation
+	s.judge(played, result.Violations)
+	for _, f := range played.Findings {
+		f.Run = into.Runs
+		played.Verdict, into.Verdict = report.Violation, report.Violation
+	}
+
+	into.Runs++
+	into.Digest += played.Recording.Digest
+	into.Simulated += result.Duration
+	into.Scenarios, into.Violations = append(into.Scenarios, played), append(into.Violations, played.Findings...)
+	into.Applications = append(into.Applications, result.Owners...)
+	slices.Sort(into.Applications)
+	into.Applications = slices.Compact(into.Applications)
+	for fault, n := range result.Struck {
+		into.Faults[fault] += n
+	}
+	for _, defect := range result.Reached {
+		into.Reached[defect]++
+	}
+	into.Warnings = slices.Concat(into.Warnings, s.warnings, s.warningsAbout(result))
+	return played, nil
+}
+
+// judge sorts the violations. Where one is expected, what other invariants make of the same defect is
+// no surprise, but the scenario's own expect steps must still hold.
+func (s *Scenario) judge(played *report.Played, violations []judge.Violation) {
+	i := slices.IndexFunc(violations, func(v judge.Violation) bool { return v.Invariant == s.ExpectViolation })
+	switch {
+	case i >= 0:
+		played.Expected = newFinding(violations[i], played.Recording)
+		violations = slices.DeleteFunc(slices.Delete(violations, i, i+1), func(v judge.Violation) bool { return v.Invariant != play.Expectation })
+	case s.ExpectViolation != "":
+		violations = append(violations, judge.Violation{
+			Invariant: play.Expectation, Promise: "The scenario's expect-violation happens",
+			Breach: judge.Breach{Kind: "no-violation", Message: s.ExpectViolation + " was expected to break, but it held"},
+		})
+	}
+	for _, v := range violations {
+		played.Findings = append(played.Findings, newFinding(v, played.Recording))
+	}
+}
+
+func (s *Scenario) warningsAbout(result *play.Result) (warnings []string) {
+	for _, refusal := range result.Refusals {
+		if step := result.Steps[refusal.Step]; !refusal.Expected {
+			warnings = append(warnings, fmt.Sprintf("%s: %s was refused: %s", step.Place, step, refusal.Reason))
+		}
+	}
+	if digest := report.Digest(result.Digest).String(); s.Trace != "" && s.Trace != digest {
+		warnings = append(warnings, fmt.Sprintf(
+			"%s: the trace differs from the one that was saved (%s, not %s): the steps, the charms or the version of Squall have changed", s.Path, digest, s.Trace))
+	}
+	return warnings
+}

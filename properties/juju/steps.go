@@ -1,0 +1,160 @@
+package juju
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim/document"
+)
+
+func commandStep(c model.Command) play.Step {
+	step := play.Step{
+		Words: append([]string{"juju"}, c.Words()...),
+		Do:    func(r *play.Run) error { return instanceOf(r).Execute(play.User, c) },
+		Simpler: func() (steps []play.Step) {
+			for _, simpler := range simplerCommands(c) {
+				steps = append(steps, commandStep(simpler))
+			}
+			return steps
+		},
+	}
+	for _, end := range []string{c.Target, c.Other} {
+		if name, _, _ := strings.Cut(end, ":"); name != "" && c.Verb != model.RemoveStorage {
+			step.About = append(step.About, name)
+		}
+	}
+	if c.Charm != nil {
+		step.Files = func() map[string][]byte {
+			files := map[string][]byte{}
+			for name, data := range c.Charm.Files() {
+				files["charms/"+c.Source+"/"+name] = data
+			}
+			return files
+		}
+	}
+	return step
+}
+
+// simplerCommands returns the command with one thing less, in each way that there is.
+func simplerCommands(c model.Command) (simpler []model.Command) {
+	vary := func(applies bool, change func(*model.Command)) {
+		if varied := c; applies {
+			change(&varied)
+			simpler = append(simpler, varied)
+		}
+	}
+	vary(c.Force, func(c *model.Command) { c.Force, c.NoWait = false, false })
+	vary(c.NoWait, func(c *model.Command) { c.NoWait = false })
+	vary(c.DestroyStorage, func(c *model.Command) { c.DestroyStorage = false })
+	vary(c.Channel != "", func(c *model.Command) { c.Channel = "" })
+	vary(c.Units > 1, func(c *model.Command) { c.Units = 1 })
+	vary(c.Units > 2, func(c *model.Command) { c.Units-- })
+	if c.Verb != model.Deploy {
+		return simpler
+	}
+	vary(c.Trust, func(c *model.Command) { c.Trust = false })
+	vary(len(c.Storage) > 0, func(c *model.Command) { c.Storage = nil })
+	vary(len(c.Config) > 0, func(c *model.Command) { c.Config = nil })
+	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
+		vary(len(c.Config) > 1, func(c *model.Command) {
+			c.Config = maps.Clone(c.Config)
+			delete(c.Config, key)
+		})
+	}
+	for _, plainer := range plainerSamples(c.Charm) {
+		vary(true, func(c *model.Command) { c.Source, c.Charm = plainer.Name, plainer })
+	}
+	return simpler
+}
+
+func waitGone(name string) play.Step {
+	return play.Step{
+		Words: []string{"wait", "gone", name}, Passive: true, About: []string{name},
+		Do: func(r *play.Run) error {
+			l := instanceOf(r).ledger
+			if r.WaitFor(func() bool { _, exists := l.status.Application(name); return !exists }) {
+				return nil
+			}
+			report := r.Panel.Reporter(convergeName, convergePromise)
+			if app := l.applications[name]; app.Removed {
+				report(l.pending(app))
+			} else {
+				report.Breach("never-removed", name, nil, "wait gone %s: it is still there, since nothing has removed it", name)
+			}
+			return nil
+		},
+	}
+}
+
+func parseWaitGone(args []string) (play.Step, error) {
+	if len(args) != 1 {
+		return play.Step{}, errors.New("expected wait gone APP")
+	}
+	return waitGone(args[0]), nil
+}
+
+func parseExpectUnits(args []string) (play.Check, error) {
+	if len(args) < 2 {
+		return nil, errors.New("expected expect units APP 0,1,2, or expect units APP none")
+	}
+	var want []int
+	for _, field := range strings.FieldsFunc(strings.Join(args[1:], ","), func(r rune) bool { return r == ',' }) {
+		if number, err := strconv.Atoi(field); err == nil {
+			want = append(want, number)
+		} else if field != "none" {
+			return nil, fmt.Errorf("%q is not a unit number", field)
+		}
+	}
+	slices.Sort(want)
+	return func(r *play.Run) string {
+		units := instanceOf(r).ledger.status.Units(args[0])
+		if slices.EqualFunc(units, want, func(u status.Unit, number int) bool { return u.Number == number }) {
+			return ""
+		}
+		return args[0] + " has " + describeUnits(units)
+	}, nil
+}
+
+func parseExpectStatus(args []string) (play.Check, error) {
+	if len(args) < 2 {
+		return nil, errors.New("expected expect status APP|UNIT STATUS [MESSAGE]")
+	}
+	var known []string
+	for _, value := range status.BySeverity() {
+		known = append(known, string(value))
+	}
+	if !slices.Contains(known, args[1]) {
+		return nil, errors.New(document.Unknown("status", args[1], known))
+	}
+	return func(r *play.Run) string {
+		switch got, exists := statusOf(instanceOf(r).ledger.status, args[0]); {
+		case !exists:
+			return "there is no " + args[0]
+		case string(got.Current) != args[1] || !strings.Contains(got.Message, strings.Join(args[2:], " ")):
+			return "it is " + got.String()
+		}
+		return ""
+	}, nil
+}
+
+// statusOf returns the status of an application, or the workload status of a unit.
+func statusOf(m *status.Model, name string) (status.Info, bool) {
+	application, _, isUnit := strings.Cut(name, "/")
+	if !isUnit {
+		app, exists := m.Application(name)
+		return app.Status, exists
+	}
+	for _, u := range m.Units(application) {
+		if u.Name() == name {
+			return u.Workload, true
+		}
+	}
+	return status.Info{}, false
+}

@@ -1,0 +1,72 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// fieldChange is one field's change. A side is left out where the field was not there.
+type fieldChange struct {
+	Path string          `json:"path"`
+	Old  json.RawMessage `json:"old,omitempty"`
+	New  json.RawMessage `json:"new,omitempty"`
+}
+
+// presentable returns a copy of an object that may be shown: with its kind, and stand-ins for a Secret's data.
+func presentable(o kind.Object) kind.Object {
+	o = kind.ShallowCopy(o)
+	o.GetObjectKind().SetGroupVersionKind(kind.Of(o).GroupVersionKind)
+	if secret, ok := o.(*corev1.Secret); ok {
+		data := secret.Data
+		secret.Data = make(map[string][]byte, len(data))
+		for key, value := range data {
+			h := fnv.New32a()
+			_, _ = h.Write(value)
+			secret.Data[key] = fmt.Appendf(nil, "redacted-%04x", h.Sum32()>>16)
+		}
+	}
+	return o
+}
+
+// diff returns the fields in which two states of an object differ.
+func diff(before, after kind.Object) []fieldChange {
+	var changes []fieldChange
+	var compare func(path string, a, b json.RawMessage)
+	compare = func(path string, a, b json.RawMessage) {
+		if string(a) == string(b) || path == ".metadata.resourceVersion" {
+			return
+		}
+		var aMap, bMap map[string]json.RawMessage
+		var aList, bList []json.RawMessage
+		switch {
+		case json.Unmarshal(a, &aMap) == nil && json.Unmarshal(b, &bMap) == nil && aMap != nil && bMap != nil:
+			keys := slices.AppendSeq(slices.Collect(maps.Keys(aMap)), maps.Keys(bMap))
+			slices.Sort(keys)
+			for _, key := range slices.Compact(keys) {
+				compare(path+"."+strings.ReplaceAll(key, ".", `\.`), aMap[key], bMap[key])
+			}
+		case json.Unmarshal(a, &aList) == nil && json.Unmarshal(b, &bList) == nil && len(aList) == len(bList) && aList != nil && bList != nil:
+			for i := range aList {
+				compare(path+"["+strconv.Itoa(i)+"]", aList[i], bList[i])
+			}
+		default:
+			changes = append(changes, fieldChange{Path: path, Old: a, New: b})
+		}
+	}
+	compare("", encode(presentable(before)), encode(presentable(after)))
+	return changes
+}
+
+func encode(o kind.Object) json.RawMessage {
+	data, _ := json.Marshal(o) // What the API server has stored always encodes.
+	return data
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+)
+
+const (
+	storyLength = 14
+	diffLength  = 6
+	valueLength = 100
+)
+
+// story returns the few events that led to a finding: the steps, and what happened to the things involved.
+func (f *Finding) story() []sim.Event {
+	var story []sim.Event
+	others := 0
+	events := f.Recording.Events
+	for _, e := range slices.Backward(events[:min(f.Seq, len(events))]) {
+		if step, ok := e.Fact.(judge.Step); ok {
+			if (!step.Passive || e.Seq == f.Seq) && len(story)-others < storyLength {
+				story = append(story, e)
+			}
+		} else if others < storyLength && (e.Seq == f.Seq || f.concerns(e, story)) {
+			story = append(story, e)
+			others++
+		}
+	}
+	slices.Reverse(story)
+	return story
+}
+
+// concerns reports whether an event belongs in the story, given the later ones that are in it.
+func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
+	text := e.Fact.String()
+	switch fact := e.Fact.(type) {
+	case sim.Strike:
+		return !fact.Again
+	case judge.Refused:
+		return true
+	case sim.Worker:
+		return fact.Crash != "" && count(later, func(other sim.Event) bool { return other.Fact == e.Fact }) == 0
+	case sim.Change:
+		routine := fact.Op == sim.Modified && e.By.Role == sim.Cluster && !fact.BeginsDeletion()
+		return !routine && slices.Contains(f.Involves, sim.KeyOf(fact.Object()).String())
+	}
+	// A status changes many times over, and its last few tell enough.
+	return slices.ContainsFunc(f.Involves, func(name string) bool {
+		about := func(text string) bool { return strings.HasPrefix(text, name+" ") || strings.HasPrefix(text, name+"* ") }
+		return about(text) && count(later, func(other sim.Event) bool { return other.Fact.Type() == e.Fact.Type() && about(other.Fact.String()) }) < 3
+	})
+}
+
+func count(events []sim.Event, matches func(sim.Event) bool) (n int) {
+	for _, e := range events {
+		if matches(e) {
+			n++
+		}
+	}
+	return n
+}
+
+func (p *printer) story(f *Finding) {
+	story := f.story()
+	width := 0
+	for _, e := range story {
+		width = max(width, len(e.By.Name))
+	}
+	for _, e := range story {
+		p.printf("    %9s  %-*s  %s\n", clock(e.At), width, e.By.Name, e.Fact)
+		if c, ok := e.Fact.(sim.Change); ok && c.Op == sim.Modified {
+			p.diff(diff(c.Old, c.New))
+		}
+	}
+}
+
+func (p *printer) diff(changes []fieldChange) {
+	// Metadata comes first in the alphabet, and says least.
+	slices.SortStableFunc(changes, func(a, b fieldChange) int {
+		return strings.Count(a.Path[:min(len(a.Path), 9)], ".metadata") - strings.Count(b.Path[:min(len(b.Path), 9)], ".metadata")
+	})
+	for _, change := range changes[:min(len(changes), diffLength)] {
+		p.printf("%17s%s: %s -> %s\n", "", change.Path, abridge(change.Old), abridge(change.New))
+	}
+	if more := len(changes) - diffLength; more > 0 {
+		p.printf("%17sand %s more\n", "", plural(more, "field"))
+	}
+}
+
+func abridge(value []byte) string {
+	switch text := []rune(string(value)); {
+	case len(text) == 0:
+		return "(none)"
+	case len(text) > valueLength:
+		return string(text[:valueLength]) + "..."
+	}
+	return string(value)
+}
+
+// clock writes a virtual time as minutes and seconds.
+func clock(at time.Duration) string {
+	return fmt.Sprintf("%d:%06.3f", int(at/time.Minute), (at % time.Minute).Truncate(time.Millisecond).Seconds())
+}

@@ -1,0 +1,152 @@
+// Package report holds the results of checks and runs, and writes them as text, JSON and run folders.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Version is the version of the JSON output.
+const Version = 1
+
+// Verdict is the result in a word.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass      Verdict = "pass"
+	Violation Verdict = "violation"
+)
+
+// Summary is the result of a check, or of playing scenarios.
+type Summary struct {
+	Version int     `json:"version"`
+	Verdict Verdict `json:"verdict"`
+	Seed    uint64  `json:"seed"`
+	Runs    int     `json:"runs"`
+	Digest  Digest  `json:"digest"`
+	// Applications names those that some run deployed.
+	Applications []string `json:"applications"`
+	// Faults counts the injections that really struck.
+	Faults     map[string]int `json:"faults"`
+	Warnings   []string       `json:"warnings"`
+	Violations []*Finding     `json:"violations"`
+	// Defects holds those that were on. With none, the subject was the reference model.
+	Defects []Defect `json:"defects"`
+	// Scenarios holds the files that were played. A check has none.
+	Scenarios []*Played `json:"scenarios,omitempty"`
+	// Interrupted says that the user stopped the search early.
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	// Reached counts the runs in which each defect's mechanism ran.
+	Reached map[string]int `json:"-"`
+	// Simulated is the virtual time of all runs together.
+	Simulated time.Duration `json:"-"`
+}
+
+// New returns the summary of no runs.
+func New(seed uint64) *Summary {
+	return &Summary{
+		Version: Version, Verdict: Pass, Seed: seed, Faults: map[string]int{}, Reached: map[string]int{},
+		Applications: []string{}, Warnings: []string{}, Violations: []*Finding{}, Defects: []Defect{},
+	}
+}
+
+// Digest is a hash of whole traces. The digest of several runs is the sum of theirs.
+type Digest uint64
+
+func (d Digest) String() string { return fmt.Sprintf("%016x", uint64(d)) }
+
+// MarshalText writes the digest in hexadecimal.
+func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (d *Digest) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(string(text), 16, 64)
+	*d = Digest(n)
+	return err
+}
+
+// Finding is one distinct violation.
+type Finding struct {
+	Invariant string `json:"invariant"`
+	// Kind tells apart the ways in which one invariant can break.
+	Kind        string `json:"kind"`
+	Application string `json:"application,omitempty"`
+	Message     string `json:"message"`
+	// Run is the first run that hit it, from 0. Count is how many did.
+	Run   int      `json:"run"`
+	Count int      `json:"count"`
+	Steps []string `json:"steps"`
+	// Dir is its run folder, if one was written. Replay is the command that shows it again.
+	Dir    string `json:"dir,omitempty"`
+	Replay string `json:"replay,omitempty"`
+
+	Promise string `json:"-"`
+	// Seq is that of the event that showed it. Involves names what the events that led to it are about.
+	Seq       int        `json:"-"`
+	Involves  []string   `json:"-"`
+	Recording *Recording `json:"-"`
+}
+
+// Played is the result of one scenario file.
+type Played struct {
+	Path    string  `json:"path"`
+	Verdict Verdict `json:"verdict"`
+	Seed    uint64  `json:"seed"`
+	// Expected is the violation that the scenario asked for, if it happened.
+	Expected *Finding `json:"expected,omitempty"`
+	Dir      string   `json:"dir,omitempty"`
+
+	Findings  []*Finding `json:"-"`
+	Recording *Recording `json:"-"`
+}
+
+// Defect says what became of a defect that was on. A pass means little if it was not exercised.
+type Defect struct {
+	Name    string  `json:"name"`
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason"`
+}
+
+// Outcome is what became of a defect.
+type Outcome string
+
+// The outcomes.
+const (
+	Hit          Outcome = "hit"
+	Held         Outcome = "held"
+	NotExercised Outcome = "not exercised"
+)
+
+// Recording is one whole run.
+type Recording struct {
+	// Defects and ExpectViolation are written into its scenario file.
+	Defects         []string
+	ExpectViolation string
+	Digest          Digest
+	Events          []sim.Event
+	Objects         []kind.Object
+	// Status is the subject's final status for people, and StatusJSON for programs.
+	Status     string
+	StatusJSON []byte
+	// Case holds the seed, and the steps as they were taken.
+	Case play.Case
+}
+
+// WriteJSON writes the summary as one object.
+func (s *Summary) WriteJSON(w io.Writer) error { return writeJSON(w, s, "  ") }
+
+func writeJSON[T any](w io.Writer, value T, indent string) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	return encoder.Encode(value)
+}

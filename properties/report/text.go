@@ -1,0 +1,127 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/squall/squall/properties/internal/scenario"
+)
+
+// printer keeps the first error, so that its callers need not check each line.
+type printer struct {
+	w   io.Writer
+	err error
+}
+
+// printf drops control characters from users' text, which a terminal would obey.
+func (p *printer) printf(format string, args ...any) {
+	if p.err == nil {
+		_, p.err = io.WriteString(p.w, Printable(fmt.Sprintf(format, args...)))
+	}
+}
+
+// Printable replaces the characters that would drive a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// WriteText writes the summary for people. Warnings are left to the caller, since they belong on standard error.
+func (s *Summary) WriteText(w io.Writer) error {
+	p := &printer{w: w}
+	if len(s.Scenarios) == 0 {
+		for _, f := range s.Violations {
+			p.finding(f, fmt.Sprintf("Shrunk from run %d (%s in all)", f.Run, plural(f.Count, "run")))
+		}
+	}
+	for _, played := range s.Scenarios {
+		p.played(played)
+	}
+	p.totals(s)
+	return p.err
+}
+
+func (p *printer) played(played *Played) {
+	p.printf("%s: %s (seed %d)\n\n", played.Path, played.Verdict, played.Seed)
+	if f := played.Expected; f != nil {
+		p.printf("As expected, %s broke: %s\n\n", f.Invariant, f.Message)
+	}
+	for _, f := range played.Findings {
+		p.finding(f, "")
+	}
+	p.printf("%s\n", played.Recording.Status)
+}
+
+// finding leaves the steps out if it is given no heading for them.
+func (p *printer) finding(f *Finding, stepsHeading string) {
+	p.printf("VIOLATION of %s", f.Invariant)
+	if f.Application != "" {
+		p.printf(" by %s", f.Application)
+	}
+	p.printf("\n  Promise: %s\n  Broken:  %s\n\n", f.Promise, f.Message)
+	if stepsHeading != "" {
+		p.printf("  %s:\n", stepsHeading)
+		for _, step := range f.Steps {
+			p.printf("    %s\n", step)
+		}
+		p.printf("\n")
+	}
+	if f.Seq > 0 {
+		p.printf("  What led to it:\n")
+		p.story(f)
+		p.printf("\n")
+	}
+	if f.Replay != "" {
+		p.printf("  Replay: %s\n\n", f.Replay)
+	}
+}
+
+func (p *printer) totals(s *Summary) {
+	if len(s.Defects) == 0 {
+		p.printf("Subject:      reference model, not a Juju release\n")
+	}
+	for _, d := range s.Defects {
+		p.printf("Defect:       %s: %s (%s)\n", d.Name, d.Outcome, d.Reason)
+	}
+	p.printf("Applications: %s\n", orNone(s.Applications))
+	var struck []string
+	for _, fault := range slices.Sorted(maps.Keys(s.Faults)) {
+		struck = append(struck, fmt.Sprintf("%s %d", fault, s.Faults[fault]))
+	}
+	p.printf("Faults:       %s\n", orNone(struck))
+
+	runs := plural(s.Runs, "run")
+	if s.Interrupted {
+		runs += " before the interrupt"
+	}
+	if s.Verdict == Pass {
+		p.printf("PASS: %s, seed %d, digest %s\n", runs, s.Seed, s.Digest)
+	} else {
+		p.printf("FAIL: %s in %s, seed %d, digest %s\n", plural(len(s.Violations), "violation"), runs, s.Seed, s.Digest)
+	}
+}
+
+func orNone(items []string) string {
+	if len(items) == 0 {
+		return "none"
+	}
+	return strings.Join(items, ", ")
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// CommandLine returns a line that a shell reads as these words.
+func CommandLine(words ...string) string { return scenario.Join(words) }

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/squall/squall/sim"
+)
+
+// traceLine is one line of trace.jsonl.
+type traceLine struct {
+	Seq int `json:"seq"`
+	// At is in seconds of virtual time.
+	At     float64     `json:"at"`
+	Actor  string      `json:"actor"`
+	Role   sim.Role    `json:"role"`
+	Type   string      `json:"type"`
+	Text   string      `json:"text"`
+	Change *changeLine `json:"change,omitempty"`
+}
+
+type changeLine struct {
+	Op        sim.Op `json:"op"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	UID       string `json:"uid"`
+	Late      bool   `json:"late,omitempty"`
+	// Object is given for an addition, and Diff for a modification.
+	Object json.RawMessage `json:"object,omitempty"`
+	Diff   []fieldChange   `json:"diff,omitempty"`
+}
+
+func (r *Recording) writeTrace(w io.Writer) error {
+	for _, e := range r.Events {
+		line := traceLine{Seq: e.Seq, At: e.At.Seconds(), Actor: e.By.Name, Role: e.By.Role, Type: e.Fact.Type(), Text: e.Fact.String()}
+		if c, ok := e.Fact.(sim.Change); ok {
+			o := c.Object()
+			line.Change = &changeLine{Op: c.Op, Kind: c.Kind.Kind, Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID()), Late: c.Late}
+			switch c.Op {
+			case sim.Added:
+				line.Change.Object = encode(presentable(o))
+			case sim.Modified:
+				line.Change.Diff = diff(c.Old, c.New)
+			}
+		}
+		if err := writeJSON(w, line, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Recording) writeCluster(w io.Writer) error {
+	list := struct {
+		APIVersion string            `json:"apiVersion"`
+		Kind       string            `json:"kind"`
+		Items      []json.RawMessage `json:"items"`
+	}{APIVersion: "v1", Kind: "List"}
+	for _, o := range r.Objects {
+		list.Items = append(list.Items, encode(presentable(o)))
+	}
+	return writeJSON(w, list, "  ")
+}

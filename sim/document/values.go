@@ -1,0 +1,49 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// maxDuration keeps the sum of a scenario's waits within what a time.Duration holds.
+const maxDuration = 365 * 24 * time.Hour
+
+// ParseDuration reads a length of virtual time, such as "90s" or "1h30m".
+func ParseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	switch {
+	case err != nil || d < 0:
+		return 0, fmt.Errorf("%q is not a duration: write it as 500ms, 90s, 5m or 2h", text)
+	case d > maxDuration:
+		return 0, fmt.Errorf("%s is over the limit of a year", text)
+	}
+	return d, nil
+}
+
+// FormatDuration writes a duration as a person would: "5m", not "5m0s".
+func FormatDuration(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// Kind returns the kind that a user names, as kubectl would read the name.
+func Kind(name string) (*kind.Kind, error) {
+	if k := kind.Named(name); k != nil {
+		return k, nil
+	}
+	var known []string
+	for _, k := range kind.All() {
+		known = append(known, k.String(), k.Resource)
+	}
+	return nil, errors.New(Unknown("kind", name, known))
+}

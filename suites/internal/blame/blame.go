@@ -1,0 +1,84 @@
+// Package blame says what became of each defect that was on. It runs after a search, which is blind.
+package blame
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/properties/juju"
+	"github.com/squall/squall/properties/report"
+)
+
+// Release returns the model with these defects.
+func Release(on []defects.Defect) model.Release {
+	var names []defects.Name
+	for _, d := range on {
+		names = append(names, d.Name)
+	}
+	return model.WithDefects(names...)
+}
+
+// Names returns the defects' names.
+func Names(on []defects.Defect) (names []string) {
+	for _, d := range on {
+		names = append(names, string(d.Name))
+	}
+	return names
+}
+
+// Assign records in the summary whether each defect was hit by one of the findings, held, or was not exercised.
+func Assign(ctx context.Context, summary *report.Summary, findings []*report.Finding, on []defects.Defect) error {
+	hitBy := map[defects.Name]*report.Finding{}
+	for _, f := range slices.Backward(findings) {
+		f.Recording.Defects = Names(on)
+		culprits, err := culpritsOf(ctx, f, on)
+		if err != nil {
+			return err
+		}
+		for _, d := range culprits {
+			hitBy[d.Name] = f
+		}
+	}
+	for _, d := range on {
+		outcome := report.Defect{Name: string(d.Name), Outcome: report.NotExercised, Reason: "it needs " + d.Needs}
+		if f := hitBy[d.Name]; f != nil {
+			outcome.Outcome, outcome.Reason = report.Hit, fmt.Sprintf("it broke %s in run %d", f.Invariant, f.Run)
+		} else if runs := summary.Reached[outcome.Name]; runs > 0 {
+			outcome.Outcome, outcome.Reason = report.Held, fmt.Sprintf("its mechanism ran in %d of %d runs, and no violation was traced to it", runs, summary.Runs)
+		}
+		// With several scenarios, a hit in any one stands.
+		if i := slices.IndexFunc(summary.Defects, func(other report.Defect) bool { return other.Name == outcome.Name }); i < 0 {
+			summary.Defects = append(summary.Defects, outcome)
+		} else if summary.Defects[i].Outcome != report.Hit {
+			summary.Defects[i] = outcome
+		}
+	}
+	return nil
+}
+
+// culpritsOf replays a finding. A defect is to blame if the finding goes away without it or, where
+// several would each do, if it is enough alone.
+func culpritsOf(ctx context.Context, f *report.Finding, on []defects.Defect) (culprits []defects.Defect, err error) {
+	recurs := func(with []defects.Defect) bool {
+		var broken []string
+		if err == nil {
+			broken, err = juju.Replay(ctx, f.Recording, Release(with))
+		}
+		return slices.Contains(broken, f.Invariant)
+	}
+	if len(on) == 0 || f.Seq == 0 || recurs(nil) {
+		return nil, err
+	}
+	for i, d := range on {
+		if len(on) == 1 || !recurs(slices.Delete(slices.Clone(on), i, i+1)) {
+			culprits = append(culprits, d)
+		}
+	}
+	if len(culprits) == 0 {
+		culprits = slices.DeleteFunc(slices.Clone(on), func(d defects.Defect) bool { return !recurs([]defects.Defect{d}) })
+	}
+	return culprits, err
+}

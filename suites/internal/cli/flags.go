@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/document"
+)
+
+// shared holds the flags that check and run have in common.
+type shared struct {
+	cmd     *cobra.Command
+	seed    uint64
+	defects []string
+	charms  []string
+	budget  int
+	backend string
+	out     string
+	format  string
+}
+
+func (s *shared) define(cmd *cobra.Command) {
+	s.cmd = cmd
+	f := cmd.Flags()
+	f.Uint64Var(&s.seed, "seed", 0, "the seed that decides everything (default: the scenario's own, else random)")
+	f.StringSliceVar(&s.defects, "defects", nil, "defects to switch on, or none (see squall list defects)")
+	f.StringArrayVar(&s.charms, "charms", nil, "a `folder` in which to find charms; may be repeated")
+	f.IntVar(&s.budget, "max-events", sim.DefaultBudget, "the budget of scheduler events for one run")
+	f.StringVar(&s.backend, "backend", "memory", "the cluster to run on: memory")
+	f.StringVar(&s.out, "out", "", "a `folder` to write run folders to")
+	f.StringVar(&s.format, "format", "text", "text or json")
+}
+
+// validate also settles the seed.
+func (s *shared) validate() error {
+	if !s.given("seed") {
+		s.seed = rand.Uint64N(1_000_000_000)
+	}
+	errs := []error{oneOf("format", s.format, "text", "json"), oneOf("backend", s.backend, "memory")}
+	if s.budget < 1 {
+		errs = append(errs, errors.New("--max-events must be at least 1"))
+	}
+	if s.out != "" {
+		errs = append(errs, report.CheckFolder(s.out))
+	}
+	return errors.Join(errs...)
+}
+
+func (s *shared) given(flag string) bool { return s.cmd.Flags().Changed(flag) }
+
+func (s *shared) chosenDefects() ([]defects.Defect, error) {
+	return chosen(s.defects, nil, defects.All(), defects.Find)
+}
+
+// finish saves and prints a summary, and turns its verdict into the command's error.
+func (s *shared) finish(summary *report.Summary) error {
+	var saved error
+	if s.out != "" {
+		saved = summary.Save(s.out)
+	}
+	write := summary.WriteText
+	if s.format == "json" {
+		write = summary.WriteJSON
+	}
+	if err := errors.Join(write(s.cmd.OutOrStdout()), saved); err != nil {
+		return broken(err)
+	}
+	if summary.Verdict != report.Pass {
+		return errViolated
+	}
+	return nil
+}
+
+func oneOf(what, value string, known ...string) error {
+	if slices.Contains(known, value) {
+		return nil
+	}
+	return errors.New(document.Unknown(what, value, known))
+}
+
+// chosen reads a flag that lists names, or says "all" or "none". Neither order nor repeats matter.
+func chosen[T any](names []string, otherwise, all []T, find func(string) (T, error)) ([]T, error) {
+	switch {
+	case names == nil:
+		return otherwise, nil
+	case slices.Equal(names, []string{"all"}):
+		return all, nil
+	case slices.Equal(names, []string{"none"}):
+		return []T{}, nil
+	case len(names) == 0:
+		return nil, errors.New(`a list of names cannot be empty: write "none"`)
+	}
+	var items []T
+	var errs []error
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		item, err := find(strings.TrimSpace(name))
+		items, errs = append(items, item), append(errs, err)
+	}
+	return items, errors.Join(errs...)
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/properties/juju"
+	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/suites/internal/blame"
+)
+
+type run struct{ shared }
+
+func runCommand() *cobra.Command {
+	r := &run{}
+	cmd := &cobra.Command{
+		Use:   "run SCENARIO",
+		Short: "Play a scenario file, or each one in a folder",
+		Example: "  squall run out/no-churn-9f2c41d0/scenario.yaml\n" +
+			"  squall run scenario.yaml --defects none",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("run needs a scenario file, or a folder of them")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, paths []string) error { return r.run(cmd.Context(), paths) },
+	}
+	r.define(cmd)
+	return cmd
+}
+
+func (r *run) run(ctx context.Context, paths []string) error {
+	override, err := r.chosenDefects()
+	if err := errors.Join(r.validate(), err); err != nil {
+		return err
+	}
+	scenarios, err := r.read(paths)
+	if err != nil {
+		return err
+	}
+	summary := report.New(r.seed)
+	for _, s := range scenarios {
+		if err := r.play(ctx, s, override, summary); ctx.Err() != nil && summary.Runs > 0 {
+			summary.Interrupted = true
+			break
+		} else if err != nil {
+			return broken(err)
+		}
+	}
+	if len(scenarios) == 1 {
+		summary.Seed = summary.Scenarios[0].Seed
+	}
+	complain(r.cmd.ErrOrStderr(), "warning", summary.Warnings...)
+	return r.finish(summary)
+}
+
+func (r *run) play(ctx context.Context, s *juju.Scenario, on []defects.Defect, summary *report.Summary) error {
+	if r.given("defects") {
+		s.ExpectViolation, s.Trace = "", ""
+	} else {
+		on, _ = chosen(s.Defects, nil, nil, defects.Find) // They were checked when the file was read.
+	}
+	seed := r.seed
+	if r.given("seed") {
+		s.Trace = ""
+	} else if s.Seed != nil {
+		seed = *s.Seed
+	}
+	played, err := s.Play(ctx, juju.Options{Release: blame.Release(on), Seed: seed, Budget: r.budget}, summary)
+	if err != nil {
+		return err
+	}
+	played.Recording.Defects = blame.Names(on)
+	words := []string{"squall", "run", s.Path, "--seed", strconv.FormatUint(seed, 10)}
+	for _, dir := range r.charms {
+		words = append(words, "--charms", dir)
+	}
+	if r.given("defects") {
+		words = append(words, "--defects", strings.Join(r.defects, ","))
+	}
+	if r.given("max-events") {
+		words = append(words, "--max-events", strconv.Itoa(r.budget))
+	}
+	found := played.Findings
+	for _, f := range found {
+		f.Replay = report.CommandLine(words...)
+	}
+	if played.Expected != nil {
+		found = append(slices.Clip(found), played.Expected)
+	}
+	return blame.Assign(ctx, summary, found, on)
+}
+
+func (r *run) read(paths []string) ([]*juju.Scenario, error) {
+	var scenarios []*juju.Scenario
+	var errs []error
+	for _, path := range paths {
+		files := scenarioFiles(path)
+		if len(files) == 0 {
+			errs = append(errs, &document.Error{File: path, Cause: "the folder holds no scenario"})
+		}
+		for _, file := range files {
+			s, err := juju.ReadScenario(file, r.charms, func(name string) error {
+				_, err := defects.Find(name)
+				return err
+			})
+			scenarios, errs = append(scenarios, s), append(errs, err)
+		}
+	}
+	return scenarios, errors.Join(errs...)
+}
+
+// scenarioFiles returns a file itself, or a folder's scenarios and those of the run folders in it.
+func scenarioFiles(path string) []string {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return []string{path}
+	}
+	var files []string
+	for _, entry := range entries {
+		file := filepath.Join(path, entry.Name())
+		if entry.IsDir() {
+			file = filepath.Join(file, report.ScenarioFile)
+		}
+		if _, err := os.Stat(file); err == nil && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(file)) && !isSupportingFile(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// isSupportingFile passes over the bundles and manifests that lie beside scenarios. A broken file is not passed over.
+func isSupportingFile(path string) bool {
+	file, err := document.Read(path)
+	if err != nil || len(file.Documents) == 0 {
+		return false
+	}
+	root := file.Documents[0]
+	return !root.Has("steps") && slices.ContainsFunc([]string{"applications", "services", "apiVersion", "relations"}, root.Has)
+}
