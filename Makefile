@@ -1,0 +1,24 @@
+# The linter is installed outside go.mod, so that users of the library do not inherit it.
+LINTER_VERSION := v2.15.0
+TOOLS ?= $(CURDIR)/.tools
+LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
+
+.PHONY: run build test lint format
+
+run: build
+	bin/squall check fixtures/examples/shop.yaml --seed 1
+
+build:
+	go build -o bin/ ./suites/cmd/squall
+
+test:
+	go test -timeout 30m ./...
+
+lint: $(LINTER)
+	$(LINTER) run ./...
+
+format: $(LINTER)
+	$(LINTER) fmt ./...
+
+$(LINTER):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
