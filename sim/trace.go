@@ -67,6 +67,7 @@ func (w *World) hash(e Event) {
 	} else {
 		b = append(append(b, e.Fact.Type()...), e.Fact.String()...)
 	}
-	w.scratch = append(b, 0)
+	b = append(b, 0)
+	w.scratch = b
 	_, _ = w.digest.Write(w.scratch)
 }

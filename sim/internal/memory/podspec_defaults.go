@@ -14,8 +14,8 @@ func defaultPodSpec(spec *corev1.PodSpec) {
 	if spec.SecurityContext == nil {
 		spec.SecurityContext = &corev1.PodSecurityContext{}
 	}
-	orDefault(&spec.ServiceAccountName, spec.DeprecatedServiceAccount) //nolint:staticcheck // The server keeps both.
-	spec.DeprecatedServiceAccount = spec.ServiceAccountName            //nolint:staticcheck // The server keeps both.
+	orDefault(&spec.ServiceAccountName, spec.DeprecatedServiceAccount)
+	spec.DeprecatedServiceAccount = spec.ServiceAccountName
 	for i := range spec.InitContainers {
 		defaultContainer(&spec.InitContainers[i])
 	}

@@ -1,0 +1,77 @@
+package juju
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/scenario"
+)
+
+func TestMain(m *testing.M) {
+	// Flags on the command line are parsed later, and so still win.
+	os.Args = slices.Insert(os.Args, 1, "-rapid.seed=1", "-rapid.checks=60", "-rapid.nofailfile")
+	os.Exit(m.Run())
+}
+
+func drawCase(t *rapid.T) play.Case {
+	return play.Case{
+		Subject: subject(model.Release{}),
+		Seed:    rapid.Uint64().Draw(t, "seed"),
+		Steps:   space{verbs: model.Verbs(), faults: faults.All()}.scenarios().Draw(t, "steps"),
+	}
+}
+
+func mustPlay(t *rapid.T, c play.Case) *play.Result {
+	result, err := play.Play(t.Context(), c, play.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// Each invariant has a property of its own, so that rapid cannot slide from one to another as it shrinks.
+func TestReferenceKeepsEachInvariant(t *testing.T) {
+	for i, invariant := range Invariants() {
+		t.Run(invariant.Name, rapid.MakeCheck(func(t *rapid.T) {
+			// All properties start from one seed. Passing over some draws gives each its own scenarios.
+			rapid.SliceOfN(rapid.Uint64(), i, i).Draw(t, "offset")
+			for _, v := range mustPlay(t, drawCase(t)).Violations {
+				if v.Invariant == invariant.Name {
+					t.Fatal(v.Message)
+				}
+			}
+		}))
+	}
+}
+
+func TestStepsReplayExactlyFromTheirText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawCase(t)
+		first := mustPlay(t, c)
+
+		var saved scenario.Scenario
+		for _, step := range first.Steps {
+			saved.Steps = append(saved.Steps, scenario.Step{Words: step.Words})
+		}
+		read, err := scenario.Parse("saved.yaml", saved.Marshal())
+		if err != nil {
+			t.Fatal(err)
+		}
+		l, err := newLoader(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if c.Steps, err = l.dialect().Compile(read.Steps); err != nil {
+			t.Fatal(err)
+		}
+		if again := mustPlay(t, c); again.Digest != first.Digest {
+			t.Fatalf("the digest went from %x to %x for\n%s", first.Digest, again.Digest, saved.Marshal())
+		}
+	})
+}
