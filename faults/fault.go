@@ -21,6 +21,8 @@ type Fault struct {
 	Name string
 	// Usage shows its arguments, and Summary says what happens.
 	Usage, Summary string
+	// Lasting faults never end, so a search gains nothing by injecting one twice.
+	Lasting bool
 	// Variants are arguments that a search should try, because the seed does not pick them.
 	Variants [][]string
 	parse    func(args []string) (plan, error)
@@ -35,7 +37,9 @@ type plan interface {
 	inject(s *striker) error
 }
 
-var all = []Fault{reboot, forceRemove, etcdTimeout, mapReorder}
+var all = []Fault{
+	reboot, forceRemove, etcdTimeout, mapReorder, workerCrash, staleRead, rewind, watchDrop, throttle, slowDelete, nodeLoss, crashLoop,
+}
 
 // All returns every fault.
 func All() []Fault { return slices.Clone(all) }
@@ -116,6 +120,20 @@ func (s *striker) strike(format string, args ...any) {
 	s.world.ExtendFaults(0)
 	s.world.Publish(s.who, sim.Strike{Fault: s.who.Name, Effect: fmt.Sprintf(format, args...), Again: s.struck})
 	s.struck = true
+}
+
+// strikeOnce is for a fault whose effects are too many, and too alike, to list.
+func (s *striker) strikeOnce(format string, args ...any) {
+	if !s.struck {
+		s.strike(format, args...)
+	}
+}
+
+// mustDo makes a write of the fault's own, on an object that it has just seen.
+func (s *striker) mustDo(r sim.Request) {
+	if _, err := s.world.Do(s.who, r); err != nil {
+		s.world.Halt(fmt.Errorf("fault %s could not %s: %w", s.who.Name, r, err))
+	}
 }
 
 // intercept puts i in front of the API server for a while, or with no duration until stop is called.

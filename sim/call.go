@@ -38,6 +38,7 @@ func (w *World) record(c Change) {
 	if call := w.executing; call != nil {
 		by, c.Late, c.SentAfter, c.routine = call.By, call.Late, call.sentAfter, call.Routine
 	}
+	w.remember(c)
 	w.objects.Apply(c)
 	w.Publish(by, c)
 }

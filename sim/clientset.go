@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,6 +17,8 @@ import (
 
 	"github.com/squall/squall/sim/kind"
 )
+
+const clientRetries = 10
 
 // Client returns the actor's own clientset. Each call through it is an [Actor.Do].
 //
@@ -45,6 +49,15 @@ func (a *Actor) react(action clienttesting.Action) (runtime.Object, error) {
 		return nil, err
 	}
 	response, err := a.Do(r)
+	// client-go obeys Retry-After in its REST layer, which the fake does not have.
+	for range clientRetries {
+		seconds, told := apierrors.SuggestsClientDelay(err)
+		if !told {
+			break
+		}
+		a.Sleep(time.Duration(seconds) * time.Second)
+		response, err = a.Do(r)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -136,13 +149,22 @@ type channelWatch struct {
 	*Watch
 	waiting []Change
 	next    chan watch.Event
+	closed  bool
 }
 
 func (w *channelWatch) ResultChan() <-chan watch.Event {
-	if len(w.next) == 0 && len(w.waiting) > 0 {
+	switch {
+	case len(w.next) > 0 || w.closed:
+	case len(w.waiting) > 0:
 		c := w.waiting[0]
 		w.waiting = w.waiting[1:]
 		w.next <- watch.Event{Type: c.Op.EventType(), Object: c.Object().DeepCopyObject()}
+	case w.Err() != nil:
+		status := apierrors.NewInternalError(w.Err())
+		errors.As(w.Err(), &status)
+		w.next <- watch.Event{Type: watch.Error, Object: &status.ErrStatus}
+		close(w.next)
+		w.closed = true
 	}
 	return w.next
 }

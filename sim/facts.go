@@ -1,5 +1,7 @@
 package sim
 
+import "fmt"
+
 // Level is the weight of a log line.
 type Level string
 
@@ -82,3 +84,26 @@ func (Strike) Type() string { return "fault" }
 func (Strike) IsProgress() bool { return true }
 
 func (s Strike) String() string { return s.Fault + ": " + s.Effect }
+
+// Mounts says that a container's start changed the size of its node's mount table.
+type Mounts struct {
+	Node           string
+	Entries        int
+	Pod, Container string
+	// Restart says that the container has run on the node before, since the node last booted.
+	Restart bool
+}
+
+// Type implements [Fact].
+func (Mounts) Type() string { return "mounts" }
+
+// IsProgress implements [Progress].
+func (Mounts) IsProgress() bool { return true }
+
+func (m Mounts) String() string {
+	start := "start"
+	if m.Restart {
+		start = "restart"
+	}
+	return fmt.Sprintf("node %s has %d mounts after a %s of %s/%s", m.Node, m.Entries, start, m.Pod, m.Container)
+}

@@ -60,6 +60,8 @@ type World struct {
 	interceptors []*Interceptor
 	executing    *Call
 	watches      []*Watch
+	lags         []*Lag
+	past         []undo
 }
 
 // New returns an empty world. Close it to release its actors.

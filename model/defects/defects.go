@@ -5,8 +5,11 @@
 package defects
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/squall/squall/sim/document"
 )
@@ -14,37 +17,54 @@ import (
 // Name names a defect.
 type Name string
 
-// The defects.
-const (
-	UnsortedFiles       Name = "unsorted-files"
-	PVCLookupIgnoresID  Name = "pvc-lookup-ignores-id"
-	UnitCounterSurvives Name = "unit-counter-survives"
-)
-
 // Defect describes one defect.
 type Defect struct {
 	Name      Name
 	Mechanism string
 	// Needs says what a run must contain for the mechanism to be reached.
 	Needs string
+	// Report names the public reports, and Series the Juju series that they were made against.
+	Report string
+	Series []string
+	// Seen gives the reported versions, where they are known more closely than by series.
+	Seen string
+	// Fix is the upstream fix. It is empty if none is known.
+	Fix string
+	// Inferred says that the cause is not confirmed upstream.
+	Inferred bool
 }
 
-var catalogue = []Defect{
-	{
-		Name:      UnsortedFiles,
-		Mechanism: "The file map of a v1 or v2 podspec becomes ConfigMap volume items in map order",
-		Needs:     "a v1 or v2 podspec with a set of several files",
-	},
-	{
-		Name:      PVCLookupIgnoresID,
-		Mechanism: "A sidecar application looks up claims without its storage id",
-		Needs:     "a sidecar application deployed where an earlier one of its name left claims",
-	},
-	{
-		Name:      UnitCounterSurvives,
-		Mechanism: "Sidecar unit numbers go on after removal, while ordinals start at 0",
-		Needs:     "a sidecar application deployed under a name that had units before",
-	},
+// Provenance says in a line where the defect was reported and what became of it.
+func (d Defect) Provenance() string {
+	text := d.Report
+	if seen := cmp.Or(d.Seen, strings.Join(d.Series, ", ")); seen != "" {
+		text += ", reported against " + seen
+	}
+	if d.Fix == "" {
+		text += "; no upstream fix is known"
+	} else {
+		text += "; fixed by " + d.Fix
+	}
+	if d.Inferred {
+		text += "; the cause is inferred"
+	}
+	return text
+}
+
+// InSeries returns the defects that were reported against some release of a Juju series, such as "3.6".
+func InSeries(series string) ([]Defect, error) {
+	var known []string
+	var found []Defect
+	for _, d := range catalogue {
+		if known = append(known, d.Series...); slices.Contains(d.Series, series) {
+			found = append(found, d)
+		}
+	}
+	if len(found) == 0 {
+		slices.Sort(known)
+		return nil, fmt.Errorf("unknown Juju series %q; defects are known for %s", series, strings.Join(slices.Compact(known), ", "))
+	}
+	return found, nil
 }
 
 // All returns every defect.
@@ -60,36 +80,4 @@ func Find(name string) (Defect, error) {
 		names = append(names, string(d.Name))
 	}
 	return Defect{}, errors.New(document.Unknown("defect", name, names))
-}
-
-// Switches are the defects that are on in one run.
-type Switches struct{ reached map[Name]bool }
-
-// Switch returns switches with these defects on.
-func Switch(on ...Name) *Switches {
-	s := &Switches{reached: map[Name]bool{}}
-	for _, name := range on {
-		s.reached[name] = false
-	}
-	return s
-}
-
-// On reports whether a defect is on. Ask only where the answer makes a difference: asking counts as reaching it.
-func (s *Switches) On(name Name) bool {
-	_, on := s.reached[name]
-	if on {
-		s.reached[name] = true
-	}
-	return on
-}
-
-// Reached returns the defects whose mechanism has run, in the catalogue's order.
-func (s *Switches) Reached() []Name {
-	var names []Name
-	for _, d := range catalogue {
-		if s.reached[d.Name] {
-			names = append(names, d.Name)
-		}
-	}
-	return names
 }

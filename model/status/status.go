@@ -77,7 +77,10 @@ type Application struct {
 	Revision int
 	Life     Life
 	Scale    int
-	Status   Info
+	Trust    bool
+	// Config holds the options that are set, as key="value" with spaces between.
+	Config string
+	Status Info
 	// Address and ProviderID are the cluster IP and the UID of its Service.
 	Address, ProviderID string
 }
@@ -92,7 +95,14 @@ func (a Application) String() string {
 	if a.Life == Removed {
 		return "application " + a.Name + " removed"
 	}
-	return fmt.Sprintf("application %s %s: %s, scale %d, revision %d%s", a.Name, a.Life, a.Status, a.Scale, a.Revision, at(a.Address))
+	text := fmt.Sprintf("application %s %s: %s, scale %d, revision %d%s", a.Name, a.Life, a.Status, a.Scale, a.Revision, at(a.Address))
+	if a.Trust {
+		text += ", trusted"
+	}
+	if a.Config != "" {
+		text += ", " + a.Config
+	}
+	return text
 }
 
 // Unit is a unit's status.

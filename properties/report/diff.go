@@ -2,16 +2,13 @@ package report
 
 import (
 	"encoding/json"
-	"fmt"
-	"hash/fnv"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/sim/manifest"
 )
 
 // fieldChange is one field's change. A side is left out where the field was not there.
@@ -19,22 +16,6 @@ type fieldChange struct {
 	Path string          `json:"path"`
 	Old  json.RawMessage `json:"old,omitempty"`
 	New  json.RawMessage `json:"new,omitempty"`
-}
-
-// presentable returns a copy of an object that may be shown: with its kind, and stand-ins for a Secret's data.
-func presentable(o kind.Object) kind.Object {
-	o = kind.ShallowCopy(o)
-	o.GetObjectKind().SetGroupVersionKind(kind.Of(o).GroupVersionKind)
-	if secret, ok := o.(*corev1.Secret); ok {
-		data := secret.Data
-		secret.Data = make(map[string][]byte, len(data))
-		for key, value := range data {
-			h := fnv.New32a()
-			_, _ = h.Write(value)
-			secret.Data[key] = fmt.Appendf(nil, "redacted-%04x", h.Sum32()>>16)
-		}
-	}
-	return o
 }
 
 // diff returns the fields in which two states of an object differ.
@@ -62,11 +43,12 @@ func diff(before, after kind.Object) []fieldChange {
 			changes = append(changes, fieldChange{Path: path, Old: a, New: b})
 		}
 	}
-	compare("", encode(presentable(before)), encode(presentable(after)))
+	compare("", encode(before), encode(after))
 	return changes
 }
 
+// encode is the only way in which an object reaches any output.
 func encode(o kind.Object) json.RawMessage {
-	data, _ := json.Marshal(o) // What the API server has stored always encodes.
+	data, _ := json.Marshal(manifest.Redacted(o)) // What the API server has stored always encodes.
 	return data
 }

@@ -39,7 +39,7 @@ func (r *Recording) writeTrace(w io.Writer) error {
 			line.Change = &changeLine{Op: c.Op, Kind: c.Kind.Kind, Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID()), Late: c.Late}
 			switch c.Op {
 			case sim.Added:
-				line.Change.Object = encode(presentable(o))
+				line.Change.Object = encode(o)
 			case sim.Modified:
 				line.Change.Diff = diff(c.Old, c.New)
 			}
@@ -58,7 +58,7 @@ func (r *Recording) writeCluster(w io.Writer) error {
 		Items      []json.RawMessage `json:"items"`
 	}{APIVersion: "v1", Kind: "List"}
 	for _, o := range r.Objects {
-		list.Items = append(list.Items, encode(presentable(o)))
+		list.Items = append(list.Items, encode(o))
 	}
 	return writeJSON(w, list, "  ")
 }

@@ -3,9 +3,9 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +30,8 @@ type Cluster struct {
 	world       *sim.World
 	controllers *controllers.Manager
 	nodes       []*node.Node
+	nodesMade   int
+	runtime     *node.Runtime
 	programs    []installed
 }
 
@@ -38,13 +40,15 @@ type installed struct {
 	program Program
 }
 
-// Start gives the world an in-memory cluster with two nodes, a default storage class and the namespace "default".
+// Start gives the world an in-memory cluster with two nodes, a default storage class and the
+// namespaces default and kube-system.
 func Start(w *sim.World) (*Cluster, error) {
 	if err := w.Attach(memory.New(w)); err != nil {
 		return nil, err
 	}
 	c := &Cluster{world: w, controllers: controllers.Start(w)}
-	if err := c.AddNamespace(metav1.NamespaceDefault); err != nil {
+	c.runtime = &node.Runtime{Program: c.programFor}
+	if err := errors.Join(c.AddNamespace(metav1.NamespaceDefault), c.AddNamespace(metav1.NamespaceSystem)); err != nil {
 		return nil, err
 	}
 	if err := c.create(&storagev1.StorageClass{
@@ -53,8 +57,8 @@ func Start(w *sim.World) (*Cluster, error) {
 	}); err != nil {
 		return nil, err
 	}
-	for number := 1; number <= nodeCount; number++ {
-		if err := c.addNode(number); err != nil {
+	for range nodeCount {
+		if err := c.AddNode(); err != nil {
 			return nil, err
 		}
 	}
@@ -77,24 +81,6 @@ func (c *Cluster) Install(command []string, p Program) {
 
 // RebootControllers restarts the built-in controllers and the scheduler, which stay down for a while.
 func (c *Cluster) RebootControllers(down time.Duration) { c.controllers.Restart(down) }
-
-// RebootNodes restarts every node, and so every container. Pods keep their UIDs.
-func (c *Cluster) RebootNodes(down time.Duration) {
-	for _, n := range c.nodes {
-		n.Reboot(down + c.world.Rand("restart/"+n.Name()).Between(0, 2*time.Second))
-	}
-}
-
-func (c *Cluster) addNode(number int) error {
-	name := "node-" + strconv.Itoa(number)
-	c.nodes = append(c.nodes, node.Start(c.world, name, number, c.programFor))
-	return c.create(&corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
-			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
-		}},
-		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
-	})
-}
 
 func (c *Cluster) programFor(container *corev1.Container) node.Program {
 	for _, p := range c.programs {

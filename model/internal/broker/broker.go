@@ -53,29 +53,33 @@ func (b *Broker) Track(a *sim.Actor) error {
 	if destroyed := apierrors.IsNotFound(err) && b.State.Life != status.Alive; err != nil && !destroyed {
 		return fmt.Errorf("cannot create the broker: reading the namespace: %w", err)
 	}
-	for _, r := range resources {
-		if err := b.follow(a, r); err != nil {
+	watches := make([]*sim.Watch, len(resources))
+	for i, r := range resources {
+		if watches[i], err = b.follow(a, r); err != nil {
 			return fmt.Errorf("watching %s: %w", r.kind.Resource, err)
 		}
 	}
 	b.ready = true
 	b.becameReady.Fire()
-	for {
-		a.Wait()
+	for ; ; a.Wait() {
+		for _, w := range watches {
+			if w.Err() != nil {
+				return fmt.Errorf("watching %s: %w", w.Kind().Resource, w.Err())
+			}
+		}
 	}
 }
 
-func (b *Broker) follow(a *sim.Actor, r resource) error {
+func (b *Broker) follow(a *sim.Actor, r resource) (*sim.Watch, error) {
 	selector := labels.Set{managedByLabel: managedBy}.AsSelectorPreValidated()
 	items, version, err := r.client(a).list(metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: b.oldestAccepted()})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, o := range items {
 		b.Cache.Apply(sim.Change{Op: sim.Added, Kind: r.kind, New: o})
 	}
-	_, err = a.Watch(sim.Request{Kind: r.kind, Namespace: Namespace, Labels: selector, ResourceVersion: version}, b.Cache.Apply)
-	return err
+	return a.Watch(sim.Request{Kind: r.kind, Namespace: Namespace, Labels: selector, ResourceVersion: version}, b.Cache.Apply)
 }
 
 // Await blocks until the broker is connected.

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -72,6 +74,8 @@ func (s *Session) ensure(want kind.Object, replicas func() int) error {
 		return ErrPending
 	case live != nil && s.upToDate(live, want):
 		return nil
+	case live != nil && s.inheritable(live):
+		return s.inherit(live, want)
 	case live != nil && (live.GetDeletionTimestamp() != nil || s.Leftover(live)):
 		return ErrPending // The sweeper deletes leftovers.
 	case live != nil && !s.owns(live):
@@ -113,6 +117,24 @@ func (s *Session) update(live, want kind.Object) error {
 		return Lastingf("cannot update %s: %w", sim.KeyOf(want), err)
 	}
 	return s.Patch(live, types.StrategicMergePatchType, patch)
+}
+
+// inheritable reports whether a StatefulSet that a forced removal left will do for the application that
+// has its name now. It never will, because its claim templates cannot change.
+func (b *Broker) inheritable(o kind.Object) bool {
+	successor := b.State.Applications[ApplicationName(o)]
+	return kind.Of(o) == kind.StatefulSet && o.GetDeletionTimestamp() == nil && b.Leftover(o) && b.OwnerOf(o).Charm.Sidecar &&
+		successor != nil && successor.Charm.Sidecar && successor.Alive() && b.State.Defects.On(defects.OrphanStatefulSet)
+}
+
+// inherit updates as much of a StatefulSet as can be updated.
+func (s *Session) inherit(live, want kind.Object) error {
+	annotations, annotationsErr := json.Marshal(want.GetAnnotations())
+	template, templateErr := json.Marshal(kind.Template(want))
+	if err := errors.Join(annotationsErr, templateErr); err != nil {
+		return err
+	}
+	return s.Patch(live, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":%s},"spec":{"template":%s}}`, annotations, template))
 }
 
 func withPreconditions(patch []byte, o kind.Object) ([]byte, error) {

@@ -28,6 +28,11 @@ var ErrPending = errors.New("waiting for the cluster")
 // Lasting marks a failure that restarting the worker would not mend.
 type Lasting struct{ error }
 
+// Unreported marks an error that ends the worker before it has set any status.
+type Unreported struct{ Err error }
+
+func (u Unreported) Error() string { return u.Err.Error() }
+
 // Lastingf returns a [Lasting] failure.
 func Lastingf(format string, args ...any) error { return Lasting{fmt.Errorf(format, args...)} }
 
@@ -86,6 +91,8 @@ func (s *Session) Provision(pass func() error) error {
 		case errors.As(err, &lasting):
 			s.showFailure(err.Error())
 			s.Actor.WaitAtMost(retryInterval)
+		case errors.As(err, new(Unreported)):
+			return err
 		case err != nil:
 			s.showFailure(err.Error())
 			return err

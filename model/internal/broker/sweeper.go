@@ -29,7 +29,7 @@ func (b *Broker) Sweep(a *sim.Actor) error {
 }
 
 func (b *Broker) sweepable(o kind.Object) bool {
-	if !b.Leftover(o) {
+	if !b.Leftover(o) || b.inheritable(o) {
 		return false
 	}
 	// An operator's claim has no id in its name, so a successor's operator may be using it. That one's worker decides.

@@ -8,8 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/state"
+	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -61,6 +63,7 @@ func (p *unitProvisioner) reportUnits(apply func(change func())) {
 			continue
 		}
 		p.ReportPod(u, report.Pod, apply)
+		p.destroyOrphans(u, apply)
 		if u.Pod != report.UID && report.Annotations[broker.UnitAnnotation] == u.Name() {
 			apply(func() {
 				u.Pod = report.UID
@@ -74,8 +77,32 @@ func (p *unitProvisioner) reportUnits(apply func(change func())) {
 		}
 		p.ReportPod(u, nil, apply)
 		// A stateful pod comes back under the same name, unless it was scaled away.
-		if p.workload != kind.StatefulSet || p.beyondScale(u.ProviderID) {
+		if p.beyondScale(u.ProviderID) {
 			apply(func() { p.State.DestroyUnit(u) })
+		} else if !p.reportsStateful() {
+			apply(func() { p.lose(u) })
+		}
+	}
+}
+
+// reportsStateful is the flag that goes with the pods' reports.
+func (p *unitProvisioner) reportsStateful() bool {
+	return p.workload == kind.StatefulSet && !p.State.Defects.On(defects.StatelessPodReport)
+}
+
+// lose destroys a unit whose pod will not come back. Storage that was its alone has no owner any more.
+func (p *unitProvisioner) lose(u *state.Unit) {
+	p.State.DestroyUnit(u)
+	for _, attachment := range u.Attachments {
+		attachment.Storage.Ownerless = attachment.Storage.Ordinal != state.SharedClaim
+	}
+}
+
+// destroyOrphans takes ownerless storage that has the filesystem id of a live pod for a stale record of it.
+func (p *unitProvisioner) destroyOrphans(u *state.Unit, apply func(change func())) {
+	for _, attachment := range u.Attachments {
+		if storage := attachment.Storage; storage.Ownerless && storage.Life == status.Alive {
+			apply(func() { p.State.DestroyStorage(storage) })
 		}
 	}
 }

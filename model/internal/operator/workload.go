@@ -1,11 +1,15 @@
 package operator
 
 import (
+	"fmt"
 	"maps"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/model/internal/state"
@@ -72,8 +76,29 @@ func (p *unitProvisioner) ensure() error {
 			return broker.Lastingf("invalid pod spec: %s", podspec.Cause(err))
 		}
 		p.plan, p.values, p.revision = p.makePlan(spec), p.App.Podspec, p.App.Revision
+		for _, binding := range sim.Only[*rbacv1.RoleBinding](p.plan) {
+			if old := p.Cached(kind.RoleBinding, binding.Name); old != nil && p.State.Defects.On(defects.RBACRecreate) {
+				if err := p.deleteAndWait(old); err != nil {
+					return err
+				}
+			}
+		}
 	}
 	return p.Ensure(p.plan, p.replicas)
+}
+
+// deleteAndWait gives an object 20 seconds to go.
+func (p *unitProvisioner) deleteAndWait(o kind.Object) error {
+	if err := p.Delete(p.Actor, o); err != nil {
+		return err
+	}
+	for range 10 {
+		if live, err := p.Read(kind.Of(o), o.GetName()); err != nil || live == nil {
+			return err
+		}
+		p.Actor.Sleep(2 * time.Second)
+	}
+	return fmt.Errorf("replacing %s: resource is still being deleted", sim.KeyOf(o))
 }
 
 func (p *unitProvisioner) replicas() int { return p.App.UsableOrdinals(p.App.Scale) }

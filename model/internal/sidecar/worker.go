@@ -2,8 +2,13 @@
 package sidecar
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"encoding/json"
+	"errors"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/state"
 	"github.com/squall/squall/model/internal/worker"
@@ -39,6 +44,7 @@ type inputs struct {
 }
 
 func (p *provisioner) pass() error {
+	p.noteScale()
 	p.Report(p.reportUnits)
 	return broker.Each(p.ensure, func() error { return p.Scale(kind.StatefulSet, p.App.Name, p.replicas) })
 }
@@ -49,20 +55,59 @@ func (p *provisioner) ensure() error {
 	}
 	if wanted := (inputs{p.App.Revision, p.App.Trust, p.App.Password}); p.plan == nil || wanted != p.planned {
 		if image := p.App.Charm.MissingImage(); image != "" {
-			return broker.Lastingf("cannot fetch the image: resource %q not found", image)
+			err := broker.Lastingf("cannot fetch the image: resource %q not found", image)
+			if p.State.Defects.On(defects.SilentResourceError) {
+				return broker.Unreported{Err: errors.New(err.Error())}
+			}
+			return err
 		}
 		plan, err := p.makePlan()
 		if err != nil {
 			return err
+		}
+		if p.plan == nil {
+			if err := p.resendService(); err != nil {
+				return err
+			}
 		}
 		p.plan, p.planned = plan, wanted
 	}
 	return p.Ensure(p.plan, p.replicas)
 }
 
+// resendService is the work of a worker that starts by sending its whole Service again. The reference
+// sends nothing: a charm may have changed the Service, and the stamp shows that it is otherwise as asked.
+func (p *provisioner) resendService() error {
+	if p.Cached(kind.Service, p.App.Name) == nil || !p.State.Defects.On(defects.ServiceReset) {
+		return nil
+	}
+	live, err := p.Read(kind.Service, p.App.Name)
+	if err != nil || live == nil {
+		return err
+	}
+	patch, err := json.Marshal(corev1.Service{Spec: p.service().Spec})
+	if err != nil {
+		return err
+	}
+	return p.Patch(live, types.StrategicMergePatchType, patch)
+}
+
+// noteScale makes a new scale the worker's target. The StatefulSet may not be there to take it yet.
+func (p *provisioner) noteScale() {
+	if p.App.ScaleNoted == p.App.Scale {
+		return
+	}
+	p.Commit(func() {
+		p.App.ScaleNoted = p.App.Scale
+		if p.Cached(kind.StatefulSet, p.App.Name) != nil || !p.State.Defects.On(defects.EarlyScaleLost) {
+			p.App.ScaleTarget = p.App.Scale
+		}
+	})
+}
+
 // replicas keeps a dying unit's pod until its teardown is over, and then takes it away.
 func (p *provisioner) replicas() int {
-	wanted, dying := p.App.Scale, 0
+	wanted, dying := min(p.App.Scale, p.App.ScaleTarget), 0
 	if !p.App.Alive() {
 		wanted = 0
 	}

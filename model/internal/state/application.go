@@ -3,6 +3,8 @@ package state
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/defects"
@@ -32,6 +34,8 @@ type Application struct {
 	// Podspec holds the values with which a podspec charm last set its spec. It is nil until then.
 	Podspec  map[string]string
 	Password string
+	// ScaleNoted is the last scale that a sidecar application's worker has seen, and ScaleTarget the one that it works towards.
+	ScaleNoted, ScaleTarget int
 	// Address and ProviderID are those of the application's Service.
 	Address, ProviderID string
 	// Failures says what each part lastingly fails at.
@@ -51,6 +55,7 @@ type Application struct {
 	Changed, Intent Signal
 
 	destroyStorage bool
+	configText     string
 	shown          status.Application
 }
 
@@ -75,8 +80,9 @@ func (app *Application) Finished() bool { return app.Life == status.Dead || app.
 func (s *State) Deploy(app *Application) {
 	random := s.world.Rand("application/" + app.Name)
 	app.Incarnation, app.StorageID = random.Hex(16), random.Hex(8)
-	app.Life, app.Revision = status.Alive, 1
+	app.Life, app.Revision, app.ScaleNoted, app.ScaleTarget = status.Alive, 1, app.Scale, app.Scale
 	app.Failures, app.Holds, app.Applied = map[Part]string{}, map[Part]bool{}, map[string]kind.Object{}
+	app.setConfig(app.Config)
 	s.Applications[app.Name], s.incarnations[app.Incarnation] = app, app
 
 	// A sidecar unit's number is its pod's ordinal, and those start at 0.
@@ -97,10 +103,18 @@ func (s *State) Configure(app *Application, set map[string]string, reset []strin
 	maps.Copy(config, set)
 	maps.DeleteFunc(config, func(key, _ string) bool { return slices.Contains(reset, key) })
 	if !maps.Equal(config, app.Config) {
-		app.Config = config
+		app.setConfig(config)
 		app.ConfigVersion++
 		app.Intent.Fire()
 	}
+}
+
+func (app *Application) setConfig(config map[string]string) {
+	var settings []string
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		settings = append(settings, key+"="+strconv.Quote(config[key]))
+	}
+	app.Config, app.configText = config, strings.Join(settings, " ")
 }
 
 // SetTrust grants or takes away the right to do anything in the cluster.

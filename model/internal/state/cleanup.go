@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim"
 )
@@ -21,6 +22,8 @@ type Cleanup struct {
 	// unit is nil for the application's own clean-up.
 	unit *Unit
 	run  func(*Unit)
+	// byName is true of a clean-up that knows its unit only by name, so that its application's removal does not cancel it.
+	byName bool
 }
 
 func (s *State) queueForcedRemoval(app *Application, noWait bool) {
@@ -29,8 +32,9 @@ func (s *State) queueForcedRemoval(app *Application, noWait bool) {
 		wait = 0
 	}
 	for _, u := range app.Units {
-		s.queue("force-destroy "+u.Name(), wait, &Cleanup{app: app, unit: u, run: s.killUnit})
-		s.queue("force-remove "+u.Name(), 2*wait, &Cleanup{app: app, unit: u, run: s.RemoveUnit})
+		byName := s.Defects.On(defects.ForceCleanupByName)
+		s.queue("force-destroy "+u.Name(), wait, &Cleanup{app: app, unit: u, run: s.killUnit, byName: byName})
+		s.queue("force-remove "+u.Name(), 2*wait, &Cleanup{app: app, unit: u, run: s.RemoveUnit, byName: byName})
 	}
 	s.queue("force-remove "+app.Name, 2*wait, &Cleanup{app: app})
 }
@@ -55,20 +59,27 @@ func (s *State) RunDueCleanups() {
 		c := s.Cleanups[0]
 		s.Cleanups = s.Cleanups[1:]
 		s.publish(sim.Job{Name: c.name, Owner: c.app.Name})
-		switch {
-		case c.unit == nil:
+		if c.unit == nil {
 			s.forget(c.app)
-		case c.unit.Life != status.Removed:
-			c.run(c.unit)
+		} else if u := s.targetOf(c); u != nil && u.Life != status.Removed {
+			c.run(u)
 		}
 	}
 }
 
+func (s *State) targetOf(c *Cleanup) *Unit {
+	if namesake := s.Applications[c.app.Name]; c.byName && namesake != nil {
+		return namesake.Unit(c.unit.Number)
+	}
+	return c.unit
+}
+
 func (s *State) cancelCleanups(app *Application) {
 	s.Cleanups = slices.DeleteFunc(s.Cleanups, func(c *Cleanup) bool {
-		if c.app == app {
+		cancelled := c.app == app && !c.byName
+		if cancelled {
 			s.publish(sim.Job{Name: c.name, Owner: app.Name})
 		}
-		return c.app == app
+		return cancelled
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/status"
 )
 
@@ -33,7 +34,7 @@ func (s *State) publishApplication(app *Application) {
 	}
 	shown := status.Application{
 		Name: app.Name, Charm: app.Charm.Name, Channel: app.Channel, Revision: app.Revision, Life: app.Life,
-		Scale: app.Scale, Status: worst, Address: app.Address, ProviderID: app.ProviderID,
+		Scale: app.Scale, Trust: app.Trust, Config: app.configText, Status: worst, Address: app.Address, ProviderID: app.ProviderID,
 	}
 	if shown != app.shown && app.shown.Life != status.Removed {
 		app.shown = shown
@@ -79,6 +80,8 @@ func (s *State) workloadStatus(u *Unit) status.Info {
 		return status.Info{Current: status.Waiting, Message: status.InstallingAgent}
 	case charm.Current == "" || (charm.Current == status.Active && container.Current != Running):
 		return status.Info{Current: status.Waiting, Message: status.WaitingForContainer}
+	case charm.Current == status.Waiting && s.Defects.On(defects.StaleInstallingMessage):
+		return status.Info{Current: status.Waiting, Message: status.InstallingAgent}
 	}
 	return charm
 }

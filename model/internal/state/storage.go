@@ -20,6 +20,8 @@ type Storage struct {
 	Claim
 	// RemovedByUser is set by remove-storage.
 	RemovedByUser bool
+	// Ownerless is set when the unit that the storage was made for is gone for good.
+	Ownerless bool
 
 	number   int
 	attached int

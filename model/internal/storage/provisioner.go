@@ -62,7 +62,9 @@ func follow(a *sim.Actor, b *broker.Broker, storage *state.Storage) error {
 	}
 	// While an application's workload stands, its controller would only make the claim again.
 	dyingApplication := storage.App.Life == status.Dying
-	if storage.Life != status.Dying || storage.Attached() || dyingApplication || claim.DeletionTimestamp != nil {
+	// An ownerless record's attachments are not its own.
+	inUse := storage.Attached() && !storage.Ownerless
+	if storage.Life != status.Dying || inUse || dyingApplication || claim.DeletionTimestamp != nil {
 		return nil
 	}
 	if err := b.Delete(a, claim); err != nil || claim.Spec.VolumeName == "" {

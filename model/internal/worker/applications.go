@@ -14,6 +14,8 @@ type PerApplication struct {
 	Run    func(a *sim.Actor, app *state.Application) error
 	// Fatal is [Worker.Fatal] for the children.
 	Fatal bool
+	// Unattended children are never stopped. Each has to end by itself when its application does.
+	Unattended bool
 }
 
 // Supervise starts and stops the children, for as long as the actor lives.
@@ -27,8 +29,10 @@ func (p PerApplication) Supervise(a *sim.Actor, st *state.State) error {
 	for st.Changed.Watch(a); ; a.Wait() {
 		children = slices.DeleteFunc(children, func(c child) bool {
 			gone := c.app.Life == status.Removed
-			if gone {
+			if gone && !p.Unattended {
 				c.stop()
+			}
+			if gone {
 				delete(started, c.app)
 			}
 			return gone

@@ -37,7 +37,7 @@ func Start(w *sim.World) *Manager {
 	m := &Manager{world: w, view: newView(w.Objects())}
 	for _, c := range []controller{
 		statefulSets, deployments, replicaSets, daemonSets,
-		garbageCollector, namespaces,
+		garbageCollector, podCollector, namespaces,
 		provisioner, binder, reclaimer, claimProtection, volumeProtection,
 		loadBalancers, scheduler,
 	} {

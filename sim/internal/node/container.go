@@ -19,7 +19,13 @@ const (
 	backoffReset = 10 * time.Minute
 )
 
-var errKilled = errors.New("killed")
+var (
+	errKilled  = errors.New("killed")
+	errCrashed = errors.New("crashed")
+)
+
+// crashAfter is how long a container that is bound to crash stays up.
+const crashAfter = time.Second
 
 // container is one container's state. The status's pointers are replaced, never written through.
 type container struct {
@@ -27,7 +33,8 @@ type container struct {
 	status corev1.ContainerStatus
 	// runsToCompletion is true of an init container that is not a sidecar.
 	runsToCompletion bool
-	startedBefore    bool
+	// startedBefore counts starts before the node last booted too, and startedHere does not.
+	startedBefore, startedHere bool
 
 	process *sim.Actor
 	// exit is the program's result, once it has returned.
@@ -84,10 +91,14 @@ func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
 		}
 		c.start(pod, spec)
 	}
-	switch {
+	switch crash := p.node.runtime.crashOf(pod); {
 	case !c.running():
 	case c.exit != nil:
 		c.exited(pod, *c.exit)
+	case !c.runsToCompletion && crash != nil && p.due(c.startedAt+crashAfter):
+		c.kill()
+		c.exited(pod, errCrashed)
+		crash.Happened(pod.Name, spec.Name, c.backoff)
 	case !c.runsToCompletion:
 		c.status.Ready = p.due(c.readyAt)
 	case c.process == nil && p.due(c.readyAt):
@@ -102,6 +113,12 @@ func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
 	}
 	c.startedBefore, c.startedAt, c.exit, c.process = true, p.now(), nil, nil
 	c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(p.node.world.Time())}}
+	err := p.node.mountFor(p.actor, pod, spec, c.startedHere)
+	if c.startedHere = true; err != nil {
+		p.failsAgain = c.backoff > 0
+		c.exit = &err
+		return
+	}
 	c.readyAt = p.now()
 	if c.runsToCompletion {
 		c.readyAt = p.after(100*time.Millisecond, 2*time.Second)
@@ -109,7 +126,7 @@ func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
 		delay := time.Duration(probe.InitialDelaySeconds) * time.Second
 		c.readyAt = p.after(delay, delay+time.Duration(probe.PeriodSeconds)*time.Second)
 	}
-	if program := p.node.images(spec); program != nil {
+	if program := p.node.runtime.Program(spec); program != nil {
 		c.process = p.actor.GoAs(sim.Identity{Name: pod.Name + "/" + spec.Name, Role: sim.Workload}, func(a *sim.Actor) error { return program(a, pod) })
 		c.process.OnExit(func(err error) {
 			c.exit = &err

@@ -17,15 +17,33 @@ import (
 // Program is the code inside a container. It exits by returning: with 0 for nil, and 1 for an error.
 type Program func(a *sim.Actor, pod *corev1.Pod) error
 
-// Images finds the program of a container. Nil means one that does nothing until it is stopped.
-type Images func(c *corev1.Container) Program
+// Runtime says what containers do. All nodes share one.
+type Runtime struct {
+	// Program finds a container's program. Nil means one that does nothing until it is stopped.
+	Program func(c *corev1.Container) Program
+	Crashes []*Crash
+}
+
+// Crash makes the containers of some pods exit soon after they start.
+type Crash struct {
+	Of       func(*corev1.Pod) bool
+	Happened func(pod, container string, backoff time.Duration)
+}
+
+func (r *Runtime) crashOf(pod *corev1.Pod) *Crash {
+	if i := slices.IndexFunc(r.Crashes, func(c *Crash) bool { return c.Of(pod) }); i >= 0 {
+		return r.Crashes[i]
+	}
+	return nil
+}
 
 // Node is one machine.
 type Node struct {
-	world  *sim.World
-	name   string
-	number int
-	images Images
+	world   *sim.World
+	name    string
+	number  int
+	runtime *Runtime
+	mounts  *mountTable
 
 	kubelet *sim.Actor
 	// workers is nil while the kubelet is down.
@@ -36,8 +54,8 @@ type Node struct {
 }
 
 // Start runs a kubelet for the Node object of this name. number sets its range of pod addresses.
-func Start(w *sim.World, name string, number int, images Images) *Node {
-	n := &Node{world: w, name: name, number: number, images: images}
+func Start(w *sim.World, name string, number int, runtime *Runtime) *Node {
+	n := &Node{world: w, name: name, number: number, runtime: runtime}
 	w.Objects().Subscribe(kind.Pod, func(c sim.Change) { n.notice(c.Object().(*corev1.Pod)) })
 	for _, k := range []*kind.Kind{kind.ConfigMap, kind.Secret, kind.Claim} {
 		w.Objects().Subscribe(k, func(sim.Change) {
@@ -55,18 +73,31 @@ func (n *Node) Name() string { return n.name }
 
 // Reboot stops every container at once. After down, the kubelet starts them again in the same pods.
 func (n *Node) Reboot(down time.Duration) {
-	n.kubelet.Kill(nil)
+	n.PowerOff()
 	n.boot(down)
 }
 
+// PowerOff stops the kubelet and every container.
+func (n *Node) PowerOff() {
+	n.kubelet.Kill(nil)
+	n.workers = nil
+}
+
+// Recheck has the kubelet look at some of its pods again.
+func (n *Node) Recheck(which func(*corev1.Pod) bool) {
+	for _, pod := range sim.Only[*corev1.Pod](n.world.Objects().List(kind.Pod)) {
+		if which(pod) {
+			n.notice(pod)
+		}
+	}
+}
+
 func (n *Node) boot(delay time.Duration) {
-	n.workers, n.unmounted = nil, map[sim.Key]*podWorker{}
+	n.mounts, n.unmounted = newMountTable(), map[sim.Key]*podWorker{}
 	n.kubelet = n.world.Go(sim.Identity{Name: "kubelet/" + n.name, Role: sim.Cluster}, func(a *sim.Actor) error {
 		a.Sleep(delay)
 		n.workers = map[types.UID]*podWorker{}
-		for _, pod := range sim.Only[*corev1.Pod](n.world.Objects().List(kind.Pod)) {
-			n.notice(pod)
-		}
+		n.Recheck(func(*corev1.Pod) bool { return true })
 		for {
 			a.Wait()
 		}

@@ -31,6 +31,8 @@ type podWorker struct {
 	stopAt time.Duration
 	// next is the earliest time at which something more is due.
 	next time.Duration
+	// failsAgain says that this pass has only repeated a start that can never work.
+	failsAgain bool
 }
 
 func (p *podWorker) run(a *sim.Actor) error {
@@ -41,7 +43,7 @@ func (p *podWorker) run(a *sim.Actor) error {
 			p.inits = p.recall(pod.Spec.InitContainers, pod.Status.InitContainerStatuses, true)
 			p.containers = p.recall(pod.Spec.Containers, pod.Status.ContainerStatuses, false)
 		}
-		p.next = never
+		p.next, p.failsAgain = never, false
 		if err := p.pass(pod); err != nil {
 			p.due(p.now() + retryDelay)
 		}

@@ -34,7 +34,7 @@ func (p *podWorker) report(pod *corev1.Pod) error {
 	pod = kind.ShallowCopy(pod)
 	pod.Status = status
 	r := sim.Write(sim.VerbUpdate, pod)
-	r.Subresource = "status"
+	r.Subresource, r.Routine = "status", p.failsAgain
 	_, err := p.actor.Do(r)
 	return err
 }

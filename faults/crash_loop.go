@@ -1,0 +1,100 @@
+package faults
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
+)
+
+var crashLoop = Fault{
+	Name:    "crash-loop",
+	Usage:   "[APP|WORKLOAD] [DURATION]",
+	Summary: "Containers exit, and restart with the kubelet's back-off",
+	parse: func(args []string) (plan, error) {
+		var p crashLoopPlan
+		args, err := parseFlags(args, 2, nil)
+		if err != nil {
+			return nil, err
+		}
+		if len(args) == 2 || (len(args) == 1 && !strings.ContainsAny(args[0][:min(1, len(args[0]))], "0123456789")) {
+			p.workload, args = args[0], args[1:]
+		}
+		if kindName, _, named := strings.Cut(p.workload, "/"); named {
+			if _, err := document.Kind(kindName); err != nil {
+				return nil, err
+			}
+		}
+		p.length, err = parseLength(args)
+		return p, err
+	},
+}
+
+// crashLoopPlan names a workload as NAME or KIND/NAME. An application's workload has its name.
+type crashLoopPlan struct {
+	workload string
+	length   time.Duration
+}
+
+func (p crashLoopPlan) resolve(t Target, pick *sim.Rand) plan {
+	objects := t.Cluster.World().Objects()
+	var workloads []string
+	for _, pod := range objects.List(kind.Pod) {
+		workloads = append(workloads, topOwner(objects, pod).Name)
+	}
+	slices.Sort(workloads)
+	if p.workload == "" && len(workloads) > 0 {
+		p.workload = oneOf(pick, slices.Compact(workloads)...)
+	}
+	if p.length == 0 {
+		p.length = pickLength(pick)
+	}
+	return p
+}
+
+func (p crashLoopPlan) args() []string { return append(nonEmpty(p.workload), lengthArgs(p.length)...) }
+
+func (p crashLoopPlan) inject(s *striker) error {
+	if p.workload == "" {
+		return errors.New("no pod is running")
+	}
+	var wantedKind *kind.Kind
+	name := p.workload
+	if kindName, rest, named := strings.Cut(name, "/"); named {
+		wantedKind, name = kind.Named(kindName), rest
+	}
+	s.world.ExtendFaults(p.length)
+	stop := s.Cluster.CrashContainers(func(pod *corev1.Pod) bool {
+		owner := topOwner(s.world.Objects(), pod)
+		return (owner.Name == name && (wantedKind == nil || wantedKind == owner.Kind)) || (wantedKind == kind.Pod && pod.Name == name)
+	}, func(pod, container string, backoff time.Duration) {
+		s.world.ExtendFaults(backoff) // The wait for the next start is the fault's doing too.
+		s.strike("container %s of %s exits", container, pod)
+	})
+	s.world.After(p.length, stop)
+	return nil
+}
+
+// topOwner returns the workload that a pod is part of, or the pod itself.
+func topOwner(objects *sim.Cache, o kind.Object) sim.Key {
+	key := sim.KeyOf(o)
+	// A workload is at most two owners up. The bound keeps a circle of references from mattering.
+	for range 2 {
+		ref := metav1.GetControllerOfNoCopy(o)
+		if ref == nil || kind.Named(ref.Kind) == nil {
+			break
+		}
+		key = sim.Key{Kind: kind.Named(ref.Kind), Namespace: o.GetNamespace(), Name: ref.Name}
+		if o = objects.Get(key); o == nil {
+			break
+		}
+	}
+	return key
+}

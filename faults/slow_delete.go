@@ -1,0 +1,52 @@
+package faults
+
+import (
+	"slices"
+	"time"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+const slowFinalizer = "squall.example/slow-delete"
+
+// slowDelete holds each object that is deleted within its length, for that length again.
+var slowDelete = Fault{
+	Name:    "slow-delete",
+	Usage:   "[DURATION]",
+	Summary: "Deleted objects stay Terminating for long",
+	parse: timed(func(s *striker, length time.Duration) {
+		s.intercept(length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
+			key := sim.Key{Kind: call.Kind, Name: call.Name}
+			if call.Kind.Namespaced {
+				key.Namespace = call.Namespace
+			}
+			if o := s.world.Objects().Get(key); call.Verb == sim.VerbDelete && o != nil && wouldBegin(call, o) {
+				s.strike("%s will stay Terminating", key)
+				s.setFinalizers(o, append(slices.Clip(o.GetFinalizers()), slowFinalizer))
+				s.world.ExtendFaults(length)
+				s.world.After(length, func() { s.release(key) })
+			}
+			return next(call)
+		})
+	}),
+}
+
+// wouldBegin leaves alone a request whose outcome the added finalizer would change.
+func wouldBegin(call sim.Call, o kind.Object) bool {
+	wanted := call.Delete.Preconditions
+	return o.GetDeletionTimestamp() == nil && !call.DryRun && !slices.Contains(o.GetFinalizers(), slowFinalizer) &&
+		(wanted == nil || (wanted.ResourceVersion == nil && (wanted.UID == nil || *wanted.UID == o.GetUID())))
+}
+
+func (s *striker) release(key sim.Key) {
+	if o := s.world.Objects().Get(key); o != nil {
+		s.setFinalizers(o, slices.DeleteFunc(slices.Clone(o.GetFinalizers()), func(f string) bool { return f == slowFinalizer }))
+	}
+}
+
+func (s *striker) setFinalizers(o kind.Object, finalizers []string) {
+	o = kind.ShallowCopy(o)
+	o.SetFinalizers(finalizers)
+	s.mustDo(sim.Write(sim.VerbUpdate, o))
+}

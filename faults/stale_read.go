@@ -1,0 +1,52 @@
+package faults
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/squall/squall/sim"
+)
+
+var staleRead = Fault{
+	Name:    "stale-read",
+	Usage:   "[DURATION]",
+	Summary: "The subject's caches and watches lag",
+	parse: timed(func(s *striker, length time.Duration) {
+		// Each watch catches up at a moment of its own, so the subject's kinds disagree with each other.
+		end, catchesUp := s.world.Now()+length, map[*sim.Watch]time.Duration{}
+		s.lag(length, func(w *sim.Watch) time.Duration {
+			if _, chosen := catchesUp[w]; !chosen {
+				catchesUp[w] = end - s.rand.Between(0, length/2)
+			}
+			return catchesUp[w]
+		})
+
+		// A read that names a version is served from a cache, and gets the oldest state that it allows.
+		frozen := s.world.VersionBefore(0)
+		s.intercept(length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
+			allowed, err := strconv.ParseUint(call.ResourceVersion, 10, 64)
+			version := max(frozen, allowed)
+			if err != nil || !isSubjectRead(call) || version >= s.world.VersionBefore(0) {
+				return next(call)
+			}
+			s.strikeOnce("%s by %s is answered from a stale cache", call.Request, call.By.Name)
+			return s.world.ReadAt(version, call.Request)
+		})
+	}),
+}
+
+func isSubjectRead(call sim.Call) bool {
+	return call.By.Role == sim.Subject && (call.Verb == sim.VerbGet || call.Verb == sim.VerbList) && call.Subresource == ""
+}
+
+// lag holds back what is on its way to each of the subject's watches, until a moment that the caller picks.
+func (s *striker) lag(length time.Duration, until func(*sim.Watch) time.Duration) {
+	s.world.ExtendFaults(length)
+	s.world.After(length, s.world.LagWatches(func(w *sim.Watch) time.Duration {
+		if w.Identity().Role != sim.Subject || until(w) <= s.world.Now() {
+			return 0
+		}
+		s.strikeOnce("the watches of %s fall behind", w.Identity().Name)
+		return until(w) - s.world.Now()
+	}))
+}

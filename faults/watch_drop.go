@@ -1,0 +1,30 @@
+package faults
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/squall/squall/sim"
+)
+
+var watchDrop = Fault{
+	Name:    "watch-drop",
+	Summary: "Watches end with 410 Gone; states in between are never seen",
+	parse: bare(func(s *striker) error {
+		watches := slices.DeleteFunc(s.world.Watches(), func(w *sim.Watch) bool { return w.Identity().Role != sim.Subject })
+		if len(watches) == 0 {
+			return errors.New("the subject has no watch open")
+		}
+		// The streams fall silent first, so that there is something to miss.
+		silence := s.rand.Between(0, oneOf(s.rand, time.Second, 30*time.Second))
+		s.world.ExtendFaults(silence)
+		s.strike("%d watches fall silent, and then end with 410 Gone", len(watches))
+		for _, w := range watches {
+			w.Fail(apierrors.NewResourceExpired("too old resource version"), silence)
+		}
+		return nil
+	}),
+}

@@ -1,0 +1,144 @@
+package defects
+
+// The defects.
+const (
+	UnsortedFiles            Name = "unsorted-files"
+	RBACRecreate             Name = "rbac-recreate"
+	StatelessPodReport       Name = "stateless-pod-report"
+	PVCLookupIgnoresID       Name = "pvc-lookup-ignores-id"
+	StorageWorkerOutlivesApp Name = "storage-worker-outlives-app"
+	AttachmentNotFound       Name = "attachment-not-found"
+	UnitCounterSurvives      Name = "unit-counter-survives"
+	ForceCleanupByName       Name = "force-cleanup-by-name"
+	SilentResourceError      Name = "silent-resource-error"
+	StaleInstallingMessage   Name = "stale-installing-message"
+	ServiceReset             Name = "service-reset"
+	OrphanStatefulSet        Name = "orphan-statefulset"
+	EarlyScaleLost           Name = "early-scale-lost"
+	DetachDeletesClaim       Name = "detach-deletes-claim"
+	NestedMounts             Name = "nested-mounts"
+)
+
+var catalogue = []Defect{
+	{
+		Name:      UnsortedFiles,
+		Mechanism: "The file map of a v1 or v2 podspec becomes ConfigMap volume items in map order",
+		Needs:     "a v1 or v2 podspec with a set of several files",
+		Report:    "LP 1895598",
+		Series:    []string{"2.8"},
+		Fix:       "PR 12070",
+	},
+	{
+		Name:      RBACRecreate,
+		Mechanism: "Each ensure deletes the RoleBinding, polls 10 times, and creates it again",
+		Needs:     "a podspec with a service account that is applied a second time",
+		Report:    "LP 1895598",
+		Series:    []string{"2.8"},
+	},
+	{
+		Name:      StatelessPodReport,
+		Mechanism: "StatefulSet pods are reported without the stateful flag",
+		Needs:     "a stateful podspec application whose pod is replaced",
+		Report:    "LP 1871388",
+		Series:    []string{"2.7"},
+		Fix:       "PR 11431, in 2.7.6",
+		Inferred:  true,
+	},
+	{
+		Name:      PVCLookupIgnoresID,
+		Mechanism: "A sidecar application looks up claims without its storage id",
+		Needs:     "a sidecar application deployed where an earlier one of its name left claims",
+		Report:    "LP 1946382",
+		Series:    []string{"2.9"},
+		Fix:       "PR 13519",
+	},
+	{
+		Name:      StorageWorkerOutlivesApp,
+		Mechanism: "The storage worker waits for an event that never comes",
+		Needs:     "the removal of an application with storage",
+		Report:    "LP 1946382",
+		Series:    []string{"2.9"},
+		Fix:       "PR 13517",
+	},
+	{
+		Name:      AttachmentNotFound,
+		Mechanism: "An attachment that went from dying to removed is taken for an error",
+		Needs:     "the removal of a unit that has storage attached",
+		Report:    "LP 1946382",
+		Series:    []string{"2.9"},
+		Fix:       "PR 13516",
+	},
+	{
+		Name:      UnitCounterSurvives,
+		Mechanism: "Sidecar unit numbers go on after removal, while ordinals start at 0",
+		Needs:     "a sidecar application deployed under a name that had units before",
+		Report:    "LP 1946382, juju/juju#21455",
+		Series:    []string{"2.9", "4.0"},
+		Seen:      "2.9, 4.0.0 and 4.0.1",
+		Fix:       "PR 13527 (2.9) and PR 22329 (4.0)",
+	},
+	{
+		Name:      ForceCleanupByName,
+		Mechanism: "--force queues clean-ups for a minute later, keyed by unit name",
+		Needs:     "a forced removal",
+		Report:    "LP 1946382",
+		Series:    []string{"2.9"},
+		Fix:       "PR 13545",
+	},
+	{
+		Name:      SilentResourceError,
+		Mechanism: "A failed image lookup ends the worker and sets no status",
+		Needs:     "a sidecar charm with missing-resources in its squall.yaml",
+		Report:    "LP 1946382",
+		Series:    []string{"2.9", "3.6"},
+	},
+	{
+		Name:      StaleInstallingMessage,
+		Mechanism: "A waiting message that the charm set is shown as \"installing agent\"",
+		Needs:     "a charm with followers-wait in its squall.yaml, at a scale above 1",
+		Report:    "LP 1946382",
+		Series:    []string{"2.9"},
+		Inferred:  true,
+	},
+	{
+		Name:      ServiceReset,
+		Mechanism: "Each worker start patches the Service with type ClusterIP and the placeholder port",
+		Needs:     "a restart of a sidecar application's worker",
+		Report:    "LP 2011814",
+		Series:    []string{"2.9", "3.1", "3.6", "4.0"},
+		Seen:      "2.9.44 and 3.1.5, and seen in the code of 3.6 and 4.0",
+	},
+	{
+		Name:      OrphanStatefulSet,
+		Mechanism: "A redeploy updates the StatefulSet that a forced removal left, whose claim templates cannot change",
+		Needs:     "a sidecar application deployed again straight after a forced removal",
+		Report:    "juju/juju#21722",
+		Series:    []string{"3.6"},
+		Seen:      "3.6.13",
+		Fix:       "PR 21786",
+	},
+	{
+		Name:      EarlyScaleLost,
+		Mechanism: "A scale change that arrives before provisioning ends is not retried",
+		Needs:     "a change of scale straight after a sidecar application is deployed",
+		Report:    "juju/juju#21735",
+		Series:    []string{"3.6"},
+		Seen:      "3.6.14",
+		Fix:       "PR 21759",
+	},
+	{
+		Name:      DetachDeletesClaim,
+		Mechanism: "Detaching storage deletes the claim",
+		Needs:     "the removal of a unit that has storage attached",
+		Report:    "juju/juju#23335",
+		Series:    []string{"4.0"},
+		Seen:      "4.0.14",
+	},
+	{
+		Name:      NestedMounts,
+		Mechanism: "The bundled CSI node plugin mounts a host path inside a Bidirectional mount",
+		Needs:     "kubectl apply -f builtin:csi-node",
+		Report:    "Cinder CSI report, kubernetes/cloud-provider-openstack#772",
+		Inferred:  true,
+	},
+}

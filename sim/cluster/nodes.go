@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim/internal/node"
+)
+
+// Nodes returns the names of the nodes that are running.
+func (c *Cluster) Nodes() []string {
+	names := make([]string, len(c.nodes))
+	for i, n := range c.nodes {
+		names[i] = n.Name()
+	}
+	return names
+}
+
+// AddNode adds a node with a name that has not been used before.
+func (c *Cluster) AddNode() error {
+	c.nodesMade++
+	name := "node-" + strconv.Itoa(c.nodesMade)
+	c.nodes = append(c.nodes, node.Start(c.world, name, c.nodesMade, c.runtime))
+	return c.create(&corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
+		}},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+	})
+}
+
+// PowerOff stops a node and its containers for good. Its Node object and its pods are left as they are.
+func (c *Cluster) PowerOff(name string) error {
+	i := slices.Index(c.Nodes(), name)
+	if i < 0 {
+		return fmt.Errorf("there is no running node %s", name)
+	}
+	c.nodes[i].PowerOff()
+	c.nodes = slices.Delete(c.nodes, i, i+1)
+	return nil
+}
+
+// RebootNodes restarts every node, and so every container. Pods keep their UIDs.
+func (c *Cluster) RebootNodes(down time.Duration) {
+	for _, n := range c.nodes {
+		n.Reboot(down + c.world.Rand("restart/"+n.Name()).Between(0, 2*time.Second))
+	}
+}
+
+// CrashContainers makes the containers of some pods exit soon after each start, until stop is called.
+// crashed is told of each exit, and of the back-off that follows it.
+func (c *Cluster) CrashContainers(of func(*corev1.Pod) bool, crashed func(pod, container string, backoff time.Duration)) (stop func()) {
+	crash := &node.Crash{Of: of, Happened: crashed}
+	c.runtime.Crashes = append(c.runtime.Crashes, crash)
+	for _, n := range c.nodes {
+		n.Recheck(of)
+	}
+	return func() {
+		c.runtime.Crashes = slices.DeleteFunc(c.runtime.Crashes, func(other *node.Crash) bool { return other == crash })
+	}
+}

@@ -1,0 +1,106 @@
+// Package manifest reads and writes files of Kubernetes objects.
+package manifest
+
+import (
+	"fmt"
+	"hash/fnv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Is reports whether a file's first document is a Kubernetes object.
+func Is(f *document.File) bool {
+	return len(f.Documents) > 0 && f.Documents[0].Has("apiVersion") && f.Documents[0].Has("kind")
+}
+
+// Read returns a file's objects as they would be sent to a server, with stand-ins for the data of
+// Secrets. Each object of a kind that is not simulated is left out, with a warning.
+func Read(f *document.File) (objects []kind.Object, warnings []string, err error) {
+	var read func(n document.Node)
+	read = func(n document.Node) {
+		version, name := n.Get("apiVersion").Required(), n.Get("kind").Required()
+		k := kind.Named(name)
+		switch {
+		case version == "" || name == "":
+		case strings.HasSuffix(name, "List") && n.Has("items"):
+			for _, item := range n.Get("items").Items() {
+				read(item)
+			}
+		case k == nil || k.Kind != name || k.GroupVersion().String() != version:
+			warnings = append(warnings, fmt.Sprintf("%s: %s of %s is not simulated, and is left out", n.Place(), name, version))
+		default:
+			n.Get("metadata").Get("name").Required()
+			o := k.New()
+			n.Decode(o)
+			objects = append(objects, Redacted(withoutServerFields(o)))
+		}
+	}
+	for _, root := range f.Documents {
+		read(root)
+	}
+	if len(f.Documents) == 0 {
+		f.Root().Errorf("the file holds no objects")
+	}
+	return objects, warnings, f.Err()
+}
+
+// withoutServerFields lets the output of kubectl get be applied to another cluster.
+func withoutServerFields(o kind.Object) kind.Object {
+	o.SetUID("")
+	o.SetResourceVersion("")
+	o.SetGeneration(0)
+	o.SetCreationTimestamp(metav1.Time{})
+	o.SetManagedFields(nil)
+	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation) // It repeats a Secret's data.
+	return o
+}
+
+const standInPrefix = "redacted-"
+
+// Redacted returns a copy of an object that may be shown: with its kind, and stand-ins for a Secret's data.
+func Redacted(o kind.Object) kind.Object {
+	o = kind.ShallowCopy(o)
+	o.GetObjectKind().SetGroupVersionKind(kind.Of(o).GroupVersionKind)
+	secret, ok := o.(*corev1.Secret)
+	if !ok {
+		return o
+	}
+	data := map[string][]byte{}
+	for key, value := range secret.Data {
+		data[key] = standIn(value)
+	}
+	for key, value := range secret.StringData {
+		data[key] = standIn([]byte(value))
+	}
+	secret.Data, secret.StringData = data, nil
+	return secret
+}
+
+// standIn is kept short, so that it tells two values apart but cannot confirm a guess.
+func standIn(secret []byte) []byte {
+	if strings.HasPrefix(string(secret), standInPrefix) && len(secret) == len(standInPrefix)+4 {
+		return secret
+	}
+	h := fnv.New32a()
+	_, _ = h.Write(secret)
+	return fmt.Appendf(nil, "%s%04x", standInPrefix, h.Sum32()>>16^h.Sum32()&0xffff)
+}
+
+// Marshal returns a file that [Read] reads as these objects.
+func Marshal(objects []kind.Object) []byte {
+	var out []byte
+	for _, o := range objects {
+		data, _ := yaml.Marshal(Redacted(o)) // API objects always encode.
+		out = append(append(out, "---\n"...), data...)
+	}
+	if len(objects) == 0 {
+		return []byte("apiVersion: v1\nkind: List\nitems: []\n")
+	}
+	return out
+}
