@@ -1,0 +1,45 @@
+package memory_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/sim/internal/simtest"
+)
+
+func TestPatchTypes(t *testing.T) {
+	const side = `{"name":"side","image":"side:1"}`
+	const containers = `{"spec":{"template":{"spec":{"containers":[` + side + `]}}}}`
+	for _, c := range []struct {
+		how  types.PatchType
+		body string
+		want []string
+	}{
+		{types.MergePatchType, containers, []string{"side"}},
+		{types.StrategicMergePatchType, containers, []string{"side", "app"}},
+		{types.JSONPatchType, `[{"op":"add","path":"/spec/template/spec/containers/-","value":` + side + `}]`, []string{"app", "side"}},
+	} {
+		w := start(t)
+		d := simtest.Create(w, simtest.Deployment("a", 1))
+		simtest.Refused(t, "malformed "+string(c.how), w.Try(patch(d, c.how, "{")), apierrors.IsBadRequest)
+		w.Must(patch(d, c.how, c.body))
+		var names []string
+		for _, container := range simtest.Current(w, d).Spec.Template.Spec.Containers {
+			names = append(names, container.Name)
+			simtest.Equal(t, "defaulted pull policy", container.ImagePullPolicy, corev1.PullIfNotPresent)
+		}
+		simtest.Sequence(t, string(c.how), names, c.want...)
+	}
+}
+
+func TestRefusedPatches(t *testing.T) {
+	w := start(t)
+	m := simtest.Create(w, simtest.ConfigMap("a"))
+	simtest.Refused(t, "failed test", w.Try(patch(m, types.JSONPatchType, `[{"op":"test","path":"/data/key","value":"other"}]`)), apierrors.IsInvalid)
+	simtest.Refused(t, "rename", w.Try(patch(m, types.MergePatchType, `{"metadata":{"name":"b"}}`)), apierrors.IsBadRequest)
+	simtest.Refused(t, "new UID", w.Try(patch(m, types.MergePatchType, `{"metadata":{"uid":"b"}}`)), apierrors.IsInvalid)
+	simtest.Refused(t, "missing object", w.Try(patch(simtest.ConfigMap("b"), types.MergePatchType, `{}`)), apierrors.IsNotFound)
+}
