@@ -1,0 +1,81 @@
+package cluster_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/simtest"
+)
+
+func revisions(w simtest.World) (list []string) {
+	for _, set := range simtest.All[*appsv1.ReplicaSet](w) {
+		list = append(list, set.Annotations["deployment.kubernetes.io/revision"]+" "+set.Spec.Template.Spec.Containers[0].Image)
+	}
+	slices.Sort(list)
+	return list
+}
+
+func TestARollingUpdateKeepsItsBounds(t *testing.T) {
+	const replicas = 4
+	for _, c := range []struct{ surge, unavailable int }{{1, 0}, {0, 1}, {1, 1}, {3, 2}} {
+		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+			eachSeed(t, func(t *testing.T, w simtest.World) {
+				d := simtest.Deployment("web", replicas)
+				d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt(c.surge)), MaxUnavailable: new(intstr.FromInt(c.unavailable))}
+				settled(w, d)
+				w.Observe(func(e sim.Event) {
+					// Kubernetes bounds what the ReplicaSets ask for: their pods can lag.
+					asked := 0
+					for _, set := range simtest.All[*appsv1.ReplicaSet](w) {
+						asked += int(*set.Spec.Replicas)
+					}
+					if ready := len(readyImages(w)); asked > replicas+c.surge || ready < replicas-c.unavailable {
+						t.Errorf("after %s: %d asked for, %d ready", e.Fact, asked, ready)
+					}
+				})
+				simtest.Equal(t, "updated", setImage(w, d, "app:2").Status.UpdatedReplicas, replicas)
+				simtest.Sequence(t, "images", readyImages(w), slices.Repeat([]string{"app:2"}, replicas)...)
+			})
+		})
+	}
+}
+
+func TestRecreateNeverRunsTwoVersions(t *testing.T) {
+	eachSeed(t, func(t *testing.T, w simtest.World) {
+		d := simtest.Deployment("web", 2)
+		d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
+		w.Observe(func(sim.Event) {
+			all := pods(w)
+			for _, pod := range all {
+				simtest.Equal(t, "image", pod.Spec.Containers[0].Image, all[0].Spec.Containers[0].Image)
+			}
+		})
+		setImage(w, settled(w, d), "app:2")
+		simtest.Sequence(t, "images", readyImages(w), "app:2", "app:2")
+	})
+}
+
+func TestHistoryIsTrimmedAndReusedByARollBack(t *testing.T) {
+	w, _ := start(t, 1)
+	d := settled(w, simtest.With(simtest.Deployment("web", 2), func(d *appsv1.Deployment) { d.Spec.RevisionHistoryLimit = new(int32(1)) }))
+	setImage(w, d, "app:2")
+	setImage(w, d, "app:3")
+	simtest.Sequence(t, "history", revisions(w), "2 app:2", "3 app:3")
+	setImage(w, d, "app:2")
+	simtest.Sequence(t, "history after the roll-back", revisions(w), "3 app:3", "4 app:2")
+	simtest.Sequence(t, "images", readyImages(w), "app:2", "app:2")
+}
+
+func TestAReplicaSetReplacesAPodThatLeavesItsSelector(t *testing.T) {
+	w, _ := start(t, 1)
+	settled(w, simtest.Deployment("web", 1))
+	released := change(w, pods(w)[0], func(p *corev1.Pod) { p.Labels = nil })
+	simtest.Equal(t, "owners", len(released.OwnerReferences), 0)
+	simtest.Equal(t, "ready pods", len(readyImages(w)), 2)
+}

@@ -1,0 +1,72 @@
+package cluster_test
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/simtest"
+	"github.com/squall/squall/sim/kind"
+)
+
+func withStorage(set *appsv1.StatefulSet) *appsv1.StatefulSet {
+	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*simtest.Claim("data")}
+	return set
+}
+
+func TestAnOrderedSetMovesOnePodAtATime(t *testing.T) {
+	eachSeed(t, func(t *testing.T, w simtest.World) {
+		steps := podSteps(w)
+		set := settled(w, simtest.StatefulSet("db", 2))
+		simtest.Sequence(t, "creation", steps(), "add db-0", "ready db-0", "add db-1", "ready db-1")
+		set = setImage(w, set, "app:2")
+		simtest.Sequence(t, "update", steps(), "stop db-1", "gone db-1", "add db-1", "ready db-1", "stop db-0", "gone db-0", "add db-0", "ready db-0")
+		simtest.Equal(t, "current revision", set.Status.CurrentRevision, set.Status.UpdateRevision)
+		simtest.Equal(t, "observed generation", set.Status.ObservedGeneration, 2)
+		change(w, set, func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 0 })
+		simtest.Sequence(t, "scale-down", steps(), "stop db-1", "gone db-1", "stop db-0", "gone db-0")
+	})
+}
+
+func TestAParallelSetWaitsForNoPod(t *testing.T) {
+	w, _ := start(t, 1)
+	set := simtest.StatefulSet("db", 3)
+	// These pods never become ready, and never go.
+	set.Spec.Template.Spec.NodeName, set.Spec.PodManagementPolicy = "absent", appsv1.ParallelPodManagement
+	steps := podSteps(w)
+	change(w, settled(w, set), func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 0 })
+	simtest.Sequence(t, "steps", steps(), "add db-0", "add db-1", "add db-2", "stop db-2", "stop db-1", "stop db-0")
+}
+
+func TestPodsBelowThePartitionKeepTheOldTemplate(t *testing.T) {
+	w, _ := start(t, 1)
+	set := change(w, settled(w, simtest.StatefulSet("db", 3)), func(s *appsv1.StatefulSet) { *s.Spec.UpdateStrategy.RollingUpdate.Partition = 2 })
+	setImage(w, set, "app:2")
+	send(w, sim.Deletion(pods(w)[0]))
+	simtest.Sequence(t, "images", readyImages(w), "app:1", "app:1", "app:2")
+}
+
+func TestOnDeleteUpdatesOnlyDeletedPods(t *testing.T) {
+	w, _ := start(t, 1)
+	set := simtest.StatefulSet("db", 2)
+	set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
+	setImage(w, settled(w, set), "app:2")
+	send(w, sim.Deletion(pods(w)[0]))
+	simtest.Sequence(t, "images", readyImages(w), "app:2", "app:1")
+}
+
+func TestClaimsOutliveTheirPodsAndTheirSet(t *testing.T) {
+	w, _ := start(t, 1)
+	set := settled(w, withStorage(simtest.StatefulSet("db", 2)))
+	claims := simtest.All[*corev1.PersistentVolumeClaim](w)
+	simtest.Sequence(t, "claims", simtest.Names(claims), "data-db-0", "data-db-1")
+	change(w, set, func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 1 })
+	change(w, set, func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 2 })
+	simtest.Sequence(t, "mounted", kind.PodClaims(pods(w)[1]), "data-db-1")
+	send(w, sim.Deletion(set))
+	for _, claim := range claims {
+		simtest.Equal(t, claim.Name+" is kept", w.Has(claim), true)
+	}
+}

@@ -1,0 +1,46 @@
+package cluster_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/simtest"
+)
+
+func mounting(claim string) *corev1.Pod {
+	pod := simtest.Pod("user")
+	pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}}}
+	return pod
+}
+
+func TestAClaimWaitsForItsClassAndARetainedVolumeStays(t *testing.T) {
+	w, _ := start(t, 1)
+	claim := settled(w, simtest.With(simtest.Claim("data"), func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = new("keep") }))
+	simtest.Equal(t, "phase with no class", claim.Status.Phase, corev1.ClaimPending)
+	settled(w, simtest.With(simtest.StorageClass("keep"), func(c *storagev1.StorageClass) { c.ReclaimPolicy = new(corev1.PersistentVolumeReclaimRetain) }))
+	volume := simtest.All[*corev1.PersistentVolume](w)[0]
+	simtest.Equal(t, "volume", simtest.Current(w, claim).Spec.VolumeName, volume.Name)
+	send(w, sim.Deletion(claim))
+	simtest.Equal(t, "volume phase", simtest.Current(w, volume).Status.Phase, corev1.VolumeReleased)
+
+	again := settled(w, simtest.With(simtest.Claim("data"), func(c *corev1.PersistentVolumeClaim) {
+		c.Spec.StorageClassName, c.Spec.VolumeName = new("keep"), volume.Name
+	}))
+	simtest.Equal(t, "phase of a namesake", again.Status.Phase, corev1.ClaimPending)
+	change(w, volume, func(v *corev1.PersistentVolume) { v.Spec.ClaimRef = nil })
+	simtest.Equal(t, "phase once the volume is freed", simtest.Current(w, again).Status.Phase, corev1.ClaimBound)
+}
+
+func TestStorageInUseIsProtected(t *testing.T) {
+	w, _ := start(t, 1)
+	claim, pod := settled(w, simtest.Claim("data")), settled(w, mounting("data"))
+	volume := simtest.All[*corev1.PersistentVolume](w)[0]
+	send(w, sim.Deletion(claim))
+	send(w, sim.Deletion(volume))
+	simtest.Sequence(t, "claim and volume kept while in use", []bool{w.Has(claim), w.Has(volume)}, true, true)
+	send(w, sim.Deletion(pod))
+	simtest.Sequence(t, "claim and volume kept afterwards", []bool{w.Has(claim), w.Has(volume)}, false, false)
+}
