@@ -71,7 +71,7 @@ func (a addresses) allocate(r *sim.Rand, s, old *corev1.Service) error {
 	s.Spec.IPFamilies = []corev1.IPFamily{corev1.IPv4Protocol}
 	orNew(&s.Spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
 	for i := range s.Spec.Ports {
-		if s.Spec.Ports[i].NodePort == 0 && hasNodePorts(s) {
+		if s.Spec.Ports[i].NodePort == 0 && wantsNodePorts(s) {
 			n, err := a.free(r, s, nodePorts, func(n int) string { return strconv.Itoa(firstNodePort + n) })
 			if err != nil {
 				return err

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strconv"
 
@@ -21,6 +22,11 @@ var serviceRules = typedRules[*corev1.Service]{
 
 func hasNodePorts(s *corev1.Service) bool {
 	return s.Spec.Type == corev1.ServiceTypeNodePort || s.Spec.Type == corev1.ServiceTypeLoadBalancer
+}
+
+// wantsNodePorts reports whether the server chooses the node ports that a defaulted Service leaves out.
+func wantsNodePorts(s *corev1.Service) bool {
+	return hasNodePorts(s) && (s.Spec.Type != corev1.ServiceTypeLoadBalancer || *s.Spec.AllocateLoadBalancerNodePorts)
 }
 
 func hasClusterIP(s *corev1.Service) bool { return s.Spec.Type != corev1.ServiceTypeExternalName }
@@ -107,6 +113,9 @@ func validateService(s, old *corev1.Service) field.ErrorList {
 	case !headless && len(s.Spec.Ports) == 0:
 		p.add(field.Required(specPath.Child("ports"), ""))
 	}
+	if _, err := netip.ParseAddr(s.Spec.ClusterIP); err != nil && hasClusterIP(s) && !headless {
+		p.add(field.Invalid(specPath.Child("clusterIPs").Index(0), s.Spec.ClusterIP, "must be a valid IP address"))
+	}
 	if old != nil && hasClusterIP(s) && hasClusterIP(old) && s.Spec.ClusterIP != old.Spec.ClusterIP {
 		p.add(field.Invalid(specPath.Child("clusterIPs").Index(0), s.Spec.ClusterIPs, "may not change once set"))
 	}
@@ -122,6 +131,9 @@ func validateService(s, old *corev1.Service) field.ErrorList {
 		oneOf(&p, at.Child("protocol"), port.Protocol, corev1.ProtocolSCTP, corev1.ProtocolTCP, corev1.ProtocolUDP)
 		if port.NodePort != 0 && s.Spec.Type == corev1.ServiceTypeClusterIP {
 			p.add(field.Forbidden(at.Child("nodePort"), "may not be used when `type` is 'ClusterIP'"))
+		} else if last := int32(firstNodePort + nodePorts - 1); port.NodePort != 0 && (port.NodePort < firstNodePort || port.NodePort > last) {
+			p.add(field.Invalid(at.Child("nodePort"), port.NodePort,
+				fmt.Sprintf("provided port is not in the valid range. The range of valid ports is %d-%d", firstNodePort, last)))
 		}
 	}
 	return p.list()

@@ -42,3 +42,17 @@ func TestServiceTypeChanges(t *testing.T) {
 		simtest.Equal(t, string(c.to)+" has a node port", s.Spec.Ports[0].NodePort != 0, c.nodePort)
 	}
 }
+
+func TestMalformedAddressesAreRefused(t *testing.T) {
+	for field, change := range map[string]func(*corev1.Service){
+		"clusterIP": func(s *corev1.Service) { s.Spec.ClusterIP = "nonsense" },
+		"nodePort":  func(s *corev1.Service) { s.Spec.Ports[0].NodePort = 80 },
+	} {
+		simtest.Refused(t, field, start(t).Try(creation(simtest.With(simtest.Service("a", corev1.ServiceTypeNodePort), change))), invalidAt(field))
+	}
+}
+
+func TestALoadBalancerCanDoWithoutNodePorts(t *testing.T) {
+	s := simtest.Create(start(t), simtest.With(simtest.Service("a", corev1.ServiceTypeLoadBalancer), func(s *corev1.Service) { s.Spec.AllocateLoadBalancerNodePorts = new(false) }))
+	simtest.Equal(t, "node port", s.Spec.Ports[0].NodePort, 0)
+}
