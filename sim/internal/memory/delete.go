@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -15,7 +16,12 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
+var lastingNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic}
+
 func (s *Server) delete(r sim.Request, old kind.Object) (kind.Object, error) {
+	if r.Kind == kind.Namespace && slices.Contains(lastingNamespaces, r.Name) {
+		return nil, apierrors.NewForbidden(r.Kind.GroupResource(), r.Name, errors.New("this namespace may not be deleted"))
+	}
 	if err := checkDeleteOptions(r, old); err != nil {
 		return nil, err
 	}

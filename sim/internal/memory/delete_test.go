@@ -62,3 +62,12 @@ func TestPropagationPoliciesBecomeFinalizers(t *testing.T) {
 	w.Must(simtest.Propagated(m, metav1.DeletePropagationBackground))
 	simtest.Equal(t, "stored", w.Has(m), false)
 }
+
+func TestSystemNamespacesCannotBeDeleted(t *testing.T) {
+	w := start(t)
+	simtest.Create(w, simtest.Namespace("kube-system"))
+	simtest.Create(w, simtest.Namespace("kube-public"))
+	for _, namespace := range simtest.All[*corev1.Namespace](w) {
+		simtest.Refused(t, namespace.Name, w.Try(sim.Deletion(namespace)), apierrors.IsForbidden)
+	}
+}
