@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,9 +20,18 @@ var storageClassRules = typedRules[*storagev1.StorageClass]{
 	validate: func(class, old *storagev1.StorageClass) field.ErrorList {
 		var p problems
 		p.required(field.NewPath("provisioner"), class.Provisioner)
-		if old != nil && class.Provisioner != old.Provisioner {
-			p.add(field.Forbidden(field.NewPath("provisioner"), "updates to provisioner are forbidden."))
+		if old == nil {
+			return p.list()
 		}
+		fixed := func(name string, same bool) {
+			if !same {
+				p.add(field.Forbidden(field.NewPath(name), "updates to "+name+" are forbidden."))
+			}
+		}
+		fixed("provisioner", class.Provisioner == old.Provisioner)
+		fixed("parameters", maps.Equal(class.Parameters, old.Parameters))
+		fixed("reclaimPolicy", *class.ReclaimPolicy == *old.ReclaimPolicy)
+		fixed("volumeBindingMode", *class.VolumeBindingMode == *old.VolumeBindingMode)
 		return p.list()
 	},
 }
@@ -66,7 +76,10 @@ func admitClaim(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
 		return nil
 	}
 	protect(claim, kind.ClaimProtection)
-	for _, class := range s.matching(sim.Request{Kind: kind.StorageClass}) {
+	// Of several default classes the newest wins, and then the first by name.
+	classes := s.matching(sim.Request{Kind: kind.StorageClass})
+	slices.SortStableFunc(classes, func(a, b kind.Object) int { return b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time) })
+	for _, class := range classes {
 		if class.GetAnnotations()[kind.DefaultClassAnnotation] == "true" {
 			orNew(&claim.Spec.StorageClassName, class.GetName())
 		}
