@@ -54,3 +54,12 @@ func TestADependentGoesWithItsLastOwner(t *testing.T) {
 	settled(w, simtest.ConfigMap("b"))
 	simtest.Equal(t, "kept by a namesake of its owner", w.Has(m), false)
 }
+
+func TestAnOwnerFromAnotherGroupIsNotTakenForALostOne(t *testing.T) {
+	w, _ := start(t, 1)
+	m := simtest.Create(w, simtest.With(simtest.ConfigMap("a"), func(m *corev1.ConfigMap) {
+		m.OwnerReferences = []metav1.OwnerReference{{APIVersion: "serving.example/v1", Kind: "Service", Name: "a", UID: "a"}}
+	}))
+	w.Quiesce()
+	simtest.Equal(t, "kept", w.Has(m), true)
+}

@@ -3,6 +3,7 @@ package controllers
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -60,9 +61,17 @@ func (v *view) podsUsing(claim kind.Object) []*corev1.Pod {
 	return sim.Only[*corev1.Pod](v.podsByClaim.Get(qualified(claim.GetNamespace(), claim.GetName())))
 }
 
+// ownerKind returns the kind that a reference names, or nil if it is not served. Another group may use the same name.
+func ownerKind(ref metav1.OwnerReference) *kind.Kind {
+	if k := kind.Named(ref.Kind); k != nil && k.Group == schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group {
+		return k
+	}
+	return nil
+}
+
 // ownerOf returns the object that a reference names, or nil if it is gone or was replaced.
 func (v *view) ownerOf(o kind.Object, ref metav1.OwnerReference) kind.Object {
-	k := kind.Named(ref.Kind)
+	k := ownerKind(ref)
 	if k == nil {
 		return nil
 	}
