@@ -79,3 +79,13 @@ func TestAReplicaSetReplacesAPodThatLeavesItsSelector(t *testing.T) {
 	simtest.Equal(t, "owners", len(released.OwnerReferences), 0)
 	simtest.Equal(t, "ready pods", len(readyImages(w)), 2)
 }
+
+func TestARollBackThatScalesNothingIsStillANewRevision(t *testing.T) {
+	for _, strategy := range []appsv1.DeploymentStrategyType{appsv1.RollingUpdateDeploymentStrategyType, appsv1.RecreateDeploymentStrategyType} {
+		w, _ := start(t, 1)
+		d := settled(w, simtest.With(simtest.Deployment("web", 0), func(d *appsv1.Deployment) { d.Spec.Strategy.Type = strategy }))
+		setImage(w, d, "app:2")
+		setImage(w, d, "app:1")
+		simtest.Sequence(t, string(strategy), revisions(w), "2 app:2", "3 app:1")
+	}
+}

@@ -99,7 +99,7 @@ func (r *rollout) recreate() error {
 			return nil
 		}
 	}
-	if r.latest == nil || *r.latest.Spec.Replicas != *r.d.Spec.Replicas {
+	if r.unrecorded() || *r.latest.Spec.Replicas != *r.d.Spec.Replicas {
 		return r.scaleLatest(*r.d.Spec.Replicas)
 	}
 	return r.trimHistory()
@@ -119,7 +119,7 @@ func (r *rollout) roll() error {
 		old += *set.Spec.Replicas
 		oldAvailable += available(set)
 	}
-	if target := min(wanted, max(latest, wanted+surge-old)); r.latest == nil || target != latest {
+	if target := min(wanted, max(latest, wanted+surge-old)); r.unrecorded() || target != latest {
 		return r.scaleLatest(target)
 	}
 	if old == 0 {
@@ -153,6 +153,11 @@ func (r *rollout) scale(set *appsv1.ReplicaSet, replicas int32) error {
 	set = kind.ShallowCopy(set)
 	set.Spec.Replicas = &replicas
 	return r.update(set)
+}
+
+// unrecorded reports whether the Deployment's template is not yet its newest revision.
+func (r *rollout) unrecorded() bool {
+	return r.latest == nil || (len(r.old) > 0 && revisionNumber(r.latest) <= revisionNumber(r.old[len(r.old)-1]))
 }
 
 // scaleLatest also creates the ReplicaSet, or renumbers one that a roll-back has brought back.
