@@ -70,3 +70,19 @@ func TestClaimsOutliveTheirPodsAndTheirSet(t *testing.T) {
 		simtest.Equal(t, claim.Name+" is kept", w.Has(claim), true)
 	}
 }
+
+func TestClaimRetentionPolicies(t *testing.T) {
+	const remove = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	eachSeed(t, func(t *testing.T, w simtest.World) {
+		claims := func() []string { return simtest.Names(simtest.All[*corev1.PersistentVolumeClaim](w)) }
+		set := change(w, settled(w, withStorage(simtest.StatefulSet("db", 2))), func(s *appsv1.StatefulSet) { s.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled = remove })
+		first := simtest.All[*corev1.PersistentVolumeClaim](w)[0]
+		send(w, sim.Deletion(pods(w)[0]))
+		simtest.Equal(t, "kept when its pod is only replaced", w.Has(first), true)
+		change(w, set, func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 1 })
+		simtest.Sequence(t, "after a scale-down", claims(), "data-db-0")
+		change(w, set, func(s *appsv1.StatefulSet) { s.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted = remove })
+		send(w, sim.Deletion(set))
+		simtest.Sequence(t, "after the set's deletion", claims())
+	})
+}

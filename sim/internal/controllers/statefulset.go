@@ -69,6 +69,11 @@ func syncStatefulSet(s session, set *appsv1.StatefulSet) error {
 	if terminating(set) {
 		return y.reportStatus()
 	}
+	for _, pod := range pods {
+		if err := y.applyRetention(pod); err != nil {
+			return err
+		}
+	}
 	return errors.Join(y.movePods(), y.reportStatus(), y.history.trim(s, *set.Spec.RevisionHistoryLimit, func(name string) bool {
 		return name == y.current || name == y.update || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == name })
 	}))
@@ -150,7 +155,7 @@ func (y *setSync) ensureClaims(ordinal int) error {
 		template := &y.set.Spec.VolumeClaimTemplates[i]
 		name := template.Name + "-" + y.podName(ordinal)
 		if existing := sim.Lookup[*corev1.PersistentVolumeClaim](y.Cache, y.set.Namespace, name); existing != nil {
-			if terminating(existing) {
+			if terminating(existing) || y.condemned(existing) {
 				return fmt.Errorf("pvc %s is being deleted", name)
 			}
 			continue
