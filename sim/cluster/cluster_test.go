@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -128,4 +129,34 @@ func TestControllersConvergeAndReplayDespiteFailures(t *testing.T) {
 	for seed := range uint64(20) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { simtest.Equal(t, "digest of a replay", run(t, seed), run(t, seed)) })
 	}
+}
+
+func TestWorkloadsConvergeAfterHurriedChanges(t *testing.T) {
+	eachSeed(t, func(t *testing.T, w simtest.World) {
+		set := withStorage(simtest.StatefulSet("db", 1))
+		set.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenScaled: appsv1.DeletePersistentVolumeClaimRetentionPolicyType}
+		workloads := []kind.Object{simtest.Create(w, set), simtest.Create(w, simtest.Deployment("web", 1)), simtest.Create(w, simtest.DaemonSet("agent"))}
+		apply := func(o kind.Object, image string, replicas int) {
+			simtest.Edit(w, o, func(o kind.Object) {
+				kind.Template(o).Spec.Containers[0].Image = image
+				if count := kind.Replicas(o); count != nil {
+					**count = int32(replicas)
+				}
+			})
+		}
+		r := w.Rand("test")
+		for range 60 {
+			apply(workloads[r.IntN(3)], fmt.Sprint("app:", r.IntN(3)), r.IntN(4))
+			if all := pods(w); len(all) > 0 && r.Percent(30) {
+				w.Must(sim.Deletion(all[r.IntN(len(all))]))
+			}
+			w.RunFor(r.Between(0, 4*time.Second))
+		}
+		for _, o := range workloads {
+			apply(o, "app:1", 2)
+		}
+		w.Quiesce()
+		simtest.Equal(t, "pods", len(pods(w)), 6)
+		simtest.Sequence(t, "ready images", readyImages(w), slices.Repeat([]string{"app:1"}, 6)...)
+	})
 }
