@@ -21,7 +21,7 @@ type Fault struct {
 	Name string
 	// Usage shows its arguments, and Summary says what happens.
 	Usage, Summary string
-	// Lasting faults never end, so a search gains nothing by injecting one twice.
+	// Lasting faults never end, so a search does well to inject one early.
 	Lasting bool
 	// Variants are arguments that a search should try, because the seed does not pick them.
 	Variants [][]string

@@ -6,6 +6,7 @@
 package model
 
 import (
+	"strings"
 	"time"
 
 	"github.com/squall/squall/model/defects"
@@ -68,3 +69,9 @@ func ApplicationOf(o kind.Object) string { return broker.ApplicationName(o) }
 
 // IsOperators reports whether a cluster object belongs to the operator of a podspec application.
 func IsOperators(o kind.Object) bool { return broker.PartOf(o) == state.Operator }
+
+// Normaliser replaces the ids that were drawn for an application with fixed words, given its objects.
+func Normaliser(objects []kind.Object) *strings.Replacer { return broker.Normaliser(objects) }
+
+// IsDrawn reports whether a field of one of Juju's objects holds a value that no two runs need share, such as a password.
+func IsDrawn(o kind.Object, path string) bool { return broker.IsDrawn(o, path) }

@@ -24,6 +24,8 @@ type churnWatch struct {
 	*judge.History
 	report  judge.Report
 	settled bool
+	// nodesChanged is a cause for the cluster to delete any pod, until the world settles.
+	nodesChanged bool
 	// moving holds the owners whose workloads have had reason to delete pods since the world last settled.
 	moving map[*judge.Owner]bool
 	// deleted holds what the subject has deleted of owners that live on.
@@ -41,12 +43,14 @@ func (w *churnWatch) observe(e sim.Event) {
 	case judge.Settled:
 		if w.settled = fact.Restless == ""; w.settled {
 			clear(w.moving)
+			w.nodesChanged = false
 		}
 	case judge.Step:
 		w.settled = w.settled && fact.Passive
 	case sim.Strike:
 		w.settled = false
 	case sim.Change:
+		w.nodesChanged = w.nodesChanged || (fact.Kind == kind.Node && fact.Op != sim.Added)
 		if owner := w.OwnerOf(fact.Object()); owner != nil && !owner.Removed {
 			w.change(fact, e.By, owner)
 		}
@@ -95,7 +99,7 @@ func (w *churnWatch) added(o kind.Object, owner *judge.Owner, isWorkload bool) {
 func (w *churnWatch) removed(o kind.Object, by sim.Identity, owner *judge.Owner, isWorkload bool) {
 	key := sim.KeyOf(o)
 	switch {
-	case by.Role == sim.Cluster && (key.Kind != kind.Pod || w.moving[owner]):
+	case by.Role == sim.Cluster && (key.Kind != kind.Pod || w.moving[owner] || w.nodesChanged || w.InDyingNamespace(o)):
 	case key.Kind == kind.Pod || isWorkload:
 		w.report.Breach("deleted", owner.Name, judge.Names(o), "%s deleted %s, though nothing asked for that", by.Name, key)
 	case key.Kind != kind.Claim:

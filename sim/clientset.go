@@ -22,6 +22,8 @@ const clientRetries = 10
 
 // Client returns the actor's own clientset. Each call through it is an [Actor.Do].
 //
+// A malformed selector panics inside client-go's fake, before the request can be refused.
+//
 // An actor cannot block on a channel. A watch opened through the clientset wakes the actor instead,
 // and each call of its ResultChan makes one waiting event available.
 func (a *Actor) Client() kubernetes.Interface {

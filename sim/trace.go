@@ -20,7 +20,7 @@ type Event struct {
 type Fact interface {
 	// Type is a short name for this sort of fact, such as "log".
 	Type() string
-	// String says it in one line. It feeds the digest, so it must hold all that the fact does.
+	// String says it in one line. It feeds the digest, so facts that differ in substance must differ in it.
 	String() string
 }
 

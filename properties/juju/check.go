@@ -21,7 +21,7 @@ const DefaultRuns = 100
 
 // Inputs are the user's files.
 type Inputs struct {
-	// Paths are bundles, charm folders and podspecs. Each is explored in a world of its own. With none,
+	// Paths are bundles, charm folders, podspecs and manifests. Each is explored in a world of its own. With none,
 	// applications are generated.
 	Paths []string
 	// Charms are folders in which charms are looked up. Overlays apply to every bundle.
@@ -30,7 +30,7 @@ type Inputs struct {
 
 // Search is a set of inputs, read and ready to be explored.
 type Search struct {
-	openings [][]model.Command
+	openings []opening
 	warnings []string
 }
 
@@ -44,8 +44,9 @@ func Load(in Inputs) (*Search, error) {
 	var errs []error
 	for _, path := range in.Paths {
 		clear(l.folders) // Charms of different worlds never share a run folder.
-		opening, err := l.open(path, in.Overlays)
-		s.openings, errs = append(s.openings, opening), append(errs, err)
+		l.manifests = l.newManifests()
+		opened, err := l.open(path, in.Overlays)
+		s.openings, errs = append(s.openings, opened), append(errs, err)
 	}
 	if len(in.Overlays) > 0 && !l.tookOverlays && errors.Join(errs...) == nil {
 		errs = append(errs, errors.New("--overlay needs a bundle to apply to"))
@@ -54,7 +55,7 @@ func Load(in Inputs) (*Search, error) {
 		return nil, err
 	}
 	if len(in.Paths) == 0 {
-		s.openings = [][]model.Command{nil}
+		s.openings = []opening{{}}
 	}
 	s.warnings = l.warnings
 	return s, nil
@@ -87,7 +88,7 @@ type Options struct {
 // Check explores. If ctx ends first, it reports the runs so far. An error means that Squall itself failed.
 func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) {
 	if o.Commands == nil {
-		o.Commands = model.Verbs()
+		o.Commands = Commands()
 	}
 	if o.Faults == nil {
 		o.Faults = faults.All()

@@ -16,17 +16,38 @@ import (
 
 // space is what scenarios are drawn from.
 type space struct {
-	// opening deploys and relates the user's applications. With none, applications are generated.
-	opening []model.Command
-	verbs   []model.Verb
-	faults  []faults.Fault
+	opening
+	verbs  []model.Verb
+	faults []faults.Fault
+}
+
+// opening is what every scenario over one input starts with. If it is empty, applications are generated.
+type opening struct {
+	commands []model.Command
+	manifest *play.Manifest
+}
+
+func (o opening) isEmpty() bool { return len(o.commands) == 0 && o.manifest == nil }
+
+// kubectl is explored with as if it were one more of Juju's verbs.
+const kubectl model.Verb = "kubectl"
+
+// Commands returns all that a search can explore with: Juju's commands, and kubectl.
+func Commands() []model.Verb { return append(model.Verbs(), kubectl) }
+
+// FindCommand returns the one of [Commands] that has this name.
+func FindCommand(name string) (model.Verb, error) {
+	if name == string(kubectl) {
+		return kubectl, nil
+	}
+	return model.ParseVerb(name)
 }
 
 var sampleNames = []string{"web", "db", "api"}
 
 func (s space) scenarios() *rapid.Generator[[]play.Step] {
 	return rapid.Custom(func(t *rapid.T) []play.Step {
-		w := &writer{Draw: explore.Draw{T: t}, space: s}
+		w := &writer{Draw: explore.Draw{T: t}, space: s, generated: s.isEmpty()}
 		w.write()
 		return w.steps
 	})
@@ -37,7 +58,8 @@ func (s space) scenarios() *rapid.Generator[[]play.Step] {
 type writer struct {
 	explore.Draw
 	space
-	steps []play.Step
+	generated bool
+	steps     []play.Step
 
 	// Each run uses only some of the commands and faults, so that those few meet each other often.
 	enabledVerbs  []model.Verb
@@ -62,6 +84,7 @@ func (w *writer) write() {
 		return v == model.Deploy || v == model.DestroyModel // These two have their own places.
 	}))
 	w.enabledFaults = w.Faults(w.faults)
+	w.startLastingFaults()
 	w.open()
 	for range 2 + w.IntN(11) {
 		w.steps = append(w.steps, w.Pause()...)
@@ -72,7 +95,7 @@ func (w *writer) write() {
 			w.command()
 		}
 	}
-	if slices.Contains(w.verbs, model.DestroyModel) && w.Percent(12) {
+	if slices.Contains(w.verbs, model.DestroyModel) && len(w.apps) > 0 && w.Percent(12) {
 		w.steps = append(w.steps, w.Pause()...)
 		w.add(w.withRemovalFlags(model.Command{Verb: model.DestroyModel}))
 		if len(w.enabledFaults) > 0 {
@@ -82,12 +105,27 @@ func (w *writer) write() {
 	}
 }
 
+// startLastingFaults puts first the faults that never end, where they meet everything that follows.
+func (w *writer) startLastingFaults() {
+	for _, f := range w.enabledFaults {
+		if f.Lasting && len(w.verbs) > 0 && w.Percent(80) {
+			w.inject(f)
+		}
+	}
+}
+
 func (w *writer) open() {
 	// A fault that comes first meets the deployment, and Juju's own start.
 	if len(w.verbs) > 0 && len(w.enabledFaults) > 0 && w.Percent(25) {
 		w.fault()
 	}
-	for _, c := range w.opening {
+	if w.manifest == nil && slices.Contains(w.verbs, kubectl) && w.Percent(12) {
+		w.manifest = play.Builtin(model.CSINode)
+	}
+	if w.manifest != nil {
+		w.steps = append(w.steps, play.Kubectl{Verb: "apply", Manifest: w.manifest}.Step())
+	}
+	for _, c := range w.commands {
 		if c.Verb == model.Deploy {
 			w.apps = append(w.apps, &believed{deploy: c})
 			w.deploy(w.apps[len(w.apps)-1])
@@ -95,7 +133,7 @@ func (w *writer) open() {
 			w.relate(c)
 		}
 	}
-	if len(w.opening) == 0 {
+	if w.generated {
 		for _, name := range sampleNames[:explore.OneOf(w.Draw, 1, 1, 2, 2, 3)] {
 			w.apps = append(w.apps, &believed{deploy: w.sampleDeploy(name)})
 			w.deploy(w.apps[len(w.apps)-1])
@@ -108,8 +146,10 @@ func (w *writer) open() {
 
 func (w *writer) add(c model.Command) { w.steps = append(w.steps, commandStep(c)) }
 
-func (w *writer) fault() {
-	step, err := w.Fault(w.enabledFaults)
+func (w *writer) fault() { w.inject(explore.OneOf(w.Draw, w.enabledFaults...)) }
+
+func (w *writer) inject(f faults.Fault) {
+	step, err := w.Fault(f)
 	if err != nil {
 		panic(err) // Every fault takes its own variants, and no arguments.
 	}
@@ -150,7 +190,7 @@ func (w *writer) redeploy(app *believed) {
 		w.steps = append(w.steps, w.Pause()...)
 	}
 	switch {
-	case len(w.opening) == 0 && w.Percent(20):
+	case w.generated && w.Percent(20):
 		app.deploy = w.sampleDeploy(app.deploy.Target)
 	case w.Percent(40):
 		app.deploy.Units = 1 + w.IntN(3)
@@ -160,6 +200,12 @@ func (w *writer) redeploy(app *believed) {
 
 // command mostly stays with the last application, since bugs need commands that meet.
 func (w *writer) command() {
+	if len(w.apps) == 0 {
+		if slices.Contains(w.verbs, kubectl) {
+			w.changeManifest(w.manifest)
+		}
+		return
+	}
 	if w.focus == nil || w.Percent(35) {
 		w.focus = explore.OneOf(w.Draw, w.apps...)
 	}
@@ -194,6 +240,12 @@ func (w *writer) command() {
 		w.add(c)
 	case model.Integrate, model.RemoveRelation:
 		w.changeRelation(app, c)
+	case kubectl:
+		if w.manifest != nil && w.Percent(30) {
+			w.changeManifest(w.manifest)
+		} else {
+			w.meddle(app)
+		}
 	case model.RemoveStorage:
 		w.removeStorage(c)
 	case model.RemoveApplication:

@@ -3,8 +3,10 @@ package juju
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
@@ -23,20 +25,32 @@ type ledger struct {
 	applications map[string]*application
 	destroyed    bool
 	podsByName   *sim.Index
+
+	storageDestroyed map[*judge.Owner]bool
+	claimsRemoved    map[types.UID]bool
+	// related holds the accepted commands about the relations of each two applications, since both were deployed.
+	related map[[2]string][]string
 }
 
 type application struct {
 	*judge.Owner
 	charm  *charm.Charm
 	config map[string]string
+	// cause is what the scenario itself has put in the application's way, or "".
+	cause string
+	// accepted holds its commands, and touched the objects of it that the user has changed with kubectl.
+	accepted []string
+	touched  map[sim.Key]bool
 }
 
 func newLedger(h *judge.History) *ledger {
-	h.NameOf = model.ApplicationOf
-	return &ledger{
+	l := &ledger{
+		storageDestroyed: map[*judge.Owner]bool{}, claimsRemoved: map[types.UID]bool{}, related: map[[2]string][]string{},
 		History: h, status: status.NewModel(), applications: map[string]*application{},
 		podsByName: h.Objects.Index(kind.Pod, func(o kind.Object) []string { return []string{model.ApplicationOf(o)} }),
 	}
+	h.NameOf, h.Asked = model.ApplicationOf, l
+	return l
 }
 
 func (l *ledger) observe(e sim.Event) {
@@ -44,6 +58,11 @@ func (l *ledger) observe(e sim.Event) {
 	switch fact := e.Fact.(type) {
 	case model.Command:
 		l.command(fact, e.Seq)
+		l.remember(fact)
+	case sim.Change:
+		if app := l.applications[model.ApplicationOf(fact.Object())]; app != nil && e.By.Role == sim.User {
+			app.touched[sim.KeyOf(fact.Object())] = true
+		}
 	case status.CharmAction:
 		if app := l.applications[fact.Application]; fact.Action == status.SetPodspec {
 			app.Asks++
@@ -56,7 +75,7 @@ func (l *ledger) command(c model.Command, seq int) {
 	app := l.applications[c.Target]
 	switch c.Verb {
 	case model.Deploy:
-		app = &application{Owner: l.Begin(c.Target, seq, c.Units), charm: c.Charm, config: map[string]string{}}
+		app = &application{Owner: l.Begin(c.Target, seq, c.Units), charm: c.Charm, config: map[string]string{}, touched: map[sim.Key]bool{}}
 		maps.Copy(app.config, c.Config)
 		l.applications[c.Target] = app
 		if app.isDaemon() {
@@ -67,7 +86,16 @@ func (l *ledger) command(c model.Command, seq int) {
 			app.AskRoll(app.Name)
 		}
 		app.AskRoll(app.operatorName())
+	case model.Trust:
+		app.Asks++
+	case model.RemoveStorage:
+		for _, storage := range l.status.Storage() {
+			if storage.ID == c.Target {
+				l.claimsRemoved[types.UID(storage.ProviderID)] = true
+			}
+		}
 	case model.Refresh:
+		app.Asks++
 		app.AskRoll(app.Name)
 		app.AskRoll(app.operatorName())
 	case model.Config:
@@ -77,11 +105,29 @@ func (l *ledger) command(c model.Command, seq int) {
 		app.SetScale(c.ScaleAfter(app.Scale))
 	case model.RemoveApplication:
 		app.Removed = true
+		l.storageDestroyed[app.Owner] = l.storageDestroyed[app.Owner] || c.DestroyStorage
 	case model.DestroyModel:
 		l.destroyed = true
 		for _, app := range l.applications {
 			app.Removed = true
 		}
+	}
+}
+
+// remember keeps what follows from a command for the application or the relation that it names.
+func (l *ledger) remember(c model.Command) {
+	switch app := l.applications[c.Target]; c.Verb {
+	case model.Integrate, model.RemoveRelation:
+		a, _, _ := strings.Cut(c.Target, ":")
+		b, _, _ := strings.Cut(c.Other, ":")
+		pair := [2]string{min(a, b), max(a, b)}
+		l.related[pair] = append(l.related[pair], c.String())
+	case model.RemoveApplication:
+		maps.DeleteFunc(l.related, func(pair [2]string, _ []string) bool { return slices.Contains(pair[:], c.Target) })
+	case model.RemoveStorage, model.DestroyModel:
+	default:
+		app.accepted, app.cause = append(app.accepted, c.String()), app.lastingCause()
+		app.Obstructed = app.Obstructed || app.cause != ""
 	}
 }
 
@@ -124,8 +170,7 @@ func (app *application) isDaemon() bool { return app.charm.Workload == charm.Dae
 
 func (app *application) operatorName() string { return app.Name + "-operator" }
 
-// lastingCause returns what the scenario itself has put in the application's way, or "". It goes by the
-// charm and the config, never by status: an error there excuses nothing.
+// lastingCause goes by the charm and the config, never by status: an error there excuses nothing.
 func (app *application) lastingCause() string {
 	if image := app.charm.MissingImage(); image != "" || app.charm.Sidecar {
 		return image

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,13 +15,13 @@ import (
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
-	"github.com/squall/squall/sim/document"
 )
 
 // loader turns a user's files and steps into commands.
 type loader struct {
-	library  *charm.Library
-	warnings []string
+	library   *charm.Library
+	manifests *play.Manifests
+	warnings  []string
 	// folders holds the name under which each charm is deployed and saved. Two charms never share one.
 	folders map[*charm.Charm]string
 	// deployed holds the charm that each name was last deployed with.
@@ -32,7 +31,13 @@ type loader struct {
 
 func newLoader(charmDirs []string) (*loader, error) {
 	library, err := charm.NewLibrary(charmDirs...)
-	return &loader{library: library, folders: map[*charm.Charm]string{}, deployed: map[string]*charm.Charm{}}, err
+	l := &loader{library: library, folders: map[*charm.Charm]string{}, deployed: map[string]*charm.Charm{}}
+	l.manifests = l.newManifests()
+	return l, err
+}
+
+func (l *loader) newManifests() *play.Manifests {
+	return &play.Manifests{Builtin: model.Manifests(), Warn: l.warn}
 }
 
 func (l *loader) warn(warnings ...string) {
@@ -41,42 +46,6 @@ func (l *loader) warn(warnings ...string) {
 			l.warnings = append(l.warnings, warning)
 		}
 	}
-}
-
-// open recognises what a path holds by its content, and returns the commands that deploy it.
-func (l *loader) open(path string, overlays []string) ([]model.Command, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		c, err := charm.ReadFolder(path)
-		return l.lone(c, err)
-	}
-	data, err := document.ReadBytes(path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := document.Parse(path, data)
-	switch {
-	case err == nil && charm.IsBundle(file):
-		return l.bundle(path, overlays)
-	case charm.IsPodspec(path, data):
-		return l.lone(charm.FromPodspec(path, data))
-	case err != nil:
-		return nil, err
-	}
-	cause := "not a bundle, a charm folder or a podspec: it has neither applications nor containers"
-	switch root := file.Root(); {
-	case root.Has("steps"):
-		cause = "this is a scenario: play it with squall run"
-	case root.Has("name") && charm.IsFolder(filepath.Dir(path)):
-		cause = "this is one file of a charm: give its folder"
-	}
-	return nil, &document.Error{File: path, Line: file.Root().Line(), Cause: cause}
-}
-
-func (l *loader) lone(c *charm.Charm, err error) ([]model.Command, error) {
-	if err != nil {
-		return nil, err
-	}
-	return []model.Command{l.adopt(model.Command{Verb: model.Deploy, Charm: c, Units: 1})}, nil
 }
 
 func (l *loader) bundle(path string, overlays []string) ([]model.Command, error) {
@@ -129,6 +98,7 @@ func (l *loader) freeFolder(name string) string {
 func (l *loader) dialect() play.Dialect {
 	return play.Dialect{
 		Namespace: status.ModelName,
+		Manifests: l.manifests,
 		Commands:  map[string]func(scenario.Step) ([]play.Step, error){"juju": l.compile},
 		Waits:     map[string]func([]string) (play.Step, error){"gone": parseWaitGone},
 		Checks:    map[string]func([]string) (play.Check, error){"units": parseExpectUnits, "status": parseExpectStatus},

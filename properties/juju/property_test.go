@@ -23,7 +23,7 @@ func drawCase(t *rapid.T) play.Case {
 	return play.Case{
 		Subject: subject(model.Release{}),
 		Seed:    rapid.Uint64().Draw(t, "seed"),
-		Steps:   space{verbs: model.Verbs(), faults: faults.All()}.scenarios().Draw(t, "steps"),
+		Steps:   space{verbs: Commands(), faults: faults.All()}.scenarios().Draw(t, "steps"),
 	}
 }
 

@@ -17,7 +17,10 @@ import (
 func Invariants() []properties.Invariant { return invariants(nil) }
 
 func invariants(l *ledger) []properties.Invariant {
-	return []properties.Invariant{noChurn(l), properties.PVCNeverReused(), unitsConverge(l)}
+	return []properties.Invariant{
+		noChurn(l), properties.PVCNeverReused(), unitsConverge(l), properties.StorageKept(), properties.ForeignFieldsKept(),
+		honestStatus(l), properties.NoLeaks(), properties.QuietWorkers(), properties.MountsBounded(), properties.SameEndState(),
+	}
 }
 
 // seat puts Juju's records and invariants on a panel.

@@ -80,7 +80,7 @@ func (l *ledger) pending(app *application) judge.Breach {
 	switch {
 	case app.Removed && exists:
 		return fail("not-gone", involves, "%s was removed, but is still %s with %s", app.Name, shown.Life, describeUnits(units))
-	case app.Removed || app.lastingCause() != "":
+	case app.Removed || app.cause != "":
 		return judge.Breach{}
 	case !exists:
 		return fail("vanished", involves, "%s is gone, though nobody removed it", app.Name)

@@ -80,7 +80,16 @@ func (c *Cluster) Install(command []string, p Program) {
 }
 
 // RebootControllers restarts the built-in controllers and the scheduler, which stay down for a while.
-func (c *Cluster) RebootControllers(down time.Duration) { c.controllers.Restart(down) }
+func (c *Cluster) RebootControllers(down time.Duration) {
+	c.controllers.Restart(func(name string) time.Duration { return c.downtime(name, down) })
+}
+
+// downtime lets the parts that go down together come back in any order.
+func (c *Cluster) downtime(part string, least time.Duration) time.Duration {
+	down := least + c.world.Rand("restart/"+part).Between(0, 2*time.Second)
+	c.world.ExtendFaults(down)
+	return down
+}
 
 func (c *Cluster) programFor(container *corev1.Container) node.Program {
 	for _, p := range c.programs {

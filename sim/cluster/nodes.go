@@ -48,7 +48,7 @@ func (c *Cluster) PowerOff(name string) error {
 // RebootNodes restarts every node, and so every container. Pods keep their UIDs.
 func (c *Cluster) RebootNodes(down time.Duration) {
 	for _, n := range c.nodes {
-		n.Reboot(down + c.world.Rand("restart/"+n.Name()).Between(0, 2*time.Second))
+		n.Reboot(c.downtime(n.Name(), down))
 	}
 }
 

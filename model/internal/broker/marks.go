@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -11,12 +12,13 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// Juju's labels and annotations, as from 2.9.
+// Juju's labels, annotations and keys, as from 2.9.
 const (
 	NameLabel      = "app.kubernetes.io/name"
 	OperatorLabel  = "operator.juju.is/name"
 	StorageLabel   = "storage.juju.is/name"
 	UnitAnnotation = "unit.juju.is/id"
+	PasswordKey    = "JUJU_K8S_APPLICATION_PASSWORD"
 
 	managedByLabel      = "app.kubernetes.io/managed-by"
 	managedBy           = "juju"
@@ -87,4 +89,21 @@ func (m Maker) PodMeta(labels, annotations map[string]string) metav1.ObjectMeta 
 	meta.Namespace = ""
 	meta.Annotations[revisionAnnotation] = strconv.Itoa(m.App.Revision)
 	return meta
+}
+
+// Normaliser replaces the ids that were drawn for an application with fixed words, given its objects.
+func Normaliser(objects []kind.Object) *strings.Replacer {
+	var pairs []string
+	for _, o := range objects {
+		if id := o.GetAnnotations()[storageIDAnnotation]; id != "" {
+			pairs = append(pairs, id, "STORAGE-ID", o.GetAnnotations()[incarnationAnnotation], "INCARNATION")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// IsDrawn reports whether a field holds a password, an address or a fingerprint, which no two runs need share.
+func IsDrawn(o kind.Object, path string) bool {
+	return strings.HasSuffix(path, stampAnnotation) || strings.HasSuffix(path, PasswordKey) ||
+		(kind.Of(o) == kind.Service && (strings.HasPrefix(path, ".spec.clusterIP") || strings.HasSuffix(path, "odePort")))
 }

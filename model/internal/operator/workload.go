@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/podspec"
@@ -27,7 +26,7 @@ func ProvisionUnits(a *sim.Actor, b *broker.Broker) error {
 		Run: func(a *sim.Actor, app *state.Application) error {
 			p := &unitProvisioner{Session: b.Session(a, app, state.Workload)}
 			p.stores = p.Stores(a)
-			p.workload = workloadKind(app.Charm, p.stores)
+			p.workload = app.Charm.WorkloadKind()
 			return p.Provision(p.pass)
 		},
 	}.Supervise(a, b.State)
@@ -42,16 +41,6 @@ type unitProvisioner struct {
 	plan     broker.Plan
 	values   map[string]string
 	revision int
-}
-
-func workloadKind(c *charm.Charm, stores []broker.Store) *kind.Kind {
-	switch {
-	case c.Workload == charm.Daemon:
-		return kind.DaemonSet
-	case c.Workload == charm.Stateful || (c.Workload == "" && len(stores) > 0):
-		return kind.StatefulSet
-	}
-	return kind.Deployment
 }
 
 func (p *unitProvisioner) pass() error {

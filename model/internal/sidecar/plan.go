@@ -31,9 +31,9 @@ func (p *provisioner) makePlan() (broker.Plan, error) {
 	config := &corev1.Secret{
 		ObjectMeta: p.Meta(name + "-application-config"),
 		Data: map[string][]byte{
-			"JUJU_K8S_APPLICATION":          []byte(name),
-			"JUJU_K8S_MODEL":                []byte(p.State.UUID),
-			"JUJU_K8S_APPLICATION_PASSWORD": []byte(p.App.Password),
+			"JUJU_K8S_APPLICATION": []byte(name),
+			"JUJU_K8S_MODEL":       []byte(p.State.UUID),
+			broker.PasswordKey:     []byte(p.App.Password),
 		},
 	}
 	template := corev1.PodTemplateSpec{ObjectMeta: p.PodMeta(nil, nil), Spec: p.podSpec(config.Name, stores, volumes)}

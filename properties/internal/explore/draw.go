@@ -56,12 +56,11 @@ func (d Draw) Faults(allowed []faults.Fault) []faults.Fault {
 	if !d.Percent(80) {
 		return nil
 	}
-	return Subset(d, OneOf(d, 25, 50, 75), allowed)
+	return Subset(d, OneOf(d, 15, 35, 60), allowed)
 }
 
-// Fault returns a step that injects one of the faults, with the rest left to the run's seed.
-func (d Draw) Fault(enabled []faults.Fault) (play.Step, error) {
-	fault := OneOf(d, enabled...)
+// Fault returns a step that injects a fault, with the rest left to the run's seed.
+func (d Draw) Fault(fault faults.Fault) (play.Step, error) {
 	words := []string{fault.Name}
 	if len(fault.Variants) > 0 {
 		words = append(words, OneOf(d, fault.Variants...)...)

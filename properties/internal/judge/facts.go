@@ -1,5 +1,10 @@
 package judge
 
+import (
+	"slices"
+	"strings"
+)
+
 // Step says that a scenario's step begins.
 type Step struct {
 	Text string
@@ -38,3 +43,27 @@ func (s Settled) String() string {
 	}
 	return "settled"
 }
+
+// Ends holds how a run ended, and how its twin did: the same steps with the same seed, less the faults.
+type Ends struct{ Own, Twin map[string]End }
+
+// End is the final state of one thing that the user asked for.
+type End struct {
+	Owner string
+	// Accepted holds the steps that shaped it. Two ends are compared only if these are the same.
+	Accepted []string
+	Fields   map[string]string
+	// Timed holds the beginnings of the paths whose values timing alone can change.
+	Timed    []string
+	Involves []string
+}
+
+// Unsure reports whether timing alone can change a field.
+func (e End) Unsure(path string) bool {
+	return slices.ContainsFunc(e.Timed, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+}
+
+// Type implements sim.Fact.
+func (Ends) Type() string { return "twin" }
+
+func (Ends) String() string { return "compared with the fault-free twin" }

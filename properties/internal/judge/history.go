@@ -2,7 +2,9 @@ package judge
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +22,9 @@ type History struct {
 	Objects *sim.Cache
 	// NameOf returns the name of the owner that one of the subject's objects is labelled with.
 	NameOf func(kind.Object) string
+	Asked  Requests
+	// FaultsEnd returns when the last fault ran out, or will.
+	FaultsEnd func() time.Duration
 
 	byName map[string][]*Owner
 	live   []*Owner
@@ -27,6 +32,19 @@ type History struct {
 	// claimants holds the StatefulSets that stand now, by the stem of their claims' names.
 	claimants map[sim.Key]claimant
 }
+
+// Requests says what the user has asked for, where only the subject's own commands can tell.
+type Requests interface {
+	// ToDelete reports whether the user has asked for a claim to go.
+	ToDelete(owner *Owner, claim *corev1.PersistentVolumeClaim) bool
+	// ToSet reports whether the user has asked for a field, named as by [Flatten], to change.
+	ToSet(owner *Owner, o kind.Object, path string) bool
+}
+
+type nothingAsked struct{}
+
+func (nothingAsked) ToDelete(*Owner, *corev1.PersistentVolumeClaim) bool { return false }
+func (nothingAsked) ToSet(*Owner, kind.Object, string) bool              { return false }
 
 type claimant struct {
 	uid   types.UID
@@ -36,7 +54,7 @@ type claimant struct {
 // NewHistory returns the history of a run that has not begun.
 func NewHistory(objects *sim.Cache) *History {
 	return &History{
-		Objects: objects, NameOf: func(kind.Object) string { return "" },
+		Objects: objects, NameOf: func(kind.Object) string { return "" }, Asked: nothingAsked{}, FaultsEnd: func() time.Duration { return 0 },
 		byName: map[string][]*Owner{}, owners: map[types.UID]*Owner{}, claimants: map[sim.Key]claimant{},
 	}
 }
@@ -50,6 +68,15 @@ func (h *History) Begin(name string, seq, scale int) *Owner {
 
 // OwnerNames returns the name of every owner that there has been.
 func (h *History) OwnerNames() []string { return slices.Sorted(maps.Keys(h.byName)) }
+
+// Latest returns the last owner to have a name, or nil.
+func (h *History) Latest(name string) *Owner { return h.asOf(name, math.MaxInt) }
+
+// InDyingNamespace reports whether an object's namespace is being deleted, which takes all that is in it.
+func (h *History) InDyingNamespace(o kind.Object) bool {
+	namespace := h.Objects.Get(sim.Key{Kind: kind.Namespace, Name: o.GetNamespace()})
+	return namespace != nil && namespace.GetDeletionTimestamp() != nil
+}
 
 // OwnerOf returns whom an object was made for, or nil.
 func (h *History) OwnerOf(o kind.Object) *Owner { return h.owners[o.GetUID()] }

@@ -49,6 +49,8 @@ type Panel struct {
 	Violations []Violation
 	// OnViolation, if set, is called with each new violation.
 	OnViolation func(Violation)
+	// Adjourned panels keep the history, and seat no invariants.
+	Adjourned bool
 
 	watchers []func(sim.Event)
 	current  sim.Event
@@ -61,7 +63,11 @@ func NewPanel(h *History) *Panel { return &Panel{History: h} }
 func (p *Panel) Follow(f func(sim.Event)) { p.watchers = append(p.watchers, f) }
 
 // Add puts an invariant on the panel.
-func (p *Panel) Add(i Invariant) { p.Follow(i.Watch(p.History, p.Reporter(i.Name, i.Promise))) }
+func (p *Panel) Add(i Invariant) {
+	if !p.Adjourned {
+		p.Follow(i.Watch(p.History, p.Reporter(i.Name, i.Promise)))
+	}
+}
 
 // Reporter returns the means to report breaches of a promise. Only its first is kept: the rest tend to follow from it.
 func (p *Panel) Reporter(invariant, promise string) Report {

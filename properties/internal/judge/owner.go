@@ -8,6 +8,8 @@ type Owner struct {
 	Since int
 	// Removed is set once its removal has been asked for.
 	Removed bool
+	// Obstructed is set once the scenario has put something in its way, such as a missing image.
+	Obstructed bool
 
 	// Asks counts the requests for new objects or settings, and AsksWhenSettled those before the world last settled.
 	Asks, AsksWhenSettled int

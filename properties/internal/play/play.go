@@ -43,6 +43,8 @@ type Instance interface {
 	QuietWindow() time.Duration
 	// Status returns what the subject shows now, for people and as JSON.
 	Status() (text string, json []byte)
+	// End returns the final state of what the user asked for, by name, for comparison with a twin.
+	End() map[string]judge.End
 	// Reached names the special paths that the run has taken. Reports use it; nothing is judged by it.
 	Reached() []string
 }
@@ -62,6 +64,8 @@ type Options struct {
 	StopAtFirst bool
 	// Record keeps the trace and the final state.
 	Record bool
+
+	asTwin bool
 }
 
 // Result is what happened in a run.
@@ -82,6 +86,8 @@ type Result struct {
 	Objects    *sim.Cache
 	Status     string
 	StatusJSON []byte
+
+	end map[string]judge.End
 }
 
 // Refusal is a step that was refused, or a fault that had nothing to strike.
@@ -102,6 +108,8 @@ type Run struct {
 	result *Result
 	// lastProgress is the latest event that kept the world from settling.
 	lastProgress sim.Event
+	restless     bool
+	applied      applied
 }
 
 // Play runs a case. An error means that Squall itself failed, or that ctx ended.
@@ -114,6 +122,7 @@ func Play(ctx context.Context, c Case, options Options) (result *Result, err err
 		w.Close()
 	}()
 	r := &Run{World: w, Panel: judge.NewPanel(judge.NewHistory(w.Objects())), result: &Result{Struck: map[string]int{}}}
+	r.applied.last, r.Panel.History.FaultsEnd, r.Panel.Adjourned = map[sim.Key][]byte{}, w.FaultsEnd, options.asTwin
 	if options.StopAtFirst {
 		r.Panel.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
 	}
@@ -130,6 +139,11 @@ func Play(ctx context.Context, c Case, options Options) (result *Result, err err
 	}
 	r.takeSteps(c.Steps)
 	r.Settle()
+	if options.asTwin {
+		r.result.end = r.end()
+	} else if err := r.compareWithTwin(ctx, c, options.Budget); err != nil {
+		return nil, err
+	}
 	return r.finish(options.Record)
 }
 
@@ -174,7 +188,7 @@ func (r *Run) takeSteps(steps []Step) {
 // Settle runs the world until it is quiet or its time is up, and has the invariants look at it.
 func (r *Run) Settle() {
 	var fact judge.Settled
-	if !r.World.Settle(r.Instance.QuietWindow(), Patience) {
+	if r.restless = !r.World.Settle(r.Instance.QuietWindow(), Patience); r.restless {
 		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
 	}
 	if r.World.Err() == nil {

@@ -38,6 +38,7 @@ func (s Step) String() string { return scenario.Join(s.Words) }
 type Dialect struct {
 	// Namespace is where objects are looked for.
 	Namespace string
+	Manifests *Manifests
 	// Commands, Waits and Checks are keyed by a step's first word, or by its word after "wait" or "expect".
 	Commands map[string]func(scenario.Step) ([]Step, error)
 	Waits    map[string]func(args []string) (Step, error)
@@ -74,13 +75,15 @@ func (d Dialect) compile(w scenario.Step) ([]Step, error) {
 		if step = Settle(); len(args) > 0 {
 			err = errors.New("settle takes no arguments")
 		}
+	case "kubectl":
+		return d.parseKubectl(w)
 	case "expect":
 		step, err = d.parseExpect(args)
 	default:
 		if command := d.Commands[first]; command != nil {
 			return command(w)
 		}
-		err = errors.New(document.Unknown("step", first, append(slices.Sorted(maps.Keys(d.Commands)), "fault", "wait", "settle", "expect")))
+		err = errors.New(document.Unknown("step", first, append(slices.Sorted(maps.Keys(d.Commands)), "kubectl", "fault", "wait", "settle", "expect")))
 	}
 	if err != nil {
 		return nil, err

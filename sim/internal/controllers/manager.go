@@ -27,14 +27,13 @@ type controller struct {
 
 // Manager runs the controllers.
 type Manager struct {
-	world  *sim.World
 	view   *view
 	queues []*queue
 }
 
 // Start runs every built-in controller.
 func Start(w *sim.World) *Manager {
-	m := &Manager{world: w, view: newView(w.Objects())}
+	m := &Manager{view: newView(w.Objects())}
 	for _, c := range []controller{
 		statefulSets, deployments, replicaSets, daemonSets,
 		garbageCollector, podCollector, namespaces,
@@ -56,10 +55,10 @@ func Start(w *sim.World) *Manager {
 	return m
 }
 
-// Restart kills every controller. Each comes back, with no memory, some time after down has passed.
-func (m *Manager) Restart(down time.Duration) {
+// Restart kills every controller. Each comes back, with no memory, after the time that down gives for it.
+func (m *Manager) Restart(down func(controller string) time.Duration) {
 	for _, q := range m.queues {
 		q.actor.Kill(nil)
-		q.start(down + m.world.Rand("restart/"+q.name).Between(0, 2*time.Second))
+		q.start(down(q.name))
 	}
 }

@@ -42,10 +42,16 @@ type container struct {
 
 	startAt, startedAt, readyAt time.Duration
 	backoff                     time.Duration
+	// recovers says that the last exit was injected, so the next start may well hold.
+	recovers bool
 }
 
 // recall sets up containers from what the kubelet reported before it last went down, if anything.
-func (p *podWorker) recall(specs []corev1.Container, reported []corev1.ContainerStatus, init bool) []*container {
+func (p *podWorker) recall(pod *corev1.Pod, init bool) []*container {
+	specs, reported := pod.Spec.Containers, pod.Status.ContainerStatuses
+	if init {
+		specs, reported = pod.Spec.InitContainers, pod.Status.InitContainerStatuses
+	}
 	containers := make([]*container, len(specs))
 	for i := range specs {
 		c := &container{pod: p, runsToCompletion: init && specs[i].RestartPolicy == nil}
@@ -55,16 +61,29 @@ func (p *podWorker) recall(specs []corev1.Container, reported []corev1.Container
 			c.wait("PodInitializing", "")
 		}
 		if i < len(reported) {
-			before := reported[i]
-			c.status.RestartCount, c.status.LastTerminationState = before.RestartCount, before.LastTerminationState
-			c.startedBefore = before.State.Waiting == nil || before.LastTerminationState.Terminated != nil
-			if before.State.Waiting == nil {
-				c.status.LastTerminationState = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 255, Reason: "Unknown"}}
-			}
+			c.resume(reported[i], pod.Spec.RestartPolicy)
 		}
 		containers[i] = c
 	}
 	return containers
+}
+
+// resume takes a container that was running for one that the reboot ended. Init containers run again
+// in the pod's new sandbox, unless nothing may restart.
+func (c *container) resume(before corev1.ContainerStatus, policy corev1.RestartPolicy) {
+	c.status.RestartCount, c.status.LastTerminationState = before.RestartCount, before.LastTerminationState
+	c.startedBefore = before.State.Waiting == nil || before.LastTerminationState.Terminated != nil
+	end := before.State.Terminated
+	if before.State.Running != nil {
+		end = &corev1.ContainerStateTerminated{ExitCode: 255, Reason: "Unknown"}
+	}
+	switch {
+	case end == nil:
+	case policy == corev1.RestartPolicyNever || (policy == corev1.RestartPolicyOnFailure && end.ExitCode == 0 && !c.runsToCompletion):
+		c.status.State = corev1.ContainerState{Terminated: end}
+	default:
+		c.status.LastTerminationState = corev1.ContainerState{Terminated: end}
+	}
 }
 
 func (c *container) running() bool { return c.status.State.Running != nil }
@@ -83,6 +102,13 @@ func (c *container) wait(reason, message string) {
 
 func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
 	p := c.pod
+	if spec.Image != c.status.Image && !c.runsToCompletion {
+		if c.status.Image, c.backoff, c.startAt = spec.Image, 0, 0; c.running() {
+			c.kill()
+			c.status.LastTerminationState, c.status.Ready = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed"}}, false
+			c.wait("ContainerCreating", "")
+		}
+	}
 	if c.status.State.Waiting != nil && p.due(c.startAt) {
 		if problem := missingReference(p.node.world.Objects(), pod.Namespace, spec); problem != "" {
 			c.wait("CreateContainerConfigError", problem)
@@ -98,6 +124,7 @@ func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
 	case !c.runsToCompletion && crash != nil && p.due(c.startedAt+crashAfter):
 		c.kill()
 		c.exited(pod, errCrashed)
+		c.recovers = true
 		crash.Happened(pod.Name, spec.Name, c.backoff)
 	case !c.runsToCompletion:
 		c.status.Ready = p.due(c.readyAt)
@@ -115,7 +142,6 @@ func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
 	c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(p.node.world.Time())}}
 	err := p.node.mountFor(p.actor, pod, spec, c.startedHere)
 	if c.startedHere = true; err != nil {
-		p.failsAgain = c.backoff > 0
 		c.exit = &err
 		return
 	}
@@ -143,6 +169,7 @@ func (c *container) kill() {
 
 func (c *container) exited(pod *corev1.Pod, err error) {
 	p := c.pod
+	c.recovers = false
 	end := &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: c.status.State.Running.StartedAt, FinishedAt: metav1.NewTime(p.node.world.Time())}
 	if err != nil {
 		end.ExitCode, end.Reason, end.Message = 1, "Error", err.Error()

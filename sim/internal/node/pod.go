@@ -31,8 +31,6 @@ type podWorker struct {
 	stopAt time.Duration
 	// next is the earliest time at which something more is due.
 	next time.Duration
-	// failsAgain says that this pass has only repeated a start that can never work.
-	failsAgain bool
 }
 
 func (p *podWorker) run(a *sim.Actor) error {
@@ -40,10 +38,10 @@ func (p *podWorker) run(a *sim.Actor) error {
 	a.OnExit(func(error) { p.awaitMounts(false) })
 	for pod := p.current(); pod != nil; pod = p.current() {
 		if p.containers == nil {
-			p.inits = p.recall(pod.Spec.InitContainers, pod.Status.InitContainerStatuses, true)
-			p.containers = p.recall(pod.Spec.Containers, pod.Status.ContainerStatuses, false)
+			p.inits = p.recall(pod, true)
+			p.containers = p.recall(pod, false)
 		}
-		p.next, p.failsAgain = never, false
+		p.next = never
 		if err := p.pass(pod); err != nil {
 			p.due(p.now() + retryDelay)
 		}
@@ -133,7 +131,7 @@ func (p *podWorker) terminate(pod *corev1.Pod) error {
 			p.stopAt = p.after(0, min(grace, 5*time.Second))
 		}
 	}
-	if grace > 0 && !p.due(p.stopAt) {
+	if p.stopAt = min(p.stopAt, p.now()+grace); !p.due(p.stopAt) {
 		return nil
 	}
 	for _, c := range all {

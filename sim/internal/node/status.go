@@ -31,12 +31,23 @@ func (p *podWorker) report(pod *corev1.Pod) error {
 	if kind.Same(&status, &pod.Status) {
 		return nil
 	}
+	routine := onlyFailsAgain(p.inits, pod.Status.InitContainerStatuses) && onlyFailsAgain(p.containers, pod.Status.ContainerStatuses)
 	pod = kind.ShallowCopy(pod)
 	pod.Status = status
 	r := sim.Write(sim.VerbUpdate, pod)
-	r.Subresource, r.Routine = "status", p.failsAgain
+	r.Subresource, r.Routine = "status", routine
 	_, err := p.actor.Do(r)
 	return err
+}
+
+// onlyFailsAgain reports whether every container that has changed is in a crash loop at its slowest.
+func onlyFailsAgain(containers []*container, reported []corev1.ContainerStatus) bool {
+	for i, c := range containers {
+		if i >= len(reported) || ((c.backoff < lastBackoff || c.recovers) && !kind.Same(&c.status, &reported[i])) {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *podWorker) phase(before corev1.PodPhase) corev1.PodPhase {

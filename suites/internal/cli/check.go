@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/model"
 	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/suites/internal/blame"
@@ -30,9 +29,9 @@ func checkCommand() *cobra.Command {
 	c := &check{}
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Explore random commands and faults over bundles, charm folders and podspecs",
-		Long: "Explores random commands and faults over the given bundles, charm folders and podspecs, each in a\n" +
-			"world of its own. With no path, it generates applications. Each violation is shrunk to a few steps.",
+		Short: "Explore random commands and faults over bundles, charms, podspecs and manifests",
+		Long: "Explores random commands and faults over the given bundles, charm folders, podspecs and manifests,\n" +
+			"each in a world of its own. With no path, it generates applications. Each violation is shrunk to a few steps.",
 		Example: "  squall check bundle.yaml --charms ./charms\n" +
 			"  squall check --defects pvc-lookup-ignores-id --seed 1 --out out",
 		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
@@ -44,7 +43,7 @@ func checkCommand() *cobra.Command {
 	f.IntVar(&c.only, "only-run", 0, "make only the run of this `number`")
 	f.IntVar(&c.jobs, "jobs", runtime.GOMAXPROCS(0), "how many cores to use")
 	f.StringSliceVar(&c.faults, "faults", nil, "faults to inject, or none (default all)")
-	f.StringSliceVar(&c.commands, "commands", nil, "juju commands to explore with, or none (default all)")
+	f.StringSliceVar(&c.commands, "commands", nil, "juju commands, and kubectl, to explore with, or none (default all)")
 	f.StringArrayVar(&c.overlays, "overlay", nil, "a bundle overlay `file`; may be repeated")
 	return cmd
 }
@@ -64,7 +63,7 @@ func (c *check) options() (juju.Options, error) {
 	}
 	var faultsErr, commandsErr error
 	o.Faults, faultsErr = chosen(c.faults, nil, faults.All(), faults.Find)
-	o.Commands, commandsErr = chosen(c.commands, nil, model.Verbs(), model.ParseVerb)
+	o.Commands, commandsErr = chosen(c.commands, nil, juju.Commands(), juju.FindCommand)
 	return o, errors.Join(append(errs, faultsErr, commandsErr)...)
 }
 

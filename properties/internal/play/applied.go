@@ -1,0 +1,79 @@
+package play
+
+import (
+	"encoding/json"
+	"errors"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// applied is what the user has done with kubectl. kubectl keeps the last applied form in an annotation;
+// here it is kept aside, where it does not repeat every field in every report.
+type applied struct {
+	last map[sim.Key][]byte
+	// accepted holds what was done to each object, in order.
+	accepted []string
+}
+
+func (a *applied) note(key sim.Key, did string) {
+	a.accepted = append(a.accepted, did+" "+key.String())
+}
+
+// apply creates an object, or makes a three-way merge as kubectl does.
+func (a *applied) apply(w *sim.World, key sim.Key, o kind.Object) error {
+	o = o.DeepCopyObject().(kind.Object)
+	o.SetNamespace(key.Namespace)
+	wanted, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	request, did := sim.Write(sim.VerbCreate, o), "created"
+	if live := w.Objects().Get(key); live != nil {
+		current, encodeErr := json.Marshal(live)
+		schema, schemaErr := strategicpatch.NewPatchMetaFromStruct(o)
+		if err := errors.Join(encodeErr, schemaErr); err != nil {
+			return err
+		}
+		request.Verb, request.Object, request.PatchType = sim.VerbPatch, nil, types.StrategicMergePatchType
+		if request.Patch, err = strategicpatch.CreateThreeWayMergePatch(a.last[key], wanted, current, schema, true); err != nil {
+			return err
+		}
+		if did = "configured"; live.GetDeletionTimestamp() != nil {
+			did = "configured, while it was being deleted,"
+		}
+	}
+	if _, err := w.Do(User, request); err != nil {
+		return err
+	}
+	a.last[key] = wanted
+	a.note(key, did)
+	return nil
+}
+
+// addEnds adds how many ready pods each of the user's own workloads ends with.
+func (a *applied) addEnds(ends map[string]judge.End, objects *sim.Cache) {
+	for key := range a.last {
+		var ready int32
+		switch o := objects.Get(key).(type) {
+		case *appsv1.StatefulSet:
+			ready = o.Status.ReadyReplicas
+		case *appsv1.Deployment:
+			ready = o.Status.ReadyReplicas
+		case *appsv1.DaemonSet:
+			ready = o.Status.NumberReady
+		default:
+			continue
+		}
+		// What a workload mounts comes and goes by its own steps, so all of them count.
+		ends[key.Namespace+"/"+key.String()] = judge.End{
+			Accepted: a.accepted, Fields: map[string]string{"the number of ready pods of " + key.String(): strconv.Itoa(int(ready))}, Involves: []string{key.String()},
+		}
+	}
+}

@@ -1,0 +1,201 @@
+package play
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/properties/internal/scenario"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
+)
+
+// looking holds the kubectl commands that change nothing, and are accepted because people paste them.
+var looking = []string{"get", "describe", "logs", "top", "events", "explain", "version", "cluster-info", "api-resources", "wait"}
+
+var (
+	patchTypes = map[string]types.PatchType{"strategic": types.StrategicMergePatchType, "merge": types.MergePatchType, "json": types.JSONPatchType}
+	cascades   = map[string]metav1.DeletionPropagation{
+		"background": metav1.DeletePropagationBackground, "foreground": metav1.DeletePropagationForeground, "orphan": metav1.DeletePropagationOrphan,
+	}
+)
+
+// Kubectl is a kubectl command that changes the cluster.
+type Kubectl struct {
+	// Verb is apply, delete or patch.
+	Verb string
+	// Namespace is empty for the subject's own.
+	Namespace string
+	// A command names either a manifest or one object.
+	Manifest *Manifest
+	Kind     *kind.Kind
+	Name     string
+
+	Patch, PatchType string
+	Cascade          string
+	// Grace is in seconds, and nil for the object's own.
+	Grace          *int64
+	IgnoreNotFound bool
+}
+
+// Step returns the step that gives the command.
+func (k Kubectl) Step() Step {
+	words := []string{"kubectl", k.Verb}
+	add := func(flag, value string) {
+		if value != "" {
+			words = append(words, flag, value)
+		}
+	}
+	step := Step{Do: k.do}
+	if k.Manifest != nil {
+		add("-f", k.Manifest.Source)
+		step.Files = k.Manifest.files
+	} else {
+		words = append(words, k.Kind.String()+"/"+k.Name)
+	}
+	add("-n", k.Namespace)
+	add("--type", k.PatchType)
+	add("-p", k.Patch)
+	add("--cascade", k.Cascade)
+	if k.Grace != nil {
+		add("--grace-period", fmt.Sprint(*k.Grace))
+	}
+	if k.IgnoreNotFound {
+		words = append(words, "--ignore-not-found")
+	}
+	step.Words = words
+	return step
+}
+
+func (d Dialect) parseKubectl(written scenario.Step) ([]Step, error) {
+	var k Kubectl
+	var files []string
+	flags := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVarP(&k.Namespace, "namespace", "n", "", "")
+	flags.StringArrayVarP(&files, "filename", "f", nil, "")
+	flags.StringVarP(&k.Patch, "patch", "p", "", "")
+	flags.StringVar(&k.PatchType, "type", "", "")
+	flags.StringVar(&k.Cascade, "cascade", "", "")
+	flags.BoolVar(&k.IgnoreNotFound, "ignore-not-found", false, "")
+	force, grace := flags.Bool("force", false, ""), flags.Int64("grace-period", -1, "")
+	flags.Bool("wait", false, "")
+	err := flags.Parse(written.Words[1:])
+	if slices.Contains(looking, flags.Arg(0)) {
+		return nil, nil // What follows the verb may be any flag.
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kubectl: %w", document.FlagError(flags, err))
+	}
+	if *force || *grace >= 0 {
+		k.Grace = new(max(*grace, 0))
+	}
+	k.Verb = flags.Arg(0)
+	if err := k.checkFlags(); err != nil {
+		return nil, err
+	}
+	commands, err := d.withTargets(k, files, flags.Args()[1:], written.File)
+	var steps []Step
+	for _, command := range commands {
+		steps = append(steps, command.Step())
+	}
+	return steps, err
+}
+
+func (k *Kubectl) checkFlags() error {
+	switch verbs := []string{"apply", "delete", "patch", "get"}; {
+	case !slices.Contains(verbs, k.Verb):
+		return errors.New(document.Unknown("kubectl command", k.Verb, verbs))
+	case k.PatchType != "" && patchTypes[k.PatchType] == "":
+		return errors.New("--type must be strategic, merge or json")
+	case k.Cascade != "" && cascades[k.Cascade] == "":
+		return errors.New("--cascade must be background, foreground or orphan")
+	case (k.Verb == "patch") != (k.Patch != ""):
+		return errors.New("kubectl patch needs -p, and no other command takes it")
+	case k.Verb != "patch":
+		return nil
+	}
+	patch, err := document.Parse("the patch", []byte(k.Patch))
+	if err != nil || !(patch.Root().IsMap() || patch.Root().IsList()) {
+		return errors.New("the patch is neither JSON nor YAML: is it in single quotes?")
+	}
+	k.Patch = string(patch.Root().JSON())
+	return nil
+}
+
+// withTargets returns a command for each file or object.
+func (d Dialect) withTargets(k Kubectl, files, args []string, scenarioFile string) (commands []Kubectl, err error) {
+	if (len(files) > 0) == (len(args) > 0) || (k.Verb == "apply" && len(args) > 0) || (k.Verb == "patch" && len(files) > 0) {
+		return nil, errors.New("expected kubectl apply -f FILE, kubectl delete -f FILE, or kubectl delete|patch KIND NAME")
+	}
+	for _, file := range files {
+		if k.Manifest, err = d.Manifests.Find(file, scenarioFile); err != nil {
+			return nil, err
+		}
+		commands = append(commands, k)
+	}
+	if len(args) > 1 && !strings.Contains(args[0], "/") {
+		for i := range args[1:] {
+			args[i+1] = args[0] + "/" + args[i+1]
+		}
+		args = args[1:]
+	}
+	for _, arg := range args {
+		kindName, name, _ := strings.Cut(arg, "/")
+		if k.Kind, err = document.Kind(kindName); err != nil || name == "" {
+			return nil, cmp.Or(err, fmt.Errorf("kubectl %s %s needs a name", k.Verb, kindName))
+		}
+		if k.Name = name; k.Kind == kind.Secret && k.Verb == "patch" {
+			return nil, errors.New("a patch of a Secret would put its data into every report: apply a manifest instead")
+		}
+		commands = append(commands, k)
+	}
+	return commands, nil
+}
+
+func (k Kubectl) do(r *Run) error {
+	namespace := cmp.Or(k.Namespace, r.Instance.Namespace())
+	if k.Manifest == nil {
+		return k.send(r, placed(sim.Key{Kind: k.Kind, Name: k.Name}, namespace))
+	}
+	objects, err := k.Manifest.objects(r)
+	errs := []error{err}
+	for _, o := range objects {
+		key := placed(sim.KeyOf(o), namespace)
+		if k.Verb == "apply" {
+			errs = append(errs, r.applied.apply(r.World, key, o))
+		} else {
+			errs = append(errs, k.send(r, key))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func placed(key sim.Key, namespace string) sim.Key {
+	if key.Namespace = cmp.Or(key.Namespace, namespace); !key.Kind.Namespaced {
+		key.Namespace = ""
+	}
+	return key
+}
+
+func (k Kubectl) send(r *Run, key sim.Key) error {
+	if k.IgnoreNotFound && r.World.Objects().Get(key) == nil {
+		return nil
+	}
+	request := sim.Request{Verb: sim.Verb(k.Verb), Kind: key.Kind, Namespace: key.Namespace, Name: key.Name}
+	request.PatchType, request.Patch = patchTypes[cmp.Or(k.PatchType, "strategic")], []byte(k.Patch)
+	request.Delete = metav1.DeleteOptions{GracePeriodSeconds: k.Grace, PropagationPolicy: new(cascades[cmp.Or(k.Cascade, "background")])}
+	_, err := r.World.Do(User, request)
+	if err == nil {
+		r.applied.note(key, k.Verb)
+	}
+	return err
+}

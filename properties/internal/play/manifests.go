@@ -1,0 +1,109 @@
+package play
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/sim/manifest"
+)
+
+const builtinPrefix = "builtin:"
+
+// Manifest is a set of objects that kubectl can be given.
+type Manifest struct {
+	// Source is builtin:NAME, or the path under which the objects are saved.
+	Source string
+	// Objects is nil for a built-in one, which the subject renders when the step is taken.
+	Objects []kind.Object
+}
+
+// Bundler is an [Instance] that has built-in manifests.
+type Bundler interface {
+	Manifest(name string) ([]kind.Object, error)
+}
+
+// Builtin returns one of the subject's own manifests.
+func Builtin(name string) *Manifest { return &Manifest{Source: builtinPrefix + name} }
+
+func (m *Manifest) objects(r *Run) ([]kind.Object, error) {
+	if name, builtin := strings.CutPrefix(m.Source, builtinPrefix); builtin {
+		return r.Instance.(Bundler).Manifest(name)
+	}
+	return m.Objects, nil
+}
+
+func (m *Manifest) files() map[string][]byte {
+	if strings.HasPrefix(m.Source, builtinPrefix) {
+		return nil
+	}
+	return map[string][]byte{m.Source: manifest.Marshal(m.Objects)}
+}
+
+// AddNamespaces puts first in the manifest the namespaces that it uses, does not declare, and cannot
+// count on. It returns their names.
+func (m *Manifest) AddNamespaces(existing ...string) (added []string) {
+	existing = append(existing, "", metav1.NamespaceDefault, metav1.NamespaceSystem)
+	for _, o := range m.Objects {
+		if kind.Of(o) == kind.Namespace {
+			existing = append(existing, o.GetName())
+		}
+	}
+	var namespaces []kind.Object
+	for _, o := range m.Objects {
+		if name := o.GetNamespace(); !slices.Contains(existing, name) {
+			existing, added = append(existing, name), append(added, name)
+			namespaces = append(namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		}
+	}
+	m.Objects = append(namespaces, m.Objects...)
+	return added
+}
+
+// Manifests reads the manifests of one scenario, each once. The zero value has no built-in ones.
+type Manifests struct {
+	Builtin []string
+	Warn    func(warnings ...string)
+	read    map[string]*Manifest
+}
+
+// Find returns the manifest that a step of a scenario file names.
+func (m *Manifests) Find(name, scenarioFile string) (*Manifest, error) {
+	if builtin, ok := strings.CutPrefix(name, builtinPrefix); ok {
+		if !slices.Contains(m.Builtin, builtin) {
+			return nil, errors.New(document.Unknown("built-in manifest", builtin, m.Builtin))
+		}
+		return Builtin(builtin), nil
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(filepath.Dir(scenarioFile), name)
+	}
+	if known := m.read[name]; known != nil {
+		return known, nil
+	}
+	file, err := document.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	return m.Add(file)
+}
+
+// Add reads a file's objects. They are saved under a number, since users' file names need not be unique or portable.
+func (m *Manifests) Add(file *document.File) (*Manifest, error) {
+	objects, warnings, err := manifest.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	if m.Warn(warnings...); m.read == nil {
+		m.read = map[string]*Manifest{}
+	}
+	m.read[file.Name] = &Manifest{Source: fmt.Sprintf("manifests/%d.yaml", len(m.read)+1), Objects: objects}
+	return m.read[file.Name], nil
+}

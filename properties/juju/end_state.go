@@ -1,0 +1,94 @@
+package juju
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// End returns the state of each live application, and of the relations between each two.
+func (i *instance) End() map[string]judge.End {
+	l, ends := i.ledger, map[string]judge.End{}
+	objects := map[*judge.Owner][]kind.Object{}
+	for _, o := range l.Objects.List(nil) {
+		// Claims depend on how far a scale got before the next one came. storage-kept sees to those.
+		if k := kind.Of(o); k != kind.Claim && k != kind.Volume && metav1.GetControllerOfNoCopy(o) == nil {
+			objects[l.OwnerOf(o)] = append(objects[l.OwnerOf(o)], o)
+		}
+	}
+	for _, app := range l.all() {
+		if !app.Removed {
+			ends[app.Name] = l.end(app, objects[app.Owner])
+		}
+	}
+	for pair, accepted := range l.related {
+		a, b := l.applications[pair[0]], l.applications[pair[1]]
+		if a.Removed || b.Removed {
+			continue
+		}
+		end := judge.End{Owner: a.Name, Accepted: accepted, Fields: map[string]string{}}
+		for _, r := range l.status.Relations() {
+			if r.Ends[0].Application == a.Name && r.Ends[1].Application == b.Name {
+				end.Fields["the relation "+r.Ends[0].String()+" "+r.Ends[1].String()] = string(r.Life)
+			}
+		}
+		ends[a.Name+" "+b.Name] = end
+	}
+	return ends
+}
+
+func (l *ledger) end(app *application, objects []kind.Object) judge.End {
+	shown, _ := l.status.Application(app.Name)
+	end := judge.End{Owner: app.Name, Accepted: app.accepted, Involves: []string{"application " + app.Name}, Fields: map[string]string{
+		"the config of " + app.Name: shown.Config,
+		"the trust of " + app.Name:  strconv.FormatBool(shown.Trust),
+		"the status of " + app.Name: string(shown.Status.Current),
+	}}
+	// How far an application got before something was put in its way is a matter of timing.
+	if app.cause != "" {
+		return end
+	}
+	var units []string
+	for _, u := range l.status.Units(app.Name) {
+		units = append(units, u.Workload.String())
+	}
+	slices.Sort(units)
+	end.Fields["the scale of "+app.Name] = strconv.Itoa(shown.Scale)
+	end.Fields["the status of the units of "+app.Name] = strings.Join(units, ", ")
+
+	normalise := model.Normaliser(objects)
+	for _, o := range objects {
+		name := sim.KeyOf(o).String()
+		end.Involves = append(end.Involves, name)
+		for path, value := range judge.Flatten(o) {
+			if !model.IsDrawn(o, path) {
+				end.Fields[name+" "+normalise.Replace(path)] = normalise.Replace(value)
+			}
+		}
+	}
+	end.Timed = app.timedFields()
+	return end
+}
+
+// timedFields says where the end depends on who was last: Juju, the charm or the user.
+func (app *application) timedFields() (prefixes []string) {
+	for key := range app.touched {
+		prefixes = append(prefixes, key.String()+" ")
+	}
+	patch, service := app.charm.Hints.PatchService, "service/"+app.Name+" .spec"
+	switch {
+	case patch == nil:
+	case app.Scale == 0 || !slices.Contains(patch.Hooks, "install"):
+		prefixes = append(prefixes, service) // Whether any unit ran the hook.
+	case !app.charm.Sidecar:
+		prefixes = append(prefixes, service+".ports") // Whether the spec's port changed before or after.
+	}
+	return prefixes
+}

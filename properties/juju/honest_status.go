@@ -1,0 +1,129 @@
+package juju
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// showWithin is how long a lasting failure may stay out of status.
+const showWithin = time.Minute
+
+var progressMessages = []string{status.InstallingAgent, status.WaitingForContainer, status.AgentInitialising}
+
+func honestStatus(l *ledger) properties.Invariant {
+	return properties.Invariant{
+		Name:    "honest-status",
+		Promise: "A lasting failure shows in status, with its cause, within a minute of fault-free time; progress messages don't outlive the progress",
+		Watch: func(_ *judge.History, report judge.Report) func(sim.Event) {
+			w := &statusWatch{ledger: l, report: report, hidden: map[string]hiddenFailure{}}
+			return w.observe
+		},
+	}
+}
+
+type statusWatch struct {
+	*ledger
+	report judge.Report
+	// hidden holds the lasting failures that status does not show, by application.
+	hidden map[string]hiddenFailure
+}
+
+type hiddenFailure struct {
+	cause string
+	since time.Duration
+	shown status.Info
+}
+
+func (w *statusWatch) observe(e sim.Event) {
+	// Deadlines come first: one may have passed since the last event, before this one mended matters.
+	for _, name := range slices.Sorted(maps.Keys(w.hidden)) {
+		if failure := w.hidden[name]; e.At > max(failure.since, w.FaultsEnd())+showWithin {
+			w.report.Breach("hidden-failure", name, []string{"application " + name},
+				"for over a minute %s has been stuck on %q, but its status says %s", name, failure.cause, failure.shown)
+		}
+	}
+	switch fact := e.Fact.(type) {
+	case model.Command:
+		for _, name := range append(slices.Collect(maps.Keys(w.hidden)), fact.Target) {
+			w.update(name, e.At)
+		}
+	case status.Application:
+		w.update(fact.Name, e.At)
+	case sim.Change:
+		if fact.Kind == kind.Pod && model.IsOperators(fact.Object()) {
+			w.update(model.ApplicationOf(fact.Object()), e.At)
+		}
+	case judge.Settled:
+		if fact.Restless == "" {
+			w.checkAtRest()
+		}
+	}
+}
+
+func (w *statusWatch) update(name string, now time.Duration) {
+	app := w.applications[name]
+	shown, _ := w.status.Application(name)
+	if app == nil || app.Removed || app.cause == "" || !w.charmCanRun(app) || (isFailure(shown.Status) && strings.Contains(shown.Status.Message, app.cause)) {
+		delete(w.hidden, name)
+		return
+	}
+	failure, known := w.hidden[name]
+	if !known {
+		failure.since = now
+	}
+	failure.cause, failure.shown = app.cause, shown.Status
+	w.hidden[name] = failure
+}
+
+// charmCanRun is false of a podspec application with no operator yet: nothing has failed until its charm has tried.
+func (w *statusWatch) charmCanRun(app *application) bool {
+	operator := sim.Lookup[*corev1.Pod](w.Objects, status.ModelName, app.operatorName()+"-0")
+	return app.charm.Sidecar || (operator != nil && w.OwnerOf(operator) == app.Owner && kind.PodReady(operator))
+}
+
+func isFailure(i status.Info) bool { return i.Current == status.Error || i.Current == status.Blocked }
+
+func isProgress(i status.Info) bool {
+	return i.Current == status.Maintenance || (i.Current == status.Waiting && slices.Contains(progressMessages, i.Message))
+}
+
+// checkAtRest runs when nothing is under way, so any claim that something is must be stale.
+func (w *statusWatch) checkAtRest() {
+	for _, app := range w.all() {
+		shown, exists := w.status.Application(app.Name)
+		if !exists || app.Removed {
+			continue
+		}
+		allReady := true
+		for _, u := range w.status.Units(app.Name) {
+			involves := []string{"unit " + u.Name()}
+			pod := w.podOf(u)
+			ready := pod != nil && kind.PodReady(pod)
+			switch allReady = allReady && ready; {
+			case isProgress(u.Workload):
+				w.report.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", u.Name(), u.Workload)
+			case !ready && u.Workload.Current == status.Active:
+				w.report.Breach("false-health", app.Name, involves, "%s says it is active, but has no ready pod", u.Name())
+			case ready && app.cause == "" && (isFailure(u.Workload) || u.Workload.Current == status.Terminated):
+				w.report.Breach("stale-failure", app.Name, involves, "%s has a ready pod, but still says %s", u.Name(), u.Workload)
+			}
+		}
+		switch involves := []string{"application " + app.Name}; {
+		case isProgress(shown.Status):
+			w.report.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", app.Name, shown.Status)
+		case allReady && app.cause == "" && isFailure(shown.Status):
+			w.report.Breach("stale-failure", app.Name, involves, "nothing is wrong with %s, but it still says %s", app.Name, shown.Status)
+		}
+	}
+}

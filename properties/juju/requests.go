@@ -1,0 +1,35 @@
+package juju
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim/kind"
+)
+
+// ToDelete implements judge.Requests.
+func (l *ledger) ToDelete(owner *judge.Owner, claim *corev1.PersistentVolumeClaim) bool {
+	if model.IsOperators(claim) {
+		return owner.Removed
+	}
+	return l.destroyed || l.storageDestroyed[owner] || l.claimsRemoved[claim.UID]
+}
+
+// ToSet implements judge.Requests. A request counts until the world has settled.
+func (l *ledger) ToSet(owner *judge.Owner, o kind.Object, path string) bool {
+	switch {
+	case path == ".spec.replicas":
+		return true // The scale stands as a request for as long as the application does.
+	case owner.Asks == owner.AsksWhenSettled:
+		return false
+	case strings.Contains(path, ".metadata."):
+		return strings.Contains(path, "juju.is/")
+	case kind.Of(o) == kind.Service:
+		// No command sets a Service's type, and only a podspec sets its ports.
+		return !l.applications[owner.Name].charm.Sidecar && strings.HasPrefix(path, ".spec.ports")
+	}
+	return true
+}

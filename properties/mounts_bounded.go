@@ -1,0 +1,28 @@
+package properties
+
+import (
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+)
+
+// MountsBounded returns the invariant that restarts leak no mounts.
+func MountsBounded() Invariant {
+	return Invariant{
+		Name:    "mounts-bounded",
+		Promise: "A node's mount table does not grow with container restarts",
+		Watch: func(_ *judge.History, report judge.Report) func(sim.Event) {
+			entries := map[string]int{}
+			return func(e sim.Event) {
+				m, ok := e.Fact.(sim.Mounts)
+				if !ok {
+					return
+				}
+				if before, known := entries[m.Node]; known && m.Restart && m.Entries > before {
+					report.Breach("grew", "", []string{"node " + m.Node, "pod/" + m.Pod},
+						"a restart of container %s in pod %s took the mount table of %s from %d entries to %d", m.Container, m.Pod, m.Node, before, m.Entries)
+				}
+				entries[m.Node] = m.Entries
+			}
+		},
+	}
+}
