@@ -12,9 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -89,7 +87,7 @@ func Parse(name string, data []byte) (*File, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return f, nil
 		} else if err != nil {
-			return nil, syntaxError(name, text, err)
+			return nil, syntaxError(name, text)
 		}
 		if err := limits.check(&document); err != nil {
 			return nil, err
@@ -98,25 +96,6 @@ func Parse(name string, data []byte) (*File, error) {
 			f.Documents = append(f.Documents, root)
 		}
 	}
-}
-
-var (
-	yamlComplaint = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-)
-
-func syntaxError(name string, text []byte, err error) error {
-	cause, line := err.Error(), 1 // The parser leaves the line out when it is the first.
-	if m := yamlComplaint.FindStringSubmatch(cause); m != nil {
-		cause = cause[len(m[0]):]
-		if n, err := strconv.Atoi(m[1]); err == nil {
-			line = n
-		}
-	}
-	if m := unknownAnchor.FindStringSubmatch(cause); m != nil {
-		line = lineAt(text, max(0, bytes.Index(text, []byte("*"+m[1]))))
-	}
-	return &Error{File: name, Line: line, Cause: "not valid YAML: " + cause}
 }
 
 // Root returns the only document. It is a missing node if there is none, and a problem if there are more.

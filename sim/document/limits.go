@@ -9,6 +9,7 @@ import (
 const (
 	maxBytes = 16 << 20
 	maxDepth = 200
+	tooDeep  = "nesting is deeper than the limit of 200"
 	tooLarge = "the file is over the limit of 16 MiB"
 )
 
@@ -38,7 +39,7 @@ func (m *meter) measure(n *yaml.Node, depth int) (extent, error) {
 		}
 	}
 	if depth+size.depth > maxDepth {
-		return size, &Error{File: m.file, Line: n.Line, Cause: fmt.Sprintf("nesting is deeper than the limit of %d", maxDepth)}
+		return size, &Error{File: m.file, Line: n.Line, Cause: tooDeep}
 	}
 	for _, child := range n.Content {
 		inner, err := m.measure(child, depth+1)
