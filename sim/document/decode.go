@@ -27,6 +27,7 @@ func (n Node) decode(v reflect.Value) {
 	case t == nodeType:
 		v.Set(reflect.ValueOf(n))
 	case n.Missing() && t.Kind() != reflect.Struct:
+	case t.Kind() == reflect.Pointer && n.free() && t.Elem().Kind() == reflect.Struct && !t.Implements(unmarshalerType):
 	case t.Kind() == reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))
 		n.decode(v.Elem())
@@ -44,9 +45,9 @@ func (n Node) decode(v reflect.Value) {
 		} else {
 			v.SetInt(number)
 		}
-	case n.yaml != nil && n.yaml.Tag == anyTag:
 	case t.Kind() == reflect.Struct:
 		n.decodeStruct(v)
+	case n.free():
 	case t.Kind() == reflect.Map:
 		v.Set(reflect.MakeMap(t))
 		for _, entry := range n.Entries() {
@@ -138,7 +139,7 @@ func (n Node) appendJSON(to []byte) []byte {
 			to = item.appendJSON(separate(to, i))
 		}
 		return append(to, ']')
-	case n.yaml.Tag == anyTag:
+	case n.free():
 		return strconv.AppendInt(to, anyNumber, 10)
 	}
 	text := n.Canonical()

@@ -76,7 +76,7 @@ type Entry struct {
 
 // Entries returns a mapping's keys in the file's order. A missing node has none.
 func (n Node) Entries() []Entry {
-	if n.Missing() {
+	if n.Missing() || n.free() {
 		return nil
 	}
 	if !n.IsMap() {
@@ -134,7 +134,7 @@ func (n Node) OnlyKeys(known ...string) {
 
 // Items returns a list's values. A missing node has none.
 func (n Node) Items() []Node {
-	if n.Missing() {
+	if n.Missing() || n.free() {
 		return nil
 	}
 	if !n.IsList() {
@@ -187,7 +187,7 @@ func (n Node) Texts() []string {
 // OneOf returns a scalar that must be one of the choices, or "" if it is missing.
 func (n Node) OneOf(choices ...string) string {
 	text := n.Text()
-	if text != "" && n.yaml.Tag == anyTag {
+	if text != "" && n.free() {
 		return choices[0]
 	}
 	if text != "" && !slices.Contains(choices, text) {
@@ -202,7 +202,7 @@ func (n Node) Int() int {
 	if n.Missing() {
 		return 0
 	}
-	if n.yaml.Tag == anyTag {
+	if n.free() {
 		return anyNumber
 	}
 	number, err := strconv.ParseInt(strings.TrimSpace(n.yaml.Value), 0, 0)
@@ -215,7 +215,7 @@ func (n Node) Int() int {
 
 // Bool returns a truth value, in any spelling of YAML 1.1. A missing node gives false.
 func (n Node) Bool() bool {
-	if n.Missing() || n.yaml.Tag == anyTag {
+	if n.Missing() || n.free() {
 		return false
 	}
 	value, ok := truth(n.yaml.Value)

@@ -11,6 +11,8 @@ const (
 	anyNumber = 8080
 )
 
+func (n Node) free() bool { return n.yaml != nil && n.yaml.Tag == anyTag }
+
 // Substitute returns a copy of the file in which each scalar, key or value, is replaced. The new text
 // is never parsed as YAML. With free set, it stands for a value of whatever type its field needs.
 func (f *File) Substitute(replace func(text string, quoted bool) (replacement string, free bool)) *File {
