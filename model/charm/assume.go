@@ -96,7 +96,7 @@ func assumedSidecar(name string, stores []string) *Charm {
 // IsPodspec reports whether a file's content looks like a podspec, placeholders and all.
 func IsPodspec(path string, data []byte) bool {
 	template, err := podspec.ParseTemplate(path, data)
-	return err == nil && template.Root().Has("containers") && template.Root().Get("containers").IsList()
+	return err == nil && template.Root().Field("containers").IsList()
 }
 
 // FromPodspec returns a charm with no storage that sets a lone podspec. It is named after the file.

@@ -22,6 +22,16 @@ var (
 // Node receives the mapping that its struct was read from.
 func (n Node) Decode(target any) { n.decode(reflect.ValueOf(target).Elem()) }
 
+// Field is [Node.Get] for a key in any case, as [Node.Decode] matches it.
+func (n Node) Field(key string) Node {
+	for _, entry := range n.Entries() {
+		if strings.EqualFold(entry.Key, key) {
+			return entry.Node
+		}
+	}
+	return Node{file: n.file, line: n.line, key: key}
+}
+
 func (n Node) decode(v reflect.Value) {
 	switch t := v.Type(); {
 	case t == nodeType:
@@ -77,12 +87,18 @@ func (n Node) decodeStruct(v reflect.Value) {
 	if shape.self != nil {
 		v.FieldByIndex(shape.self).Set(reflect.ValueOf(n))
 	}
+	lines := map[int]int{}
 	for _, entry := range n.Entries() {
 		i := slices.IndexFunc(shape.keys, func(key string) bool { return strings.EqualFold(key, entry.Key) })
 		if i < 0 {
 			entry.Errorf("%s", Unknown("key", entry.Key, shape.keys))
 			continue
 		}
+		if first, repeated := lines[i]; repeated {
+			entry.Errorf("the key %q is given twice, first on line %d", shape.keys[i], first)
+			continue
+		}
+		lines[i] = entry.line
 		entry.decode(v.FieldByIndex(shape.fields[i]))
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func read(root document.Node) *Spec {
-	switch version := root.Get("version"); version.Int() {
+	switch version := root.Field("version"); version.Int() {
 	case 0:
 		return readLegacy(root)
 	case 2:

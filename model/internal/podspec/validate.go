@@ -27,7 +27,7 @@ func (s *Spec) validate(root document.Node) {
 		if c.Image == "" && c.ImageDetails.ImagePath == "" {
 			c.Errorf("container %q needs an image or imageDetails.imagePath", c.Name)
 		}
-		c.Get("imagePullPolicy").OneOf("Always", "IfNotPresent", "Never")
+		c.Field("imagePullPolicy").OneOf("Always", "IfNotPresent", "Never")
 		c.validatePorts()
 		s.validateFileSets(c, sets)
 	}
@@ -39,7 +39,7 @@ func (s *Spec) validate(root document.Node) {
 
 func (c *Container) validatePorts() {
 	for _, port := range c.Ports {
-		switch at := c.Get("ports"); {
+		switch at := c.Field("ports"); {
 		case port.ContainerPort < 0 || port.ContainerPort > 65535:
 			at.Errorf("port %d of container %q is not between 1 and 65535", port.ContainerPort, c.Name)
 		case !slices.Contains([]corev1.Protocol{"", corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}, port.Protocol):
@@ -106,7 +106,7 @@ func (s *Spec) validateSource(set FileSet) {
 
 func (s ServiceSettings) validate() {
 	if s.ScalePolicy != "" {
-		s.Get("scalePolicy").OneOf("parallel", "serial")
+		s.Field("scalePolicy").OneOf("parallel", "serial")
 	}
 	switch strategy := s.UpdateStrategy; {
 	case strategy == nil:
