@@ -22,6 +22,18 @@ type reference struct {
 	ConfigMap *keyReference `json:"config-map"`
 }
 
+func (r reference) incomplete() bool {
+	switch {
+	case r.Field != nil:
+		return r.Field.Path == ""
+	case r.Resource != nil:
+		return r.Resource.Resource == ""
+	case r.Secret != nil:
+		return r.Secret.Name == ""
+	}
+	return r.ConfigMap == nil || r.ConfigMap.Name == ""
+}
+
 type keyReference struct {
 	Name     string `json:"name"`
 	Key      string `json:"key"`
@@ -44,7 +56,9 @@ func (c *Container) readEnv(config document.Node) {
 			entry.Errorf("%s must hold exactly one of field, resource, secret and config-map", entry.Key)
 		default:
 			var r reference
-			entry.Decode(&r)
+			if entry.Decode(&r); r.incomplete() {
+				entry.Errorf("%s must name the field's path, the resource, or the secret or config-map that it refers to", entry.Key)
+			}
 			c.addReference(entry.Key, r)
 		}
 	}

@@ -32,8 +32,25 @@ func (s *Spec) validate(root document.Node) {
 		s.validateFileSets(c, sets)
 	}
 	s.Service.validate()
+	declared := map[[2]string]bool{}
+	declare := func(at document.Node, what, name string) {
+		if name == "" {
+			at.Errorf("a %s needs a name", what)
+		} else if declared[[2]string{what, name}] {
+			at.Errorf("there are two %ss named %q", what, name)
+		}
+		declared[[2]string{what, name}] = true
+	}
 	for _, account := range s.Accounts {
-		account.validate()
+		if account.validate(); account.Name != "" {
+			declare(account.Node, "service account", account.Name)
+		}
+	}
+	for _, secret := range s.Secrets {
+		declare(secret.Node, "secret", secret.Name)
+	}
+	for _, service := range s.Services {
+		declare(service.Node, "service", service.Name)
 	}
 }
 
@@ -96,7 +113,7 @@ func (s *Spec) validateSource(set FileSet) {
 	if set.HostPath != nil && set.HostPath.Path == "" {
 		set.Errorf("hostPath of file set %q needs a path", set.Name)
 	}
-	if set.ConfigMap != nil && s.ConfigMaps[set.ConfigMap.Name] == nil {
+	if set.ConfigMap != nil && !slices.Contains(slices.Collect(maps.Keys(s.ConfigMaps)), set.ConfigMap.Name) {
 		set.Errorf("file set %q mounts the ConfigMap %q, which the spec does not declare", set.Name, set.ConfigMap.Name)
 	}
 	if set.Secret != nil && !slices.ContainsFunc(s.Secrets, func(secret Secret) bool { return secret.Name == set.Secret.Name }) {
