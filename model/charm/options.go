@@ -3,10 +3,8 @@ package charm
 import (
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/squall/squall/sim/document"
 )
@@ -79,12 +77,7 @@ func (c *Charm) readOptions(options document.Node) {
 	}
 }
 
-const maskPrefix = "redacted-"
-
-var (
-	secretName  = regexp.MustCompile(`(?i)password|secret|token|[-_]key`)
-	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)([^/@\s]+)@`)
-)
+var secretName = regexp.MustCompile(`(?i)password|secret|token|[-_]key`)
 
 // Mask returns a stable stand-in for the value of an option whose name suggests a secret, and for a
 // password inside a URL. Any other value, and a stand-in, is returned as it is.
@@ -92,20 +85,7 @@ func (o Option) Mask(name, value string) string {
 	// A count or a switch, such as token-lifetime or enable-secrets, must keep its type.
 	isText := o.Type == "" || o.Type == "string" || o.Type == "secret"
 	if isText && value != "" && secretName.MatchString(name) {
-		return standIn(value)
+		return document.StandIn(value)
 	}
-	return urlPassword.ReplaceAllStringFunc(value, func(found string) string {
-		parts := urlPassword.FindStringSubmatch(found)
-		return parts[1] + standIn(parts[2]) + "@"
-	})
-}
-
-// standIn is kept short, so that it tells two values apart but cannot confirm a guess.
-func standIn(secret string) string {
-	if strings.HasPrefix(secret, maskPrefix) {
-		return secret
-	}
-	h := fnv.New32a()
-	_, _ = h.Write([]byte(secret))
-	return fmt.Sprintf("%s%04x", maskPrefix, h.Sum32()>>16^h.Sum32()&0xffff)
+	return document.MaskURLs(value)
 }

@@ -67,7 +67,9 @@ func (n Node) decode(v reflect.Value) {
 		}
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		data, err := base64.StdEncoding.DecodeString(n.Text())
-		if err != nil {
+		if standInPattern.MatchString(n.Text()) {
+			data = []byte(n.Text())
+		} else if err != nil {
 			n.Errorf("%s is not base64", n.key)
 		}
 		v.SetBytes(data)

@@ -40,3 +40,16 @@ func (f *File) Substitute(replace func(text string, quoted bool) (replacement st
 	}
 	return result
 }
+
+// Rewrite changes a scalar to this text, here and wherever an alias names it, and reports whether it differs.
+func (n Node) Rewrite(change func(text string) string) bool {
+	if n.Missing() || n.yaml.Kind != yaml.ScalarNode {
+		return false
+	}
+	text := change(n.yaml.Value)
+	if text == n.yaml.Value {
+		return false
+	}
+	n.yaml.Value, n.yaml.Tag = text, "!!str"
+	return true
+}

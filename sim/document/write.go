@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -15,4 +16,24 @@ func Marshal(value any) []byte {
 		panic(err)
 	}
 	return out.Bytes()
+}
+
+// YAML writes the value again, with its aliases written out and without its comments.
+func (n Node) YAML() []byte { return Marshal(bare(n.yaml)) }
+
+func bare(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return bare(n.Alias)
+	}
+	result := &yaml.Node{Kind: n.Kind, Value: n.Value, Style: n.Style &^ yaml.FlowStyle}
+	if n.Style&yaml.TaggedStyle != 0 || n.ShortTag() == "!!null" {
+		result.Tag = n.Tag
+	}
+	if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || strings.Contains(n.Value, "\n") {
+		result.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range n.Content {
+		result.Content = append(result.Content, bare(child))
+	}
+	return result
 }

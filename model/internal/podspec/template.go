@@ -50,10 +50,24 @@ func ParseTemplate(name string, data []byte) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
+	if root := t.Root(); maskSecrets(root) {
+		t.text = []byte(t.fill(string(root.YAML()), func(s slot, _ string) string { return s.written }))
+	}
 	return t, nil
 }
 
-// Text returns the template as it was written.
+// fill replaces each token in a text.
+func (t *Template) fill(text string, value func(s slot, token string) string) string {
+	return token.ReplaceAllStringFunc(text, func(found string) string {
+		i, err := strconv.Atoi(found[len(tokenPrefix) : len(found)-1])
+		if err != nil || i >= len(t.slots) {
+			return found
+		}
+		return value(t.slots[i], found)
+	})
+}
+
+// Text returns the template as it was written, or written anew if it spelled out a secret.
 func (t *Template) Text() []byte { return t.text }
 
 // Root returns the template's top level, with stand-ins for its placeholders.
@@ -82,12 +96,8 @@ func (t *Template) Render(values map[string]string) (spec *Spec, assumed []strin
 		if !strings.Contains(text, tokenPrefix) {
 			return text, false
 		}
-		result = token.ReplaceAllStringFunc(text, func(found string) string {
-			i, err := strconv.Atoi(found[len(tokenPrefix) : len(found)-1])
-			if err != nil || i >= len(t.slots) {
-				return found
-			}
-			s, alone := t.slots[i], found == text && !quoted
+		result = t.fill(text, func(s slot, found string) string {
+			alone := found == text && !quoted
 			if value, ok := values[s.name]; ok {
 				return value
 			}
