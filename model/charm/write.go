@@ -31,6 +31,26 @@ type storeYAML struct {
 	Multiple map[string]string `yaml:"multiple,omitempty"`
 }
 
+type optionYAML struct {
+	Type    string             `yaml:"type"`
+	Default *document.Verbatim `yaml:"default,omitempty"`
+}
+
+type hintsYAML struct {
+	PatchService     *ServicePatch                `yaml:"patch-service,omitempty"`
+	MissingResources []string                     `yaml:"missing-resources,omitempty"`
+	Values           map[string]document.Verbatim `yaml:"values,omitempty"`
+	FollowersWait    document.Verbatim            `yaml:"followers-wait,omitempty"`
+}
+
+func (h Hints) written() hintsYAML {
+	values := map[string]document.Verbatim{}
+	for name, value := range h.Values {
+		values[name] = document.Verbatim(value)
+	}
+	return hintsYAML{PatchService: h.PatchService, MissingResources: h.MissingResources, Values: values, FollowersWait: document.Verbatim(h.FollowersWait)}
+}
+
 // Files returns a folder that [Parse] reads as this charm, with every assumption written down.
 func (c *Charm) Files() Files {
 	m := metadataYAML{
@@ -65,9 +85,13 @@ func (c *Charm) Files() Files {
 	}
 	files[metadataFile] = document.Marshal(m)
 	if len(c.Options) > 0 {
-		files[configFile] = document.Marshal(map[string]map[string]Option{"options": c.Options})
+		options := map[string]optionYAML{}
+		for name, option := range c.Options {
+			options[name] = optionYAML{Type: option.Type, Default: (*document.Verbatim)(option.Default)}
+		}
+		files[configFile] = document.Marshal(map[string]map[string]optionYAML{"options": options})
 	}
-	if hints := document.Marshal(c.Hints); string(hints) != "{}\n" {
+	if hints := document.Marshal(c.Hints.written()); string(hints) != "{}\n" {
 		files[hintsFile] = hints
 	}
 	return files

@@ -37,3 +37,15 @@ func bare(n *yaml.Node) *yaml.Node {
 	}
 	return result
 }
+
+// Verbatim is text that [Marshal] writes so that it reads back the same. As a plain string, text of
+// several lines would become a block, in which the encoder loses leading blanks and line breaks.
+type Verbatim string
+
+// MarshalYAML implements yaml.Marshaler.
+func (v Verbatim) MarshalYAML() (any, error) {
+	if v == "<<" || strings.ContainsAny(string(v), "\n\u2028\u2029") {
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(v)}, nil
+	}
+	return string(v), nil
+}

@@ -119,18 +119,18 @@ func (s *Scenario) readStep(item document.Node, at Place) {
 // Marshal returns the scenario as a file.
 func (s *Scenario) Marshal() []byte {
 	out := struct {
-		Version         int      `yaml:"version"`
-		Seed            *uint64  `yaml:"seed,omitempty"`
-		Defects         []string `yaml:"defects,omitempty,flow"`
-		ExpectViolation string   `yaml:"expect-violation,omitempty"`
-		Trace           string   `yaml:"trace,omitempty"`
-		Steps           []string `yaml:"steps"`
+		Version         int                 `yaml:"version"`
+		Seed            *uint64             `yaml:"seed,omitempty"`
+		Defects         []string            `yaml:"defects,omitempty,flow"`
+		ExpectViolation string              `yaml:"expect-violation,omitempty"`
+		Trace           string              `yaml:"trace,omitempty"`
+		Steps           []document.Verbatim `yaml:"steps"`
 	}{Version: Version, Seed: s.Seed, ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace}
 	for _, defect := range s.Defects {
 		out.Defects = append(out.Defects, defect.Text)
 	}
 	for _, step := range s.Steps {
-		out.Steps = append(out.Steps, Join(step.Words))
+		out.Steps = append(out.Steps, document.Verbatim(Join(step.Words)))
 	}
 	return document.Marshal(out)
 }
