@@ -181,6 +181,9 @@ func (p *parser) parseSettings() error {
 		if p.Config == nil {
 			p.Config = map[string]string{}
 		}
+		if _, repeated := p.Config[key]; repeated || slices.Contains(p.Reset, key) {
+			return fmt.Errorf("the option %q is given twice", key)
+		}
 		p.Config[key] = value
 	}
 	return nil
@@ -188,7 +191,13 @@ func (p *parser) parseSettings() error {
 
 func (p *parser) parseStorage() error {
 	for _, given := range p.storage {
-		store, text, _ := strings.Cut(given, "=")
+		store, text, ok := strings.Cut(given, "=")
+		if !ok || store == "" {
+			return fmt.Errorf("--storage takes STORE=DIRECTIVE, such as data=10G, not %q", given)
+		}
+		if _, repeated := p.Storage[store]; repeated {
+			return fmt.Errorf("--storage %s is given twice", store)
+		}
 		directive, err := charm.ParseDirective(text)
 		if err != nil {
 			return fmt.Errorf("--storage %s: %w", store, err)

@@ -26,17 +26,29 @@ var (
 // ParseDirective reads a pool, a count and a size, in any order, such as "kubernetes,1,10G".
 func ParseDirective(text string) (Directive, error) {
 	var d Directive
+	given := map[string]bool{}
 	for field := range strings.SplitSeq(text, ",") {
+		var what string
 		field = strings.TrimSpace(field)
-		if count, err := strconv.Atoi(field); err == nil && count >= 0 {
-			d.Count = &count
-		} else if poolPattern.MatchString(field) {
-			d.Pool = field
-		} else if field != "" {
+		switch count, err := strconv.Atoi(field); {
+		case field == "":
+			continue
+		case err == nil && count < 0:
+			return d, fmt.Errorf("the count in %q must not be negative", text)
+		case err == nil:
+			what, d.Count = "count", &count
+		case poolPattern.MatchString(field):
+			what, d.Pool = "pool", field
+		default:
+			what = "size"
 			if d.SizeMiB, err = parseSize(field); err != nil {
 				return d, err
 			}
 		}
+		if given[what] {
+			return d, fmt.Errorf("%q gives the %s twice", text, what)
+		}
+		given[what] = true
 	}
 	return d, nil
 }
