@@ -90,6 +90,9 @@ func (c Command) Words() []string {
 	for _, store := range slices.Sorted(maps.Keys(c.Storage)) {
 		add(true, "--storage", store+"="+c.Storage[store].String())
 	}
+	for _, overlay := range c.Overlays {
+		add(true, "--overlay", overlay)
+	}
 	add(c.Channel != "", "--channel", c.Channel)
 	add(c.Verb == Deploy && c.Trust, "--trust")
 	add(c.Verb == Trust && !c.Trust, "--remove")

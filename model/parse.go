@@ -87,7 +87,12 @@ func (p *parser) defineFlags() {
 		f.Int("revision", 0, "")
 		f.StringArray("resource", nil, "")
 	case Config:
-		f.StringSliceVar(&p.Reset, "reset", nil, "")
+		f.Func("reset", "", func(keys string) error {
+			if p.Reset = append(p.Reset, strings.Split(keys, ",")...); slices.Contains(p.Reset, "") {
+				return errors.New("expected the names of options, joined by commas")
+			}
+			return nil
+		})
 	case AddUnit:
 		f.IntVarP(&p.Units, "num-units", "n", 1, "")
 	case RemoveUnit:
@@ -115,6 +120,9 @@ func (p *parser) parse(words []string) ([]Command, error) {
 	form := forms[p.Verb]
 	if len(args) < form.least || (form.most >= 0 && len(args) > form.most) {
 		return nil, fmt.Errorf("expected %s", form.usage)
+	}
+	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "" || arg[0] == '-' }); i >= 0 {
+		return nil, fmt.Errorf("expected %s, not %q", form.usage, args[i])
 	}
 	var err error
 	switch p.Verb {
