@@ -47,6 +47,7 @@ type draft struct {
 	relations    []document.Node
 	saas         map[string]bool
 	kubernetes   bool
+	machines     *document.Node
 }
 
 type draftApplication struct {
@@ -93,6 +94,9 @@ func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
 
 func (d *draft) merge(root document.Node, file string) {
 	d.kubernetes = d.kubernetes || root.Get("bundle").OneOf("kubernetes") != "" || root.Get("series").Text() == "kubernetes"
+	if root.Has("machines") && d.machines == nil {
+		d.machines = new(root.Get("machines"))
+	}
 	applications := root.Get("applications")
 	if services := root.Get("services"); !services.Missing() {
 		if !applications.Missing() {
@@ -143,7 +147,7 @@ func (d *draft) mergeApplication(entry document.Entry, file string) {
 		case "storage":
 			mergeMap(app.storage, field.Node)
 		case "scale", "num_units":
-			if field.Int() != 0 || entry.Get("scale").Int()+entry.Get("num_units").Int() == 0 {
+			if field.Int() != 0 || (entry.Get("scale").Int() == 0 && entry.Get("num_units").Int() == 0) {
 				app.fields["scale"] = field.Node
 			}
 		case "charm":
@@ -173,10 +177,10 @@ func (d *draft) checkKind(root document.Node) {
 	switch {
 	case len(d.order) > 0 && !d.kubernetes && !slices.ContainsFunc(d.order, hasCharm):
 		root.Errorf("this is an overlay, since no application has a charm: give it with --overlay, after its base bundle")
-	case root.Has("machines"):
-		root.Get("machines").Errorf("this is a machine bundle: Squall models Kubernetes only")
+	case d.machines != nil:
+		d.machines.Errorf("this is a machine bundle: Squall models Kubernetes only")
 	case !d.kubernetes:
-		root.Errorf(`this is a machine bundle, since it does not say "bundle: kubernetes": Squall models Kubernetes only`)
+		root.Errorf(`this is a machine bundle, since it does not say "bundle: kubernetes": Squall models Kubernetes only (give an overlay with --overlay)`)
 	case len(d.order) == 0:
 		root.Errorf("a bundle needs at least one application")
 	case len(d.order) > MaxApplications:

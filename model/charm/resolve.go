@@ -34,7 +34,7 @@ func (l *Library) resolve(d *draft, path string) (*Bundle, error) {
 		if errs = append(errs, err); app == nil {
 			continue
 		}
-		if units += app.Scale; app.Scale < 0 || units > MaxUnits {
+		if units += min(app.Scale, MaxUnits+1); app.Scale < 0 || units > MaxUnits {
 			entry.fields["scale"].Errorf("the scale must not be negative, and a bundle's units are limited to %d", MaxUnits)
 			units = 0
 		}
