@@ -83,7 +83,7 @@ func Parse(dir string, files Files) (*Charm, error) {
 	if c == nil {
 		return nil, errors.Join(errs...)
 	}
-	if !with(configFile, func(root document.Node) { c.readOptions(root.Get("options")) }) {
+	if !with(configFile, c.readConfig) {
 		with(charmcraftFile, func(root document.Node) { c.readOptions(root.Get("config").Get("options")) })
 	}
 	with(hintsFile, c.readHints)

@@ -58,6 +58,9 @@ func readServicePatch(n document.Node) *ServicePatch {
 		patch.Ports = append(patch.Ports, int32(port))
 	}
 	for _, hook := range n.Get("hooks").OneOrMore() {
+		if hook.Text() == "" {
+			hook.Errorf("a hook needs a name")
+		}
 		patch.Hooks = append(patch.Hooks, hook.OneOf("install", "update-status", "pebble-ready", "upgrade-charm"))
 	}
 	if len(patch.Hooks) == 0 {

@@ -64,6 +64,14 @@ func (o Option) read(name string, n document.Node) string {
 	return value
 }
 
+func (c *Charm) readConfig(root document.Node) {
+	// Other keys may hold anchors, but without this one every option would be lost.
+	if !root.Has("options") {
+		root.OnlyKeys("options")
+	}
+	c.readOptions(root.Get("options"))
+}
+
 func (c *Charm) readOptions(options document.Node) {
 	for _, entry := range options.Entries() {
 		option := Option{Type: entry.Get("type").OneOf("string", "int", "float", "boolean", "secret")}

@@ -56,7 +56,12 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 		entry.at.Errorf("application %s has no charm", name)
 		return nil, nil
 	}
-	c := r.copies[reference]
+	// The same relative path may name different folders in a bundle and in its overlay.
+	identity := reference
+	if strings.HasPrefix(reference, ".") {
+		identity = "path:" + Resolve(reference, entry.beside)
+	}
+	c := r.copies[identity]
 	if c == nil {
 		found, err := l.Find(reference, entry.beside)
 		if found == nil && err == nil {
@@ -71,7 +76,7 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 			c = assumedSidecar(Slug(NameOf(reference)), sortedKeys(entry.storage))
 			r.assumed[c] = true
 		}
-		r.copies[reference] = c
+		r.copies[identity] = c
 	}
 	app := &Application{
 		Name: name, Charm: c, Config: map[string]string{}, Storage: map[string]Directive{},
@@ -82,7 +87,11 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 			c.Options[key] = Option{Type: "string"}
 			r.added[c] = append(r.added[c], "option "+key)
 		}
-		app.Config[key] = c.Options[key].read(key, entry.options[key])
+		value := entry.options[key]
+		if text := value.Text(); strings.HasPrefix(text, "include-file://") || strings.HasPrefix(text, "include-base64://") {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the file that option %s includes is not read: its name stands for its content", value.Place(), key))
+		}
+		app.Config[key] = c.Options[key].read(key, value)
 	}
 	for _, key := range sortedKeys(entry.storage) {
 		r.storage(app, document.Entry{Key: key, Node: entry.storage[key]})
@@ -126,7 +135,9 @@ func (r *resolver) relation(d *draft, n document.Node) {
 		return
 	}
 	if pairs := Matches(apps[0].Charm, endpoints[0], apps[1].Charm, endpoints[1]); len(pairs) > 0 {
-		endpoints = pairs[0]
+		if endpoints = pairs[0]; len(pairs) > 1 {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the relation is ambiguous: took %s:%s and %s:%s", n.Place(), apps[0].Name, endpoints[0], apps[1].Name, endpoints[1]))
+		}
 	} else {
 		endpoints = r.assumeEndpoints(apps, endpoints)
 	}
