@@ -5,54 +5,57 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/mattn/go-shellwords"
 )
 
-// Split reads a line as a shell would, but expands and runs nothing. Commands are joined by && or ;.
+// piece matches quoted text, an escape, a run of ordinary characters, && or any one character.
+var piece = regexp.MustCompile(`(?s)^(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[\w=./-]+|&&|.)`)
+
+// inDoubleQuotes undoes the only escapes that a shell knows there.
+var inDoubleQuotes = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`", "\\\n", "")
+
+// Split reads a line as a shell would, but expands and runs nothing. Commands are joined by &&, ; or a line break.
 func Split(line string) ([][]string, error) {
-	var commands [][]string
-	for rest := []rune(separateLines(line)); len(rest) > 0; {
-		parser := shellwords.Parser{ParseComment: true}
-		words, err := parser.Parse(string(rest))
-		if err != nil {
-			return nil, errors.New("the step has an open quote, or a bracket that is not in quotes")
+	var (
+		commands     [][]string
+		words, parts []string
+	)
+	endWord := func() {
+		if parts != nil {
+			words, parts = append(words, strings.Join(parts, "")), nil
 		}
-		if len(words) > 0 {
-			commands = append(commands, words)
+	}
+	endCommand := func() {
+		if endWord(); words != nil {
+			commands, words = append(commands, words), nil
 		}
-		if parser.Position < 0 {
-			break
-		}
-		switch rest = rest[parser.Position:]; {
-		case rest[0] == ';':
-			rest = rest[1:]
-		case len(rest) > 1 && string(rest[:2]) == "&&":
-			rest = rest[2:]
+	}
+	for line != "" {
+		found := piece.FindString(line)
+		switch line = line[len(found):]; {
+		case found == "\\\n":
+		case found == " " || found == "\t" || found == "\r":
+			endWord()
+		case found == "\n" || found == ";" || found == "&&":
+			endCommand()
+		case found == "#" && parts == nil:
+			_, line, _ = strings.Cut(line, "\n")
+			endCommand()
+		case found == "'" || found == `"`:
+			return nil, errors.New("the step has an open quote")
+		case found == `\`:
+			return nil, errors.New("the step ends in a backslash")
+		case len(found) == 1 && strings.Contains("|&<>()`", found):
+			return nil, fmt.Errorf("steps are not run by a shell, so %q has no meaning here outside quotes: only && and ; join commands", found)
+		case found[0] == '\'':
+			parts = append(parts, found[1:len(found)-1])
+		case found[0] == '"':
+			parts = append(parts, inDoubleQuotes.Replace(found[1:len(found)-1]))
 		default:
-			return nil, fmt.Errorf("steps are not run by a shell, so %q has no meaning here: only && and ; join commands", string(rest[0]))
+			parts = append(parts, strings.TrimPrefix(found, `\`))
 		}
 	}
+	endCommand()
 	return commands, nil
-}
-
-// quotedOrBreak matches what separateLines must look at: quoted text, a comment, an escape or a line break.
-var quotedOrBreak = regexp.MustCompile(`(?s)'[^']*'|"(?:[^"\\]|\\.)*"|(?:^|[ \t])#[^\n]*|\\.|\n(?:#[^\n]*)?`)
-
-// separateLines ends a command at each line break, as a shell does and the word splitter does not.
-func separateLines(text string) string {
-	if !strings.Contains(text, "\n") {
-		return text
-	}
-	return quotedOrBreak.ReplaceAllStringFunc(text, func(found string) string {
-		switch {
-		case found[0] == '\n':
-			return ";"
-		case found == "\\\n" || found[0] == '#' || found[0] == ' ' || found[0] == '\t':
-			return " "
-		}
-		return found
-	})
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
