@@ -93,7 +93,9 @@ func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
 }
 
 func (d *draft) merge(root document.Node, file string) {
-	d.kubernetes = d.kubernetes || root.Get("bundle").OneOf("kubernetes") != "" || root.Get("series").Text() == "kubernetes"
+	// A misspelt kind is a problem of its own, not a sign of a machine bundle.
+	root.Get("bundle").OneOf("kubernetes")
+	d.kubernetes = d.kubernetes || root.Get("bundle").Text() != "" || root.Get("series").Text() == "kubernetes"
 	if root.Has("machines") && d.machines == nil {
 		d.machines = new(root.Get("machines"))
 	}

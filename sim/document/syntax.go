@@ -12,7 +12,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var complaintPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var (
+	complaintPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	hardSpace       = regexp.MustCompile(`^[ -]*([\w.-]+:)?\x{a0}`)
+)
+
+const hardSpaceCause = "the line has a no-break space, as text from web pages often does: use a plain space"
 
 // syntaxError finds the first line by which the text is broken in the way that it is as a whole.
 // The parser's own line is no use: it is often that of the enclosing block, one short, or left out.
@@ -44,8 +49,17 @@ func syntaxError(name string, text []byte) error {
 	if strings.HasPrefix(cause, "exceeded max depth") {
 		return &Error{File: name, Line: line, Cause: tooDeep}
 	}
-	if content := text[ends[line-1]:ends[line]]; bytes.HasPrefix(bytes.TrimLeft(content, " "), []byte("\t")) {
+	content := func(line int) []byte { return text[ends[max(line-1, 0)]:ends[line]] }
+	switch start := bytes.TrimLeft(content(line), " "); {
+	case bytes.HasPrefix(start, []byte("\t")):
 		cause = "the line is indented with a tab: use spaces"
+	case bytes.HasPrefix(start, []byte("```")):
+		cause = "the line is a Markdown fence: remove it"
+	case hardSpace.Match(start):
+		cause = hardSpaceCause
+	case hardSpace.Match(content(line - 1)):
+		// Such a line reads as the start of a long value, which only the next one breaks.
+		line, cause = line-1, hardSpaceCause
 	}
 	return &Error{File: name, Line: line, Cause: "not valid YAML: " + cause}
 }
