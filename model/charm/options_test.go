@@ -1,0 +1,34 @@
+package charm_test
+
+import (
+	"testing"
+
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/sim/document"
+	check "github.com/squall/squall/sim/document/documenttest"
+)
+
+func TestSecretDefaultsAreMasked(t *testing.T) {
+	c := load(t, files{"metadata.yaml": podspecMetadata, "config.yaml": `options:
+  admin-password: {default: hunter2}
+  api_key: {default: ""}
+  token-lifetime: {type: int, default: 60}
+  monkey: {default: "db://me:hunter2@host"}
+`})
+	masked := document.StandIn("hunter2")
+	check.Equal(t, c.Options, map[string]charm.Option{
+		"admin-password": {Type: "string", Default: &masked}, "api_key": {Type: "string", Default: new("")},
+		"token-lifetime": {Type: "int", Default: new("60")}, "monkey": {Type: "string", Default: new("db://me:" + masked + "@host")},
+	})
+}
+
+func TestCheckConfig(t *testing.T) {
+	c := load(t, files{"metadata.yaml": "name: a", "config.yaml": "options: {debug: {type: boolean}, ratio: {type: float}}"})
+	got, err := c.CheckConfig(map[string]string{"debug": "True", "ratio": "0.5"})
+	check.OK(t, err)
+	check.Equal(t, got, map[string]string{"debug": "true", "ratio": "0.5"})
+	_, err = c.CheckConfig(map[string]string{"ratio": "half"})
+	check.Problems(t, err, `option "ratio": expected float, got "half"`)
+	_, err = c.CheckConfig(map[string]string{"debgu": "true"})
+	check.Problems(t, err, `did you mean "debug"?`)
+}
