@@ -1,0 +1,84 @@
+package model_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/charm"
+	check "github.com/squall/squall/sim/document/documenttest"
+)
+
+func TestParseCommandAndWords(t *testing.T) {
+	for line, want := range map[string][]model.Command{
+		"status --format json": nil,
+		"config web":           nil,
+		"config web port":      nil,
+		"deploy web":           {{Verb: model.Deploy, Source: "web", Units: 1}},
+		"deploy -m test ./web shop -n0 --trust --channel=edge --config a=b=c --config d= --storage data=fast,2,1G": {{
+			Verb: model.Deploy, Source: "./web", Target: "shop", Trust: true, Channel: "edge", Config: map[string]string{"a": "b=c", "d": ""},
+			Storage: map[string]charm.Directive{"data": {Pool: "fast", Count: new(2), SizeMiB: 1024}},
+		}},
+		"deploy b.yaml --overlay x.yaml --overlay y.yaml": {{Verb: model.Deploy, Source: "b.yaml", Units: 1, Overlays: []string{"x.yaml", "y.yaml"}}},
+		"config web a=1 --reset b,c --reset d":            {{Verb: model.Config, Target: "web", Config: map[string]string{"a": "1"}, Reset: []string{"b", "c", "d"}}},
+		"scale-application web 0":                         {{Verb: model.Scale, Target: "web"}},
+		"add-unit web":                                    {{Verb: model.AddUnit, Target: "web", Units: 1}},
+		"add-unit web -n 3":                               {{Verb: model.AddUnit, Target: "web", Units: 3}},
+		"remove-unit web --num-units 2":                   {{Verb: model.RemoveUnit, Target: "web", Units: 2}},
+		"upgrade-charm web --channel edge":                {{Verb: model.Refresh, Target: "web", Channel: "edge"}},
+		"trust web --scope=cluster":                       {{Verb: model.Trust, Target: "web", Trust: true}},
+		"trust web --remove":                              {{Verb: model.Trust, Target: "web"}},
+		"relate web:db pg":                                {{Verb: model.Integrate, Target: "web:db", Other: "pg"}},
+		"remove-relation web pg --force":                  {{Verb: model.RemoveRelation, Target: "web", Other: "pg", Force: true}},
+		"remove-storage data/0":                           {{Verb: model.RemoveStorage, Target: "data/0"}},
+		"destroy-model test -y --destroy-storage":         {{Verb: model.DestroyModel, DestroyStorage: true}},
+		"remove-application a b --force --no-wait --no-prompt": {
+			{Verb: model.RemoveApplication, Target: "a", Force: true, NoWait: true}, {Verb: model.RemoveApplication, Target: "b", Force: true, NoWait: true},
+		},
+	} {
+		t.Run(line, func(t *testing.T) {
+			got, err := model.ParseCommand(strings.Fields(line))
+			check.OK(t, err)
+			check.Equal(t, got, want)
+			for _, command := range got {
+				again, err := model.ParseCommand(command.Words())
+				check.OK(t, err)
+				check.Equal(t, again, []model.Command{command})
+			}
+		})
+	}
+}
+
+func TestParseCommandRefuses(t *testing.T) {
+	for line, want := range map[string]string{
+		"":                                       "juju needs a command",
+		"depoly web":                             `did you mean "deploy"?`,
+		"deploy":                                 "juju deploy: expected CHARM",
+		"deploy web --trsut":                     `unknown flag "--trsut"; did you mean "--trust"?`,
+		"deploy web --help":                      "--help is not accepted",
+		"deploy web -n 50001":                    "over the limit of 50000",
+		"deploy web --config a.yaml":             `expected KEY=VALUE, not "a.yaml"`,
+		"deploy web --storage 10G":               "--storage takes STORE=DIRECTIVE",
+		"deploy web --storage a=1Gi":             `--storage a: "1Gi" is not a size`,
+		"deploy web --storage a=1 --storage a=2": "--storage a is given twice",
+		"config web a=1 a=2":                     `the option "a" is given twice`,
+		"config web a=1 --reset a":               `the option "a" is given twice`,
+		"config web --reset a,":                  "expected the names of options",
+		"scale-application web two":              `must be a whole number, not "two"`,
+		"scale-application -- web -1":            `not "-1"`,
+		"remove-unit web/0":                      "cannot be removed by name",
+		"integrate web":                          "expected APPLICATION[:ENDPOINT]",
+	} {
+		t.Run(line, func(t *testing.T) {
+			_, err := model.ParseCommand(strings.Fields(line))
+			check.Problems(t, err, want)
+		})
+	}
+}
+
+func TestWordsNameTheApplicationOnlyIfItsCharmDoesNot(t *testing.T) {
+	command := model.Command{Verb: model.Deploy, Source: "./src", Target: "web", Charm: &charm.Charm{Name: "web"}, Units: 1}
+	check.Equal(t, command.String(), "juju deploy ./src")
+	command.Target = "shop"
+	check.Equal(t, command.String(), "juju deploy ./src shop")
+}
