@@ -22,11 +22,22 @@ var (
 // Node receives the mapping that its struct was read from.
 func (n Node) Decode(target any) { n.decode(reflect.ValueOf(target).Elem()) }
 
+// Field is [Node.Get] for a key in any case, as [Node.Decode] matches it.
+func (n Node) Field(key string) Node {
+	for _, entry := range n.Entries() {
+		if strings.EqualFold(entry.Key, key) {
+			return entry.Node
+		}
+	}
+	return Node{file: n.file, line: n.line, key: key}
+}
+
 func (n Node) decode(v reflect.Value) {
 	switch t := v.Type(); {
 	case t == nodeType:
 		v.Set(reflect.ValueOf(n))
 	case n.Missing() && t.Kind() != reflect.Struct:
+	case t.Kind() == reflect.Pointer && n.free() && t.Elem().Kind() == reflect.Struct && !t.Implements(unmarshalerType):
 	case t.Kind() == reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))
 		n.decode(v.Elem())
@@ -44,9 +55,9 @@ func (n Node) decode(v reflect.Value) {
 		} else {
 			v.SetInt(number)
 		}
-	case n.yaml != nil && n.yaml.Tag == anyTag:
 	case t.Kind() == reflect.Struct:
 		n.decodeStruct(v)
+	case n.free():
 	case t.Kind() == reflect.Map:
 		v.Set(reflect.MakeMap(t))
 		for _, entry := range n.Entries() {
@@ -56,7 +67,9 @@ func (n Node) decode(v reflect.Value) {
 		}
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		data, err := base64.StdEncoding.DecodeString(n.Text())
-		if err != nil {
+		if standInPattern.MatchString(n.Text()) {
+			data = []byte(n.Text())
+		} else if err != nil {
 			n.Errorf("%s is not base64", n.key)
 		}
 		v.SetBytes(data)
@@ -76,12 +89,18 @@ func (n Node) decodeStruct(v reflect.Value) {
 	if shape.self != nil {
 		v.FieldByIndex(shape.self).Set(reflect.ValueOf(n))
 	}
+	lines := map[int]int{}
 	for _, entry := range n.Entries() {
 		i := slices.IndexFunc(shape.keys, func(key string) bool { return strings.EqualFold(key, entry.Key) })
 		if i < 0 {
 			entry.Errorf("%s", Unknown("key", entry.Key, shape.keys))
 			continue
 		}
+		if first, repeated := lines[i]; repeated {
+			entry.Errorf("the key %q is given twice, first on line %d", shape.keys[i], first)
+			continue
+		}
+		lines[i] = entry.line
 		entry.decode(v.FieldByIndex(shape.fields[i]))
 	}
 }
@@ -138,7 +157,7 @@ func (n Node) appendJSON(to []byte) []byte {
 			to = item.appendJSON(separate(to, i))
 		}
 		return append(to, ']')
-	case n.yaml.Tag == anyTag:
+	case n.free():
 		return strconv.AppendInt(to, anyNumber, 10)
 	}
 	text := n.Canonical()

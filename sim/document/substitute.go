@@ -11,6 +11,8 @@ const (
 	anyNumber = 8080
 )
 
+func (n Node) free() bool { return n.yaml != nil && n.yaml.Tag == anyTag }
+
 // Substitute returns a copy of the file in which each scalar, key or value, is replaced. The new text
 // is never parsed as YAML. With free set, it stands for a value of whatever type its field needs.
 func (f *File) Substitute(replace func(text string, quoted bool) (replacement string, free bool)) *File {
@@ -37,4 +39,17 @@ func (f *File) Substitute(replace func(text string, quoted bool) (replacement st
 		result.Documents = append(result.Documents, result.node(rewrite(document.yaml)))
 	}
 	return result
+}
+
+// Rewrite changes a scalar to this text, here and wherever an alias names it, and reports whether it differs.
+func (n Node) Rewrite(change func(text string) string) bool {
+	if n.Missing() || n.yaml.Kind != yaml.ScalarNode {
+		return false
+	}
+	text := change(n.yaml.Value)
+	if text == n.yaml.Value {
+		return false
+	}
+	n.yaml.Value, n.yaml.Tag = text, "!!str"
+	return true
 }

@@ -27,19 +27,36 @@ func (s *Spec) validate(root document.Node) {
 		if c.Image == "" && c.ImageDetails.ImagePath == "" {
 			c.Errorf("container %q needs an image or imageDetails.imagePath", c.Name)
 		}
-		c.Get("imagePullPolicy").OneOf("Always", "IfNotPresent", "Never")
+		c.Field("imagePullPolicy").OneOf("Always", "IfNotPresent", "Never")
 		c.validatePorts()
 		s.validateFileSets(c, sets)
 	}
 	s.Service.validate()
+	declared := map[[2]string]bool{}
+	declare := func(at document.Node, what, name string) {
+		if name == "" {
+			at.Errorf("a %s needs a name", what)
+		} else if declared[[2]string{what, name}] {
+			at.Errorf("there are two %ss named %q", what, name)
+		}
+		declared[[2]string{what, name}] = true
+	}
 	for _, account := range s.Accounts {
-		account.validate()
+		if account.validate(); account.Name != "" {
+			declare(account.Node, "service account", account.Name)
+		}
+	}
+	for _, secret := range s.Secrets {
+		declare(secret.Node, "secret", secret.Name)
+	}
+	for _, service := range s.Services {
+		declare(service.Node, "service", service.Name)
 	}
 }
 
 func (c *Container) validatePorts() {
 	for _, port := range c.Ports {
-		switch at := c.Get("ports"); {
+		switch at := c.Field("ports"); {
 		case port.ContainerPort < 0 || port.ContainerPort > 65535:
 			at.Errorf("port %d of container %q is not between 1 and 65535", port.ContainerPort, c.Name)
 		case !slices.Contains([]corev1.Protocol{"", corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}, port.Protocol):
@@ -96,7 +113,7 @@ func (s *Spec) validateSource(set FileSet) {
 	if set.HostPath != nil && set.HostPath.Path == "" {
 		set.Errorf("hostPath of file set %q needs a path", set.Name)
 	}
-	if set.ConfigMap != nil && s.ConfigMaps[set.ConfigMap.Name] == nil {
+	if set.ConfigMap != nil && !slices.Contains(slices.Collect(maps.Keys(s.ConfigMaps)), set.ConfigMap.Name) {
 		set.Errorf("file set %q mounts the ConfigMap %q, which the spec does not declare", set.Name, set.ConfigMap.Name)
 	}
 	if set.Secret != nil && !slices.ContainsFunc(s.Secrets, func(secret Secret) bool { return secret.Name == set.Secret.Name }) {
@@ -106,7 +123,7 @@ func (s *Spec) validateSource(set FileSet) {
 
 func (s ServiceSettings) validate() {
 	if s.ScalePolicy != "" {
-		s.Get("scalePolicy").OneOf("parallel", "serial")
+		s.Field("scalePolicy").OneOf("parallel", "serial")
 	}
 	switch strategy := s.UpdateStrategy; {
 	case strategy == nil:
