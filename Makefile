@@ -6,7 +6,7 @@ LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
 .PHONY: run build test lint format
 
 run: build
-	bin/squall check fixtures/examples/shop.yaml --seed 1
+	bin/squall bugs --seed 1
 
 build:
 	go build -o bin/ ./suites/cmd/squall

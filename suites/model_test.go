@@ -4,15 +4,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/suites/internal/blame"
 )
-
-func knownDefect(name string) error {
-	_, err := defects.Find(name)
-	return err
-}
 
 // The scenarios say what they expect themselves. Several seeds keep them from leaning on one timing.
 func TestModelBehavesAsItsScenariosSay(t *testing.T) {
@@ -23,7 +18,7 @@ func TestModelBehavesAsItsScenariosSay(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			scenario, err := juju.ReadScenario(path, nil, knownDefect)
+			scenario, err := juju.ReadScenario(path, nil, blame.CheckName)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -32,11 +32,20 @@ type Scenario struct {
 // ReadScenario reads a scenario and all that its steps refer to. Charms are looked up in charmDirs
 // first. checkDefect vets each defect's name. The error names the file and the line of every problem.
 func ReadScenario(path string, charmDirs []string, checkDefect func(name string) error) (*Scenario, error) {
+	data, err := document.ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParseScenario(path, data, charmDirs, checkDefect)
+}
+
+// ParseScenario is [ReadScenario] for a file's content. Its steps' paths are taken relative to path.
+func ParseScenario(path string, data []byte, charmDirs []string, checkDefect func(name string) error) (*Scenario, error) {
 	l, err := newLoader(charmDirs)
 	if err != nil {
 		return nil, err
 	}
-	written, err := scenario.Read(path)
+	written, err := scenario.Parse(path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -73,23 +82,16 @@ func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*
 	s.judge(played, result.Violations)
 	for _, f := range played.Findings {
 		f.Run = into.Runs
-		played.Verdict, into.Verdict = report.Violation, report.Violation
+		played.Verdict = report.Violation
 	}
-
-	into.Runs++
-	into.Digest += played.Recording.Digest
-	into.Simulated += result.Duration
-	into.Scenarios, into.Violations = append(into.Scenarios, played), append(into.Violations, played.Findings...)
-	into.Applications = append(into.Applications, result.Owners...)
-	slices.Sort(into.Applications)
-	into.Applications = slices.Compact(into.Applications)
-	for fault, n := range result.Struck {
-		into.Faults[fault] += n
-	}
+	reached := map[string]int{}
 	for _, defect := range result.Reached {
-		into.Reached[defect]++
+		reached[defect] = 1
 	}
-	into.Warnings = slices.Concat(into.Warnings, s.warnings, s.warningsAbout(result))
+	into.Add(&report.Summary{
+		Runs: 1, Digest: played.Recording.Digest, Simulated: result.Duration, Applications: result.Owners, Faults: result.Struck, Reached: reached,
+		Warnings: slices.Concat(s.warnings, s.warningsAbout(result)), Scenarios: []*report.Played{played}, Violations: played.Findings,
+	})
 	return played, nil
 }
 

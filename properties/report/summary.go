@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -56,6 +57,24 @@ func New(seed uint64) *Summary {
 	return &Summary{
 		Version: Version, Verdict: Pass, Seed: seed, Faults: map[string]int{}, Reached: map[string]int{},
 		Applications: []string{}, Warnings: []string{}, Violations: []*Finding{}, Defects: []Defect{},
+	}
+}
+
+// Add takes in the runs of another summary.
+func (s *Summary) Add(other *Summary) {
+	s.Runs, s.Digest, s.Simulated = s.Runs+other.Runs, s.Digest+other.Digest, s.Simulated+other.Simulated
+	s.Warnings, s.Violations = append(s.Warnings, other.Warnings...), append(s.Violations, other.Violations...)
+	s.Scenarios, s.Applications = append(s.Scenarios, other.Scenarios...), append(s.Applications, other.Applications...)
+	slices.Sort(s.Applications)
+	s.Applications = slices.Compact(s.Applications)
+	for fault, n := range other.Faults {
+		s.Faults[fault] += n
+	}
+	for defect, n := range other.Reached {
+		s.Reached[defect] += n
+	}
+	if len(s.Violations) > 0 {
+		s.Verdict = Violation
 	}
 }
 
@@ -114,6 +133,8 @@ type Defect struct {
 	Name    string  `json:"name"`
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason"`
+	// Reported says where, against which versions, and with what fix.
+	Reported string `json:"reported"`
 }
 
 // Outcome is what became of a defect.

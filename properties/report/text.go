@@ -39,7 +39,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 	p := &printer{w: w}
 	if len(s.Scenarios) == 0 {
 		for _, f := range s.Violations {
-			p.finding(f, fmt.Sprintf("Shrunk from run %d (%s in all)", f.Run, plural(f.Count, "run")))
+			p.shrunk(f)
 		}
 	}
 	for _, played := range s.Scenarios {
@@ -47,6 +47,17 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	p.totals(s)
 	return p.err
+}
+
+// WriteText writes a finding of a search for people.
+func (f *Finding) WriteText(w io.Writer) error {
+	p := &printer{w: w}
+	p.shrunk(f)
+	return p.err
+}
+
+func (p *printer) shrunk(f *Finding) {
+	p.finding(f, fmt.Sprintf("Shrunk from run %d (hit in %s)", f.Run, plural(f.Count, "run")))
 }
 
 func (p *printer) played(played *Played) {
@@ -87,9 +98,12 @@ func (p *printer) finding(f *Finding, stepsHeading string) {
 func (p *printer) totals(s *Summary) {
 	if len(s.Defects) == 0 {
 		p.printf("Subject:      reference model, not a Juju release\n")
+	} else {
+		p.printf("Subject:      the model with %s on; a verdict about it is not one about Juju itself\n", plural(len(s.Defects), "defect"))
 	}
 	for _, d := range s.Defects {
 		p.printf("Defect:       %s: %s (%s)\n", d.Name, d.Outcome, d.Reason)
+		p.printf("              %s\n", d.Reported)
 	}
 	p.printf("Applications: %s\n", orNone(s.Applications))
 	var struck []string

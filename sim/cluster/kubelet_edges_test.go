@@ -5,8 +5,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/simtest"
@@ -62,4 +60,3 @@ func TestSettleWaitsForARebootOfAnIdleCluster(t *testing.T) {
 	w.Quiesce()
 	simtest.Equal(t, "restarts", simtest.Current(w, pod).Status.ContainerStatuses[0].RestartCount, 1)
 }
-

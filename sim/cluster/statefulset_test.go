@@ -31,10 +31,13 @@ func TestAnOrderedSetMovesOnePodAtATime(t *testing.T) {
 }
 
 func TestAParallelSetWaitsForNoPod(t *testing.T) {
-	w, _ := start(t, 1)
+	w, c := start(t, 1)
+	if err := c.PowerOff("node-1"); err != nil {
+		t.Fatal(err)
+	}
 	set := simtest.StatefulSet("db", 3)
 	// These pods never become ready, and never go.
-	set.Spec.Template.Spec.NodeName, set.Spec.PodManagementPolicy = "absent", appsv1.ParallelPodManagement
+	set.Spec.Template.Spec.NodeName, set.Spec.PodManagementPolicy = "node-1", appsv1.ParallelPodManagement
 	steps := podSteps(w)
 	change(w, settled(w, set), func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 0 })
 	simtest.Sequence(t, "steps", steps(), "add db-0", "add db-1", "add db-2", "stop db-2", "stop db-1", "stop db-0")

@@ -3,7 +3,6 @@ package manifest
 
 import (
 	"fmt"
-	"hash/fnv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -61,8 +60,6 @@ func withoutServerFields(o kind.Object) kind.Object {
 	return o
 }
 
-const standInPrefix = "redacted-"
-
 // Redacted returns a copy of an object that may be shown: with its kind, and stand-ins for a Secret's data.
 func Redacted(o kind.Object) kind.Object {
 	o = kind.ShallowCopy(o)
@@ -73,23 +70,13 @@ func Redacted(o kind.Object) kind.Object {
 	}
 	data := map[string][]byte{}
 	for key, value := range secret.Data {
-		data[key] = standIn(value)
+		data[key] = []byte(document.StandIn(string(value)))
 	}
 	for key, value := range secret.StringData {
-		data[key] = standIn([]byte(value))
+		data[key] = []byte(document.StandIn(value))
 	}
 	secret.Data, secret.StringData = data, nil
 	return secret
-}
-
-// standIn is kept short, so that it tells two values apart but cannot confirm a guess.
-func standIn(secret []byte) []byte {
-	if strings.HasPrefix(string(secret), standInPrefix) && len(secret) == len(standInPrefix)+4 {
-		return secret
-	}
-	h := fnv.New32a()
-	_, _ = h.Write(secret)
-	return fmt.Appendf(nil, "%s%04x", standInPrefix, h.Sum32()>>16^h.Sum32()&0xffff)
 }
 
 // Marshal returns a file that [Read] reads as these objects.

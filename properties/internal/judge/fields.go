@@ -42,7 +42,7 @@ func Differences(before, after map[string]string) (changed []Field) {
 }
 
 // Flatten returns an object's values by path. It leaves out the status, and all metadata but labels and
-// annotations. Items that have a port or a name go by that, so that their order does not matter.
+// annotations. Items that have a path, a port or a name go by that, so that their order does not matter.
 func Flatten(o kind.Object) map[string]string {
 	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(manifest.Redacted(o)) // API objects always convert.
 	delete(tree, "status")
@@ -74,7 +74,7 @@ func flatten(into map[string]string, path string, value any) {
 
 func itemKey(position int, item any) string {
 	fields, _ := item.(map[string]any)
-	for _, key := range []string{"mountPath", "port", "name"} {
+	for _, key := range []string{"mountPath", "path", "port", "name"} {
 		if value, ok := fields[key]; ok {
 			return fmt.Sprint(value)
 		}

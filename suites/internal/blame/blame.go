@@ -3,6 +3,7 @@ package blame
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,28 @@ func Release(on []defects.Defect) model.Release {
 		names = append(names, d.Name)
 	}
 	return model.WithDefects(names...)
+}
+
+// Choose returns the defects of these names, with those that were reported against a Juju series, if one is given.
+func Choose(names []string, series string) (on []defects.Defect, err error) {
+	if series != "" {
+		on, err = defects.InSeries(series)
+	}
+	errs := []error{err}
+	for _, name := range names {
+		d, err := defects.Find(name)
+		on, errs = append(on, d), append(errs, err)
+	}
+	// Neither their order nor repeats matter.
+	return slices.DeleteFunc(defects.All(), func(d defects.Defect) bool {
+		return !slices.ContainsFunc(on, func(chosen defects.Defect) bool { return chosen.Name == d.Name })
+	}), errors.Join(errs...)
+}
+
+// CheckName is an error if there is no defect of this name.
+func CheckName(name string) error {
+	_, err := defects.Find(name)
+	return err
 }
 
 // Names returns the defects' names.
@@ -43,7 +66,7 @@ func Assign(ctx context.Context, summary *report.Summary, findings []*report.Fin
 		}
 	}
 	for _, d := range on {
-		outcome := report.Defect{Name: string(d.Name), Outcome: report.NotExercised, Reason: "it needs " + d.Needs}
+		outcome := report.Defect{Name: string(d.Name), Outcome: report.NotExercised, Reason: "it needs " + d.Needs, Reported: d.Provenance()}
 		if f := hitBy[d.Name]; f != nil {
 			outcome.Outcome, outcome.Reason = report.Hit, fmt.Sprintf("it broke %s in run %d", f.Invariant, f.Run)
 		} else if runs := summary.Reached[outcome.Name]; runs > 0 {

@@ -49,11 +49,9 @@ func checkCommand() *cobra.Command {
 }
 
 func (c *check) options() (juju.Options, error) {
-	errs := []error{c.validate()}
+	errs := []error{c.validate(), positive(c.runs, c.jobs)}
 	o := juju.Options{Seed: c.seed, Runs: c.runs, Jobs: c.jobs, Budget: c.budget}
 	switch {
-	case c.runs < 1 || c.jobs < 1:
-		errs = append(errs, errors.New("--runs and --jobs must be at least 1"))
 	case c.only < 0 || (c.given("for") && c.length <= 0):
 		errs = append(errs, errors.New("--only-run must not be negative, and --for must be more than 0"))
 	case c.given("only-run"):
@@ -85,7 +83,7 @@ func (c *check) run(ctx context.Context, paths []string) error {
 		limited, cancel = context.WithTimeout(ctx, c.length)
 		defer cancel()
 	}
-	progress := startProgress(c.cmd.ErrOrStderr(), c.seed)
+	progress := startProgress(c.cmd.ErrOrStderr(), fmt.Sprint("seed ", c.seed))
 	o.Release, o.Progress = blame.Release(on), progress.show
 	summary, err := search.Check(limited, o)
 	if progress.clear(); err != nil {
@@ -103,19 +101,8 @@ func (c *check) run(ctx context.Context, paths []string) error {
 
 // replayCommand makes one run again, for a finding that has no run folder.
 func (c *check) replayCommand(paths []string, run int) string {
-	words := slices.Concat([]string{"squall", "check"}, paths)
-	repeat := func(flag string, values ...string) {
-		for _, value := range values {
-			if c.given(flag) {
-				words = append(words, "--"+flag, value)
-			}
-		}
-	}
-	repeat("charms", c.charms...)
-	repeat("overlay", c.overlays...)
-	repeat("defects", strings.Join(c.defects, ","))
-	repeat("faults", strings.Join(c.faults, ","))
-	repeat("commands", strings.Join(c.commands, ","))
-	repeat("max-events", strconv.Itoa(c.budget))
-	return report.CommandLine(append(words, "--seed", strconv.FormatUint(c.seed, 10), "--only-run", strconv.Itoa(run))...)
+	words := c.repeat(slices.Concat([]string{"squall", "check"}, paths), "overlay", c.overlays...)
+	words = c.repeat(words, "faults", strings.Join(c.faults, ","))
+	words = c.repeat(words, "commands", strings.Join(c.commands, ","))
+	return report.CommandLine(append(c.repeatShared(words, c.seed), "--only-run", strconv.Itoa(run))...)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,13 +13,15 @@ import (
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/suites/internal/blame"
 )
 
-// shared holds the flags that check and run have in common.
+// shared holds the flags that the commands have in common.
 type shared struct {
 	cmd     *cobra.Command
 	seed    uint64
 	defects []string
+	series  string
 	charms  []string
 	budget  int
 	backend string
@@ -27,11 +30,18 @@ type shared struct {
 }
 
 func (s *shared) define(cmd *cobra.Command) {
+	s.defineCommon(cmd)
+	f := cmd.Flags()
+	f.StringSliceVar(&s.defects, "defects", nil, "defects to switch on, or none (see squall list defects)")
+	f.StringArrayVar(&s.charms, "charms", nil, "a `folder` in which to find charms; may be repeated")
+}
+
+// defineCommon leaves out the flags that choose a subject and its inputs.
+func (s *shared) defineCommon(cmd *cobra.Command) {
 	s.cmd = cmd
 	f := cmd.Flags()
 	f.Uint64Var(&s.seed, "seed", 0, "the seed that decides everything (default: the scenario's own, else random)")
-	f.StringSliceVar(&s.defects, "defects", nil, "defects to switch on, or none (see squall list defects)")
-	f.StringArrayVar(&s.charms, "charms", nil, "a `folder` in which to find charms; may be repeated")
+	f.StringVar(&s.series, "juju", "", "switch on the defects reported against a Juju `series`, such as 3.6")
 	f.IntVar(&s.budget, "max-events", sim.DefaultBudget, "the budget of scheduler events for one run")
 	f.StringVar(&s.backend, "backend", "memory", "the cluster to run on: memory")
 	f.StringVar(&s.out, "out", "", "a `folder` to write run folders to")
@@ -56,7 +66,30 @@ func (s *shared) validate() error {
 func (s *shared) given(flag string) bool { return s.cmd.Flags().Changed(flag) }
 
 func (s *shared) chosenDefects() ([]defects.Defect, error) {
-	return chosen(s.defects, nil, defects.All(), defects.Find)
+	named, err := chosen(s.defects, nil, defects.All(), defects.Find)
+	if err != nil {
+		return nil, err
+	}
+	return blame.Choose(blame.Names(named), s.series)
+}
+
+// repeat adds a flag to a command line that replays this one, if the flag was given.
+func (s *shared) repeat(words []string, flag string, values ...string) []string {
+	for _, value := range values {
+		if s.given(flag) {
+			words = append(words, "--"+flag, value)
+		}
+	}
+	return words
+}
+
+// repeatShared adds those of the shared flags that decide a run.
+func (s *shared) repeatShared(words []string, seed uint64) []string {
+	words = s.repeat(words, "charms", s.charms...)
+	words = s.repeat(words, "defects", strings.Join(s.defects, ","))
+	words = s.repeat(words, "juju", s.series)
+	words = s.repeat(words, "max-events", strconv.Itoa(s.budget))
+	return append(words, "--seed", strconv.FormatUint(seed, 10))
 }
 
 // finish saves and prints a summary, and turns its verdict into the command's error.
@@ -74,6 +107,13 @@ func (s *shared) finish(summary *report.Summary) error {
 	}
 	if summary.Verdict != report.Pass {
 		return errViolated
+	}
+	return nil
+}
+
+func positive(runs, jobs int) error {
+	if runs < 1 || jobs < 1 {
+		return errors.New("--runs and --jobs must be at least 1")
 	}
 	return nil
 }

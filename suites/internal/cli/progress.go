@@ -14,12 +14,12 @@ const redrawEvery = 100 * time.Millisecond
 // progress is a line that is drawn over and over on a terminal, and not at all anywhere else.
 type progress struct {
 	terminal      io.Writer
-	seed          uint64
+	label         string
 	start, redrew time.Time
 }
 
-func startProgress(stderr io.Writer, seed uint64) *progress {
-	p := &progress{seed: seed, start: time.Now()}
+func startProgress(stderr io.Writer, label string) *progress {
+	p := &progress{label: label, start: time.Now()}
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.terminal = file
 	}
@@ -32,7 +32,7 @@ func (p *progress) show(runs, violations int) {
 	}
 	p.redrew = time.Now()
 	elapsed := p.redrew.Sub(p.start)
-	_, _ = fmt.Fprintf(p.terminal, "\r\x1b[Kseed %d: %d runs, %d failing, %s, %.0f runs/s", p.seed, runs, violations, elapsed.Truncate(time.Second), float64(runs)/elapsed.Seconds())
+	_, _ = fmt.Fprintf(p.terminal, "\r\x1b[K%s: %d runs, %d failing, %s, %.0f runs/s", p.label, runs, violations, elapsed.Truncate(time.Second), float64(runs)/elapsed.Seconds())
 }
 
 func (p *progress) clear() {

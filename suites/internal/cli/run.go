@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -65,10 +63,10 @@ func (r *run) run(ctx context.Context, paths []string) error {
 }
 
 func (r *run) play(ctx context.Context, s *juju.Scenario, on []defects.Defect, summary *report.Summary) error {
-	if r.given("defects") {
+	if r.given("defects") || r.given("juju") {
 		s.ExpectViolation, s.Trace = "", ""
 	} else {
-		on, _ = chosen(s.Defects, nil, nil, defects.Find) // They were checked when the file was read.
+		on, _ = blame.Choose(s.Defects, "") // They were checked when the file was read.
 	}
 	seed := r.seed
 	if r.given("seed") {
@@ -81,19 +79,9 @@ func (r *run) play(ctx context.Context, s *juju.Scenario, on []defects.Defect, s
 		return err
 	}
 	played.Recording.Defects = blame.Names(on)
-	words := []string{"squall", "run", s.Path, "--seed", strconv.FormatUint(seed, 10)}
-	for _, dir := range r.charms {
-		words = append(words, "--charms", dir)
-	}
-	if r.given("defects") {
-		words = append(words, "--defects", strings.Join(r.defects, ","))
-	}
-	if r.given("max-events") {
-		words = append(words, "--max-events", strconv.Itoa(r.budget))
-	}
 	found := played.Findings
 	for _, f := range found {
-		f.Replay = report.CommandLine(words...)
+		f.Replay = report.CommandLine(r.repeatShared([]string{"squall", "run", s.Path}, seed)...)
 	}
 	if played.Expected != nil {
 		found = append(slices.Clip(found), played.Expected)
@@ -110,10 +98,7 @@ func (r *run) read(paths []string) ([]*juju.Scenario, error) {
 			errs = append(errs, &document.Error{File: path, Cause: "the folder holds no scenario"})
 		}
 		for _, file := range files {
-			s, err := juju.ReadScenario(file, r.charms, func(name string) error {
-				_, err := defects.Find(name)
-				return err
-			})
+			s, err := juju.ReadScenario(file, r.charms, blame.CheckName)
 			scenarios, errs = append(scenarios, s), append(errs, err)
 		}
 	}

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strconv"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/properties/juju"
+	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/suites/internal/blame"
+)
+
+type bugs struct {
+	shared
+	runs, jobs int
+}
+
+// bug is the hunt for one defect.
+type bug struct {
+	Defect    string `json:"defect"`
+	Report    string `json:"report"`
+	Found     bool   `json:"found"`
+	Invariant string `json:"invariant"`
+	Runs      int    `json:"runs"`
+	// Steps counts the shrunk steps, and Scenario holds them.
+	Steps    int      `json:"steps"`
+	Scenario []string `json:"scenario"`
+	// Fixed says that the same steps pass without the defect.
+	Fixed   bool    `json:"fixed"`
+	Seconds float64 `json:"seconds"`
+	Dir     string  `json:"dir,omitempty"`
+
+	finding *report.Finding
+}
+
+func bugsCommand() *cobra.Command {
+	b := &bugs{}
+	cmd := &cobra.Command{
+		Use:   "bugs [DEFECT...]",
+		Short: "Find each known defect by blind search, shrink it, and show its fix holding",
+		Long: "Switches on one known defect at a time and runs the search of squall check, which is not told what to\n" +
+			"look for. The first violation is shrunk, and the same steps are then played without the defect.",
+		Example: "  squall bugs\n  squall bugs service-reset --seed 1\n  squall bugs --juju 3.6",
+		RunE:    func(cmd *cobra.Command, names []string) error { return b.run(cmd.Context(), names) },
+	}
+	b.defineCommon(cmd)
+	cmd.Flags().IntVar(&b.runs, "runs", 1000, "how many runs to give each defect")
+	cmd.Flags().IntVar(&b.jobs, "jobs", runtime.GOMAXPROCS(0), "how many cores to use")
+	return cmd
+}
+
+func (b *bugs) run(ctx context.Context, names []string) error {
+	wanted, err := blame.Choose(names, b.series)
+	if err := errors.Join(b.validate(), err, positive(b.runs, b.jobs)); err != nil {
+		return err
+	}
+	if len(wanted) == 0 {
+		wanted = defects.All()
+	}
+	all, hunted := report.New(b.seed), []*bug{}
+	for _, d := range wanted {
+		result, err := b.hunt(ctx, d, all)
+		if err != nil {
+			return broken(fmt.Errorf("%s, seed %d: %w", d.Name, b.seed, err))
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		hunted = append(hunted, result)
+	}
+	if b.out != "" {
+		if err := all.Save(b.out); err != nil {
+			return broken(err)
+		}
+	}
+	held := 0
+	for _, result := range hunted {
+		if result.Found {
+			result.Dir = result.finding.Dir
+		}
+		if result.Fixed {
+			held++
+		}
+	}
+	if err := b.write(hunted, held, len(wanted), len(names) > 0); err != nil {
+		return broken(err)
+	}
+	if held < len(wanted) {
+		return errViolated
+	}
+	return nil
+}
+
+func (b *bugs) hunt(ctx context.Context, d defects.Defect, all *report.Summary) (*bug, error) {
+	search, err := juju.Load(juju.Inputs{})
+	if err != nil {
+		return nil, err
+	}
+	progress := startProgress(b.cmd.ErrOrStderr(), string(d.Name))
+	defer progress.clear()
+	summary, err := search.Check(ctx, juju.Options{
+		Release: model.WithDefects(d.Name), Seed: b.seed, Runs: b.runs, Jobs: b.jobs, Budget: b.budget, StopAtFirst: true, Progress: progress.show,
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := &bug{Defect: string(d.Name), Report: d.Report, Runs: summary.Runs, Scenario: []string{}, Seconds: time.Since(progress.start).Round(10 * time.Millisecond).Seconds()}
+	if all.Add(summary); len(summary.Violations) == 0 {
+		return result, nil
+	}
+	f := summary.Violations[0]
+	f.Recording.Defects = []string{result.Defect}
+	f.Replay = report.CommandLine("squall", "check", "--defects", result.Defect, "--seed", strconv.FormatUint(b.seed, 10), "--only-run", strconv.Itoa(f.Run))
+	without, err := juju.Replay(context.WithoutCancel(ctx), f.Recording, model.Release{})
+	result.finding, result.Found, result.Invariant = f, true, f.Invariant
+	result.Steps, result.Scenario, result.Fixed = len(f.Steps), f.Steps, len(without) == 0
+	return result, err
+}
+
+// write gives each finding in full when the user has named the defects.
+func (b *bugs) write(hunted []*bug, held, wanted int, inFull bool) error {
+	out := b.cmd.OutOrStdout()
+	if b.format == "json" {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(struct {
+			Version int    `json:"version"`
+			Seed    uint64 `json:"seed"`
+			Bugs    []*bug `json:"bugs"`
+		}{report.Version, b.seed, hunted})
+	}
+	var errs []error
+	for _, result := range hunted {
+		if result.Found && (inFull || !result.Fixed) {
+			errs = append(errs, result.finding.WriteText(out))
+		}
+	}
+	errs = append(errs, writeBugTable(out, hunted))
+	_, err := fmt.Fprintf(out, "\n%d of %d found blind, with the same steps passing without the defect (seed %d).\n"+
+		"These are defects put into a model of Juju. To see one in full: squall bugs DEFECT --seed %[3]d\n", held, wanted, b.seed)
+	return errors.Join(append(errs, err)...)
+}
+
+func writeBugTable(out io.Writer, hunted []*bug) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "Defect\tCaught by\tRuns\tTime\tSteps\tWithout it\tReport")
+	for _, result := range hunted {
+		invariant, steps, without := "NOT FOUND", "-", "-"
+		if result.Found {
+			invariant, steps, without = result.Invariant, strconv.Itoa(result.Steps), "FAILS"
+		}
+		if result.Fixed {
+			without = "passes"
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%.1fs\t%s\t%s\t%s\n", result.Defect, invariant, result.Runs, result.Seconds, steps, without, result.Report)
+	}
+	return table.Flush()
+}
