@@ -35,6 +35,7 @@ var etcdTimeout = Fault{
 	Name:    "etcd-timeout",
 	Usage:   "[DURATION] [--on VERB/RESOURCE] [--outcome lost|applied|late] [--percent N]",
 	Summary: "Requests fail with \"etcdserver: request timed out\"; a failed write was lost, was applied, or lands late",
+	Weight:  3,
 	parse: func(args []string) (plan, error) {
 		var p etcdTimeoutPlan
 		args, err := parseFlags(args, 1, func(f *pflag.FlagSet) {

@@ -21,6 +21,8 @@ type Fault struct {
 	Name string
 	// Usage shows its arguments, and Summary says what happens.
 	Usage, Summary string
+	// Weight says how many times more often than the rest a search should inject a fault that has many outcomes.
+	Weight int
 	// Lasting faults never end, so a search does well to inject one early.
 	Lasting bool
 	// Variants are arguments that a search should try, because the seed does not pick them.

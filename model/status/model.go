@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/squall/squall/sim"
 )
@@ -73,6 +74,21 @@ func keep[K comparable, V sim.Fact](in map[K]V, key K, value V, life Life) {
 func (m *Model) Application(name string) (Application, bool) {
 	app, ok := m.applications[name]
 	return app, ok
+}
+
+// Of returns the status of an application, or the workload status of a unit.
+func (m *Model) Of(name string) (Info, bool) {
+	application, _, isUnit := strings.Cut(name, "/")
+	if !isUnit {
+		app, exists := m.Application(name)
+		return app.Status, exists
+	}
+	for _, u := range m.Units(application) {
+		if u.Name() == name {
+			return u.Workload, true
+		}
+	}
+	return Info{}, false
 }
 
 // Applications returns every application, by name.

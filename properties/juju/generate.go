@@ -86,11 +86,11 @@ func (w *writer) write() {
 	w.enabledFaults = w.Faults(w.faults)
 	w.startLastingFaults()
 	w.open()
-	for range 2 + w.IntN(11) {
+	for range 2 + w.IntN(9) {
 		w.steps = append(w.steps, w.Pause()...)
 		switch {
-		case len(w.enabledFaults) > 0 && (len(w.enabledVerbs) == 0 || w.Percent(40)):
-			w.fault()
+		case len(w.enabledFaults) > 0 && (len(w.enabledVerbs) == 0 || w.Percent(45)):
+			w.faultAmidWork()
 		case len(w.verbs) > 0:
 			w.command()
 		}
@@ -145,6 +145,20 @@ func (w *writer) open() {
 }
 
 func (w *writer) add(c model.Command) { w.steps = append(w.steps, commandStep(c)) }
+
+// faultAmidWork mostly has a command close by, since few faults can strike a world at rest.
+func (w *writer) faultAmidWork() {
+	order := explore.OneOf(w.Draw, []func(){w.fault}, []func(){w.fault, w.command}, []func(){w.fault, w.command}, []func(){w.command, w.fault})
+	if len(w.verbs) == 0 {
+		order = []func(){w.fault}
+	}
+	for i, act := range order {
+		if i > 0 {
+			w.steps = append(w.steps, w.Moment()...)
+		}
+		act()
+	}
+}
 
 func (w *writer) fault() { w.inject(explore.OneOf(w.Draw, w.enabledFaults...)) }
 

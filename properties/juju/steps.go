@@ -134,7 +134,7 @@ func parseExpectStatus(args []string) (play.Check, error) {
 		return nil, errors.New(document.Unknown("status", args[1], known))
 	}
 	return func(r *play.Run) string {
-		switch got, exists := statusOf(instanceOf(r).ledger.status, args[0]); {
+		switch got, exists := instanceOf(r).ledger.status.Of(args[0]); {
 		case !exists:
 			return "there is no " + args[0]
 		case string(got.Current) != args[1] || !strings.Contains(got.Message, strings.Join(args[2:], " ")):
@@ -142,19 +142,4 @@ func parseExpectStatus(args []string) (play.Check, error) {
 		}
 		return ""
 	}, nil
-}
-
-// statusOf returns the status of an application, or the workload status of a unit.
-func statusOf(m *status.Model, name string) (status.Info, bool) {
-	application, _, isUnit := strings.Cut(name, "/")
-	if !isUnit {
-		app, exists := m.Application(name)
-		return app.Status, exists
-	}
-	for _, u := range m.Units(application) {
-		if u.Name() == name {
-			return u.Workload, true
-		}
-	}
-	return status.Info{}, false
 }

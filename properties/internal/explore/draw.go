@@ -2,6 +2,7 @@ package explore
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	"pgregory.net/rapid"
@@ -56,7 +57,11 @@ func (d Draw) Faults(allowed []faults.Fault) []faults.Fault {
 	if !d.Percent(80) {
 		return nil
 	}
-	return Subset(d, OneOf(d, 15, 35, 60), allowed)
+	var weighted []faults.Fault
+	for _, f := range allowed {
+		weighted = append(weighted, slices.Repeat([]faults.Fault{f}, max(f.Weight, 1))...)
+	}
+	return Subset(d, OneOf(d, 15, 35, 60), weighted)
 }
 
 // Fault returns a step that injects a fault, with the rest left to the run's seed.
@@ -66,6 +71,15 @@ func (d Draw) Fault(fault faults.Fault) (play.Step, error) {
 		words = append(words, OneOf(d, fault.Variants...)...)
 	}
 	return play.ParseFault(words...)
+}
+
+// Moment returns a pause that is too short for most work to end in.
+func (d Draw) Moment() []play.Step {
+	length := OneOf[time.Duration](d, 0, 0, 50, 200, 500, 1000, 2000, 4000) * time.Millisecond
+	if length == 0 {
+		return nil
+	}
+	return []play.Step{play.Wait(length)}
 }
 
 // Pause returns what comes between two steps: often nothing, or too little for the first to have taken effect.
