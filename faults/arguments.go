@@ -57,11 +57,13 @@ func lengthArgs(d time.Duration) []string {
 	return []string{document.FormatDuration(d)}
 }
 
-// aim selects requests, as in "create/pods". The zero aim selects all.
+// aim selects requests, as in "create/pods" or "delete/all". The zero aim selects all.
 type aim struct {
 	verb sim.Verb
 	kind *kind.Kind
 }
+
+const anyResource = "all"
 
 var verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete"}
 
@@ -70,6 +72,10 @@ func (a *aim) Set(text string) error {
 	verb, resource, _ := strings.Cut(text, "/")
 	if !slices.Contains(verbs, verb) {
 		return errors.New(document.Unknown("verb", verb, verbs))
+	}
+	if resource == anyResource {
+		*a = aim{verb: sim.Verb(verb)}
+		return nil
 	}
 	k, err := document.Kind(resource)
 	*a = aim{verb: sim.Verb(verb), kind: k}
@@ -81,13 +87,13 @@ func (*aim) Type() string { return "VERB/RESOURCE" }
 
 func (a *aim) String() string {
 	if a.kind == nil {
-		return ""
+		return string(a.verb) + "/" + anyResource
 	}
 	return string(a.verb) + "/" + a.kind.Resource
 }
 
 func (a aim) args(flag string) []string {
-	if a.kind == nil {
+	if a.verb == "" {
 		return nil
 	}
 	return []string{flag, a.String()}
@@ -96,15 +102,17 @@ func (a aim) args(flag string) []string {
 // selects takes a patch for an update too, since which of the two a subject sends is its own affair.
 // A write of a subresource, such as a status, is not a write of the object.
 func (a aim) selects(r sim.Request) bool {
-	return a.kind == nil || (a.kind == r.Kind && r.Subresource == "" && (a.verb == r.Verb || (a.verb == sim.VerbUpdate && r.Verb == sim.VerbPatch)))
+	sameVerb := a.verb == r.Verb || (a.verb == sim.VerbUpdate && r.Verb == sim.VerbPatch)
+	return a.verb == "" || (sameVerb && r.Subresource == "" && (a.kind == nil || a.kind == r.Kind))
 }
 
 // pickWrite aims at a kind of write that provisioners make.
 func pickWrite(r *sim.Rand) aim {
-	return aim{
-		verb: oneOf(r, sim.VerbCreate, sim.VerbCreate, sim.VerbUpdate, sim.VerbDelete),
-		kind: oneOf(r, kind.StatefulSet, kind.StatefulSet, kind.Deployment, kind.Pod, kind.Claim, kind.Service, kind.ConfigMap, kind.Secret, kind.RoleBinding, kind.ClusterRole),
+	a := aim{verb: oneOf(r, sim.VerbCreate, sim.VerbUpdate, sim.VerbDelete)}
+	if r.Percent(65) {
+		a.kind = oneOf(r, kind.StatefulSet, kind.StatefulSet, kind.Deployment, kind.Pod, kind.Claim, kind.Claim, kind.Service, kind.Secret, kind.RoleBinding, kind.ClusterRole)
 	}
+	return a
 }
 
 func nonEmpty(arg string) []string {

@@ -66,12 +66,16 @@ type etcdTimeoutPlan struct {
 
 func (p etcdTimeoutPlan) resolve(_ Target, pick *sim.Rand) plan {
 	switch open := (etcdTimeoutPlan{percent: 100}); {
-	case p == open && pick.Percent(35):
-		p.on, p.outcome = pickWrite(pick), oneOf(pick, lost, applied, late, late)
+	case p == open && pick.Percent(55):
+		p.on, p.outcome = pickWrite(pick), oneOf(pick, lost, lost, applied, late, late)
+		// Failing all writes of a sort also fails the last of some work, which no later event makes up for.
+		if p.on.kind == nil || pick.Percent(30) {
+			p.length = pickLength(pick)
+		}
 	case p == open:
 		// When only some requests fail, workers get further into their work before one does.
 		p.length, p.percent = pickLength(pick), oneOf(pick, 5, 15, 40, 100)
-	case p.length == 0 && p.on.kind == nil:
+	case p.length == 0 && p.on.verb == "":
 		p.length = pickLength(pick)
 	}
 	return p

@@ -19,7 +19,7 @@ var workerCrash = Fault{
 			f.Var(&p.after, "after", "")
 			f.IntVar(&p.nth, "nth", 0, "")
 		})
-		if err == nil && (p.nth < 0 || (p.after.kind != nil && !p.after.verb.Writes())) {
+		if err == nil && (p.nth < 0 || (p.after.verb != "" && !p.after.verb.Writes())) {
 			err = errors.New("--nth must be positive, and --after must name a write")
 		}
 		return p, err

@@ -156,7 +156,7 @@ func (h *history) unit(number int, life status.Life, pod string, shown status.In
 // deploy writes a whole, healthy deployment of a sample, with claims such as data-a-web-0, and settles.
 func (h *history) deploy(features string, scale int) {
 	h.juju("deploy sample-" + features + " web -n " + strconv.Itoa(scale))
-	add(h, provisioner, &corev1.Service{ObjectMeta: named("web"), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Ports: []corev1.ServicePort{{Port: 8080}}}})
+	add(h, provisioner, &corev1.Service{ObjectMeta: named("web"), Spec: corev1.ServiceSpec{Selector: named("").Labels, Type: corev1.ServiceTypeClusterIP, Ports: []corev1.ServicePort{{Port: 8080}}}})
 	h.addSet(scale, "data-a")
 	for i := range scale {
 		pod := "web-" + strconv.Itoa(i)

@@ -112,6 +112,7 @@ func TestUnitsConverge(t *testing.T) {
 		"a unit with no pod":        {"no-pod", settling("sidecar", func(h *history) { remove[pod](h, fault, "web-0") })},
 		"two units with one pod":    {"no-pod", settling("sidecar", func(h *history) { h.juju("add-unit web"); h.unit(1, status.Alive, "web-0", active) })},
 		"a pod that is not ready":   {"not-ready", settling("sidecar", func(h *history) { edit(h, kube, "web-0", func(p pod) { p.Status.Conditions = nil }) })},
+		"a Service that misses it":  {"misrouted", settling("sidecar", func(h *history) { edit(h, provisioner, "web", func(s service) { s.Spec.Selector["a"] = "b" }) })},
 		"a pod with no unit":        {"extra-pod", settling("sidecar", func(h *history) { h.addPod("web-1", "data-a-web-1") })},
 		"a unit that stays dying":   {"agent", settling("sidecar", func(h *history) { h.unit(0, status.Dying, "web-0", active) })},
 		"a removal that ends":       {"", settling("sidecar", func(h *history) { h.undeploy("") })},

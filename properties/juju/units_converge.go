@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
@@ -19,7 +20,7 @@ import (
 
 const (
 	convergeName    = "units-converge"
-	convergePromise = "Once settled, units equal the scale, each with its own ready pod, and what was removed is gone"
+	convergePromise = "Once settled, units equal the scale, each with its own ready pod behind its Service, and what was removed is gone"
 )
 
 func unitsConverge(l *ledger) properties.Invariant {
@@ -102,6 +103,26 @@ func (l *ledger) pending(app *application) judge.Breach {
 	}
 	if len(pods) > 0 {
 		return fail("extra-pod", judge.Names(pods[0]), "%s has scale %d, but pod %s runs as well, with no unit", app.Name, wanted, pods[0].Name)
+	}
+	return l.unreachable(app)
+}
+
+// unreachable looks for one of Juju's own Services that does not lead to exactly the pods that it stands for.
+func (l *ledger) unreachable(app *application) judge.Breach {
+	for _, name := range []string{app.Name, app.Name + "-endpoints", app.operatorName()} {
+		service := sim.Lookup[*corev1.Service](l.Objects, status.ModelName, name)
+		if service == nil || l.OwnerOf(service) != app.Owner || app.touched[sim.KeyOf(service)] {
+			continue
+		}
+		for _, pod := range l.pods(app.Name) {
+			selected := len(service.Spec.Selector) > 0 && labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels))
+			if belongs := model.IsOperators(pod) == model.IsOperators(service); l.OwnerOf(pod) == app.Owner && selected != belongs {
+				return judge.Breach{
+					Kind: "misrouted", Owner: app.Name, Involves: judge.Names(service, pod),
+					Message: fmt.Sprintf("service %s has the selector %s, which is wrong about pod %s", name, labels.Set(service.Spec.Selector), pod.Name),
+				}
+			}
+		}
 	}
 	return judge.Breach{}
 }

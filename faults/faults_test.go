@@ -1,0 +1,290 @@
+package faults_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/kind"
+)
+
+// bench is a cluster whose subject does only what a test has it do.
+type bench struct {
+	*testing.T
+	*sim.World
+	target   faults.Target
+	restarts int
+	strikes  int
+}
+
+func (b *bench) Restart(time.Duration) { b.restarts++ }
+
+func newBench(t *testing.T) *bench {
+	b := &bench{T: t, World: sim.New(sim.Options{Seed: 1})}
+	t.Cleanup(b.Close)
+	c, err := cluster.Start(b.World)
+	b.must(err)
+	b.target = faults.Target{Cluster: c, Subject: b, Namespace: metav1.NamespaceDefault}
+	b.Observe(func(e sim.Event) {
+		if strike, ok := e.Fact.(sim.Strike); ok && !strike.Again {
+			b.strikes++
+		}
+	})
+	return b
+}
+
+func (b *bench) must(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b *bench) inject(line string) {
+	b.Helper()
+	injection, err := faults.Parse(strings.Fields(line)...)
+	b.must(err)
+	b.must(injection.Resolve(b.target).Inject(b.target))
+}
+
+// asSubject runs the world until f has returned, or its actor was killed.
+func (b *bench) asSubject(f func(a *sim.Actor)) {
+	actor := b.Go(sim.Identity{Name: "subject", Role: sim.Subject}, func(a *sim.Actor) error { f(a); return nil })
+	b.RunUntil(b.Now()+time.Hour, func() bool { return !actor.Alive() })
+	b.must(b.Err())
+}
+
+func (b *bench) create(o kind.Object) {
+	b.Helper()
+	_, err := b.Do(sim.Identity{Name: "user", Role: sim.User}, sim.Write(sim.VerbCreate, o))
+	b.must(err)
+}
+
+func (b *bench) has(name string) bool {
+	return sim.Lookup[*corev1.ConfigMap](b.Objects(), metav1.NamespaceDefault, name) != nil
+}
+
+func (b *bench) pod() *corev1.Pod {
+	return sim.Lookup[*corev1.Pod](b.Objects(), metav1.NamespaceDefault, "p")
+}
+
+func (b *bench) startPod() {
+	b.create(&corev1.Pod{ObjectMeta: configMap("p").ObjectMeta, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}}})
+	b.RunFor(time.Minute)
+}
+
+func (b *bench) want(holds bool, what string) {
+	b.Helper()
+	if !holds {
+		b.Error("want " + what)
+	}
+}
+
+func configMap(name string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceDefault}}
+}
+
+func write(a *sim.Actor, name string) error {
+	_, err := a.Do(sim.Write(sim.VerbCreate, configMap(name)))
+	return err
+}
+
+func read(a *sim.Actor, name, oldest string) error {
+	_, err := a.Do(sim.Request{Verb: sim.VerbGet, Kind: kind.ConfigMap, Namespace: metav1.NamespaceDefault, Name: name, ResourceVersion: oldest})
+	return err
+}
+
+func TestEveryResolvedFaultReadsBackAsItself(t *testing.T) {
+	b := newBench(t)
+	b.startPod()
+	for _, f := range faults.All() {
+		open, err := faults.Parse(f.Name)
+		b.must(err)
+		for range 30 {
+			words := open.Resolve(b.target).Words()
+			again, err := faults.Parse(words...)
+			b.must(err)
+			b.want(slices.Equal(again.Resolve(b.target).Words(), words), strings.Join(words, " ")+" to stay as it is")
+		}
+	}
+}
+
+func TestBadArgumentsAreRefused(t *testing.T) {
+	for _, line := range []string{
+		"reboot everything", "force-remove service/a", "etcd-timeout soon", "etcd-timeout 0s", "etcd-timeout --on make/pods",
+		"etcd-timeout --on get/pots", "etcd-timeout --outcome maybe", "etcd-timeout --percent 101", "worker-crash --after get/pods",
+		"map-reorder now", "throttle 1s 2s", "crash-loop web soon", "crash-loop thing/web",
+	} {
+		if _, err := faults.Parse(strings.Fields(line)...); err == nil || !strings.Contains(err.Error(), "usage: fault ") {
+			t.Errorf("%s: want an error with the usage, got %v", line, err)
+		}
+	}
+}
+
+func TestAFailedWriteIsLostAppliedOrLate(t *testing.T) {
+	for outcome, want := range map[string][2]bool{"lost": {false, false}, "applied": {true, true}, "late": {false, true}} {
+		t.Run(outcome, func(t *testing.T) {
+			b := newBench(t)
+			b.inject("etcd-timeout --on create/configmaps --outcome " + outcome)
+			b.asSubject(func(a *sim.Actor) {
+				b.want(apierrors.IsNotFound(read(a, "a", "")), "a request that is not aimed at to pass")
+				err := write(a, "a")
+				b.want(err != nil && err.Error() == "etcdserver: request timed out", "etcd's error")
+				b.want(b.has("a") == want[0], "the write's fate at once")
+				b.want(write(a, "b") == nil, "the next write to pass")
+				a.Sleep(30 * time.Second)
+				b.want(b.has("a") == want[1], "the write's fate in the end")
+			})
+		})
+	}
+}
+
+func TestALateWriteMeetsThePreconditionsOfItsOwnTime(t *testing.T) {
+	b := newBench(t)
+	b.create(configMap("a"))
+	b.inject("etcd-timeout --on delete/configmaps --outcome late")
+	b.asSubject(func(a *sim.Actor) {
+		deletion := sim.Deletion(b.Objects().List(kind.ConfigMap)[0])
+		_, timedOut := a.Do(deletion)
+		_, retried := a.Do(deletion)
+		b.want(timedOut != nil && retried == nil && write(a, "a") == nil, "a timeout, a retry and a successor")
+		a.Sleep(time.Minute)
+	})
+	b.want(b.has("a"), "the successor to outlive the late deletion")
+}
+
+func TestWorkerCrashComesBetweenTwoWrites(t *testing.T) {
+	b := newBench(t)
+	b.inject("worker-crash --after create/configmaps --nth 2")
+	b.asSubject(func(a *sim.Actor) {
+		for _, name := range []string{"a", "b", "c"} {
+			b.must(write(a, name))
+		}
+	})
+	b.want(b.has("b") && !b.has("c") && b.strikes == 1, "the second write made, and not the third")
+}
+
+func TestStaleReadLagsCachesAndWatchesOnly(t *testing.T) {
+	b := newBench(t)
+	b.asSubject(func(a *sim.Actor) {
+		seen := 0
+		_, err := a.Watch(sim.Request{Kind: kind.ConfigMap}, func(sim.Change) { seen++ })
+		b.must(err)
+		b.inject("stale-read 1m")
+		b.must(write(a, "a"))
+		b.want(apierrors.IsNotFound(read(a, "a", "0")), "a cached read to miss the write")
+		b.want(read(a, "a", "") == nil && read(a, "a", b.Objects().List(kind.ConfigMap)[0].GetResourceVersion()) == nil, "a read that asks for it to see it")
+		a.Sleep(20 * time.Second)
+		b.want(seen == 0, "the watch to lag")
+		a.Sleep(time.Minute)
+		b.want(seen == 1, "the watch to catch up")
+	})
+}
+
+func TestRewindShowsThePastForAWhile(t *testing.T) {
+	b := newBench(t)
+	b.create(configMap("a"))
+	b.inject("rewind 1m")
+	b.asSubject(func(a *sim.Actor) {
+		b.want(b.restarts == 1 && apierrors.IsNotFound(read(a, "a", "")), "a restart into the past")
+		b.want(apierrors.IsTimeout(read(a, "a", b.Objects().List(kind.ConfigMap)[0].GetResourceVersion())), "a read that asks for the present to be refused")
+		b.want(apierrors.IsAlreadyExists(write(a, "a")), "writes to meet the present")
+		a.Sleep(2 * time.Minute)
+		b.want(read(a, "a", "") == nil, "the present again")
+	})
+}
+
+func TestWatchDropHidesWhatHappensBeforeTheEnd(t *testing.T) {
+	b := newBench(t)
+	b.asSubject(func(a *sim.Actor) {
+		w, err := a.Watch(sim.Request{Kind: kind.ConfigMap}, func(sim.Change) { t.Error("a dropped watch saw a change") })
+		b.must(err)
+		b.inject("watch-drop")
+		b.create(configMap("a"))
+		a.Wait()
+		b.want(apierrors.IsResourceExpired(w.Err()), "410 Gone")
+	})
+}
+
+func TestThrottleIsWaitedOutByTheClientset(t *testing.T) {
+	b := newBench(t)
+	b.inject("throttle 8s")
+	b.asSubject(func(a *sim.Actor) {
+		_, suggested := apierrors.SuggestsClientDelay(write(a, "a"))
+		b.want(suggested, "Retry-After")
+		_, err := a.Client().CoreV1().ConfigMaps(metav1.NamespaceDefault).Create(t.Context(), configMap("a"), metav1.CreateOptions{})
+		b.want(err == nil && b.Now() >= 8*time.Second, "the clientset to get through afterwards")
+	})
+}
+
+func TestSlowDeleteHoldsAnObjectAndLetsItGo(t *testing.T) {
+	b := newBench(t)
+	b.create(configMap("a"))
+	b.inject("slow-delete 1m")
+	b.asSubject(func(a *sim.Actor) {
+		_, err := a.Do(sim.Deletion(b.Objects().List(kind.ConfigMap)[0]))
+		b.must(err)
+		a.Sleep(59 * time.Second)
+		b.want(b.has("a"), "it Terminating")
+		a.Sleep(2 * time.Second)
+		b.want(!b.has("a"), "it gone")
+	})
+}
+
+func TestReboot(t *testing.T) {
+	for scope, want := range map[string][2]int{"all": {1, 1}, "controller": {1, 0}, "node": {0, 1}} {
+		b := newBench(t)
+		b.startPod()
+		uid := b.pod().UID
+		b.inject("reboot " + scope)
+		b.RunFor(time.Minute)
+		b.want([2]int{b.restarts, int(b.pod().Status.ContainerStatuses[0].RestartCount)} == want && b.pod().UID == uid && kind.PodReady(b.pod()), "the restarts of "+scope)
+	}
+}
+
+func TestForceRemoveGivesAPodNoGrace(t *testing.T) {
+	b := newBench(t)
+	b.startPod()
+	b.inject("force-remove")
+	b.want(b.pod() == nil && b.strikes == 1, "the pod gone at once")
+}
+
+func TestNodeLossEvictsAndReplaces(t *testing.T) {
+	b := newBench(t)
+	b.startPod()
+	b.inject("node-loss " + b.pod().Spec.NodeName)
+	b.RunFor(5 * time.Minute)
+	b.want(b.pod() == nil && slices.Equal(b.target.Cluster.Nodes(), []string{"node-2", "node-3"}) && len(b.Objects().List(kind.Node)) == 2, "the pod evicted, and a new node")
+}
+
+func TestCrashLoopBacksOffAndRecovers(t *testing.T) {
+	b := newBench(t)
+	b.startPod()
+	b.inject("crash-loop p 1m")
+	b.RunFor(50 * time.Second)
+	waiting := b.pod().Status.ContainerStatuses[0].State.Waiting
+	b.want(waiting != nil && waiting.Reason == "CrashLoopBackOff", "a back-off")
+	b.RunFor(time.Minute)
+	b.want(kind.PodReady(b.pod()) && b.pod().Status.ContainerStatuses[0].RestartCount == 3, "ready after restarts at 10, 30 and 70 seconds")
+}
+
+func TestMapReorderStrikesOnlyWhenAMapIsWalked(t *testing.T) {
+	b := newBench(t)
+	b.inject("map-reorder")
+	b.want(b.strikes == 0, "no strike yet")
+	b.asSubject(func(a *sim.Actor) {
+		orders := map[string]bool{}
+		for range 50 {
+			orders[strings.Join(sim.MapOrder(a, map[string]int{"a": 1, "b": 2, "c": 3}), "")] = true
+		}
+		b.want(len(orders) == 6 && b.strikes == 1, "every order, and one strike")
+	})
+}

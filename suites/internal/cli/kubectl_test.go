@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+const storeManifest = `
+apiVersion: v1
+kind: Secret
+metadata: {name: login, namespace: shop}
+stringData: {password: hunter2}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: front}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: store, labels: {tier: back}}
+spec:
+  selector: {matchLabels: {app: store}}
+  template:
+    metadata: {labels: {app: store}}
+    spec:
+      containers:
+        - name: store
+          image: store:1
+          securityContext: {privileged: true}
+          volumeMounts:
+            - {name: host, mountPath: /host, mountPropagation: Bidirectional}
+            - {name: dev, mountPath: /dev}
+      volumes: [{name: host, hostPath: {path: /mnt}}, {name: dev, hostPath: {path: /dev}}]
+`
+
+func TestKubectlSteps(t *testing.T) {
+	local := strings.Replace(storeManifest, ", namespace: shop", "", 1)
+	inFolder(t, "v1.yaml", local, "v2.yaml", strings.Replace(local, ", labels: {tier: back}", "", 1), "s.yaml", steps(
+		"kubectl apply -f v1.yaml && kubectl get pods -o wide && settle",
+		"expect deployment/store .status.readyReplicas=1",
+		`'kubectl patch deploy store -p "{spec: {replicas: 2}}"'`,
+		"kubectl -n squall apply -f v2.yaml && settle",
+		"expect deployment/store .status.readyReplicas=2",
+		"expect deployment/store .metadata.labels.tier=",
+		`kubectl patch deployment/store --type json -p '[{"op":"replace","path":"/spec/replicas","value":-1}]'`,
+		"expect refused",
+		"kubectl delete -f v2.yaml",
+		"kubectl delete secret login",
+		"expect refused",
+		"kubectl delete secret login --ignore-not-found"))
+	first := squall(t, "run", "s.yaml", "--out", "out", "--format", "json").exits(t, exitHeld)
+	mustContain(t, first.stderr, "v1.yaml:7: Ingress of networking.k8s.io/v1 is not simulated")
+	if strings.Contains(read(t, "out/manifests/1.yaml")+read(t, "out/trace.jsonl"), "aHVudGVyMg") || strings.Contains(read(t, "out/manifests/1.yaml"), "hunter2") {
+		t.Error("the Secret's data was saved")
+	}
+	if again := squall(t, "run", "out", "--format", "json").exits(t, exitHeld); again.summary(t).Digest != first.summary(t).Digest {
+		t.Error("the saved manifests do not replay exactly")
+	}
+}
+
+func TestCheckFindsAMountLeakInAnyManifest(t *testing.T) {
+	inFolder(t, "good.yaml", storeManifest, "leaky.yaml", strings.Replace(storeManifest, "mountPath: /dev", "mountPath: /host/dev", 1))
+	mustContain(t, squall(t, "check", "good.yaml", "--seed", "1").exits(t, exitHeld).stderr, "assumed that the namespaces it uses exist: shop")
+
+	found := squall(t, "check", "leaky.yaml", "--seed", "1", "--out", "out", "--format", "json").exits(t, exitViolated).summary(t).Violations[0]
+	if err := os.Remove("leaky.yaml"); err != nil || found.Invariant != "mounts-bounded" {
+		t.Fatalf("found %s; %v", found.Invariant, err)
+	}
+	mustContain(t, squall(t, "run", found.Dir).exits(t, exitViolated).stdout, found.Message)
+}
+
+func TestBadKubectlSteps(t *testing.T) {
+	inFolder(t, "typo.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  prots: []\n", "s.yaml", steps(
+		"kubectl aply -f typo.yaml", "kubectl apply -f typo.yaml", "kubectl apply -f builtin:csi", "kubectl delete pot a", "kubectl patch svc a", "kubectl delete pod", "kubectl"))
+	mustContain(t, squall(t, "run", "s.yaml").exits(t, exitUsage).stderr,
+		`s.yaml:4: unknown kubectl command "aply"`, `typo.yaml:5: unknown key "prots"; did you mean "ports"?`, `s.yaml:6: unknown built-in manifest "csi"`,
+		`s.yaml:7: unknown kind "pot"`, "s.yaml:8: kubectl patch needs -p", "s.yaml:9: kubectl delete pod needs a name", "s.yaml:10: ")
+}
