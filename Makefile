@@ -3,7 +3,7 @@ LINTER_VERSION := v2.15.0
 TOOLS ?= $(CURDIR)/.tools
 LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
-.PHONY: run build test lint format
+.PHONY: run build test suites lint format
 
 run: build
 	bin/squall bugs --seed 1
@@ -13,6 +13,10 @@ build:
 
 test:
 	go test -timeout 30m ./...
+
+# LABELS chooses among the reports' stories, as in: make suites LABELS=rotation
+suites:
+	go test ./suites -count=1 -run TestReports -v -ginkgo.v -ginkgo.label-filter='$(LABELS)'
 
 lint: $(LINTER)
 	$(LINTER) run ./...

@@ -97,8 +97,9 @@ func write(a *sim.Actor, name string) error {
 	return err
 }
 
-func read(a *sim.Actor, name, oldest string) error {
-	_, err := a.Do(sim.Request{Verb: sim.VerbGet, Kind: kind.ConfigMap, Namespace: metav1.NamespaceDefault, Name: name, ResourceVersion: oldest})
+// read gets the ConfigMap "a".
+func read(a *sim.Actor, oldest string) error {
+	_, err := a.Do(sim.Request{Verb: sim.VerbGet, Kind: kind.ConfigMap, Namespace: metav1.NamespaceDefault, Name: "a", ResourceVersion: oldest})
 	return err
 }
 
@@ -135,7 +136,7 @@ func TestAFailedWriteIsLostAppliedOrLate(t *testing.T) {
 			b := newBench(t)
 			b.inject("etcd-timeout --on create/configmaps --outcome " + outcome)
 			b.asSubject(func(a *sim.Actor) {
-				b.want(apierrors.IsNotFound(read(a, "a", "")), "a request that is not aimed at to pass")
+				b.want(apierrors.IsNotFound(read(a, "")), "a request that is not aimed at to pass")
 				err := write(a, "a")
 				b.want(err != nil && err.Error() == "etcdserver: request timed out", "etcd's error")
 				b.want(b.has("a") == want[0], "the write's fate at once")
@@ -180,8 +181,8 @@ func TestStaleReadLagsCachesAndWatchesOnly(t *testing.T) {
 		b.must(err)
 		b.inject("stale-read 1m")
 		b.must(write(a, "a"))
-		b.want(apierrors.IsNotFound(read(a, "a", "0")), "a cached read to miss the write")
-		b.want(read(a, "a", "") == nil && read(a, "a", b.Objects().List(kind.ConfigMap)[0].GetResourceVersion()) == nil, "a read that asks for it to see it")
+		b.want(apierrors.IsNotFound(read(a, "0")), "a cached read to miss the write")
+		b.want(read(a, "") == nil && read(a, b.Objects().List(kind.ConfigMap)[0].GetResourceVersion()) == nil, "a read that asks for it to see it")
 		a.Sleep(20 * time.Second)
 		b.want(seen == 0, "the watch to lag")
 		a.Sleep(time.Minute)
@@ -194,11 +195,11 @@ func TestRewindShowsThePastForAWhile(t *testing.T) {
 	b.create(configMap("a"))
 	b.inject("rewind 1m")
 	b.asSubject(func(a *sim.Actor) {
-		b.want(b.restarts == 1 && apierrors.IsNotFound(read(a, "a", "")), "a restart into the past")
-		b.want(apierrors.IsTimeout(read(a, "a", b.Objects().List(kind.ConfigMap)[0].GetResourceVersion())), "a read that asks for the present to be refused")
+		b.want(b.restarts == 1 && apierrors.IsNotFound(read(a, "")), "a restart into the past")
+		b.want(apierrors.IsTimeout(read(a, b.Objects().List(kind.ConfigMap)[0].GetResourceVersion())), "a read that asks for the present to be refused")
 		b.want(apierrors.IsAlreadyExists(write(a, "a")), "writes to meet the present")
 		a.Sleep(2 * time.Minute)
-		b.want(read(a, "a", "") == nil, "the present again")
+		b.want(read(a, "") == nil, "the present again")
 	})
 }
 

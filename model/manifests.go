@@ -24,14 +24,14 @@ func (m *Model) Manifest(name string) ([]kind.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, _, err := manifest.Read(file)
+	content, err := manifest.Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("reading the bundled manifest: %w", err)
 	}
 	if name == CSINode && m.state.Defects.On(defects.NestedMounts) {
-		pod := &kind.Template(objects[0]).Spec
+		pod := &kind.Template(content.Objects[0]).Spec
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "pods", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/var/lib/kubelet/pods"}}})
 		pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, corev1.VolumeMount{Name: "pods", MountPath: "/var/lib/kubelet/pods"})
 	}
-	return objects, nil
+	return content.Objects, nil
 }

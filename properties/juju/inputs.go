@@ -1,6 +1,8 @@
 package juju
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,7 +11,9 @@ import (
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
 	"github.com/squall/squall/sim/manifest"
 )
 
@@ -57,10 +61,28 @@ func (l *loader) openManifest(file *document.File) (opening, error) {
 		return opening{}, err
 	}
 	if len(m.Objects) == 0 {
-		return opening{}, &document.Error{File: file.Name, Line: 1, Cause: "none of the manifest's kinds is simulated, so there is nothing to check"}
+		return opening{}, errors.New(strings.Join(append(m.Warnings, file.Name+": there is nothing left to check"), "\n"))
 	}
 	if added := m.AddNamespaces(status.ModelName); len(added) > 0 {
 		l.warn(fmt.Sprintf("%s: assumed that the namespaces it uses exist: %s", file.Name, strings.Join(added, ", ")))
 	}
-	return opening{manifest: m}, nil
+	return opening{manifest: m}, rehearse(m, file.Name)
+}
+
+// rehearse applies a manifest once. If the server refused an object, every run would pass for want of it.
+func rehearse(m *play.Manifest, file string) error {
+	trial := play.Case{Subject: subject(model.Release{})}
+	for _, o := range m.Objects {
+		one := &play.Manifest{Content: manifest.Content{Objects: []kind.Object{o}}}
+		trial.Steps = append(trial.Steps, play.Kubectl{Verb: "apply", Manifest: one}.Step())
+	}
+	result, err := play.Play(context.Background(), trial, play.Options{})
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, refusal := range result.Refusals {
+		errs = append(errs, &document.Error{File: file, Line: m.Lines[m.Objects[refusal.Step]], Cause: refusal.Reason})
+	}
+	return errors.Join(errs...)
 }

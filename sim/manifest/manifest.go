@@ -18,9 +18,19 @@ func Is(f *document.File) bool {
 	return len(f.Documents) > 0 && f.Documents[0].Has("apiVersion") && f.Documents[0].Has("kind")
 }
 
-// Read returns a file's objects as they would be sent to a server, with stand-ins for the data of
-// Secrets. Each object of a kind that is not simulated is left out, with a warning.
-func Read(f *document.File) (objects []kind.Object, warnings []string, err error) {
+// Content is what a manifest holds.
+type Content struct {
+	// Objects are as they would be sent to a server, with stand-ins for the data of Secrets.
+	Objects []kind.Object
+	// Lines holds where each object starts.
+	Lines map[kind.Object]int
+	// Warnings name each object that is left out because its kind is not simulated.
+	Warnings []string
+}
+
+// Read returns a file's objects.
+func Read(f *document.File) (Content, error) {
+	c := Content{Lines: map[kind.Object]int{}}
 	var read func(n document.Node)
 	read = func(n document.Node) {
 		version, name := n.Get("apiVersion").Required(), n.Get("kind").Required()
@@ -31,13 +41,16 @@ func Read(f *document.File) (objects []kind.Object, warnings []string, err error
 			for _, item := range n.Get("items").Items() {
 				read(item)
 			}
-		case k == nil || k.Kind != name || k.GroupVersion().String() != version:
-			warnings = append(warnings, fmt.Sprintf("%s: %s of %s is not simulated, and is left out", n.Place(), name, version))
+		case k != nil && k.Kind != name && k.GroupVersion().String() == version:
+			n.Get("kind").Errorf("unknown kind %q; did you mean %q?", name, k.Kind)
+		case k == nil || k.GroupVersion().String() != version:
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s of %s is not simulated, and is left out", n.Place(), name, version))
 		default:
 			n.Get("metadata").Get("name").Required()
 			o := k.New()
 			n.Decode(o)
-			objects = append(objects, Redacted(withoutServerFields(o)))
+			o = Redacted(withoutServerFields(o))
+			c.Objects, c.Lines[o] = append(c.Objects, o), n.Line()
 		}
 	}
 	for _, root := range f.Documents {
@@ -46,7 +59,7 @@ func Read(f *document.File) (objects []kind.Object, warnings []string, err error
 	if len(f.Documents) == 0 {
 		f.Root().Errorf("the file holds no objects")
 	}
-	return objects, warnings, f.Err()
+	return c, f.Err()
 }
 
 // withoutServerFields lets the output of kubectl get be applied to another cluster.

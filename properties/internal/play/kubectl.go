@@ -124,7 +124,7 @@ func (k *Kubectl) checkFlags() error {
 		return nil
 	}
 	patch, err := document.Parse("the patch", []byte(k.Patch))
-	if err != nil || !(patch.Root().IsMap() || patch.Root().IsList()) {
+	if err != nil || (!patch.Root().IsMap() && !patch.Root().IsList()) {
 		return errors.New("the patch is neither JSON nor YAML: is it in single quotes?")
 	}
 	k.Patch = string(patch.Root().JSON())

@@ -21,8 +21,8 @@ const builtinPrefix = "builtin:"
 type Manifest struct {
 	// Source is builtin:NAME, or the path under which the objects are saved.
 	Source string
-	// Objects is nil for a built-in one, which the subject renders when the step is taken.
-	Objects []kind.Object
+	// Content is empty for a built-in one, which the subject renders when the step is taken.
+	manifest.Content
 }
 
 // Bundler is an [Instance] that has built-in manifests.
@@ -97,13 +97,13 @@ func (m *Manifests) Find(name, scenarioFile string) (*Manifest, error) {
 
 // Add reads a file's objects. They are saved under a number, since users' file names need not be unique or portable.
 func (m *Manifests) Add(file *document.File) (*Manifest, error) {
-	objects, warnings, err := manifest.Read(file)
+	content, err := manifest.Read(file)
 	if err != nil {
 		return nil, err
 	}
-	if m.Warn(warnings...); m.read == nil {
+	if m.Warn(content.Warnings...); m.read == nil {
 		m.read = map[string]*Manifest{}
 	}
-	m.read[file.Name] = &Manifest{Source: fmt.Sprintf("manifests/%d.yaml", len(m.read)+1), Objects: objects}
+	m.read[file.Name] = &Manifest{Source: fmt.Sprintf("manifests/%d.yaml", len(m.read)+1), Content: content}
 	return m.read[file.Name], nil
 }

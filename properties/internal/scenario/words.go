@@ -44,7 +44,7 @@ func Split(line string) ([][]string, error) {
 			return nil, errors.New("the step has an open quote")
 		case found == `\`:
 			return nil, errors.New("the step ends in a backslash")
-		case len(found) == 1 && strings.Contains("|&<>()`", found):
+		case len(found) == 1 && strings.ContainsAny(found, "|&<>()`"):
 			return nil, fmt.Errorf("steps are not run by a shell, so %q has no meaning here outside quotes: only && and ; join commands", found)
 		case found[0] == '\'':
 			parts = append(parts, found[1:len(found)-1])

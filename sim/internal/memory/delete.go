@@ -36,16 +36,7 @@ func (s *Server) delete(r sim.Request, old kind.Object) (kind.Object, error) {
 	}
 	o.SetFinalizers(finalizersFor(old.GetFinalizers(), r.Delete))
 
-	switch {
-	case r.DryRun:
-	case readyToGo(o):
-		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(old)})
-	case kind.Same(o.(kind.Message), old.(kind.Message)):
-		return old, nil
-	default:
-		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
-	}
-	return o, nil
+	return s.replace(r, old, o), nil
 }
 
 func checkDeleteOptions(r sim.Request, old kind.Object) error {

@@ -42,18 +42,22 @@ func (s *Server) update(r sim.Request, view view, old kind.Object) (kind.Object,
 	if errs = append(errs, validateMetadataUpdate(o, old)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, r.Name, errs)
 	}
+	return s.replace(r, old, o), nil
+}
 
+// replace stores an object's next state, unless that is no change or leaves nothing to hold it back from deletion.
+func (s *Server) replace(r sim.Request, old, o kind.Object) kind.Object {
 	switch {
 	case r.DryRun:
 	case readyToGo(o):
 		// As in Kubernetes, watchers see the last stored state go, not the write that released it.
 		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(old)})
 	case kind.Same(o.(kind.Message), old.(kind.Message)):
-		return old, nil
+		return old
 	default:
 		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
 	}
-	return o, nil
+	return o
 }
 
 func checkIdentity(r sim.Request, old kind.Object) error {

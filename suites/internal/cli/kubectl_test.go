@@ -70,6 +70,12 @@ func TestCheckFindsAMountLeakInAnyManifest(t *testing.T) {
 	mustContain(t, squall(t, "run", found.Dir).exits(t, exitViolated).stdout, found.Message)
 }
 
+func TestCheckRefusesAManifestThatTheServerWould(t *testing.T) {
+	inFolder(t, "name.yaml", strings.Replace(storeManifest, "{name: store,", "{name: Störe,", 1), "kind.yaml", strings.Replace(storeManifest, "kind: Deployment", "kind: deployment", 1))
+	mustContain(t, squall(t, "check", "name.yaml", "kind.yaml").exits(t, exitUsage).stderr,
+		`name.yaml:11: Deployment.apps "Störe" is invalid`, `kind.yaml:12: unknown kind "deployment"; did you mean "Deployment"?`)
+}
+
 func TestBadKubectlSteps(t *testing.T) {
 	inFolder(t, "typo.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  prots: []\n", "s.yaml", steps(
 		"kubectl aply -f typo.yaml", "kubectl apply -f typo.yaml", "kubectl apply -f builtin:csi", "kubectl delete pot a", "kubectl patch svc a", "kubectl delete pod", "kubectl"))

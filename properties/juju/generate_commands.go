@@ -1,0 +1,193 @@
+package juju
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/properties/internal/explore"
+)
+
+func (w *writer) sampleDeploy(name string) model.Command {
+	c := drawSample(w.Draw).charm()
+	deploy := model.Command{Verb: model.Deploy, Target: name, Source: c.Name, Charm: c, Units: explore.OneOf(w.Draw, 1, 1, 1, 2, 2, 3, 3, 0), Trust: w.Percent(15)}
+	if w.Percent(15) {
+		deploy.Config = w.settings(c)
+	}
+	if _, stored := c.Stores["data"]; stored && w.Percent(15) {
+		deploy.Storage = map[string]charm.Directive{"data": explore.OneOf(w.Draw, charm.Directive{SizeMiB: 2048}, charm.Directive{Pool: "tmpfs"})}
+	}
+	return deploy
+}
+
+func (w *writer) deploy(app *believed) {
+	w.add(app.deploy)
+	app.deployed, app.scale, app.related = true, 0, nil
+	w.rescaled(app, app.deploy.Units)
+}
+
+func (w *writer) rescaled(app *believed, scale int) {
+	for store := range app.deploy.Charm.Stores {
+		w.claims[store] += max(0, scale-app.scale)
+	}
+	app.scale = max(0, scale)
+}
+
+// redeploy uses a name again: mostly as soon as it is free, and sometimes before that or with another charm.
+func (w *writer) redeploy(app *believed) {
+	if w.Percent(80) {
+		w.steps = append(w.steps, waitGone(app.deploy.Target))
+	}
+	if w.Percent(35) {
+		w.steps = append(w.steps, w.Pause()...)
+	}
+	switch {
+	case w.generated && w.Percent(20):
+		app.deploy = w.sampleDeploy(app.deploy.Target)
+	case w.Percent(40):
+		app.deploy.Units = 1 + w.IntN(3)
+	}
+	w.deploy(app)
+}
+
+// command mostly stays with the last application, since bugs need commands that meet.
+func (w *writer) command() {
+	if len(w.apps) == 0 {
+		if slices.Contains(w.verbs, kubectl) {
+			w.changeManifest(w.manifest)
+		}
+		return
+	}
+	if w.focus == nil || w.Percent(35) {
+		w.focus = explore.OneOf(w.Draw, w.apps...)
+	}
+	app, mayDeploy := w.focus, slices.Contains(w.verbs, model.Deploy)
+	if mayDeploy && (len(w.enabledVerbs) == 0 || (!app.deployed && w.Percent(75))) {
+		if app.deployed {
+			w.add(app.deploy)
+		} else {
+			w.redeploy(app)
+		}
+		return
+	}
+	if len(w.enabledVerbs) == 0 {
+		return
+	}
+	c := model.Command{Verb: explore.OneOf(w.Draw, w.enabledVerbs...), Target: app.deploy.Target}
+	switch c.Verb {
+	case model.Config:
+		w.configure(app, c)
+	case model.Scale, model.AddUnit, model.RemoveUnit:
+		if c.Units = 1 + w.IntN(2); c.Verb == model.Scale {
+			c.Units = w.IntN(5)
+		}
+		if w.add(c); c.ScaleAfter(app.scale) >= 0 {
+			w.rescaled(app, c.ScaleAfter(app.scale))
+		}
+	case model.Refresh:
+		c.Channel = explore.OneOf(w.Draw, "", "edge")
+		w.add(c)
+	case model.Trust:
+		c.Trust = w.Percent(65)
+		w.add(c)
+	case model.Integrate, model.RemoveRelation:
+		w.changeRelation(app, c)
+	case kubectl:
+		if w.manifest != nil && w.Percent(30) {
+			w.changeManifest(w.manifest)
+		} else {
+			w.meddle(app)
+		}
+	case model.RemoveStorage:
+		w.removeStorage(c)
+	case model.RemoveApplication:
+		w.add(w.withRemovalFlags(c))
+		if app.deployed = false; mayDeploy && w.Percent(60) {
+			w.redeploy(app)
+		}
+	}
+}
+
+func (w *writer) withRemovalFlags(c model.Command) model.Command {
+	c.Force = w.Percent(55)
+	c.NoWait = c.Force && w.Percent(50)
+	c.DestroyStorage = w.Percent(35)
+	return c
+}
+
+func (w *writer) configure(app *believed, c model.Command) {
+	if c.Config = w.settings(app.deploy.Charm); len(c.Config) == 0 {
+		return
+	}
+	if w.Percent(20) {
+		c.Config, c.Reset = nil, slices.Sorted(maps.Keys(c.Config))
+	}
+	w.add(c)
+}
+
+// settings draws from few values, so that a change is often undone.
+func (w *writer) settings(c *charm.Charm) map[string]string {
+	if len(c.Options) == 0 {
+		return nil
+	}
+	name := explore.OneOf(w.Draw, slices.Sorted(maps.Keys(c.Options))...)
+	option := c.Options[name]
+	value := explore.OneOf(w.Draw, "alpha", "beta")
+	switch option.Type {
+	case "int":
+		value = explore.OneOf(w.Draw, "8080", "8081", "8082", "8083", "70000")
+	case "float":
+		value = explore.OneOf(w.Draw, "0.5", "1.5")
+	case "boolean":
+		value = strconv.FormatBool(w.Percent(50))
+	}
+	return map[string]string{name: option.Mask(name, value)}
+}
+
+func (w *writer) relate(c model.Command) {
+	w.add(c)
+	for _, app := range w.apps {
+		if slices.Contains(w.steps[len(w.steps)-1].About, app.deploy.Target) {
+			app.related = append(app.related, [2]string{c.Target, c.Other})
+		}
+	}
+}
+
+// changeRelation makes a relation first where it is asked to remove one and knows of none.
+func (w *writer) changeRelation(app *believed, c model.Command) {
+	if len(app.related) == 0 || c.Verb == model.Integrate {
+		var possible []model.Command
+		for _, other := range w.apps {
+			for _, pair := range charm.Matches(app.deploy.Charm, "", other.deploy.Charm, "") {
+				if other != app {
+					possible = append(possible, model.Command{Verb: model.Integrate, Target: c.Target + ":" + pair[0], Other: other.deploy.Target + ":" + pair[1]})
+				}
+			}
+		}
+		if len(possible) == 0 || !slices.Contains(w.verbs, model.Integrate) {
+			return
+		}
+		if w.relate(explore.OneOf(w.Draw, possible...)); c.Verb == model.Integrate {
+			return
+		}
+		w.steps = append(w.steps, w.Pause()...)
+	}
+	i := w.IntN(len(app.related))
+	c.Target, c.Other = app.related[i][0], app.related[i][1]
+	app.related = slices.Delete(app.related, i, i+1)
+	w.add(c)
+}
+
+// removeStorage has to guess: instances are numbered in the order in which their claims appear.
+func (w *writer) removeStorage(c model.Command) {
+	total := 0
+	for _, n := range w.claims {
+		total += n
+	}
+	if total > 0 {
+		c.Target = explore.OneOf(w.Draw, slices.Sorted(maps.Keys(w.claims))...) + "/" + strconv.Itoa(w.IntN(total))
+		w.add(c)
+	}
+}
