@@ -3,7 +3,13 @@ LINTER_VERSION := v2.15.0
 TOOLS ?= $(CURDIR)/.tools
 LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
-.PHONY: run build test suites lint format
+# Tests on a real API server need its binaries: the ones that KUBEBUILDER_ASSETS names, else
+# conda-forge's through micromamba, else those of setup-envtest, which has no control plane.
+KUBERNETES_VERSION := 1.34
+CONDA_ASSETS := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
+WITH_ASSETS = assets="$$($(MAKE) --no-print-directory -s assets)" && KUBEBUILDER_ASSETS="$$assets"
+
+.PHONY: run build assets conformance test suites lint format
 
 run: build
 	bin/squall bugs --seed 1
@@ -12,11 +18,25 @@ build:
 	go build -o bin/ ./suites/cmd/squall
 
 test:
-	go test -timeout 30m ./...
+	$(WITH_ASSETS) go test -timeout 30m ./...
 
 # LABELS chooses among the reports' stories, as in: make suites LABELS=rotation
 suites:
-	go test ./suites -count=1 -run TestReports -v -ginkgo.v -ginkgo.label-filter='$(LABELS)'
+	$(WITH_ASSETS) go test ./suites -count=1 -run TestReports -v -ginkgo.v -ginkgo.label-filter='$(LABELS)'
+
+# The full comparison with real Kubernetes. make test runs a seeded part of it.
+conformance:
+	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
+
+# Prints the folder of the binaries, fetching them if need be.
+assets:
+	@if [ -n "$$KUBEBUILDER_ASSETS" ]; then echo "$$KUBEBUILDER_ASSETS"; \
+	elif [ -x "$(CONDA_ASSETS)/bin/kube-apiserver" ]; then echo "$(CONDA_ASSETS)/bin"; \
+	elif command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p "$(CONDA_ASSETS)" --override-channels -c conda-forge kubernetes-server=$(KUBERNETES_VERSION).3 etcd >&2 && echo "$(CONDA_ASSETS)/bin"; \
+	else go run sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25 use $(KUBERNETES_VERSION).x --bin-dir "$(TOOLS)/envtest" -p path || \
+		echo "No Kubernetes binaries could be fetched, so the tests that need them will say so." >&2; \
+	fi
 
 lint: $(LINTER)
 	$(LINTER) run ./...

@@ -17,10 +17,7 @@ var slowDelete = Fault{
 	Summary: "Deleted objects stay Terminating for long",
 	parse: timed(func(s *striker, length time.Duration) {
 		s.intercept(length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
-			key := sim.Key{Kind: call.Kind, Name: call.Name}
-			if call.Kind.Namespaced {
-				key.Namespace = call.Namespace
-			}
+			key := call.Key()
 			if o := s.world.Objects().Get(key); call.Verb == sim.VerbDelete && o != nil && wouldBegin(call, o) {
 				s.strike("%s will stay Terminating", key)
 				s.setFinalizers(o, append(slices.Clip(o.GetFinalizers()), slowFinalizer))

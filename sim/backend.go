@@ -25,6 +25,15 @@ type Backend interface {
 	Watch(r Request, deliver func(Change)) (stop func(), err error)
 }
 
+// RealBackend is a [Backend] that stands for a server outside the world.
+type RealBackend interface {
+	Backend
+	// RunsControllers reports whether the server comes with Kubernetes' own controllers and scheduler.
+	RunsControllers() bool
+	// Release gives the server back, for another world to use.
+	Release()
+}
+
 // NotImplemented returns the error for a part of the Kubernetes API that is not simulated.
 func NotImplemented(what string) error {
 	return &apierrors.StatusError{ErrStatus: metav1.Status{
@@ -89,6 +98,14 @@ func Deletion(o kind.Object) Request {
 	}
 }
 
+// Key returns the key of the object that the request names.
+func (r Request) Key() Key {
+	if !r.Kind.Namespaced {
+		return Key{Kind: r.Kind, Name: r.Name}
+	}
+	return Key{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
 func (r Request) String() string {
 	text := string(r.Verb) + " " + r.Kind.Resource
 	if r.Name != "" {
@@ -132,7 +149,9 @@ type Change struct {
 	Late bool
 	// SentAfter is the Seq of the last event before the write was sent.
 	SentAfter int
-	routine   bool
+	// Unsolicited is set by a backend on a change that is not the work of the request in hand.
+	Unsolicited bool
+	routine     bool
 }
 
 // Object returns the object's newest state.

@@ -30,12 +30,23 @@ func (w *World) Attach(b Backend) error {
 	return nil
 }
 
+// Backend returns the world's API server, or nil if none is attached.
+func (w *World) Backend() Backend { return w.backend }
+
+// Release gives back a real API server. The world's trace and objects stay, but it can make no more calls.
+func (w *World) Release() {
+	if server, ok := w.backend.(RealBackend); ok {
+		server.Release()
+	}
+}
+
 // Objects returns the cluster as it is now. No fault affects this view.
 func (w *World) Objects() *Cache { return w.objects }
 
 func (w *World) record(c Change) {
 	by := Identity{Name: "cluster", Role: Cluster}
-	if call := w.executing; call != nil {
+	c.SentAfter = w.events
+	if call := w.executing; call != nil && !c.Unsolicited {
 		by, c.Late, c.SentAfter, c.routine = call.By, call.Late, call.sentAfter, call.Routine
 	}
 	w.remember(c)

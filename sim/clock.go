@@ -12,9 +12,8 @@ type Clock interface {
 // jumpingClock moves at once: nothing outside the world can be waiting.
 type jumpingClock struct{ now time.Time }
 
-func newJumpingClock() *jumpingClock {
-	return &jumpingClock{now: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)}
-}
+// Epoch returns the date at which virtual time starts.
+func Epoch() time.Time { return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC) }
 
 func (c *jumpingClock) Now() time.Time        { return c.now }
 func (c *jumpingClock) AdvanceTo(t time.Time) { c.now = t }

@@ -55,11 +55,7 @@ func (w *World) ReadAt(version uint64, r Request) (Response, error) {
 		items := slices.DeleteFunc(then.List(r.Kind), func(o kind.Object) bool { return !r.Selects(o) })
 		return Response{Items: items, ResourceVersion: strconv.FormatUint(version, 10)}, nil
 	}
-	key := Key{Kind: r.Kind, Name: r.Name}
-	if r.Kind.Namespaced {
-		key.Namespace = r.Namespace
-	}
-	if o := then.Get(key); o != nil {
+	if o := then.Get(r.Key()); o != nil {
 		return Response{Object: o}, nil
 	}
 	return Response{}, apierrors.NewNotFound(r.Kind.GroupResource(), r.Name)

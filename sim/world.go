@@ -67,7 +67,7 @@ type World struct {
 // New returns an empty world. Close it to release its actors.
 func New(o Options) *World {
 	if o.Clock == nil {
-		o.Clock = newJumpingClock()
+		o.Clock = &jumpingClock{now: Epoch()}
 	}
 	w := &World{
 		seed:    o.Seed,
@@ -162,4 +162,5 @@ func (w *World) Close() {
 	w.Halt(errors.New("the world is closed"))
 	w.root.Kill(w.err)
 	w.unwindDead()
+	w.Release()
 }

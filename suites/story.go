@@ -19,6 +19,8 @@ type Story struct {
 	Defects []string
 	// Charms are folders in which charms are looked up, before the working folder and the bundled ones.
 	Charms []string
+	// Backend returns a world on a real API server, as envtest.Server.NewWorld does. Nil means the one in memory.
+	Backend func(sim.Options) (*sim.World, error)
 	// Steps are as in a scenario file.
 	Steps []string
 }
@@ -52,7 +54,7 @@ func (s Story) Play(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	outcome := &Outcome{Summary: report.New(s.Seed), Status: status.NewModel()}
-	played, err := scenario.Play(ctx, juju.Options{Release: blame.Release(on), Seed: s.Seed}, outcome.Summary)
+	played, err := scenario.Play(ctx, juju.Options{Release: blame.Release(on), Seed: s.Seed, Backend: s.Backend}, outcome.Summary)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package suites_test
 
 import (
 	"context"
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -9,8 +10,14 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/squall/squall/sim/envtest"
 	"github.com/squall/squall/suites"
+	"github.com/squall/squall/suites/internal/realtest"
 )
+
+var backend = flag.String("backend", "memory", "what the stories are played on: memory, envtest or control-plane")
+
+func TestMain(m *testing.M) { realtest.Main(m) }
 
 func TestReports(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -21,7 +28,9 @@ func story(steps ...string) suites.Story { return suites.Story{Seed: 1, Steps: s
 
 func play(ctx context.Context, s suites.Story, defects ...string) *suites.Outcome {
 	GinkgoHelper()
-	s.Defects = defects
+	if s.Defects = defects; *backend != "memory" {
+		s.Backend = realtest.Server(GinkgoT(), envtest.Options{ControlPlane: *backend == "control-plane"}).NewWorld
+	}
 	outcome, err := s.Play(ctx)
 	Expect(err).NotTo(HaveOccurred())
 	Expect(outcome.Warnings).To(BeEmpty(), "no step of a story may be refused")

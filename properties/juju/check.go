@@ -14,6 +14,7 @@ import (
 	"github.com/squall/squall/properties/internal/explore"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim"
 )
 
 // DefaultRuns is how many runs a search makes over each input unless told otherwise.
@@ -79,11 +80,15 @@ type Options struct {
 	Faults   []faults.Fault
 	// Budget bounds the scheduler's events in one run.
 	Budget int
+	// Backend returns a world on a real API server, as envtest.Server.NewWorld does. Nil means the one in memory.
+	Backend func(sim.Options) (*sim.World, error)
 	// StopAtFirst ends the search with its first violation.
 	StopAtFirst bool
 	// Progress, if set, is called after each run.
 	Progress func(runs, violations int)
 }
+
+func (o Options) ground() play.Ground { return play.Ground{Budget: o.Budget, Backend: o.Backend} }
 
 // Check explores. If ctx ends first, it reports the runs so far. An error means that Squall itself failed.
 func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) {
@@ -94,7 +99,7 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 		o.Faults = faults.All()
 	}
 	campaign := explore.Campaign{
-		Seed: o.Seed, End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), Budget: o.Budget, StopAtFirst: o.StopAtFirst, Progress: o.Progress,
+		Seed: o.Seed, End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), Ground: o.ground(), StopAtFirst: o.StopAtFirst, Progress: o.Progress,
 		Generate: func(run int, seed uint64) (play.Case, error) {
 			from := space{opening: s.openings[run%len(s.openings)], verbs: o.Commands, faults: o.Faults}
 			return play.Case{Subject: subject(o.Release), Seed: seed, Steps: from.scenarios().Example(int(seed))}, nil
@@ -117,7 +122,7 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	summary.Warnings = append(summary.Warnings, s.warnings...)
 	summary.Applications = append(summary.Applications, slices.Sorted(maps.Keys(outcome.Owners))...)
 	for _, found := range outcome.Findings {
-		f := newFinding(found.Replay.Violations[0], record(found.Case, found.Replay))
+		f := newFinding(found.Replay.Violations[0], record(found.Case, found.Replay, o))
 		f.Run, f.Count = found.Run, found.Count
 		summary.Verdict, summary.Violations = report.Violation, append(summary.Violations, f)
 	}

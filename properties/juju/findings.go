@@ -10,11 +10,11 @@ import (
 	"github.com/squall/squall/properties/report"
 )
 
-func record(c play.Case, result *play.Result) *report.Recording {
+func record(c play.Case, result *play.Result, o Options) *report.Recording {
 	// A run that spent its budget has steps left over, which belong to its scenario all the same.
 	c.Steps = slices.Concat(result.Steps, c.Steps[len(result.Steps):])
 	return &report.Recording{
-		Case: c, Digest: report.Digest(result.Digest), Events: result.Events, Objects: result.Objects.List(nil),
+		Case: c, Ground: o.ground(), Digest: report.Digest(result.Digest), Events: result.Events, Objects: result.Objects.List(nil),
 		Status: result.Status, StatusJSON: result.StatusJSON,
 	}
 }
@@ -30,11 +30,11 @@ func newFinding(v judge.Violation, r *report.Recording) *report.Finding {
 	return f
 }
 
-// Replay plays a recorded run's steps against a release, and returns the invariants that break.
+// Replay plays a recorded run's steps against a release, on the same backend, and returns the invariants that break.
 func Replay(ctx context.Context, r *report.Recording, release model.Release) ([]string, error) {
 	c := r.Case
 	c.Subject = subject(release)
-	result, err := play.Play(ctx, c, play.Options{})
+	result, err := play.Play(ctx, c, play.Options{Ground: r.Ground})
 	if err != nil {
 		return nil, err
 	}

@@ -70,14 +70,14 @@ func ParseScenario(path string, data []byte, charmDirs []string, checkDefect fun
 }
 
 // Play plays the scenario to its end, whatever breaks on the way, and adds the result to a summary. Of the
-// options it takes the release, the seed and the budget. An error means that Squall itself failed, or that ctx ended.
+// options it takes the release, the seed, the budget and the backend. An error means that Squall itself failed, or that ctx ended.
 func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*report.Played, error) {
 	c := play.Case{Subject: subject(o.Release), Seed: o.Seed, Steps: s.steps}
-	result, err := play.Play(ctx, c, play.Options{Budget: o.Budget, Record: true})
+	result, err := play.Play(ctx, c, play.Options{Ground: o.ground(), Record: true})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
-	played := &report.Played{Path: s.Path, Verdict: report.Pass, Seed: o.Seed, Recording: record(c, result)}
+	played := &report.Played{Path: s.Path, Verdict: report.Pass, Seed: o.Seed, Recording: record(c, result, o)}
 	played.Recording.ExpectViolation = s.ExpectViolation
 	s.judge(played, result.Violations)
 	for _, f := range played.Findings {

@@ -77,6 +77,9 @@ func (s *Summary) Save(dir string) error {
 
 func (r *Recording) save(out *folder, name string) error {
 	s := scenario.Scenario{Seed: &r.Case.Seed, Trace: r.Digest.String(), ExpectViolation: scenario.Word{Text: r.ExpectViolation}}
+	if r.Ground.Backend != nil {
+		s.Trace = "" // A real server picks addresses of its own.
+	}
 	for _, defect := range r.Defects {
 		s.Defects = append(s.Defects, scenario.Word{Text: defect})
 	}

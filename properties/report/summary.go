@@ -159,7 +159,8 @@ type Recording struct {
 	Status     string
 	StatusJSON []byte
 	// Case holds the seed, and the steps as they were taken.
-	Case play.Case
+	Case   play.Case
+	Ground play.Ground
 }
 
 // WriteJSON writes the summary as one object.

@@ -40,13 +40,16 @@ type installed struct {
 	program Program
 }
 
-// Start gives the world an in-memory cluster with two nodes, a default storage class and the
+// Start gives the world a cluster, in memory unless the world has a backend already. It has two nodes, a default storage class and the
 // namespaces default and kube-system.
 func Start(w *sim.World) (*Cluster, error) {
-	if err := w.Attach(memory.New(w)); err != nil {
-		return nil, err
+	if w.Backend() == nil {
+		if err := AttachMemory(w); err != nil {
+			return nil, err
+		}
 	}
-	c := &Cluster{world: w, controllers: controllers.Start(w)}
+	server, isReal := w.Backend().(sim.RealBackend)
+	c := &Cluster{world: w, controllers: controllers.Start(w, isReal && server.RunsControllers())}
 	c.runtime = &node.Runtime{Program: c.programFor}
 	if err := errors.Join(c.AddNamespace(metav1.NamespaceDefault), c.AddNamespace(metav1.NamespaceSystem)); err != nil {
 		return nil, err
@@ -64,6 +67,9 @@ func Start(w *sim.World) (*Cluster, error) {
 	}
 	return c, nil
 }
+
+// AttachMemory gives a world the in-memory API server alone, with nothing that acts on its objects.
+func AttachMemory(w *sim.World) error { return w.Attach(memory.New(w)) }
 
 // World returns the world that the cluster is in.
 func (c *Cluster) World() *sim.World { return c.world }
@@ -100,7 +106,11 @@ func (c *Cluster) programFor(container *corev1.Container) node.Program {
 	return nil
 }
 
+// create leaves alone what a real server has already.
 func (c *Cluster) create(o kind.Object) error {
+	if c.world.Objects().Get(sim.KeyOf(o)) != nil {
+		return nil
+	}
 	if _, err := c.world.Do(sim.Identity{Name: "installer", Role: sim.Cluster}, sim.Write(sim.VerbCreate, o)); err != nil {
 		return fmt.Errorf("setting up the cluster: %w", err)
 	}

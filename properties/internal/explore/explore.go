@@ -24,7 +24,7 @@ type Campaign struct {
 	// First and End bound the runs, End not included.
 	First, End int
 	Jobs       int
-	Budget     int
+	Ground     play.Ground
 	// Generate returns the case of a run, given the seed that belongs to it. It is called from several goroutines.
 	Generate func(run int, seed uint64) (play.Case, error)
 	// StopAtFirst ends the search with its first violation.
@@ -102,7 +102,7 @@ func (s *search) take(ctx context.Context) func() error {
 	case len(s.unexamined) > 0:
 		f := s.unexamined[0]
 		s.unexamined = s.unexamined[1:]
-		return func() error { return inRun(f.Run, f.examine(ctx, s.Budget)) }
+		return func() error { return inRun(f.Run, f.examine(ctx, s.Ground)) }
 	case s.next >= s.End || ctx.Err() != nil:
 		return nil
 	}
@@ -131,7 +131,7 @@ func (s *search) play(ctx context.Context, run int) error {
 	if err != nil {
 		return err
 	}
-	result, err := play.Play(ctx, c, play.Options{Budget: s.Budget, StopAtFirst: true})
+	result, err := play.Play(ctx, c, play.Options{Ground: s.Ground, StopAtFirst: true})
 	if err != nil && ctx.Err() != nil {
 		return nil // A run that was cut short is not counted.
 	}

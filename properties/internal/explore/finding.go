@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/squall/squall/properties/internal/judge"
@@ -25,18 +26,22 @@ type Finding struct {
 }
 
 // examine shrinks a finding and records it. If ctx ends, it keeps what shrinking has reached by then.
-func (f *Finding) examine(ctx context.Context, budget int) (err error) {
-	// Each attempt at a spent budget would take as long as the budget allows.
+func (f *Finding) examine(ctx context.Context, ground play.Ground) (err error) {
+	candidates := []play.Case{f.Case}
+	// Each attempt at a spent budget would take as long as the budget allows. One on a real server
+	// takes seconds, so steps are shrunk in memory, if they fail there too, and then confirmed.
 	if f.violation.Invariant != play.EventBudget {
-		f.Case = shrink(ctx, f.Case, f.violation, budget)
+		candidates = slices.Insert(candidates, 0, shrink(ctx, f.Case, f.violation, play.Ground{Budget: ground.Budget}))
 	}
-	if f.Replay, err = play.Play(context.WithoutCancel(ctx), f.Case, play.Options{Budget: budget, Record: true}); err != nil {
-		return err
+	for _, f.Case = range candidates {
+		if f.Replay, err = play.Play(context.WithoutCancel(ctx), f.Case, play.Options{Ground: ground, Record: true}); err != nil {
+			return err
+		}
+		if len(f.Replay.Violations) > 0 && sameBreach(f.Replay.Violations[0], f.violation) {
+			return nil
+		}
 	}
-	if len(f.Replay.Violations) == 0 || !sameBreach(f.Replay.Violations[0], f.violation) {
-		return fmt.Errorf("%w: %s: %s", ErrNoReplay, f.violation.Invariant, f.violation.Message)
-	}
-	return nil
+	return fmt.Errorf("%w: %s: %s", ErrNoReplay, f.violation.Invariant, f.violation.Message)
 }
 
 func breachOf(v judge.Violation) string { return v.Invariant + " " + v.Kind }

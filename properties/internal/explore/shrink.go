@@ -18,14 +18,14 @@ const (
 // shrinker looks for fewer and simpler steps that break the same invariant in the same way.
 type shrinker struct {
 	ctx      context.Context
-	budget   int
+	ground   play.Ground
 	best     play.Case
 	target   judge.Violation
 	attempts int
 }
 
-func shrink(ctx context.Context, c play.Case, target judge.Violation, budget int) play.Case {
-	s := &shrinker{ctx: ctx, budget: budget, best: c, target: target}
+func shrink(ctx context.Context, c play.Case, target judge.Violation, ground play.Ground) play.Case {
+	s := &shrinker{ctx: ctx, ground: ground, best: c, target: target}
 	s.dropApplications()
 	s.dropRuns()
 	for s.dropSteps(0) || s.simplify() || s.dropPairs() || s.dropSteps(reseeds) {
@@ -40,7 +40,7 @@ func (s *shrinker) try(steps []play.Step, otherSeeds int) bool {
 			return false
 		}
 		candidate := play.Case{Subject: s.best.Subject, Seed: s.best.Seed + i, Steps: steps}
-		result, err := play.Play(s.ctx, candidate, play.Options{Budget: s.budget, StopAtFirst: true})
+		result, err := play.Play(s.ctx, candidate, play.Options{Ground: s.ground, StopAtFirst: true})
 		if err == nil && len(result.Violations) > 0 && sameBreach(result.Violations[0], s.target) {
 			candidate.Steps, s.target = result.Steps, result.Violations[0]
 			s.best = candidate

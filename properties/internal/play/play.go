@@ -56,10 +56,25 @@ type Case struct {
 	Steps   []Step
 }
 
-// Options say how to play a case. None changes the trace, except by ending it sooner.
-type Options struct {
+// Ground is what runs are played on.
+type Ground struct {
 	// Budget bounds the scheduler's events. Zero means the default.
 	Budget int
+	// Backend returns a world that has an API server. Nil means the one in memory.
+	Backend func(sim.Options) (*sim.World, error)
+}
+
+func (g Ground) newWorld(seed uint64) (*sim.World, error) {
+	options := sim.Options{Seed: seed, Budget: g.Budget}
+	if g.Backend == nil {
+		return sim.New(options), nil
+	}
+	return g.Backend(options)
+}
+
+// Options say how to play a case.
+type Options struct {
+	Ground
 	// StopAtFirst ends the run at its first violation.
 	StopAtFirst bool
 	// Record keeps the trace and the final state.
@@ -114,7 +129,10 @@ type Run struct {
 
 // Play runs a case. An error means that Squall itself failed, or that ctx ended.
 func Play(ctx context.Context, c Case, options Options) (result *Result, err error) {
-	w := sim.New(sim.Options{Seed: c.Seed, Budget: options.Budget})
+	w, err := options.newWorld(c.Seed)
+	if err != nil {
+		return nil, err
+	}
 	defer func() {
 		if r := recover(); r != nil {
 			result, err = nil, fmt.Errorf("panic: %v\n%s", r, debug.Stack())
@@ -141,7 +159,7 @@ func Play(ctx context.Context, c Case, options Options) (result *Result, err err
 	r.Settle()
 	if options.asTwin {
 		r.result.end = r.end()
-	} else if err := r.compareWithTwin(ctx, c, options.Budget); err != nil {
+	} else if err := r.compareWithTwin(ctx, c, options.Ground); err != nil {
 		return nil, err
 	}
 	return r.finish(options.Record)

@@ -9,7 +9,7 @@ import (
 
 // compareWithTwin plays the same steps with no faults, and puts both ends before the invariants.
 // Nothing that the twin breaks is reported: that is for the runs that have no faults to find.
-func (r *Run) compareWithTwin(ctx context.Context, c Case, budget int) error {
+func (r *Run) compareWithTwin(ctx context.Context, c Case, ground Ground) error {
 	if len(r.result.Struck) == 0 || r.restless || r.World.Err() != nil {
 		return nil
 	}
@@ -18,7 +18,8 @@ func (r *Run) compareWithTwin(ctx context.Context, c Case, budget int) error {
 		return nil
 	}
 	c.Steps = slices.DeleteFunc(slices.Clone(c.Steps), func(s Step) bool { return s.Words[0] == "fault" || s.Words[0] == "expect" })
-	twin, err := Play(ctx, c, Options{Budget: budget, asTwin: true})
+	r.World.Release()
+	twin, err := Play(ctx, c, Options{Ground: ground, asTwin: true})
 	if err == nil {
 		r.World.Publish(User, judge.Ends{Own: own, Twin: twin.end})
 	}

@@ -40,6 +40,11 @@ func bind(s session, claim *corev1.PersistentVolumeClaim) error {
 		return s.update(volume)
 	case claim.Spec.VolumeName == "":
 		claim.Spec.VolumeName = volume.Name
+		claim.Annotations = with(claim.Annotations, "pv.kubernetes.io/bind-completed", "yes")
+		claim.Annotations["pv.kubernetes.io/bound-by-controller"] = "yes"
+		if driver := volume.Annotations[provisionedBy]; driver != "" {
+			claim.Annotations["volume.kubernetes.io/storage-provisioner"], claim.Annotations["volume.beta.kubernetes.io/storage-provisioner"] = driver, driver
+		}
 		return s.update(claim)
 	}
 	claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: volume.Spec.AccessModes, Capacity: volume.Spec.Capacity}
@@ -79,4 +84,31 @@ func suits(volume *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim)
 
 func referenceTo(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
 	return &corev1.ObjectReference{APIVersion: "v1", Kind: kind.Claim.Kind, Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+}
+
+var volumePhases = controller{
+	name: "volume-controller",
+	kind: kind.Volume,
+	sync: func(s session, o kind.Object) error { return updatePhase(s, o.(*corev1.PersistentVolume)) },
+	watch: func(v *view, q *queue) {
+		v.Subscribe(kind.Claim, func(c sim.Change) {
+			q.addEach(v.volumesByClaim.Get(qualified(c.Object().GetNamespace(), c.Object().GetName())))
+		})
+	},
+}
+
+func updatePhase(s session, volume *corev1.PersistentVolume) error {
+	phase := corev1.VolumeAvailable
+	if ref := volume.Spec.ClaimRef; ref != nil && ref.UID != "" {
+		phase = corev1.VolumeReleased
+		if claim := sim.Lookup[*corev1.PersistentVolumeClaim](s.Cache, ref.Namespace, ref.Name); claim != nil && claim.UID == ref.UID {
+			phase = corev1.VolumeBound
+		}
+	}
+	if volume.Status.Phase != phase {
+		volume = kind.ShallowCopy(volume)
+		volume.Status.Phase = phase
+		return s.updateStatus(volume)
+	}
+	return nil
 }

@@ -22,6 +22,16 @@ var daemonSets = controller{
 	},
 }
 
+// daemonTolerations keep a daemon on a node that is in trouble.
+var daemonTolerations = []corev1.Toleration{
+	{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+	{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+	{Key: corev1.TaintNodeDiskPressure, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+	{Key: corev1.TaintNodeMemoryPressure, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+	{Key: corev1.TaintNodePIDPressure, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+	{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+}
+
 // daemonSync is one pass over a DaemonSet.
 type daemonSync struct {
 	session
@@ -33,7 +43,7 @@ type daemonSync struct {
 
 func syncDaemonSet(s session, set *appsv1.DaemonSet) error {
 	y := daemonSync{session: s, set: set, hash: templateHash(&set.Spec.Template)}
-	history, err := recordRevision(s, set, set.Spec.Selector, set.Name+"-"+y.hash)
+	history, err := recordRevision(s, set, set.Spec.Selector, appsv1.DefaultDaemonSetUniqueLabelKey, y.hash)
 	if err != nil {
 		return err
 	}
@@ -125,6 +135,12 @@ func (y *daemonSync) moveOn(node string, unavailable, surge *int32) error {
 func (y *daemonSync) newPod(node string) *corev1.Pod {
 	pod := podFrom(&y.set.Spec.Template, y.set)
 	pod.Labels[appsv1.ControllerRevisionHashLabelKey] = y.hash
+	pod.Labels["pod-template-generation"] = y.set.Annotations[appsv1.DeprecatedTemplateGeneration]
+	for _, toleration := range daemonTolerations {
+		if !slices.Contains(pod.Spec.Tolerations, toleration) {
+			pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
+		}
+	}
 	if pod.Spec.Affinity == nil {
 		pod.Spec.Affinity = &corev1.Affinity{}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +15,10 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-const revisionAnnotation = "deployment.kubernetes.io/revision"
+const (
+	revisionAnnotation  = "deployment.kubernetes.io/revision"
+	revisionsAnnotation = "deployment.kubernetes.io/revision-history"
+)
 
 var deployments = controller{
 	name: "deployment-controller",
@@ -106,11 +110,8 @@ func (r *rollout) recreate() error {
 }
 
 func (r *rollout) roll() error {
-	wanted, pace := *r.d.Spec.Replicas, r.d.Spec.Strategy.RollingUpdate
-	surge, unavailable := share(pace.MaxSurge, wanted, true), share(pace.MaxUnavailable, wanted, false)
-	if surge == 0 && unavailable == 0 {
-		unavailable = 1
-	}
+	wanted := *r.d.Spec.Replicas
+	surge, unavailable := r.pace()
 	var latest, old, oldAvailable int32
 	if r.latest != nil {
 		latest = *r.latest.Spec.Replicas
@@ -127,7 +128,7 @@ func (r *rollout) roll() error {
 	}
 
 	// Old pods that are not available go first: losing them costs nothing.
-	spare := old + available(r.latest) - (wanted - min(unavailable, wanted))
+	spare := old + available(r.latest) - (wanted - unavailable)
 	for _, set := range r.old {
 		if drop := min(spare, *set.Spec.Replicas-available(set)); drop > 0 {
 			return r.scale(set, *set.Spec.Replicas-drop)
@@ -142,6 +143,27 @@ func (r *rollout) roll() error {
 	return nil
 }
 
+// pace returns how many pods there may be above the Deployment's replicas, and how many of those may be unavailable.
+func (r *rollout) pace() (surge, unavailable int32) {
+	wanted, limits := *r.d.Spec.Replicas, r.d.Spec.Strategy.RollingUpdate
+	if limits == nil {
+		return 0, 0
+	}
+	surge, unavailable = share(limits.MaxSurge, wanted, true), share(limits.MaxUnavailable, wanted, false)
+	if surge == 0 && unavailable == 0 {
+		unavailable = 1
+	}
+	return surge, min(unavailable, wanted)
+}
+
+// withScale returns a ReplicaSet's annotations with the Deployment's present scale on record.
+func (r *rollout) withScale(annotations map[string]string) map[string]string {
+	surge, _ := r.pace()
+	annotations = with(annotations, "deployment.kubernetes.io/desired-replicas", strconv.Itoa(int(*r.d.Spec.Replicas)))
+	annotations["deployment.kubernetes.io/max-replicas"] = strconv.Itoa(int(*r.d.Spec.Replicas + surge))
+	return annotations
+}
+
 func available(set *appsv1.ReplicaSet) int32 {
 	return min(set.Status.AvailableReplicas, *set.Spec.Replicas)
 }
@@ -151,7 +173,7 @@ func (r *rollout) scale(set *appsv1.ReplicaSet, replicas int32) error {
 		return nil
 	}
 	set = kind.ShallowCopy(set)
-	set.Spec.Replicas = &replicas
+	set.Spec.Replicas, set.Annotations = &replicas, r.withScale(set.Annotations)
 	return r.update(set)
 }
 
@@ -168,8 +190,11 @@ func (r *rollout) scaleLatest(replicas int32) error {
 	}
 	if r.latest != nil {
 		set := kind.ShallowCopy(r.latest)
-		set.Spec.Replicas = &replicas
-		set.Annotations = with(set.Annotations, revisionAnnotation, strconv.Itoa(max(number, revisionNumber(set))))
+		set.Spec.Replicas, set.Annotations = &replicas, r.withScale(set.Annotations)
+		if earlier := set.Annotations[revisionAnnotation]; number > revisionNumber(set) {
+			set.Annotations[revisionAnnotation] = strconv.Itoa(number)
+			set.Annotations[revisionsAnnotation] = strings.Trim(set.Annotations[revisionsAnnotation]+","+earlier, ",")
+		}
 		return r.update(set)
 	}
 	template, selector := r.d.Spec.Template.DeepCopy(), r.d.Spec.Selector.DeepCopy()
@@ -178,7 +203,7 @@ func (r *rollout) scaleLatest(replicas int32) error {
 	return r.create(&appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: r.d.Name + "-" + r.hash, Namespace: r.d.Namespace, Labels: template.Labels,
-			Annotations: map[string]string{revisionAnnotation: strconv.Itoa(number)}, OwnerReferences: controlledBy(r.d),
+			Annotations: r.withScale(map[string]string{revisionAnnotation: strconv.Itoa(number)}), OwnerReferences: controlledBy(r.d),
 		},
 		Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: selector, Template: *template},
 	})
@@ -196,25 +221,4 @@ func (r *rollout) trimHistory() error {
 		}
 	}
 	return nil
-}
-
-func (r *rollout) reportStatus(sets []*appsv1.ReplicaSet) error {
-	status := appsv1.DeploymentStatus{ObservedGeneration: r.d.Generation}
-	var asked int32
-	for _, set := range sets {
-		asked += *set.Spec.Replicas
-		status.Replicas += set.Status.Replicas
-		status.ReadyReplicas += set.Status.ReadyReplicas
-		status.AvailableReplicas += set.Status.AvailableReplicas
-	}
-	status.UnavailableReplicas = max(0, asked-status.AvailableReplicas)
-	if r.latest != nil {
-		status.UpdatedReplicas = r.latest.Status.Replicas
-	}
-	if kind.Same(&status, &r.d.Status) {
-		return nil
-	}
-	d := kind.ShallowCopy(r.d)
-	d.Status = status
-	return r.updateStatus(d)
 }

@@ -6,6 +6,7 @@
 package controllers
 
 import (
+	"slices"
 	"time"
 
 	"github.com/squall/squall/sim"
@@ -31,15 +32,24 @@ type Manager struct {
 	queues []*queue
 }
 
-// Start runs every built-in controller.
-func Start(w *sim.World) *Manager {
+var (
+	// builtIn is what kube-controller-manager and kube-scheduler do.
+	builtIn = []controller{
+		statefulSets, deployments, replicaSets, daemonSets, garbageCollector, namespaces,
+		binder, volumePhases, claimProtection, volumeProtection, scheduler,
+	}
+	// surroundings is what a cloud and a storage driver do. The real pod collector would need a minute of real time.
+	surroundings = []controller{provisioner, reclaimer, loadBalancers, podCollector}
+)
+
+// Start runs every controller or, beside the real ones, those that they lack.
+func Start(w *sim.World, besideRealOnes bool) *Manager {
 	m := &Manager{view: newView(w.Objects())}
-	for _, c := range []controller{
-		statefulSets, deployments, replicaSets, daemonSets,
-		garbageCollector, podCollector, namespaces,
-		provisioner, binder, reclaimer, claimProtection, volumeProtection,
-		loadBalancers, scheduler,
-	} {
+	running := slices.Concat(surroundings, builtIn)
+	if besideRealOnes {
+		running = surroundings
+	}
+	for _, c := range running {
 		q := &queue{controller: c, world: w, view: m.view}
 		m.view.Subscribe(c.kind, func(change sim.Change) {
 			if change.New != nil {

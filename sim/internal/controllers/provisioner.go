@@ -11,7 +11,10 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-const noProvisioner = "kubernetes.io/no-provisioner"
+const (
+	noProvisioner = "kubernetes.io/no-provisioner"
+	provisionedBy = "pv.kubernetes.io/provisioned-by"
+)
 
 var provisioner = controller{
 	name:     "volume-provisioner",
@@ -37,7 +40,7 @@ func provision(s session, claim *corev1.PersistentVolumeClaim) error {
 	}
 	name := "pvc-" + string(claim.UID)
 	return s.create(&corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": class.Provisioner}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{provisionedBy: class.Provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
 			AccessModes:                   claim.Spec.AccessModes,
@@ -50,33 +53,20 @@ func provision(s session, claim *corev1.PersistentVolumeClaim) error {
 	})
 }
 
+// reclaimer deletes a released volume, if its policy says so.
 var reclaimer = controller{
-	name: "volume-reclaimer",
-	kind: kind.Volume,
-	sync: func(s session, o kind.Object) error { return reclaim(s, o.(*corev1.PersistentVolume)) },
-	watch: func(v *view, q *queue) {
-		v.Subscribe(kind.Claim, func(c sim.Change) {
-			q.addEach(v.volumesByClaim.Get(qualified(c.Object().GetNamespace(), c.Object().GetName())))
-		})
+	name:     "volume-reclaimer",
+	kind:     kind.Volume,
+	concerns: reclaimable,
+	sync: func(s session, volume kind.Object) error {
+		if !reclaimable(volume) {
+			return nil
+		}
+		return s.delete(volume)
 	},
 }
 
-// reclaim keeps a volume's phase true, and applies its reclaim policy once its claim is gone.
-func reclaim(s session, volume *corev1.PersistentVolume) error {
-	phase := corev1.VolumeAvailable
-	if ref := volume.Spec.ClaimRef; ref != nil && ref.UID != "" {
-		phase = corev1.VolumeReleased
-		if claim := sim.Lookup[*corev1.PersistentVolumeClaim](s.Cache, ref.Namespace, ref.Name); claim != nil && claim.UID == ref.UID {
-			phase = corev1.VolumeBound
-		}
-	}
-	if volume.Status.Phase != phase {
-		volume = kind.ShallowCopy(volume)
-		volume.Status.Phase = phase
-		return s.updateStatus(volume)
-	}
-	if phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !terminating(volume) {
-		return s.delete(volume)
-	}
-	return nil
+func reclaimable(o kind.Object) bool {
+	volume := o.(*corev1.PersistentVolume)
+	return volume.Status.Phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !terminating(volume)
 }

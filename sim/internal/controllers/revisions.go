@@ -16,7 +16,11 @@ import (
 // revisionData is the part of a workload that a ControllerRevision keeps.
 type revisionData struct {
 	Spec struct {
-		Template *corev1.PodTemplateSpec `json:"template"`
+		Template struct {
+			*corev1.PodTemplateSpec
+			// Patch makes the data a strategic merge patch that restores the template.
+			Patch string `json:"$patch"`
+		} `json:"template"`
 	} `json:"spec"`
 }
 
@@ -24,7 +28,8 @@ type revisionData struct {
 type revisions []*appsv1.ControllerRevision
 
 // recordRevision makes sure that a workload's present template is its newest revision.
-func recordRevision(s session, owner kind.Object, selector *metav1.LabelSelector, name string) (revisions, error) {
+func recordRevision(s session, owner kind.Object, selector *metav1.LabelSelector, hashLabel, hash string) (revisions, error) {
+	name := owner.GetName() + "-" + hash
 	history, err := claim[*appsv1.ControllerRevision](s, owner, selector, nil)
 	if err != nil || terminating(owner) {
 		return history, err
@@ -44,15 +49,18 @@ func recordRevision(s session, owner kind.Object, selector *metav1.LabelSelector
 		return history, s.update(earlier)
 	}
 	var data revisionData
-	data.Spec.Template = kind.Template(owner)
+	data.Spec.Template.PodTemplateSpec, data.Spec.Template.Patch = kind.Template(owner), "replace"
 	raw, err := json.Marshal(data)
 	if err != nil {
 		return nil, err
 	}
 	return history, s.create(&appsv1.ControllerRevision{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: owner.GetNamespace(), Labels: data.Spec.Template.Labels, OwnerReferences: controlledBy(owner)},
-		Data:       runtime.RawExtension{Raw: raw},
-		Revision:   next,
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Namespace: owner.GetNamespace(), OwnerReferences: controlledBy(owner),
+			Labels: with(data.Spec.Template.Labels, hashLabel, hash), Annotations: owner.GetAnnotations(),
+		},
+		Data:     runtime.RawExtension{Raw: raw},
+		Revision: next,
 	})
 }
 
@@ -69,7 +77,7 @@ func (r revisions) template(name string) *corev1.PodTemplateSpec {
 	if revision := r.named(name); revision == nil || json.Unmarshal(revision.Data.Raw, &data) != nil {
 		return nil
 	}
-	return data.Spec.Template
+	return data.Spec.Template.PodTemplateSpec
 }
 
 // trim deletes the oldest of the revisions that are not in use, down to the limit.

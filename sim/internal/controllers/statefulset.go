@@ -44,7 +44,8 @@ type setSync struct {
 }
 
 func syncStatefulSet(s session, set *appsv1.StatefulSet) error {
-	y := setSync{session: s, set: set, pods: map[int]*corev1.Pod{}, update: set.Name + "-" + templateHash(&set.Spec.Template)}
+	hash := templateHash(&set.Spec.Template)
+	y := setSync{session: s, set: set, pods: map[int]*corev1.Pod{}, update: set.Name + "-" + hash}
 	y.current = cmp.Or(set.Status.CurrentRevision, y.update)
 	if set.Spec.Ordinals != nil {
 		y.first = int(set.Spec.Ordinals.Start)
@@ -52,7 +53,7 @@ func syncStatefulSet(s session, set *appsv1.StatefulSet) error {
 	y.end = y.first + int(*set.Spec.Replicas)
 
 	var err error
-	if y.history, err = recordRevision(s, set, set.Spec.Selector, y.update); err != nil {
+	if y.history, err = recordRevision(s, set, set.Spec.Selector, "controller.kubernetes.io/hash", hash); err != nil {
 		return err
 	}
 	pods, err := claim(s, set, set.Spec.Selector, func(pod *corev1.Pod) bool {

@@ -68,8 +68,22 @@ func (a addresses) allocate(r *sim.Rand, s, old *corev1.Service) error {
 		s.Spec.ClusterIP = ip(n)
 	}
 	s.Spec.ClusterIPs = []string{s.Spec.ClusterIP}
-	s.Spec.IPFamilies = []corev1.IPFamily{corev1.IPv4Protocol}
+	if old != nil {
+		orDefault(&s.Spec.IPFamilyPolicy, old.Spec.IPFamilyPolicy)
+	}
+	// A headless Service with no selector takes no address, and so is given every family.
+	anyFamily := s.Spec.ClusterIP == corev1.ClusterIPNone && len(s.Spec.Selector) == 0
+	if anyFamily {
+		orNew(&s.Spec.IPFamilyPolicy, corev1.IPFamilyPolicyRequireDualStack)
+	}
 	orNew(&s.Spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
+	s.Spec.IPFamilies = []corev1.IPFamily{corev1.IPv4Protocol}
+	if *s.Spec.IPFamilyPolicy == corev1.IPFamilyPolicyRequireDualStack {
+		if !anyFamily {
+			return invalid(kind.Service, s.Name, field.ErrorList{field.Invalid(specPath.Child("ipFamilyPolicy"), *s.Spec.IPFamilyPolicy, "this cluster is not configured for dual-stack services")})
+		}
+		s.Spec.IPFamilies = append(s.Spec.IPFamilies, corev1.IPv6Protocol)
+	}
 	for i := range s.Spec.Ports {
 		if s.Spec.Ports[i].NodePort == 0 && wantsNodePorts(s) {
 			n, err := a.free(r, s, nodePorts, func(n int) string { return strconv.Itoa(firstNodePort + n) })

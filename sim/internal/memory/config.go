@@ -17,11 +17,21 @@ var configMapRules = typedRules[*corev1.ConfigMap]{
 		var p problems
 		checkData(&p, m.Data)
 		checkData(&p, m.BinaryData)
+		for key := range m.BinaryData {
+			if _, both := m.Data[key]; both {
+				p.add(field.Invalid(dataPath.Key(key), key, "duplicate of key present in binaryData"))
+			}
+		}
 		if old != nil {
 			p.frozen(m.Immutable, old.Immutable, maps.Equal(m.Data, old.Data) && maps.EqualFunc(m.BinaryData, old.BinaryData, bytes.Equal))
 		}
 		return p.list()
 	},
+}
+
+var requiredKeys = map[corev1.SecretType][]string{
+	corev1.SecretTypeDockerConfigJson: {corev1.DockerConfigJsonKey},
+	corev1.SecretTypeTLS:              {corev1.TLSCertKey, corev1.TLSPrivateKeyKey},
 }
 
 var secretRules = typedRules[*corev1.Secret]{
@@ -40,8 +50,10 @@ var secretRules = typedRules[*corev1.Secret]{
 	validate: func(s, old *corev1.Secret) field.ErrorList {
 		var p problems
 		checkData(&p, s.Data)
-		if _, ok := s.Data[corev1.DockerConfigJsonKey]; !ok && s.Type == corev1.SecretTypeDockerConfigJson {
-			p.add(field.Required(dataPath.Key(corev1.DockerConfigJsonKey), ""))
+		for _, key := range requiredKeys[s.Type] {
+			if _, ok := s.Data[key]; !ok {
+				p.add(field.Required(dataPath.Key(key), ""))
+			}
 		}
 		if old != nil {
 			p.add(apivalidation.ValidateImmutableField(s.Type, old.Type, field.NewPath("type"))...)

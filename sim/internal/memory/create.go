@@ -13,15 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/store"
 	"github.com/squall/squall/sim/kind"
 )
 
-const (
-	// nameAlphabet has no vowels, as Kubernetes' own has none.
-	nameAlphabet  = "bcdfghjklmnpqrstvwxz2456789"
-	suffixLength  = 5
-	maxNamePrefix = 63 - suffixLength
-)
+// dryRunUID keeps a dry run from using up a seeded UID.
+const dryRunUID = "00000000-0000-4000-8000-000000000000"
 
 var metadataPath = field.NewPath("metadata")
 
@@ -30,20 +27,19 @@ func (s *Server) create(r sim.Request) (kind.Object, error) {
 	if kind.Of(o) != r.Kind {
 		return nil, wrongBody(r)
 	}
-	if err := s.checkNamespaceOpen(r); err != nil {
-		return nil, err
-	}
-	if o.GetResourceVersion() != "" {
+	if o.GetResourceVersion() != "" && r.Verb == sim.VerbCreate {
 		return nil, apierrors.NewInternalError(fmt.Errorf("resourceVersion should not be set on objects to be created"))
 	}
 	if o.GetName() == "" && o.GetGenerateName() != "" {
-		o.SetName(s.generateName(r))
+		o.SetName(s.GenerateName(s.world, r))
+	}
+	if err := s.checkNamespaceOpen(r); err != nil {
+		return nil, err
 	}
 	o.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 	o.SetCreationTimestamp(metav1.NewTime(s.world.Time()))
 	o.SetDeletionTimestamp(nil)
 	o.SetDeletionGracePeriodSeconds(nil)
-	o.SetGeneration(0)
 	if rules.generations {
 		o.SetGeneration(1)
 	}
@@ -57,32 +53,21 @@ func (s *Server) create(r sim.Request) (kind.Object, error) {
 	if errs = append(errs, rules.validate(o, nil)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, o.GetName(), errs)
 	}
-	if s.objects[r.Kind][sim.KeyOf(o)] != nil {
+	if s.Get(sim.KeyOf(o)) != nil {
 		return nil, apierrors.NewAlreadyExists(r.Kind.GroupResource(), o.GetName())
 	}
-	o.SetUID(s.world.Rand("uid/" + r.Kind.Resource + "/" + r.Namespace + "/" + o.GetName()).UID())
-	if !r.DryRun {
+	if o.SetUID(dryRunUID); !r.DryRun {
+		o.SetUID(store.NewUID(s.world, o))
 		s.commit(sim.Change{Op: sim.Added, Kind: r.Kind, New: o})
 	}
 	return o, nil
-}
-
-func (s *Server) generateName(r sim.Request) string {
-	prefix := r.Object.GetGenerateName()
-	prefix = prefix[:min(len(prefix), maxNamePrefix)]
-	for {
-		r.Name = prefix + s.world.Rand("name/"+prefix).Text(nameAlphabet, suffixLength)
-		if s.objects[r.Kind][keyOf(r)] == nil {
-			return r.Name
-		}
-	}
 }
 
 func (s *Server) checkNamespaceOpen(r sim.Request) error {
 	if !r.Kind.Namespaced {
 		return nil
 	}
-	namespace := s.objects[kind.Namespace][sim.Key{Kind: kind.Namespace, Name: r.Namespace}]
+	namespace := s.Get(sim.Key{Kind: kind.Namespace, Name: r.Namespace})
 	if namespace == nil {
 		return apierrors.NewNotFound(kind.Namespace.GroupResource(), r.Namespace)
 	}

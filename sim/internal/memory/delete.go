@@ -25,17 +25,27 @@ func (s *Server) delete(r sim.Request, old kind.Object) (kind.Object, error) {
 	if err := checkDeleteOptions(r, old); err != nil {
 		return nil, err
 	}
+	if namespace, ok := old.(*corev1.Namespace); ok && (namespace.DeletionTimestamp == nil || len(namespace.Spec.Finalizers) > 0) {
+		return s.terminateNamespace(r, namespace), nil
+	}
 	o := kind.ShallowCopy(old)
 	grace := gracePeriod(old, r.Delete)
-	if pending := old.GetDeletionGracePeriodSeconds(); pending == nil {
+	switch pending := old.GetDeletionGracePeriodSeconds(); {
+	case pending == nil:
 		s.markDeleted(o, grace)
-	} else if grace < *pending {
-		// A second request can only bring the end nearer.
+	case *pending == 0:
+	case r.Delete.GracePeriodSeconds == nil || *r.Delete.GracePeriodSeconds >= *pending:
+		return old, nil // Within a grace period, a second request can only bring the end nearer.
+	default:
 		o.SetDeletionTimestamp(new(metav1.NewTime(old.GetDeletionTimestamp().Add(time.Duration(grace-*pending) * time.Second))))
 		o.SetDeletionGracePeriodSeconds(&grace)
 	}
 	o.SetFinalizers(finalizersFor(old.GetFinalizers(), r.Delete))
-
+	// A pod is marked first, even when it can go at once.
+	if pending := old.GetDeletionGracePeriodSeconds(); r.Kind == kind.Pod && readyToGo(o) && !r.DryRun && (pending == nil || *pending > 0) {
+		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
+		old = o
+	}
 	return s.replace(r, old, o), nil
 }
 
@@ -56,14 +66,26 @@ func checkDeleteOptions(r sim.Request, old kind.Object) error {
 }
 
 func (s *Server) markDeleted(o kind.Object, grace int64) {
-	o.SetDeletionTimestamp(new(metav1.NewTime(s.world.Time().Add(time.Duration(grace) * time.Second))))
-	o.SetDeletionGracePeriodSeconds(&grace)
-	if o.GetGeneration() > 0 {
+	if o.GetGeneration() > 0 && o.GetDeletionTimestamp() == nil {
 		o.SetGeneration(o.GetGeneration() + 1)
 	}
-	if namespace, ok := o.(*corev1.Namespace); ok {
-		namespace.Status.Phase = corev1.NamespaceTerminating
+	if o.GetDeletionTimestamp() == nil {
+		o.SetDeletionTimestamp(new(metav1.NewTime(s.world.Time().Add(time.Duration(grace) * time.Second))))
 	}
+	o.SetDeletionGracePeriodSeconds(&grace)
+}
+
+// terminateNamespace only marks it, whatever its finalizers: the first request never removes a namespace.
+func (s *Server) terminateNamespace(r sim.Request, old *corev1.Namespace) kind.Object {
+	if old.DeletionTimestamp != nil {
+		return old
+	}
+	namespace := kind.ShallowCopy(old)
+	namespace.DeletionTimestamp, namespace.Status.Phase = new(metav1.NewTime(s.world.Time())), corev1.NamespaceTerminating
+	if namespace.Finalizers = finalizersFor(old.Finalizers, r.Delete); !r.DryRun {
+		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: namespace})
+	}
+	return namespace
 }
 
 // gracePeriod is zero except for a pod that a kubelet may be running.

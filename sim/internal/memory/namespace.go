@@ -6,9 +6,22 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-var nodeRules = typedRules[*corev1.Node]{}
+var nodeRules = typedRules[*corev1.Node]{
+	defaults: defaultNode,
+	admitStatus: func(_ *Server, node, _ *corev1.Node) field.ErrorList {
+		defaultNode(node)
+		return nil
+	},
+}
+
+func defaultNode(node *corev1.Node) {
+	if node.Status.Allocatable == nil {
+		node.Status.Allocatable = node.Status.Capacity
+	}
+}
 
 var namespaceRules = typedRules[*corev1.Namespace]{
 	name: validation.ValidateNamespaceName,

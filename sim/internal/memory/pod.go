@@ -16,6 +16,12 @@ var podRules = typedRules[*corev1.Pod]{
 		orNew(&pod.Spec.EnableServiceLinks, corev1.DefaultEnableServiceLinks)
 		orDefault(&pod.Status.Phase, corev1.PodPending)
 	},
+	admit: admitPod,
+	admitStatus: func(_ *Server, pod, old *corev1.Pod) field.ErrorList {
+		pod.OwnerReferences = old.OwnerReferences // A kubelet has no say in them.
+		orDefault(&pod.Status.QOSClass, old.Status.QOSClass)
+		return nil
+	},
 	validate: func(pod, old *corev1.Pod) field.ErrorList {
 		if old != nil && !specChanged(pod, old) {
 			return nil

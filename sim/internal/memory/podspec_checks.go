@@ -59,6 +59,16 @@ func (p *problems) container(path *field.Path, c *corev1.Container, names, volum
 	for i := range c.Env {
 		p.format(path.Child("env").Index(i).Child("name"), c.Env[i].Name, validation.IsRelaxedEnvVarName)
 	}
+	for name, probe := range map[string]*corev1.Probe{"livenessProbe": c.LivenessProbe, "readinessProbe": c.ReadinessProbe, "startupProbe": c.StartupProbe} {
+		if probe != nil && probe.ProbeHandler == (corev1.ProbeHandler{}) {
+			p.add(field.Required(path.Child(name), "must specify a handler type"))
+		}
+	}
+	for name, limit := range c.Resources.Limits {
+		if request := c.Resources.Requests[name]; request.Cmp(limit) > 0 {
+			p.add(field.Invalid(path.Child("resources", "requests"), request.String(), "must be less than or equal to "+string(name)+" limit of "+limit.String()))
+		}
+	}
 	mountPaths := map[string]bool{}
 	for i := range c.VolumeMounts {
 		p.mount(path.Child("volumeMounts").Index(i), &c.VolumeMounts[i], c, volumes, mountPaths)

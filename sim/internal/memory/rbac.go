@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -10,26 +12,30 @@ import (
 var serviceAccountRules = typedRules[*corev1.ServiceAccount]{}
 
 var roleRules = typedRules[*rbacv1.Role]{
-	name:     rbacName,
-	validate: func(role, _ *rbacv1.Role) field.ErrorList { return validateRules(role.Rules, true) },
+	name:            rbacName,
+	createsOnUpdate: true,
+	validate:        func(role, _ *rbacv1.Role) field.ErrorList { return validateRules(role.Rules, true) },
 }
 
 var clusterRoleRules = typedRules[*rbacv1.ClusterRole]{
-	name:     rbacName,
-	validate: func(role, _ *rbacv1.ClusterRole) field.ErrorList { return validateRules(role.Rules, false) },
+	name:            rbacName,
+	createsOnUpdate: true,
+	validate:        func(role, _ *rbacv1.ClusterRole) field.ErrorList { return validateRules(role.Rules, false) },
 }
 
 var roleBindingRules = typedRules[*rbacv1.RoleBinding]{
-	name:     rbacName,
-	defaults: func(b *rbacv1.RoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
+	name:            rbacName,
+	createsOnUpdate: true,
+	defaults:        func(b *rbacv1.RoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
 	validate: func(b, old *rbacv1.RoleBinding) field.ErrorList {
 		return validateBinding(b.RoleRef, old != nil && old.RoleRef != b.RoleRef, b.Subjects, "Role", "ClusterRole")
 	},
 }
 
 var clusterRoleBindingRules = typedRules[*rbacv1.ClusterRoleBinding]{
-	name:     rbacName,
-	defaults: func(b *rbacv1.ClusterRoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
+	name:            rbacName,
+	createsOnUpdate: true,
+	defaults:        func(b *rbacv1.ClusterRoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
 	validate: func(b, old *rbacv1.ClusterRoleBinding) field.ErrorList {
 		return validateBinding(b.RoleRef, old != nil && old.RoleRef != b.RoleRef, b.Subjects, "ClusterRole")
 	},
@@ -80,6 +86,10 @@ func validateBinding(role rbacv1.RoleRef, roleChanged bool, subjects []rbacv1.Su
 	for i, subject := range subjects {
 		at := field.NewPath("subjects").Index(i)
 		p.required(at.Child("name"), subject.Name)
+		// A RoleBinding, which alone may name a Role, lends its own namespace.
+		if subject.Kind == rbacv1.ServiceAccountKind && !slices.Contains(roleKinds, "Role") {
+			p.required(at.Child("namespace"), subject.Namespace)
+		}
 		oneOf(&p, at.Child("kind"), subject.Kind, rbacv1.ServiceAccountKind, rbacv1.UserKind, rbacv1.GroupKind)
 	}
 	return p.list()

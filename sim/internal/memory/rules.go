@@ -19,6 +19,10 @@ type rules struct {
 	// admit fills in defaults and allocations. It writes only to what is unset, since the rest may be shared.
 	admit    func(s *Server, o, old kind.Object) error
 	validate func(o, old kind.Object) field.ErrorList
+	// admitStatus is admit and validate for a write of the status.
+	admitStatus func(s *Server, o, old kind.Object) field.ErrorList
+	// createsOnUpdate says that an update of an object that is not there creates it.
+	createsOnUpdate bool
 }
 
 // typedRules spares each kind's file the type assertions. Unset fields mean the generic rule.
@@ -28,6 +32,9 @@ type typedRules[T kind.Object] struct {
 	defaults func(o T)
 	admit    func(s *Server, o, old T) error
 	validate func(o, old T) field.ErrorList
+
+	admitStatus     func(s *Server, o, old T) field.ErrorList
+	createsOnUpdate bool
 }
 
 func (t typedRules[T]) erase() *rules {
@@ -36,10 +43,17 @@ func (t typedRules[T]) erase() *rules {
 		return typed
 	}
 	r := &rules{
-		sample:      reflect.New(reflect.TypeFor[T]().Elem()).Interface().(kind.Object),
-		name:        t.name,
-		generations: t.outdates != nil,
-		outdates:    t.outdates,
+		sample:          reflect.New(reflect.TypeFor[T]().Elem()).Interface().(kind.Object),
+		name:            t.name,
+		generations:     t.outdates != nil,
+		outdates:        t.outdates,
+		createsOnUpdate: t.createsOnUpdate,
+		admitStatus: func(s *Server, o, old kind.Object) field.ErrorList {
+			if t.admitStatus == nil {
+				return nil
+			}
+			return t.admitStatus(s, typed(o), typed(old))
+		},
 		admit: func(s *Server, o, old kind.Object) error {
 			if t.defaults != nil {
 				t.defaults(typed(o))

@@ -4,22 +4,19 @@
 package memory
 
 import (
-	"fmt"
-	"strconv"
+	"cmp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/store"
 	"github.com/squall/squall/sim/kind"
 )
 
 // Server implements [sim.Backend].
 type Server struct {
-	world     *sim.World
-	objects   map[*kind.Kind]map[sim.Key]kind.Object
-	version   uint64
-	history   history
-	watchers  map[*kind.Kind][]*watcher
+	world *sim.World
+	*store.Store
 	addresses addresses
 }
 
@@ -27,8 +24,7 @@ type Server struct {
 func New(w *sim.World) *Server {
 	return &Server{
 		world:     w,
-		objects:   map[*kind.Kind]map[sim.Key]kind.Object{},
-		watchers:  map[*kind.Kind][]*watcher{},
+		Store:     store.New(),
 		addresses: addresses{taken: map[string]bool{}},
 	}
 }
@@ -39,7 +35,7 @@ func (s *Server) Do(r sim.Request) (sim.Response, error) {
 		r.Namespace = ""
 	}
 	if r.Verb == sim.VerbList {
-		return s.list(r)
+		return s.List(r)
 	}
 	object, err := s.serve(r)
 	if err != nil {
@@ -64,10 +60,16 @@ func (s *Server) serve(r sim.Request) (kind.Object, error) {
 	if r.Name == "" {
 		return nil, apierrors.NewBadRequest("resource name may not be empty")
 	}
-	if err := s.checkVersion(r.ResourceVersion); err != nil {
+	if err := cmp.Or(s.CheckVersion(r.ResourceVersion), checkBody(r)); err != nil {
 		return nil, err
 	}
-	old := s.objects[r.Kind][keyOf(r)]
+	old := s.Get(r.Key())
+	if old == nil && r.Verb == sim.VerbUpdate && r.Subresource == "" && rulesOf(r.Kind).createsOnUpdate {
+		if uid := r.Object.GetUID(); uid != "" {
+			return nil, uidConflict(r, uid, r.Kind.New())
+		}
+		return s.create(r)
+	}
 	if old == nil {
 		return nil, apierrors.NewNotFound(r.Kind.GroupResource(), r.Name)
 	}
@@ -88,8 +90,6 @@ func (s *Server) serve(r sim.Request) (kind.Object, error) {
 	return view.read(updated), nil
 }
 
-func keyOf(r sim.Request) sim.Key { return sim.Key{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name} }
-
 func adoptNamespace(r sim.Request) error {
 	if own := r.Object.GetNamespace(); r.Kind.Namespaced && own != "" && own != r.Namespace {
 		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
@@ -98,40 +98,7 @@ func adoptNamespace(r sim.Request) error {
 	return nil
 }
 
-// checkVersion refuses a read that asks for a state that this server has not reached.
-func (s *Server) checkVersion(oldest string) error {
-	version, err := parseVersion(oldest)
-	if err == nil && version > s.version {
-		return sim.VersionTooLarge(version, s.version)
-	}
-	return err
-}
-
-func parseVersion(text string) (uint64, error) {
-	if text == "" {
-		return 0, nil
-	}
-	version, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return 0, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version %q", text))
-	}
-	return version, nil
-}
-
-// commit stores a change and tells the watchers. The changed object must not be shared yet.
 func (s *Server) commit(c sim.Change) {
-	s.version++
-	c.Object().SetResourceVersion(strconv.FormatUint(s.version, 10))
-	key := sim.KeyOf(c.Object())
-	if s.objects[c.Kind] == nil {
-		s.objects[c.Kind] = map[sim.Key]kind.Object{}
-	}
-	s.addresses.move(s.objects[c.Kind][key], c.New)
-	if c.New == nil {
-		delete(s.objects[c.Kind], key)
-	} else {
-		s.objects[c.Kind][key] = c.New
-	}
-	s.history.add(s.version, c)
-	s.notify(c)
+	s.addresses.move(s.Get(sim.KeyOf(c.Object())), c.New)
+	s.Commit(c)
 }

@@ -38,6 +38,7 @@ func patch(o kind.Object, how types.PatchType, body string) sim.Request {
 func TestWhatIsNotImplementedSaysSo(t *testing.T) {
 	w := start(t)
 	pod, claim := simtest.Create(w, simtest.Pod("a")), simtest.Create(w, simtest.Claim("a"))
+	w.Must(through("status", patch(claim, types.MergePatchType, `{"status":{"phase":"Bound"}}`)))
 	for name, r := range map[string]sim.Request{
 		"apply":     patch(pod, types.ApplyPatchType, "{}"),
 		"log":       through("log", simtest.On(sim.VerbGet, pod)),

@@ -14,10 +14,22 @@ import (
 )
 
 var serviceRules = typedRules[*corev1.Service]{
-	name:     apivalidation.NameIsDNS1035Label,
-	defaults: defaultService,
-	admit:    admitService,
-	validate: validateService,
+	name:            apivalidation.NameIsDNS1035Label,
+	defaults:        defaultService,
+	admit:           admitService,
+	validate:        validateService,
+	createsOnUpdate: true,
+	admitStatus: func(_ *Server, s, _ *corev1.Service) field.ErrorList {
+		for i := range s.Status.LoadBalancer.Ingress {
+			if ingress := &s.Status.LoadBalancer.Ingress[i]; ingress.IP != "" {
+				orNew(&ingress.IPMode, corev1.LoadBalancerIPModeVIP)
+			}
+		}
+		if s.Spec.Type != corev1.ServiceTypeLoadBalancer && len(s.Status.LoadBalancer.Ingress) > 0 {
+			return field.ErrorList{field.Forbidden(field.NewPath("status", "loadBalancer", "ingress"), "may only be used when `spec.type` is 'LoadBalancer'")}
+		}
+		return nil
+	},
 }
 
 func hasNodePorts(s *corev1.Service) bool {
@@ -34,6 +46,13 @@ func hasClusterIP(s *corev1.Service) bool { return s.Spec.Type != corev1.Service
 func defaultService(s *corev1.Service) {
 	orDefault(&s.Spec.Type, corev1.ServiceTypeClusterIP)
 	orDefault(&s.Spec.SessionAffinity, corev1.ServiceAffinityNone)
+	if s.Spec.SessionAffinity == corev1.ServiceAffinityNone {
+		s.Spec.SessionAffinityConfig = nil
+	} else {
+		orNew(&s.Spec.SessionAffinityConfig, corev1.SessionAffinityConfig{})
+		orNew(&s.Spec.SessionAffinityConfig.ClientIP, corev1.ClientIPConfig{})
+		orNew(&s.Spec.SessionAffinityConfig.ClientIP.TimeoutSeconds, corev1.DefaultClientIPServiceAffinitySeconds)
+	}
 	for i := range s.Spec.Ports {
 		port := &s.Spec.Ports[i]
 		orDefault(&port.Protocol, corev1.ProtocolTCP)

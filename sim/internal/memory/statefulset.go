@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -39,12 +41,10 @@ func defaultStatefulSet(set *appsv1.StatefulSet) {
 	}
 }
 
-// validateStatefulSet leaves the template's pod spec alone, as Kubernetes does: a template that mounts
-// a volume it does not have is stored, and only its pods are refused.
 func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	var p problems
 	spec := set.Spec
-	p.notNegative(specPath.Child("replicas"), *spec.Replicas)
+	p.counts(spec.Replicas, nil, spec.MinReadySeconds)
 	oneOf(&p, specPath.Child("podManagementPolicy"), spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
 	strategy, path := spec.UpdateStrategy, specPath.Child("updateStrategy")
 	oneOf(&p, path.Child("type"), strategy.Type, appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType)
@@ -57,6 +57,9 @@ func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	}
 	if old == nil || !kind.Same(&spec.Template, &old.Spec.Template) {
 		p.selectedTemplate(spec.Selector, &spec.Template)
+		p.podSpec(specPath.Child("template", "spec"), &spec.Template.Spec)
+		// Servers that Juju's reports came from stored a template that mounts a volume it lacks, and refused only its pods.
+		p = slices.DeleteFunc(p, func(err *field.Error) bool { return err.Type == field.ErrorTypeNotFound })
 	}
 	if old == nil {
 		return p.list()

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim"
@@ -20,6 +21,7 @@ var storageClassRules = typedRules[*storagev1.StorageClass]{
 	validate: func(class, old *storagev1.StorageClass) field.ErrorList {
 		var p problems
 		p.required(field.NewPath("provisioner"), class.Provisioner)
+		oneOf(&p, field.NewPath("volumeBindingMode"), *class.VolumeBindingMode, storagev1.VolumeBindingImmediate, storagev1.VolumeBindingWaitForFirstConsumer)
 		if old == nil {
 			return p.list()
 		}
@@ -42,8 +44,18 @@ var volumeRules = typedRules[*corev1.PersistentVolume]{
 		orNew(&volume.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 		orDefault(&volume.Status.Phase, corev1.VolumePending)
 	},
-	admit: func(_ *Server, volume, old *corev1.PersistentVolume) error {
+	admitStatus: func(s *Server, volume, old *corev1.PersistentVolume) field.ErrorList {
+		if volume.Status.Phase != old.Status.Phase {
+			volume.Status.LastPhaseTransitionTime = new(metav1.NewTime(s.world.Time()))
+		}
+		return nil
+	},
+	admit: func(s *Server, volume, old *corev1.PersistentVolume) error {
+		if source := volume.Spec.HostPath; source != nil {
+			orNew(&source.Type, corev1.HostPathUnset)
+		}
 		if old == nil {
+			volume.Status.LastPhaseTransitionTime = new(metav1.NewTime(s.world.Time()))
 			protect(volume, kind.VolumeProtection)
 		}
 		return nil
@@ -52,6 +64,9 @@ var volumeRules = typedRules[*corev1.PersistentVolume]{
 		var p problems
 		p.accessModes(volume.Spec.AccessModes)
 		p.size(specPath.Child("capacity"), volume.Spec.Capacity)
+		if volume.Spec.PersistentVolumeSource == (corev1.PersistentVolumeSource{}) {
+			p.add(field.Required(specPath, "must specify a volume type"))
+		}
 		if old != nil && !kind.Same(&volume.Spec.PersistentVolumeSource, &old.Spec.PersistentVolumeSource) {
 			p.add(field.Forbidden(specPath.Child("persistentvolumesource"), "spec.persistentvolumesource is immutable after creation"))
 		}
@@ -70,14 +85,14 @@ var claimRules = typedRules[*corev1.PersistentVolumeClaim]{
 
 func admitClaim(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
 	if old != nil {
-		if claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) > 0 {
+		if old.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) > 0 {
 			return sim.NotImplemented("volume expansion")
 		}
 		return nil
 	}
 	protect(claim, kind.ClaimProtection)
 	// Of several default classes the newest wins, and then the first by name.
-	classes := s.matching(sim.Request{Kind: kind.StorageClass})
+	classes := s.Matching(sim.Request{Kind: kind.StorageClass})
 	slices.SortStableFunc(classes, func(a, b kind.Object) int { return b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time) })
 	for _, class := range classes {
 		if class.GetAnnotations()[kind.DefaultClassAnnotation] == "true" {
@@ -98,6 +113,10 @@ func validateClaim(claim, old *corev1.PersistentVolumeClaim) field.ErrorList {
 	before := old.Spec
 	orDefault(&before.VolumeName, claim.Spec.VolumeName)
 	orDefault(&before.StorageClassName, claim.Spec.StorageClassName)
+	// A bound claim may ask for less again, down to just above what it has.
+	if old.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(*old.Status.Capacity.Storage()) > 0 {
+		before.Resources.Requests = claim.Spec.Resources.Requests
+	}
 	if !kind.Same(&claim.Spec, &before) {
 		p.add(field.Forbidden(specPath, "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"))
 	}

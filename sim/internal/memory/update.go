@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,6 +31,9 @@ func (s *Server) update(r sim.Request, view view, old kind.Object) (kind.Object,
 
 	rules := rulesOf(r.Kind)
 	var errs field.ErrorList
+	if r.Subresource == "status" {
+		errs = rules.admitStatus(s, o, old)
+	}
 	if view.writesSpec {
 		if err := rules.admit(s, o, old); err != nil {
 			return nil, err
@@ -60,10 +64,22 @@ func (s *Server) replace(r sim.Request, old, o kind.Object) kind.Object {
 	return o
 }
 
+// checkBody makes the checks that come before the stored object is looked at.
+func checkBody(r sim.Request) error {
+	if r.Object != nil && r.Object.GetName() != r.Name {
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", r.Object.GetName(), r.Name))
+	}
+	return nil
+}
+
 func checkIdentity(r sim.Request, old kind.Object) error {
+	if err := checkBody(r); err != nil {
+		return err
+	}
 	body := r.Object
-	if body.GetName() != r.Name {
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", body.GetName(), r.Name))
+	if scale, ok := body.(*autoscalingv1.Scale); ok && scale.Spec.Replicas < 0 {
+		return apierrors.NewInvalid(autoscalingv1.SchemeGroupVersion.WithKind("Scale").GroupKind(), r.Name,
+			validation.ValidateNonnegativeField(int64(scale.Spec.Replicas), specPath.Child("replicas")))
 	}
 	// A patch that names another UID is not a failed precondition: it tries to change the field.
 	if uid := body.GetUID(); uid != "" && uid != old.GetUID() && r.Verb != sim.VerbPatch {

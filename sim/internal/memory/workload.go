@@ -1,6 +1,9 @@
 package memory
 
 import (
+	"maps"
+	"strconv"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -23,7 +26,7 @@ var replicaSetRules = typedRules[*appsv1.ReplicaSet]{
 	},
 	validate: func(set, old *appsv1.ReplicaSet) field.ErrorList {
 		var p problems
-		p.notNegative(specPath.Child("replicas"), *set.Spec.Replicas)
+		p.counts(set.Spec.Replicas, nil, set.Spec.MinReadySeconds)
 		if old == nil {
 			p.workload(set.Spec.Selector, nil, &set.Spec.Template, nil)
 		} else {
@@ -48,9 +51,13 @@ var deploymentRules = typedRules[*appsv1.Deployment]{
 		}
 		defaultPodSpec(&d.Spec.Template.Spec)
 	},
+	admitStatus: func(_ *Server, d, old *appsv1.Deployment) field.ErrorList {
+		d.Labels = old.Labels
+		return nil
+	},
 	validate: func(d, old *appsv1.Deployment) field.ErrorList {
 		var p problems
-		p.notNegative(specPath.Child("replicas"), *d.Spec.Replicas)
+		p.counts(d.Spec.Replicas, d.Spec.RevisionHistoryLimit, d.Spec.MinReadySeconds)
 		if old == nil {
 			p.workload(d.Spec.Selector, nil, &d.Spec.Template, nil)
 		} else {
@@ -80,8 +87,10 @@ var daemonSetRules = typedRules[*appsv1.DaemonSet]{
 		}
 		defaultPodSpec(&set.Spec.Template.Spec)
 	},
+	admit: countTemplates,
 	validate: func(set, old *appsv1.DaemonSet) field.ErrorList {
 		var p problems
+		p.counts(nil, set.Spec.RevisionHistoryLimit, set.Spec.MinReadySeconds)
 		if old == nil {
 			p.workload(set.Spec.Selector, nil, &set.Spec.Template, nil)
 		} else {
@@ -90,18 +99,43 @@ var daemonSetRules = typedRules[*appsv1.DaemonSet]{
 		strategy, path := set.Spec.UpdateStrategy, specPath.Child("updateStrategy")
 		oneOf(&p, path.Child("type"), strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType, appsv1.OnDeleteDaemonSetStrategyType)
 		if strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
-			p.pace(path.Child("rollingUpdate"), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge)
+			if unavailable, surge := p.pace(path.Child("rollingUpdate"), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge); unavailable > 0 && surge > 0 {
+				p.add(field.Invalid(path.Child("rollingUpdate", "maxSurge"), strategy.RollingUpdate.MaxSurge.String(), "may not be set when maxUnavailable is non-zero"))
+			}
 		}
 		return p.list()
 	},
 }
 
+// countTemplates keeps the annotation in which a DaemonSet still counts its templates.
+func countTemplates(_ *Server, set, old *appsv1.DaemonSet) error {
+	count, _ := strconv.Atoi(set.Annotations[appsv1.DeprecatedTemplateGeneration])
+	if old != nil {
+		if count, _ = strconv.Atoi(old.Annotations[appsv1.DeprecatedTemplateGeneration]); !kind.Same(&set.Spec.Template, &old.Spec.Template) {
+			count++
+		}
+	}
+	set.Annotations = maps.Clone(set.Annotations)
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, appsv1.DeprecatedTemplateGeneration, strconv.Itoa(max(count, 1)))
+	return nil
+}
+
+// counts checks the numbers that workloads share. A kind that lacks one passes nil.
+func (p *problems) counts(replicas, historyLimit *int32, minReadySeconds int32) {
+	for name, n := range map[string]*int32{"replicas": replicas, "revisionHistoryLimit": historyLimit, "minReadySeconds": &minReadySeconds} {
+		if n != nil {
+			p.notNegative(specPath.Child(name), *n)
+		}
+	}
+}
+
 var revisionRules = typedRules[*appsv1.ControllerRevision]{
 	validate: func(revision, old *appsv1.ControllerRevision) field.ErrorList {
-		if old == nil {
-			return nil
+		var p problems
+		if p.add(validation.ValidateNonnegativeField(revision.Revision, field.NewPath("revision"))...); old != nil {
+			p.add(validation.ValidateImmutableField(revision.Data, old.Data, field.NewPath("data"))...)
 		}
-		return validation.ValidateImmutableField(revision.Data, old.Data, field.NewPath("data"))
+		return p.list()
 	},
 }
 
@@ -138,8 +172,8 @@ func (p *problems) selectedTemplate(selector *metav1.LabelSelector, template *co
 	}
 }
 
-// pace checks the limits of a rolling update.
-func (p *problems) pace(path *field.Path, maxUnavailable, maxSurge *intstr.IntOrString) {
+// pace checks the limits of a rolling update, and returns what they come to for a hundred pods.
+func (p *problems) pace(path *field.Path, maxUnavailable, maxSurge *intstr.IntOrString) (unavailable, surge int) {
 	measure := func(name string, limit *intstr.IntOrString) int {
 		n, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, true)
 		if err != nil || n < 0 {
@@ -148,7 +182,12 @@ func (p *problems) pace(path *field.Path, maxUnavailable, maxSurge *intstr.IntOr
 		}
 		return n
 	}
-	if measure("maxUnavailable", maxUnavailable)+measure("maxSurge", maxSurge) == 0 {
+	unavailable, surge = measure("maxUnavailable", maxUnavailable), measure("maxSurge", maxSurge)
+	if maxUnavailable.Type == intstr.String && unavailable > 100 {
+		p.add(field.Invalid(path.Child("maxUnavailable"), maxUnavailable.String(), "must not be greater than 100%"))
+	}
+	if unavailable+surge == 0 {
 		p.add(field.Invalid(path.Child("maxUnavailable"), maxUnavailable.String(), "may not be 0 when `maxSurge` is 0"))
 	}
+	return unavailable, surge
 }

@@ -67,6 +67,10 @@ func (b *bugs) run(ctx context.Context, names []string) error {
 	if len(wanted) == 0 {
 		wanted = defects.All()
 	}
+	return b.onBackend(func() error { return b.huntAll(ctx, wanted, len(names) > 0) })
+}
+
+func (b *bugs) huntAll(ctx context.Context, wanted []defects.Defect, inFull bool) error {
 	all, hunted := report.New(b.seed), []*bug{}
 	for _, d := range wanted {
 		result, err := b.hunt(ctx, d, all)
@@ -92,7 +96,7 @@ func (b *bugs) run(ctx context.Context, names []string) error {
 			held++
 		}
 	}
-	if err := b.write(hunted, held, len(wanted), len(names) > 0); err != nil {
+	if err := b.write(hunted, held, len(wanted), inFull); err != nil {
 		return broken(err)
 	}
 	if held < len(wanted) {
@@ -109,7 +113,7 @@ func (b *bugs) hunt(ctx context.Context, d defects.Defect, all *report.Summary) 
 	progress := startProgress(b.cmd.ErrOrStderr(), string(d.Name))
 	defer progress.clear()
 	summary, err := search.Check(ctx, juju.Options{
-		Release: model.WithDefects(d.Name), Seed: b.seed, Runs: b.runs, Jobs: b.jobs, Budget: b.budget, StopAtFirst: true, Progress: progress.show,
+		Release: model.WithDefects(d.Name), Seed: b.seed, Runs: b.runs, Jobs: b.jobs, Budget: b.budget, Backend: b.newWorld, StopAtFirst: true, Progress: progress.show,
 	})
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/squall/squall/faults"
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/suites/internal/blame"
@@ -76,7 +77,10 @@ func (c *check) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	complain(c.cmd.ErrOrStderr(), "warning", search.Warnings()...)
+	return c.onBackend(func() error { return c.explore(ctx, search, o, on, paths) })
+}
 
+func (c *check) explore(ctx context.Context, search *juju.Search, o juju.Options, on []defects.Defect, paths []string) error {
 	limited := ctx
 	if c.length > 0 {
 		var cancel context.CancelFunc
@@ -84,7 +88,7 @@ func (c *check) run(ctx context.Context, paths []string) error {
 		defer cancel()
 	}
 	progress := startProgress(c.cmd.ErrOrStderr(), fmt.Sprint("seed ", c.seed))
-	o.Release, o.Progress = blame.Release(on), progress.show
+	o.Release, o.Backend, o.Progress = blame.Release(on), c.newWorld, progress.show
 	summary, err := search.Check(limited, o)
 	if progress.clear(); err != nil {
 		return broken(fmt.Errorf("seed %d: %w", c.seed, err))

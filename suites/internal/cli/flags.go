@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/envtest"
 	"github.com/squall/squall/suites/internal/blame"
 )
 
@@ -27,6 +29,9 @@ type shared struct {
 	backend string
 	out     string
 	format  string
+
+	// newWorld is nil for the backend in memory.
+	newWorld func(sim.Options) (*sim.World, error)
 }
 
 func (s *shared) define(cmd *cobra.Command) {
@@ -43,7 +48,7 @@ func (s *shared) defineCommon(cmd *cobra.Command) {
 	f.Uint64Var(&s.seed, "seed", 0, "the seed that decides everything (default: the scenario's own, else random)")
 	f.StringVar(&s.series, "juju", "", "switch on the defects reported against a Juju `series`, such as 3.6")
 	f.IntVar(&s.budget, "max-events", sim.DefaultBudget, "the budget of scheduler events for one run")
-	f.StringVar(&s.backend, "backend", "memory", "the cluster to run on: memory")
+	f.StringVar(&s.backend, "backend", "memory", "the cluster to run on: memory, envtest or control-plane")
 	f.StringVar(&s.out, "out", "", "a `folder` to write run folders to")
 	f.StringVar(&s.format, "format", "text", "text or json")
 }
@@ -53,7 +58,7 @@ func (s *shared) validate() error {
 	if !s.given("seed") {
 		s.seed = rand.Uint64N(1_000_000_000)
 	}
-	errs := []error{oneOf("format", s.format, "text", "json"), oneOf("backend", s.backend, "memory")}
+	errs := []error{oneOf("format", s.format, "text", "json"), oneOf("backend", s.backend, "memory", "envtest", "control-plane")}
 	if s.budget < 1 {
 		errs = append(errs, errors.New("--max-events must be at least 1"))
 	}
@@ -87,9 +92,24 @@ func (s *shared) repeat(words []string, flag string, values ...string) []string 
 func (s *shared) repeatShared(words []string, seed uint64) []string {
 	words = s.repeat(words, "charms", s.charms...)
 	words = s.repeat(words, "defects", strings.Join(s.defects, ","))
+	words = s.repeat(words, "backend", s.backend)
 	words = s.repeat(words, "juju", s.series)
 	words = s.repeat(words, "max-events", strconv.Itoa(s.budget))
 	return append(words, "--seed", strconv.FormatUint(seed, 10))
+}
+
+// onBackend starts the real servers, if any are asked for, and stops them however work ends.
+func (s *shared) onBackend(work func() error) (err error) {
+	if s.backend == "memory" {
+		return work()
+	}
+	server, err := envtest.Start(envtest.Options{ControlPlane: s.backend == "control-plane"})
+	if err != nil {
+		return broken(err)
+	}
+	defer func() { err = cmp.Or(broken(server.Stop()), err) }()
+	s.newWorld = server.NewWorld
+	return work()
 }
 
 // finish saves and prints a summary, and turns its verdict into the command's error.

@@ -46,6 +46,10 @@ func (r *run) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+	return r.onBackend(func() error { return r.playAll(ctx, scenarios, override) })
+}
+
+func (r *run) playAll(ctx context.Context, scenarios []*juju.Scenario, override []defects.Defect) error {
 	summary := report.New(r.seed)
 	for _, s := range scenarios {
 		if err := r.play(ctx, s, override, summary); ctx.Err() != nil && summary.Runs > 0 {
@@ -74,7 +78,10 @@ func (r *run) play(ctx context.Context, s *juju.Scenario, on []defects.Defect, s
 	} else if s.Seed != nil {
 		seed = *s.Seed
 	}
-	played, err := s.Play(ctx, juju.Options{Release: blame.Release(on), Seed: seed, Budget: r.budget}, summary)
+	if r.newWorld != nil {
+		s.Trace = ""
+	}
+	played, err := s.Play(ctx, juju.Options{Release: blame.Release(on), Seed: seed, Budget: r.budget, Backend: r.newWorld}, summary)
 	if err != nil {
 		return err
 	}

@@ -51,3 +51,10 @@ func TestList(t *testing.T) {
 		mustContain(t, squall(t, "list", what).exits(t, exitHeld).stdout, name+"  ")
 	}
 }
+
+func TestARealBackendWithoutBinariesSaysHowToGetThem(t *testing.T) {
+	t.Setenv("KUBEBUILDER_ASSETS", t.TempDir())
+	for _, backend := range []string{"envtest", "control-plane"} {
+		mustContain(t, squall(t, "check", "--backend", backend).exits(t, exitBroken).stderr, "no etcd in KUBEBUILDER_ASSETS", "micromamba create", "setup-envtest")
+	}
+}

@@ -1,4 +1,4 @@
-package memory
+package store
 
 import (
 	"fmt"
@@ -38,11 +38,11 @@ func (w *watcher) offer(c sim.Change) {
 }
 
 // Watch implements [sim.Backend].
-func (s *Server) Watch(r sim.Request, deliver func(sim.Change)) (stop func(), err error) {
+func (s *Store) Watch(r sim.Request, deliver func(sim.Change)) (stop func(), err error) {
 	if err := r.CheckFields(); err != nil {
 		return nil, err
 	}
-	if err := s.checkVersion(r.ResourceVersion); err != nil {
+	if err := s.CheckVersion(r.ResourceVersion); err != nil {
 		return nil, err
 	}
 	w := &watcher{request: r, deliver: deliver}
@@ -50,7 +50,7 @@ func (s *Server) Watch(r sim.Request, deliver func(sim.Change)) (stop func(), er
 	oldest := s.version - uint64(len(s.history.ring))
 	switch {
 	case after == 0:
-		for _, o := range s.matching(r) {
+		for _, o := range s.Matching(r) {
 			deliver(sim.Change{Op: sim.Added, Kind: kind.Of(o), New: o})
 		}
 	case after < oldest:
@@ -67,7 +67,7 @@ func (s *Server) Watch(r sim.Request, deliver func(sim.Change)) (stop func(), er
 	}, nil
 }
 
-func (s *Server) notify(c sim.Change) {
+func (s *Store) notify(c sim.Change) {
 	for _, k := range [...]*kind.Kind{nil, c.Kind} {
 		for _, w := range s.watchers[k] {
 			w.offer(c)

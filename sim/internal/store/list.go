@@ -1,4 +1,4 @@
-package memory
+package store
 
 import (
 	"slices"
@@ -8,17 +8,19 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-func (s *Server) list(r sim.Request) (sim.Response, error) {
+// List answers a list request.
+func (s *Store) List(r sim.Request) (sim.Response, error) {
 	if err := r.CheckFields(); err != nil {
 		return sim.Response{}, err
 	}
-	if err := s.checkVersion(r.ResourceVersion); err != nil {
+	if err := s.CheckVersion(r.ResourceVersion); err != nil {
 		return sim.Response{}, err
 	}
-	return sim.Response{Items: s.matching(r), ResourceVersion: strconv.FormatUint(s.version, 10)}, nil
+	return sim.Response{Items: s.Matching(r), ResourceVersion: strconv.FormatUint(s.version, 10)}, nil
 }
 
-func (s *Server) matching(r sim.Request) []kind.Object {
+// Matching returns the objects that a request selects, in a fixed order.
+func (s *Store) Matching(r sim.Request) []kind.Object {
 	kinds := []*kind.Kind{r.Kind}
 	if r.Kind == nil {
 		kinds = kind.All()

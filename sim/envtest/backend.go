@@ -1,0 +1,139 @@
+package envtest
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/store"
+	"github.com/squall/squall/sim/kind"
+)
+
+// backend is one world's use of a real server. Every request goes to the server. What its watches
+// bring back is kept in a mirror, in the world's own terms, which serves the world's watches.
+type backend struct {
+	*store.Store
+	translation
+	remote  *remote
+	release func()
+	// controllers says that the real ones run.
+	controllers bool
+	// activeAt and activeWhen are the world's time and the real time of the last change.
+	activeAt   time.Duration
+	activeWhen time.Time
+}
+
+func newBackend(r *remote, release func()) *backend {
+	return &backend{Store: store.New(), translation: newTranslation(), remote: r, release: sync.OnceFunc(release)}
+}
+
+func (b *backend) attach(o sim.Options) (*sim.World, error) {
+	b.world = sim.New(o)
+	for _, existing := range b.remote.objects.List(nil) {
+		b.mirror(sim.Change{Op: sim.Added, Kind: kind.Of(existing), New: existing}, false)
+	}
+	if err := b.world.Attach(b); err != nil {
+		b.Release()
+		return nil, err
+	}
+	return b.world, nil
+}
+
+func (b *backend) RunsControllers() bool { return b.controllers }
+
+func (b *backend) Release() { b.release() }
+
+func (b *backend) mirror(c sim.Change, solicited bool) {
+	sent, before := c.Object(), b.Get(sim.KeyOf(c.Object()))
+	o := b.inward(sent, before, true)
+	// The world does not see managed fields, so a change of those alone is none.
+	if c.Op == sim.Modified {
+		if o.SetResourceVersion(before.GetResourceVersion()); kind.Same(o.(kind.Message), before.(kind.Message)) {
+			b.pair(before.GetResourceVersion(), sent.GetResourceVersion())
+			return
+		}
+	}
+	if c.Old, c.New, c.Unsolicited = before, o, !solicited; c.Op == sim.Deleted {
+		c.Old, c.New = o, nil
+	}
+	b.activeAt, b.activeWhen = b.world.Now(), time.Now()
+	b.pair(strconv.Itoa(len(b.realVersions)+1), sent.GetResourceVersion())
+	b.Commit(c)
+}
+
+func (b *backend) unsolicited(c sim.Change) { b.mirror(c, false) }
+
+// Do implements sim.Backend.
+func (b *backend) Do(r sim.Request) (sim.Response, error) {
+	if err := b.CheckVersion(r.ResourceVersion); err != nil {
+		return sim.Response{}, err
+	}
+	// With other writers about, only the mirror's own list fits the watch that follows it.
+	if r.Verb == sim.VerbList && !b.alone {
+		return b.List(r)
+	}
+	if o := r.Object; r.Verb == sim.VerbCreate && o.GetName() == "" && o.GetGenerateName() != "" {
+		r.Name = b.GenerateName(b.world, r)
+		o.SetName(r.Name)
+	}
+	response, err := b.remote.do(b.outward(r))
+	if err == nil && r.Verb != sim.VerbList && !r.DryRun {
+		err = b.catchUp(r, response.Object)
+	}
+	if err != nil {
+		// The server's refusals are part of the run. Anything else is the end of it.
+		if status := apierrors.APIStatus(nil); !errors.As(err, &status) {
+			b.world.Halt(fmt.Errorf("%s: %w", r, err))
+		}
+		return sim.Response{}, err
+	}
+	if r.Verb == sim.VerbList {
+		mirrored, _ := b.List(sim.Request{Kind: r.Kind})
+		response.ResourceVersion = mirrored.ResourceVersion
+		for i, o := range response.Items {
+			response.Items[i] = b.inward(o, b.Get(sim.KeyOf(o)), false)
+		}
+	} else if response.Object != nil {
+		response.Object = b.inward(response.Object, b.Get(r.Key()), false)
+	}
+	return response, nil
+}
+
+// catchUp takes in events until the mirror has seen what a request did, or saw.
+func (b *backend) catchUp(r sim.Request, answer kind.Object) error {
+	before := b.remote.objects.Get(r.Key())
+	// An answer shows the new version, except where the request may have ended the object.
+	mayHaveEnded := r.Verb.Writes() && (answer == nil || r.Verb == sim.VerbDelete || answer.GetDeletionTimestamp() != nil)
+	if mayHaveEnded {
+		now, err := b.remote.do(sim.Request{Verb: sim.VerbGet, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		answer = now.Object
+	}
+	isOwn := func(c sim.Change) bool {
+		switch {
+		case !r.Verb.Writes() || sim.KeyOf(c.Object()) != r.Key():
+			return false
+		case mayHaveEnded:
+			return b.alone || c.Op == sim.Deleted || (r.Verb == sim.VerbDelete) == c.BeginsDeletion()
+		}
+		return c.Object().GetResourceVersion() == answer.GetResourceVersion()
+	}
+	caughtUp := func() bool {
+		if answer != nil {
+			return b.remote.versions[r.Kind] >= number(answer.GetResourceVersion())
+		}
+		current := b.remote.objects.Get(r.Key())
+		return before == nil || current == nil || current.GetUID() != before.GetUID()
+	}
+	if !b.remote.pumpUntil(requestTimeout, func(c sim.Change) { b.mirror(c, isOwn(c)) }, caughtUp) {
+		return errors.New("its watch event never came")
+	}
+	return nil
+}

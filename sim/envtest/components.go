@@ -1,0 +1,112 @@
+package envtest
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+const (
+	controllerManager = "kube-controller-manager"
+	scheduler         = "kube-scheduler"
+	startTimeout      = time.Minute
+)
+
+// realControllers are those that Squall has a counterpart of. The node controllers would want heartbeats in real time.
+var realControllers = []string{
+	"statefulset", "deployment", "replicaset", "daemonset", "garbagecollector", "namespace", "persistentvolume-binder", "pvc-protection", "pv-protection",
+}
+
+// components are the processes of the control plane that envtest does not start.
+type components struct {
+	dir      string
+	commands []*exec.Cmd
+}
+
+// startComponents returns what it has started also with an error, for the caller to stop.
+func startComponents(binaries string, kubeconfig []byte) (*components, error) {
+	dir, err := os.MkdirTemp("", "squall-control-plane-")
+	if err != nil {
+		return nil, err
+	}
+	c, path := &components{dir: dir}, filepath.Join(dir, "kubeconfig")
+	if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
+		return c, err
+	}
+	shared := []string{"--kubeconfig=" + path, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"}
+	return c, errors.Join(
+		c.start(binaries, scheduler, shared...),
+		c.start(binaries, controllerManager, append(shared, "--controllers="+strings.Join(realControllers, ","), "--pvclaimbinder-sync-period=500ms")...),
+	)
+}
+
+func (c *components) start(binaries, name string, args ...string) error {
+	log, err := os.Create(filepath.Join(c.dir, name+".log"))
+	if err != nil {
+		return err
+	}
+	command := exec.Command(filepath.Join(binaries, name), args...)
+	command.Stdout, command.Stderr = log, log
+	if err = command.Start(); err == nil {
+		c.commands = append(c.commands, command)
+	}
+	return errors.Join(err, log.Close())
+}
+
+func (c *components) stop() error {
+	if c == nil {
+		return nil
+	}
+	for _, command := range c.commands {
+		// They hold no state, and may have ended already.
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	}
+	return os.RemoveAll(c.dir)
+}
+
+func (c *components) lastWords() (text string) {
+	for _, name := range []string{controllerManager, scheduler} {
+		log, _ := os.ReadFile(filepath.Join(c.dir, name+".log"))
+		text += fmt.Sprintf("\n%s: ...%s", name, log[max(0, len(log)-500):])
+	}
+	return text
+}
+
+// awaitControlPlane has the controllers make a pod, the scheduler look at it, and the garbage collector take it away.
+func (r *remote) awaitControlPlane(c *components) error {
+	labels := map[string]string{"app": "probe"}
+	set := &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "probe", Namespace: metav1.NamespaceDefault},
+		Spec: appsv1.ReplicaSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: "probe"}}},
+		}},
+	}
+	created, err := r.do(sim.Write(sim.VerbCreate, set))
+	if err != nil {
+		return err
+	}
+	scheduled := r.pumpUntil(startTimeout, nil, func() bool {
+		pods := sim.Only[*corev1.Pod](r.objects.List(kind.Pod))
+		return len(pods) > 0 && kind.PodCondition(pods[0], corev1.PodScheduled) != nil
+	})
+	if _, err := r.do(sim.Deletion(created.Object)); err != nil {
+		return err
+	}
+	if !scheduled || !r.pumpUntil(startTimeout, nil, func() bool { return len(r.objects.List(kind.Pod)) == 0 }) {
+		return errors.New("the control plane did not get to work" + c.lastWords())
+	}
+	return nil
+}

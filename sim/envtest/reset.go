@@ -1,0 +1,79 @@
+package envtest
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+func isPermanent(o kind.Object) bool {
+	return kind.Of(o) == kind.Namespace && (o.GetName() == metav1.NamespaceDefault || o.GetName() == metav1.NamespaceSystem)
+}
+
+// reset removes all that runs have made. Real controllers make some of it again meanwhile, hence the rounds.
+func (r *remote) reset(contested bool) error {
+	calm := time.Duration(0)
+	if contested {
+		calm = 200 * time.Millisecond
+	}
+	for deadline := time.Now().Add(time.Minute); ; {
+		for r.pump(calm, nil, nil) {
+		}
+		left := slices.DeleteFunc(r.objects.List(nil), isPermanent)
+		if len(left) == 0 {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%s will not go", sim.KeyOf(left[0]))
+		}
+		// Workloads go before their pods, and namespaces last.
+		slices.Reverse(left)
+		slices.SortStableFunc(left, func(a, b kind.Object) int { return removalOrder(a) - removalOrder(b) })
+		for _, o := range left {
+			if err := r.erase(o); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+				return err
+			}
+		}
+		r.pumpUntil(time.Second, nil, func() bool {
+			return !slices.ContainsFunc(left, func(o kind.Object) bool { return r.objects.Get(sim.KeyOf(o)) != nil })
+		})
+	}
+}
+
+func removalOrder(o kind.Object) int {
+	switch {
+	case kind.Template(o) == nil:
+		return 2
+	case metav1.GetControllerOfNoCopy(o) != nil:
+		return 1
+	}
+	return 0
+}
+
+func (r *remote) erase(o kind.Object) error {
+	request := sim.Deletion(o)
+	request.Delete.GracePeriodSeconds, request.Delete.PropagationPolicy = new(int64), new(metav1.DeletePropagationBackground)
+	if _, err := r.do(request); err != nil && !apierrors.IsConflict(err) {
+		return err
+	}
+	if namespace, ok := o.(*corev1.Namespace); ok {
+		finalize := sim.Write(sim.VerbUpdate, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace.Name}})
+		finalize.Subresource = "finalize"
+		_, err := r.do(finalize)
+		return err
+	}
+	if len(o.GetFinalizers()) == 0 {
+		return nil
+	}
+	request.Verb, request.PatchType, request.Patch = sim.VerbPatch, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)
+	_, err := r.do(request)
+	return err
+}

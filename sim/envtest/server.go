@@ -1,0 +1,156 @@
+// Package envtest puts a real kube-apiserver and etcd under a world, and Squall's controllers on a real server.
+//
+// [Start] runs the servers, and [Server.NewWorld] lends them to one run at a time. [RunControllers]
+// gives a server that you started yourself the pods, volumes, garbage collection and namespace
+// deletion that envtest lacks.
+package envtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	ctrlenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/kind"
+)
+
+// AssetsVariable names the environment variable that holds the folder of the binaries.
+const AssetsVariable = "KUBEBUILDER_ASSETS"
+
+// ErrNoBinaries is wrapped by the error of [Start] when a binary is missing.
+var ErrNoBinaries = errors.New("the Kubernetes binaries are missing")
+
+const howToGetBinaries = `Set ` + AssetsVariable + ` to the folder that holds them. To get them:
+  micromamba create -y -p DIR -c conda-forge kubernetes-server=1.34.3 etcd   # the folder is DIR/bin
+  setup-envtest use 1.34.x -p path                                           # enough for envtest, not for control-plane`
+
+// Options say what to start.
+type Options struct {
+	// ControlPlane also starts the real kube-controller-manager and kube-scheduler.
+	ControlPlane bool
+}
+
+// Server is a running API server. It listens on loopback only, and never reads a kubeconfig of the user's.
+type Server struct {
+	environment *ctrlenvtest.Environment
+	components  *components
+	remote      *remote
+	// lent is held for as long as a world uses the server.
+	lent sync.Mutex
+}
+
+// Start starts the servers. Stop them with [Server.Stop].
+func Start(o Options) (_ *Server, err error) {
+	dir, needed := os.Getenv(AssetsVariable), []string{"etcd", "kube-apiserver"}
+	if o.ControlPlane {
+		needed = append(needed, controllerManager, scheduler)
+	}
+	for _, name := range needed {
+		if _, err := os.Stat(filepath.Join(dir, name)); dir == "" || err != nil {
+			return nil, fmt.Errorf("%w: no %s in %s=%q.\n%s", ErrNoBinaries, name, AssetsVariable, dir, howToGetBinaries)
+		}
+	}
+	ctrllog.SetLogger(logr.Discard()) // It takes only the first logger that it is given, and complains if it has none.
+	s := &Server{environment: &ctrlenvtest.Environment{UseExistingCluster: new(false), BinaryAssetsDirectory: dir}}
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("starting the API server: %w", err), s.Stop())
+		}
+	}()
+	s.environment.ControlPlane.GetAPIServer().Configure().
+		Set("service-cluster-ip-range", "10.152.0.0/16").
+		// No controller runs that would take the taint off again.
+		Append("disable-admission-plugins", "TaintNodesByCondition")
+	config, err := s.environment.Start()
+	if err != nil {
+		return nil, err
+	}
+	if s.remote, err = connect(config, isSystem); err != nil {
+		return nil, err
+	}
+	if o.ControlPlane {
+		if s.components, err = startComponents(dir, s.environment.KubeConfig); err != nil {
+			return nil, err
+		}
+		err = s.remote.awaitControlPlane(s.components)
+	}
+	return s, err
+}
+
+// isSystem reports whether an object is the server's own, which no run sees or resets.
+func isSystem(o kind.Object) bool {
+	switch o := o.(type) {
+	case *corev1.Namespace:
+		return o.Name == metav1.NamespacePublic || o.Name == corev1.NamespaceNodeLease
+	case *corev1.Service:
+		return o.Namespace == metav1.NamespaceDefault && o.Name == "kubernetes"
+	case *corev1.ConfigMap:
+		return o.Namespace == metav1.NamespaceSystem && (o.Name == "extension-apiserver-authentication" || o.Name == "kube-apiserver-legacy-service-account-token-tracking")
+	}
+	return o.GetLabels()["kubernetes.io/bootstrapping"] == "rbac-defaults"
+}
+
+// Config returns an administrator's access to the server.
+func (s *Server) Config() *rest.Config { return rest.CopyConfig(s.environment.Config) }
+
+// Stop ends every process, and removes every temporary folder.
+func (s *Server) Stop() error {
+	if s.remote != nil {
+		s.remote.close()
+	}
+	return errors.Join(s.components.stop(), s.environment.Stop())
+}
+
+// NewWorld returns a world on the server, which it first empties of earlier runs' objects. It waits
+// until the last such world is closed.
+//
+// Without the control plane, generated names, UIDs, times and resource versions are the world's own,
+// so a seed gives the same order of events each time. With it, only the verdict is to be relied on.
+func (s *Server) NewWorld(o sim.Options) (*sim.World, error) {
+	s.lent.Lock()
+	b := newBackend(s.remote, s.lent.Unlock)
+	if b.alone, b.controllers = s.components == nil, s.components != nil; b.controllers {
+		o.Clock = newPatientClock(b)
+	}
+	if err := s.remote.reset(b.controllers); err != nil {
+		b.Release()
+		return nil, fmt.Errorf("emptying the API server: %w", err)
+	}
+	return b.attach(o)
+}
+
+// RunControllers runs Squall's controllers, scheduler and two nodes against a server, in real time,
+// until ctx ends. Containers run no code: they start, become ready and stop as a kubelet would report.
+// It adds the nodes and a default storage class, and leaves them there.
+func RunControllers(ctx context.Context, config *rest.Config) error {
+	r, err := connect(config, func(kind.Object) bool { return false })
+	if err != nil {
+		return err
+	}
+	b := newBackend(r, r.close)
+	w, err := b.attach(sim.Options{Clock: &realClock{backend: b, done: ctx.Done(), now: time.Now()}, Budget: math.MaxInt})
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if _, err := cluster.Start(w); err != nil {
+		return err
+	}
+	for ctx.Err() == nil && w.Err() == nil {
+		w.RunUntil(w.Now()+time.Hour, func() bool { return ctx.Err() != nil })
+	}
+	return w.Err()
+}

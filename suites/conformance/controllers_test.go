@@ -1,0 +1,176 @@
+package conformance
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"pgregory.net/rapid"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/envtest"
+	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/suites/internal/realtest"
+)
+
+const operationsPerSequence = 5
+
+// workloads holds the forms that each kind starts in, and the patches that are then made to it.
+var workloads = []struct {
+	kind           *kind.Kind
+	forms, patches []string
+}{
+	{
+		kind.StatefulSet,
+		[]string{`{}`, `{"podManagementPolicy":"Parallel"}`, `{"volumeClaimTemplates":[{"metadata":{"name":"data"},"spec":` + claim + `}]}`, `{"replicas":3}`, `{"updateStrategy":{"type":"OnDelete"}}`},
+		[]string{`{"replicas":0}`, `{"replicas":1}`, `{"replicas":3}`, `{"updateStrategy":{"type":"RollingUpdate","rollingUpdate":{"partition":1}}}`},
+	},
+	{
+		kind.Deployment,
+		[]string{`{}`, `{"strategy":{"type":"Recreate"}}`, `{"replicas":3}`, `{"revisionHistoryLimit":0}`},
+		[]string{`{"replicas":0}`, `{"replicas":1}`, `{"replicas":3}`},
+	},
+	{
+		kind.DaemonSet,
+		[]string{`{}`, `{"updateStrategy":{"type":"OnDelete"}}`},
+		[]string{`{"template":{"spec":{"nodeSelector":{"kubernetes.io/hostname":"node-1"}}}}`, `{"template":{"spec":{"nodeSelector":null}}}`},
+	},
+}
+
+// testCluster is a whole cluster, and what has happened to its pods since the last operation.
+type testCluster struct {
+	*sim.World
+	podEvents []string
+}
+
+func startCluster(w *sim.World) *testCluster {
+	c := &testCluster{World: w}
+	must(cluster.Start(w))
+	w.Observe(func(e sim.Event) {
+		if change, ok := e.Fact.(sim.Change); ok && change.Kind == kind.Pod && change.Op == sim.Added {
+			c.podEvents = append(c.podEvents, "+"+change.Object().GetName())
+		} else if ok && change.Kind == kind.Pod && change.BeginsDeletion() {
+			c.podEvents = append(c.podEvents, "-"+change.Object().GetName())
+		}
+	})
+	return c
+}
+
+// operate draws an operation from the cluster's own state, and lets the cluster settle after it.
+func (c *testCluster) operate(d *dice, seed int) (description string, ordered bool) {
+	w := workloads[seed%len(workloads)]
+	r := sim.Request{Kind: w.kind, Namespace: metav1.NamespaceDefault, Name: "w"}
+	current := c.Objects().Get(r.Key())
+	pods := c.Objects().List(kind.Pod)
+	switch operation := pick(d, "patch", "patch", "patch", "image", "image", "image", "kill", "delete"); {
+	case current == nil:
+		forms := inSpec(pick(d, w.forms...), pick(d, w.forms...), `{"template":{"spec":{"terminationGracePeriodSeconds":5}}}`)
+		r.Verb, r.Object = sim.VerbCreate, decode(w.kind, []byte(`{"metadata":{"name":"w"},"spec":{`+workload+`}}`), forms...)
+		description = strings.Join(forms[:2], " ")
+	case operation == "delete":
+		r.Verb = sim.VerbDelete
+		r.Delete.PropagationPolicy = new(pick(d, metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan))
+		description = string(*r.Delete.PropagationPolicy)
+	case operation == "kill" && len(pods) > 0:
+		// Random suffixes must not decide which pod it is.
+		slices.SortStableFunc(pods, func(a, b kind.Object) int { return strings.Compare(placeOf(a.(*corev1.Pod)), placeOf(b.(*corev1.Pod))) })
+		r = sim.Deletion(pods[0])
+	default:
+		patch := pick(d, w.patches...)
+		if operation != "patch" {
+			patch = `{"template":{"spec":{"containers":[{"name":"main","image":"app:` + pick(d, "1", "2", "3") + `"}]}}}`
+		}
+		r.Verb, r.PatchType, r.Patch = sim.VerbPatch, types.MergePatchType, []byte(inSpec(patch)[0])
+		description = patch
+	}
+	c.podEvents = nil
+	must(c.Do(tester, r))
+	if !c.Settle(time.Minute, time.Hour) {
+		panic(fmt.Sprint("the cluster did not settle: ", c.Err()))
+	}
+	// Kubernetes promises an order for an ordered StatefulSet, until the garbage collector takes over.
+	set, isSet := c.Objects().Get(sim.Key{Kind: kind.StatefulSet, Namespace: r.Namespace, Name: "w"}).(*appsv1.StatefulSet)
+	return fmt.Sprint(r.Verb, " ", r.Kind, " ", description), isSet && set.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement
+}
+
+// placeOf returns what tells a pod from its siblings, if anything does.
+func placeOf(pod *corev1.Pod) string {
+	switch {
+	case pod.Spec.Hostname != "":
+		return pod.Name
+	case pod.Spec.Affinity != nil:
+		return pod.Spec.NodeName
+	}
+	return ""
+}
+
+var (
+	// Where a pod lands, and so its address, is the scheduler's free choice.
+	madeUpSettled = regexp.MustCompile(`(?i)uid$|resourceVersion$|Time(stamp)?$|At$|IP$|\.ip$|nodeName$|hash$|(current|update)Revision$|volumeName$|volumeHandle$`)
+	hashedNames   = regexp.MustCompile(`[nN]ame$|message$`)
+	hashInName    = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5,10}\b|pvc-.*`)
+)
+
+// settled returns the cluster's objects, each under a name that both clusters give it.
+func (c *testCluster) settled() fields {
+	all, counts := fields{}, map[string]int{}
+	for _, o := range c.Objects().List(nil) {
+		name := o.GetName()
+		switch o := o.(type) {
+		case *corev1.Pod:
+			name = placeOf(o) + o.Spec.Containers[0].Image
+		case *appsv1.Deployment:
+			// Conditions are a set.
+			o = o.DeepCopy()
+			slices.SortFunc(o.Status.Conditions, func(a, b appsv1.DeploymentCondition) int { return strings.Compare(string(a.Type), string(b.Type)) })
+			all.add("deployment/"+name, o)
+			continue
+		case *appsv1.ReplicaSet:
+			name = o.Spec.Template.Spec.Containers[0].Image
+		case *appsv1.ControllerRevision:
+			name = fmt.Sprint(o.Revision)
+		case *corev1.PersistentVolume:
+			name = o.Spec.ClaimRef.Name
+		}
+		name = kind.Of(o).String() + "/" + name
+		counts[name]++
+		all.add(fmt.Sprintf("%s[%d]", name, counts[name]), o)
+	}
+	all.hide(madeUpSettled, regexp.MustCompile(`.+`))
+	all.hide(hashedNames, hashInName)
+	return all
+}
+
+func TestControllersAgreeWithTheControlPlane(t *testing.T) {
+	seen := reporter{}
+	sequences := rapid.SliceOfN(diceRolls, operationsPerSequence, operationsPerSequence)
+	for seed := *firstSeed; seed < *firstSeed+*sequenceCount; seed++ {
+		w, err := realtest.Server(t, envtest.Options{ControlPlane: true}).NewWorld(sim.Options{Seed: uint64(seed)})
+		realtest.Require(t, err)
+		simulated, actual := startCluster(sim.New(sim.Options{Seed: uint64(seed)})), startCluster(w)
+		story := []string{fmt.Sprint("seed ", seed)}
+		for _, roll := range sequences.Example(seed) {
+			description, ordered := simulated.operate(new(dice(slices.Clone(roll))), seed)
+			actual.operate(new(dice(slices.Clone(roll))), seed)
+			story = append(story, description)
+			ours, theirs := simulated.settled(), actual.settled()
+			if ordered {
+				ours["order of pods"], theirs["order of pods"] = strings.Join(simulated.podEvents, " "), strings.Join(actual.podEvents, " ")
+			}
+			if differences := ours.differences(theirs); len(differences) > 0 {
+				seen.report(t, strings.Join(story, "\n"), differences)
+				break
+			}
+		}
+		simulated.Close()
+		actual.Close()
+	}
+}
