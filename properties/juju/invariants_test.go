@@ -172,6 +172,10 @@ func TestForeignFieldsKept(t *testing.T) {
 			h.setPodspec()
 			annotate(h, provisioner, nil)
 		})},
+		"Kubernetes' own counter": {"", after("v2", 1, func(h *history) {
+			annotate(h, user, map[string]string{appsv1.DeprecatedTemplateGeneration: "2"})
+			annotate(h, provisioner, map[string]string{appsv1.DeprecatedTemplateGeneration: "3"})
+		})},
 		"another field changed":      {"", after("sidecar", 1, func(h *history) { setType(h, charmCode, "LoadBalancer"); setPort(h, provisioner, 1) })},
 		"its own field changed":      {"", after("sidecar", 1, func(h *history) { setType(h, provisioner, "NodePort"); setType(h, provisioner, "ClusterIP") })},
 		"replicas put back to scale": {"", after("sidecar", 1, func(h *history) { h.scaleSet(user, 5); h.scaleSet(provisioner, 1) })},

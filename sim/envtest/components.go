@@ -57,7 +57,7 @@ func (c *components) start(binaries, name string, args ...string) error {
 		return err
 	}
 	command := exec.Command(filepath.Join(binaries, name), args...)
-	command.Stdout, command.Stderr = log, log
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, ownGroup()
 	if err = command.Start(); err == nil {
 		c.commands = append(c.commands, command)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/squall/squall/sim/kind"
@@ -51,6 +52,9 @@ func Flatten(o kind.Object) map[string]string {
 	}
 	flat := map[string]string{}
 	flatten(flat, "", tree)
+	// Kubernetes counts a workload's templates in these, whoever writes.
+	delete(flat, ".metadata.annotations."+appsv1.DeprecatedTemplateGeneration)
+	delete(flat, ".metadata.annotations.deployment.kubernetes.io/revision")
 	return flat
 }
 

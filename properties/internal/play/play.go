@@ -145,7 +145,7 @@ func Play(ctx context.Context, c Case, options Options) (result *Result, err err
 		r.Panel.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
 	}
 	w.Observe(func(e sim.Event) {
-		if r.note(e, options.Record); e.Seq%256 == 0 && ctx.Err() != nil {
+		if r.note(e, options.Record); ctx.Err() != nil {
 			w.Halt(ctx.Err())
 		}
 	})

@@ -190,7 +190,9 @@ func (r *rollout) scaleLatest(replicas int32) error {
 	}
 	if r.latest != nil {
 		set := kind.ShallowCopy(r.latest)
-		set.Spec.Replicas, set.Annotations = &replicas, r.withScale(set.Annotations)
+		if set.Annotations = with(set.Annotations, revisionAnnotation, strconv.Itoa(revisionNumber(set))); replicas > 0 || *set.Spec.Replicas > 0 {
+			set.Spec.Replicas, set.Annotations = &replicas, r.withScale(set.Annotations)
+		}
 		if earlier := set.Annotations[revisionAnnotation]; number > revisionNumber(set) {
 			set.Annotations[revisionAnnotation] = strconv.Itoa(number)
 			set.Annotations[revisionsAnnotation] = strings.Trim(set.Annotations[revisionsAnnotation]+","+earlier, ",")

@@ -218,7 +218,8 @@ func (y *setSync) reportStatus() error {
 		CollisionCount:     new(int32),
 	}
 	status.AvailableReplicas = status.ReadyReplicas
-	if wanted := *y.set.Spec.Replicas; status.Replicas == wanted && status.UpdatedReplicas == wanted && status.ReadyReplicas == wanted {
+	rolling := y.set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType
+	if wanted := *y.set.Spec.Replicas; rolling && status.Replicas == wanted && status.UpdatedReplicas == wanted && status.ReadyReplicas == wanted {
 		status.CurrentRevision, status.CurrentReplicas = y.update, wanted
 	}
 	if kind.Same(&status, &y.set.Status) {
