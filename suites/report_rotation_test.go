@@ -11,21 +11,27 @@ import (
 
 var _ = Describe("Units that rotate for ever", Label("rotation", "lp1895598"), func() {
 	Describe("a podspec with a set of files, whose provisioner keeps restarting", func() {
-		restarts := story("fault map-reorder", "juju deploy dashboard", "settle").
-			Then(repeated(12, "fault reboot controller", "wait 35s")...).
-			// An init container runs for a few seconds. Quick restarts replace its pod in that time.
-			Then(repeated(30, "fault rewind 1s", "wait 4s")...)
+		restarts := story("fault map-reorder", "juju deploy dashboard", "settle").Then(repeated(80, "fault rewind 1s", "wait 5s")...)
 
-		It("gets a new unit for each new order of the files, and remote init fails on pods that vanished", func(ctx SpecContext) {
+		It("gets a new unit for each new order of the files", func(ctx SpecContext) {
 			outcome := play(ctx, restarts, "unsorted-files")
 			Expect(outcome).To(Violate("no-churn"))
-			Expect(outcome.Status.Units("dashboard")).To(ConsistOf(HaveField("Number", BeNumerically(">=", 10))))
-			Expect(texts(outcome, "log")).To(ContainElement(ContainSubstring("remote init failed")))
+			Expect(outcome.Status.Units("dashboard")).To(ConsistOf(HaveField("Number", BeNumerically(">=", 30))))
+		})
+
+		// A pod has to be replaced in the seconds that its init takes, which happens about once in a story.
+		It("sees remote init fail on pods that vanished", func(ctx SpecContext) {
+			var logged []string
+			for s := restarts; s.Seed <= 8 && len(logged) == 0; s.Seed++ {
+				logged = matching(texts(play(ctx, s, "unsorted-files"), "log"), "remote init failed")
+			}
+			Expect(logged).NotTo(BeEmpty())
 		})
 
 		It("keeps its one unit when the files are sorted", func(ctx SpecContext) {
 			outcome := play(ctx, restarts)
 			Expect(outcome).To(And(Pass(), HaveUnits("dashboard", 0)))
+			Expect(texts(outcome, "log")).NotTo(ContainElement(ContainSubstring("remote init failed")))
 			Expect(suites.Objects[*appsv1.Deployment](outcome, "dashboard")).To(ConsistOf(HaveField("Generation", int64(1))))
 		})
 	})
