@@ -27,7 +27,7 @@ var (
 	fault       = sim.Identity{Name: "fault", Role: sim.Fault}
 )
 
-// history is a trace written by hand about one application, web. No model and no cluster runs.
+// history is a written trace about one application, web. No model and no cluster runs.
 type history struct {
 	*testing.T
 	panel     *judge.Panel
