@@ -67,6 +67,8 @@ type Request struct {
 	Namespace   string
 	Name        string
 	Subresource string
+	// APIVersion is the version of a custom kind to work in. Empty means that of Object, or else the stored one.
+	APIVersion string
 
 	// Object is the body of a create or an update.
 	Object    kind.Object
@@ -74,6 +76,11 @@ type Request struct {
 	Patch     []byte
 	Delete    metav1.DeleteOptions
 	DryRun    bool
+	// Manager is the field manager. It defaults to the caller's name, except for an apply, which Force lets take fields from others.
+	Manager string
+	Force   bool
+	// Strict refuses unknown fields, which are otherwise dropped.
+	Strict bool
 
 	// Labels and Fields narrow a list or a watch. Nil selects everything.
 	Labels labels.Selector
@@ -120,6 +127,8 @@ func (r Request) String() string {
 // Response is the answer to a request.
 type Response struct {
 	Object kind.Object
+	// Created says that the request made the object, which an update or an apply can too.
+	Created bool
 	// Items and ResourceVersion answer a list.
 	Items           []kind.Object
 	ResourceVersion string
@@ -170,8 +179,10 @@ func (c Change) BeginsDeletion() bool {
 // Type implements [Fact].
 func (Change) Type() string { return "object" }
 
-// IsProgress implements [Progress].
-func (c Change) IsProgress() bool { return !c.routine }
+// IsProgress implements [Progress]. Events and Leases are written by a world at rest too.
+func (c Change) IsProgress() bool {
+	return !c.routine && c.Kind != kind.Event && c.Kind != kind.Lease
+}
 
 func (c Change) String() string {
 	text := KeyOf(c.Object()).String() + " " + string(c.Op)

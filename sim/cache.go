@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -24,9 +26,13 @@ func KeyOf(o kind.Object) Key {
 // Compare orders keys by resource, namespace and name.
 func (k Key) Compare(other Key) int {
 	if k.Kind != other.Kind {
-		return strings.Compare(k.Kind.Resource, other.Kind.Resource)
+		return compareKinds(k.Kind, other.Kind)
 	}
 	return cmp.Or(strings.Compare(k.Namespace, other.Namespace), strings.Compare(k.Name, other.Name))
+}
+
+func compareKinds(a, b *kind.Kind) int {
+	return cmp.Or(strings.Compare(a.Resource, b.Resource), strings.Compare(a.Group, b.Group), strings.Compare(a.Kind, b.Kind))
 }
 
 func (k Key) String() string { return k.Kind.String() + "/" + k.Name }
@@ -36,7 +42,10 @@ type Cache struct {
 	objects     map[*kind.Kind]map[Key]kind.Object
 	indexes     map[*kind.Kind][]*Index
 	subscribers map[*kind.Kind][]func(Change)
+	kinds       kind.Set
 }
+
+var builtInKinds = slices.Clip(kind.All())
 
 // NewCache returns an empty cache.
 func NewCache() *Cache {
@@ -44,6 +53,7 @@ func NewCache() *Cache {
 		objects:     map[*kind.Kind]map[Key]kind.Object{},
 		indexes:     map[*kind.Kind][]*Index{},
 		subscribers: map[*kind.Kind][]func(Change){},
+		kinds:       builtInKinds,
 	}
 }
 
@@ -54,6 +64,11 @@ func (c *Cache) Apply(change Change) {
 	if objects == nil {
 		objects = map[Key]kind.Object{}
 		c.objects[key.Kind] = objects
+	}
+	if definition, ok := change.New.(*apiextensionsv1.CustomResourceDefinition); ok {
+		c.learn(kind.Defined(definition))
+	} else if key.Kind.IsCustom() {
+		c.learn(key.Kind)
 	}
 	old := objects[key]
 	if change.New == nil {
@@ -73,6 +88,16 @@ func (c *Cache) Apply(change Change) {
 	}
 }
 
+func (c *Cache) learn(k *kind.Kind) {
+	if !slices.Contains(c.kinds[len(builtInKinds):], k) {
+		// The newest definition of a name comes first, and so is the one that the name means.
+		c.kinds = slices.Insert(slices.Clip(c.kinds), len(builtInKinds), k)
+	}
+}
+
+// Kinds returns the built-in kinds, and then the custom ones that have been defined. The list must not be changed.
+func (c *Cache) Kinds() kind.Set { return c.kinds }
+
 // Subscribe has f called with each later change of a kind, or of every kind if k is nil.
 func (c *Cache) Subscribe(k *kind.Kind, f func(Change)) {
 	c.subscribers[k] = append(c.subscribers[k], f)
@@ -85,8 +110,10 @@ func (c *Cache) Get(key Key) kind.Object { return c.objects[key.Kind][key] }
 func (c *Cache) List(k *kind.Kind) []kind.Object {
 	var list []kind.Object
 	if k == nil {
-		for _, k := range kind.All() {
-			list = append(list, c.List(k)...)
+		for _, k := range c.kinds {
+			if len(c.objects[k]) > 0 {
+				list = append(list, c.List(k)...)
+			}
 		}
 		return list
 	}

@@ -45,6 +45,9 @@ func connect(config *rest.Config, hidden func(kind.Object) bool) (*remote, error
 	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	for _, k := range kind.All() {
+		if k == kind.Definition {
+			continue
+		}
 		if err := r.follow(config, k); err != nil {
 			r.close()
 			return nil, fmt.Errorf("watching %s: %w", k.Resource, err)

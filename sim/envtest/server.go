@@ -12,6 +12,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -100,7 +101,23 @@ func isSystem(o kind.Object) bool {
 	case *corev1.ConfigMap:
 		return o.Namespace == metav1.NamespaceSystem && (o.Name == "extension-apiserver-authentication" || o.Name == "kube-apiserver-legacy-service-account-token-tracking")
 	}
-	return o.GetLabels()["kubernetes.io/bootstrapping"] == "rbac-defaults"
+	return o.GetLabels()["kubernetes.io/bootstrapping"] == "rbac-defaults" || isBookkeeping(o)
+}
+
+// isBookkeeping reports whether an object is one of the records that Kubernetes' own components keep.
+func isBookkeeping(o kind.Object) bool {
+	writers := o.GetManagedFields()
+	if len(writers) == 0 || kind.Of(o) == kind.Definition {
+		return false
+	}
+	switch writer := writers[0].Manager; kind.Of(o) {
+	case kind.Event:
+		return strings.HasPrefix(writer, "kube-")
+	case kind.Namespace:
+		return false
+	default:
+		return writer == "kube-apiserver" || strings.HasPrefix(writer, "api-priority-and-fairness-")
+	}
 }
 
 // Config returns an administrator's access to the server.

@@ -15,13 +15,13 @@ func TestEveryKindIsFoundEachWay(t *testing.T) {
 		simtest.Equal(t, "by resource", kind.ForResource(k.GroupVersion().WithResource(k.Resource)), k)
 		simtest.Equal(t, "by name", kind.Named(k.String()), k)
 	}
-	simtest.Equal(t, "an object that is not served", kind.Of(&corev1.Event{}), nil)
+	simtest.Equal(t, "an object that is not served", kind.Of(&corev1.Binding{}), nil)
 }
 
 func TestNamedReadsKubectlNames(t *testing.T) {
 	for name, want := range map[string]*kind.Kind{
 		"pvc": kind.Claim, "Pods": kind.Pod, "deployment.apps": kind.Deployment, "roles.rbac.authorization.k8s.io": kind.Role,
-		"": nil, "pods.apps": nil, "job": nil,
+		"": nil, "pods.apps": nil, "widget": nil,
 	} {
 		simtest.Equal(t, name, kind.Named(name), want)
 	}

@@ -47,5 +47,5 @@ func (y *setSync) applyRetention(pod *corev1.Pod) error {
 // condemned reports whether a claim only waits to be collected after the pod that owned it.
 func (v *view) condemned(claim *corev1.PersistentVolumeClaim) bool {
 	ref := metav1.GetControllerOfNoCopy(claim)
-	return ref != nil && ownerKind(*ref) == kind.Pod && v.ownerOf(claim, *ref) == nil
+	return ref != nil && v.ownerKind(*ref) == kind.Pod && v.ownerOf(claim, *ref) == nil
 }

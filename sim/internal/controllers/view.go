@@ -62,16 +62,13 @@ func (v *view) podsUsing(claim kind.Object) []*corev1.Pod {
 }
 
 // ownerKind returns the kind that a reference names, or nil if it is not served. Another group may use the same name.
-func ownerKind(ref metav1.OwnerReference) *kind.Kind {
-	if k := kind.Named(ref.Kind); k != nil && k.Group == schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group {
-		return k
-	}
-	return nil
+func (v *view) ownerKind(ref metav1.OwnerReference) *kind.Kind {
+	return v.Kinds().ForGroupKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind())
 }
 
 // ownerOf returns the object that a reference names, or nil if it is gone or was replaced.
 func (v *view) ownerOf(o kind.Object, ref metav1.OwnerReference) kind.Object {
-	k := ownerKind(ref)
+	k := v.ownerKind(ref)
 	if k == nil {
 		return nil
 	}

@@ -46,6 +46,7 @@ func (s *Server) create(r sim.Request) (kind.Object, error) {
 	if r.Kind != kind.Node { // A kubelet registers its node with a status.
 		clearPart(o, statusPart)
 	}
+	rules.defaults(o)
 	if err := rules.admit(s, o, nil); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,9 @@ type rules struct {
 	// generations says that the kind counts them, and outdates whether an update starts a new one.
 	generations bool
 	outdates    func(o, old kind.Object) bool
-	// admit fills in defaults and allocations. It writes only to what is unset, since the rest may be shared.
+	// defaults fills in what counts as the client's own fields, and admit what the server adds and allocates.
+	// Both write only to what is unset, since the rest may be shared.
+	defaults func(o kind.Object)
 	admit    func(s *Server, o, old kind.Object) error
 	validate func(o, old kind.Object) field.ErrorList
 	// admitStatus is admit and validate for a write of the status.
@@ -43,7 +45,6 @@ func (t typedRules[T]) erase() *rules {
 		return typed
 	}
 	r := &rules{
-		sample:          reflect.New(reflect.TypeFor[T]().Elem()).Interface().(kind.Object),
 		name:            t.name,
 		generations:     t.outdates != nil,
 		outdates:        t.outdates,
@@ -54,10 +55,12 @@ func (t typedRules[T]) erase() *rules {
 			}
 			return t.admitStatus(s, typed(o), typed(old))
 		},
-		admit: func(s *Server, o, old kind.Object) error {
+		defaults: func(o kind.Object) {
 			if t.defaults != nil {
 				t.defaults(typed(o))
 			}
+		},
+		admit: func(s *Server, o, old kind.Object) error {
 			if t.admit == nil {
 				return nil
 			}
@@ -69,6 +72,9 @@ func (t typedRules[T]) erase() *rules {
 			}
 			return t.validate(typed(o), typed(old))
 		},
+	}
+	if goType := reflect.TypeFor[T](); goType.Kind() == reflect.Pointer {
+		r.sample = reflect.New(goType.Elem()).Interface().(kind.Object)
 	}
 	if r.name == nil {
 		r.name = validation.NameIsDNSSubdomain
@@ -88,6 +94,11 @@ func byKind(list ...*rules) map[*kind.Kind]*rules {
 	table := map[*kind.Kind]*rules{}
 	for _, r := range list {
 		table[kind.Of(r.sample)] = r
+	}
+	for _, k := range kind.All() {
+		if table[k] == nil {
+			table[k] = genericRules(k)
+		}
 	}
 	return table
 }

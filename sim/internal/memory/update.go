@@ -35,6 +35,7 @@ func (s *Server) update(r sim.Request, view view, old kind.Object) (kind.Object,
 		errs = rules.admitStatus(s, o, old)
 	}
 	if view.writesSpec {
+		rules.defaults(o)
 		if err := rules.admit(s, o, old); err != nil {
 			return nil, err
 		}

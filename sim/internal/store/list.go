@@ -1,6 +1,7 @@
 package store
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -23,7 +24,7 @@ func (s *Store) List(r sim.Request) (sim.Response, error) {
 func (s *Store) Matching(r sim.Request) []kind.Object {
 	kinds := []*kind.Kind{r.Kind}
 	if r.Kind == nil {
-		kinds = kind.All()
+		kinds = slices.Collect(maps.Keys(s.objects))
 	}
 	var keys []sim.Key
 	for _, k := range kinds {
