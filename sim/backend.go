@@ -81,6 +81,8 @@ type Request struct {
 	Force   bool
 	// Strict refuses unknown fields, which are otherwise dropped.
 	Strict bool
+	// SkipWebhooks is for the simulation's own writes. A real server does not honour it.
+	SkipWebhooks bool
 
 	// Labels and Fields narrow a list or a watch. Nil selects everything.
 	Labels labels.Selector

@@ -106,6 +106,9 @@ func (c *Cache) Subscribe(k *kind.Kind, f func(Change)) {
 // Get returns an object, or nil.
 func (c *Cache) Get(key Key) kind.Object { return c.objects[key.Kind][key] }
 
+// Count returns how many objects of a kind there are.
+func (c *Cache) Count(k *kind.Kind) int { return len(c.objects[k]) }
+
 // List returns the objects of a kind, or of every kind if k is nil, in a fixed order.
 func (c *Cache) List(k *kind.Kind) []kind.Object {
 	var list []kind.Object

@@ -3,7 +3,10 @@ package sim
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Call is a request on its way to the backend.
@@ -73,9 +76,13 @@ func (w *World) Execute(call Call) (Response, error) {
 	if call.Verb == VerbWatch {
 		return Response{}, nil // Only the faults' turn is taken here: Actor.Watch opens the stream.
 	}
+	if call.Manager == "" && call.PatchType != types.ApplyPatchType {
+		call.Manager, _, _ = strings.Cut(call.By.Name, "/")
+	}
+	outer := w.executing // A webhook may make calls of its own.
 	w.executing = &call
 	response, err := w.backend.Do(call.Request)
-	w.executing = nil
+	w.executing = outer
 	return response, err
 }
 

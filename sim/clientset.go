@@ -85,8 +85,9 @@ func requestFor(action clienttesting.Action) (Request, error) {
 	case clienttesting.GetActionImpl:
 		r.Name, r.ResourceVersion = action.Name, action.GetOptions.ResourceVersion
 	case clienttesting.ListActionImpl:
+		// A server may ignore a limit. This one does, and so has given out no token.
 		if action.ListOptions.Continue != "" {
-			return r, NotImplemented("paged lists")
+			return r, apierrors.NewBadRequest("continue key is not valid")
 		}
 		r.Labels, r.Fields = action.ListRestrictions.Labels, action.ListRestrictions.Fields
 		r.ResourceVersion = action.ListOptions.ResourceVersion
@@ -99,7 +100,8 @@ func requestFor(action clienttesting.Action) (Request, error) {
 		return withBody(r, action.Object, action.UpdateOptions.DryRun)
 	case clienttesting.PatchActionImpl:
 		r.Name, r.PatchType, r.Patch = action.Name, action.PatchType, action.Patch
-		r.DryRun = len(action.PatchOptions.DryRun) > 0
+		options := action.PatchOptions
+		r.DryRun, r.Manager, r.Force = len(options.DryRun) > 0, options.FieldManager, options.Force != nil && *options.Force
 	case clienttesting.DeleteActionImpl:
 		r.Name, r.Delete, r.DryRun = action.Name, action.DeleteOptions, len(action.DeleteOptions.DryRun) > 0
 	default:

@@ -36,6 +36,9 @@ func (w *World) VersionBefore(changes int) uint64 {
 	return w.past[max(0, len(w.past)-1-changes)].version
 }
 
+// Remembers reports whether [World.ReadAt] can go back as far as a resource version.
+func (w *World) Remembers(version uint64) bool { return version >= w.VersionBefore(len(w.past)) }
+
 // ReadAt answers a get or a list as a server would that has seen nothing after a resource version.
 func (w *World) ReadAt(version uint64, r Request) (Response, error) {
 	version = max(version, w.VersionBefore(len(w.past)))

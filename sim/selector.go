@@ -1,6 +1,12 @@
 package sim
 
 import (
+	"encoding/json"
+	"maps"
+	"strconv"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
@@ -18,7 +24,8 @@ func (r Request) Selects(o kind.Object) bool {
 
 // CheckFields refuses a field selector that the request's kind does not support.
 func (r Request) CheckFields() error {
-	if r.Fields == nil || r.Fields.Empty() {
+	// What a custom kind supports is for its definition to say.
+	if r.Fields == nil || r.Fields.Empty() || r.Kind.IsCustom() {
 		return nil
 	}
 	known := selectableFields(r.Kind.New())
@@ -30,7 +37,7 @@ func (r Request) CheckFields() error {
 	return nil
 }
 
-func selectableFields(o kind.Object) fields.Set {
+func selectableFields(o kind.Object) fields.Fields {
 	set := fields.Set{"metadata.name": o.GetName(), "metadata.namespace": o.GetNamespace()}
 	switch o := o.(type) {
 	case *corev1.Pod:
@@ -47,8 +54,44 @@ func selectableFields(o kind.Object) fields.Set {
 		set["spec.type"] = string(o.Spec.Type)
 	case *corev1.Namespace:
 		set["status.phase"] = string(o.Status.Phase)
+	case *corev1.Node:
+		set["spec.unschedulable"] = strconv.FormatBool(o.Spec.Unschedulable)
+	case *batchv1.Job:
+		set["status.successful"] = strconv.Itoa(int(o.Status.Succeeded))
+	case *corev1.Event:
+		about := o.InvolvedObject
+		maps.Copy(set, fields.Set{
+			"involvedObject.apiVersion": about.APIVersion, "involvedObject.kind": about.Kind, "involvedObject.namespace": about.Namespace,
+			"involvedObject.name": about.Name, "involvedObject.uid": string(about.UID), "involvedObject.fieldPath": about.FieldPath,
+			"reason": o.Reason, "type": o.Type, "source": o.Source.Component, "reportingComponent": o.ReportingController,
+		})
+	case *kind.Custom:
+		return customFields{Set: set, content: o.Content}
 	}
 	return set
+}
+
+// customFields looks a field up only when a selector asks for it.
+type customFields struct {
+	fields.Set
+	content map[string]json.RawMessage
+}
+
+func (f customFields) Get(path string) string {
+	if f.Has(path) {
+		return f.Set.Get(path)
+	}
+	var value json.RawMessage
+	level := f.content
+	for name := range strings.SplitSeq(path, ".") {
+		value, level = level[name], nil
+		_ = json.Unmarshal(value, &level) // A leaf has no further level.
+	}
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
 }
 
 // Narrow returns a change as a watch with this request sees it: an object that enters or leaves the

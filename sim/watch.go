@@ -70,6 +70,9 @@ func (w *Watch) Fail(err error, delay time.Duration) {
 	})
 }
 
+// CaughtUp reports whether the stream is open, and has delivered every change so far.
+func (w *Watch) CaughtUp() bool { return !w.stopped && len(w.pending) == 0 }
+
 // Err returns why the server ended the stream, or nil.
 func (w *Watch) Err() error { return w.err }
 

@@ -59,6 +59,7 @@ type World struct {
 	objects      *Cache
 	interceptors []*Interceptor
 	executing    *Call
+	webhooks     Webhooks
 	watches      []*Watch
 	lags         []*Lag
 	past         []undo

@@ -1,12 +1,15 @@
 package envtest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/squall/squall/sim"
@@ -21,8 +24,8 @@ type backend struct {
 	translation
 	remote  *remote
 	release func()
-	// controllers says that the real ones run.
-	controllers bool
+	// components is nil unless the real controllers run.
+	components *components
 	// activeAt and activeWhen are the world's time and the real time of the last change.
 	activeAt   time.Duration
 	activeWhen time.Time
@@ -44,14 +47,14 @@ func (b *backend) attach(o sim.Options) (*sim.World, error) {
 	return b.world, nil
 }
 
-func (b *backend) RunsControllers() bool { return b.controllers }
+func (b *backend) RunsControllers() bool { return b.components != nil }
 
 func (b *backend) Release() { b.release() }
 
 func (b *backend) mirror(c sim.Change, solicited bool) {
 	sent, before := c.Object(), b.Get(sim.KeyOf(c.Object()))
 	o := b.inward(sent, before, true)
-	// The world does not see managed fields, so a change of those alone is none.
+	// The world sees managed fields only after an apply, so a change of those alone may be none.
 	if c.Op == sim.Modified {
 		if o.SetResourceVersion(before.GetResourceVersion()); kind.Same(o.(kind.Message), before.(kind.Message)) {
 			b.pair(before.GetResourceVersion(), sent.GetResourceVersion())
@@ -77,11 +80,15 @@ func (b *backend) Do(r sim.Request) (sim.Response, error) {
 	if r.Verb == sim.VerbList && !b.alone {
 		return b.List(r)
 	}
+	if broken := b.broken(); broken != nil {
+		b.world.Halt(broken)
+		return sim.Response{}, broken
+	}
 	if o := r.Object; r.Verb == sim.VerbCreate && o.GetName() == "" && o.GetGenerateName() != "" {
 		r.Name = b.GenerateName(b.world, r)
 		o.SetName(r.Name)
 	}
-	response, err := b.remote.do(b.outward(r))
+	response, err := b.remote.do(b.outward(r, b.remote.objects.Get(r.Key())))
 	if err == nil && r.Verb != sim.VerbList && !r.DryRun {
 		err = b.catchUp(r, response.Object)
 	}
@@ -126,10 +133,13 @@ func (b *backend) catchUp(r sim.Request, answer kind.Object) error {
 		return c.Object().GetResourceVersion() == answer.GetResourceVersion()
 	}
 	caughtUp := func() bool {
+		current := b.remote.objects.Get(r.Key())
+		if r.Kind == kind.Definition && answer != nil && !b.definitionAtRest(current, answer) {
+			return false
+		}
 		if answer != nil {
 			return b.remote.versions[r.Kind] >= number(answer.GetResourceVersion())
 		}
-		current := b.remote.objects.Get(r.Key())
 		return before == nil || current == nil || current.GetUID() != before.GetUID()
 	}
 	if !b.remote.pumpUntil(requestTimeout, func(c sim.Change) { b.mirror(c, isOwn(c)) }, caughtUp) {
@@ -137,3 +147,19 @@ func (b *backend) catchUp(r sim.Request, answer kind.Object) error {
 	}
 	return nil
 }
+
+// definitionAtRest reports whether the server's own controllers have done what follows from a write of a definition.
+func (b *backend) definitionAtRest(current, answer kind.Object) bool {
+	if current == nil || answer.GetDeletionTimestamp() == nil {
+		return (current == nil) == (answer.GetDeletionTimestamp() != nil)
+	}
+	d := current.(*apiextensionsv1.CustomResourceDefinition)
+	left := b.remote.objects.List(kind.Defined(d))
+	if len(left) == 0 {
+		return d.DeletionTimestamp != nil && !slices.Contains(d.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer)
+	}
+	return !slices.ContainsFunc(left, func(o kind.Object) bool { return !kind.Terminating(o) || len(o.GetFinalizers()) == 0 })
+}
+
+// broken returns why the servers can no longer be relied on. Their silence would otherwise look like a violation.
+func (b *backend) broken() error { return cmp.Or(b.remote.err, b.components.failure()) }

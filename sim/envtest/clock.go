@@ -24,9 +24,11 @@ func (c *patientClock) Now() time.Time { return c.now }
 
 func (c *patientClock) AdvanceTo(t time.Time) {
 	var moment time.Duration
-	terminating := func(o kind.Object) bool { return o.GetDeletionTimestamp() != nil }
+	if broken := c.broken(); broken != nil {
+		c.world.Halt(broken)
+	}
 	switch idle := t.Sub(c.epoch) - c.activeAt; {
-	case idle > 30*time.Second && slices.ContainsFunc(c.remote.objects.List(kind.Namespace), terminating):
+	case idle > 30*time.Second && slices.ContainsFunc(c.remote.objects.List(kind.Namespace), kind.Terminating):
 		moment = 20 * time.Second // The namespace controller waits for seconds before each look.
 	case idle > 30*time.Second:
 		moment = 2500 * time.Millisecond // Longer than the scheduler's first back-offs.

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -30,55 +31,68 @@ var realControllers = []string{
 
 // components are the processes of the control plane that envtest does not start.
 type components struct {
-	dir      string
+	*workspace
 	commands []*exec.Cmd
+	running  sync.WaitGroup
+	// ended names a component that is no longer running.
+	ended atomic.Pointer[string]
 }
 
 // startComponents returns what it has started also with an error, for the caller to stop.
-func startComponents(binaries string, kubeconfig []byte) (*components, error) {
-	dir, err := os.MkdirTemp("", "squall-control-plane-")
-	if err != nil {
-		return nil, err
-	}
-	c, path := &components{dir: dir}, filepath.Join(dir, "kubeconfig")
+func startComponents(w *workspace, kubeconfig []byte) (*components, error) {
+	c, path := &components{workspace: w}, w.path("kubeconfig")
 	if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
 		return c, err
 	}
 	shared := []string{"--kubeconfig=" + path, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"}
 	return c, errors.Join(
-		c.start(binaries, scheduler, shared...),
-		c.start(binaries, controllerManager, append(shared, "--controllers="+strings.Join(realControllers, ","), "--pvclaimbinder-sync-period=500ms")...),
+		c.start(scheduler, shared...),
+		c.start(controllerManager, append(shared, "--controllers="+strings.Join(realControllers, ","), "--pvclaimbinder-sync-period=500ms")...),
 	)
 }
 
-func (c *components) start(binaries, name string, args ...string) error {
-	log, err := os.Create(filepath.Join(c.dir, name+".log"))
+func (c *components) start(name string, args ...string) error {
+	program, err := c.program(name)
 	if err != nil {
 		return err
 	}
-	command := exec.Command(filepath.Join(binaries, name), args...)
+	log, err := os.Create(c.path(name + ".log"))
+	if err != nil {
+		return err
+	}
+	command := exec.Command(program, args...)
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, ownGroup()
 	if err = command.Start(); err == nil {
 		c.commands = append(c.commands, command)
+		c.running.Go(func() {
+			_ = command.Wait() // Any end is too early, unless it was asked for.
+			c.ended.Store(&name)
+		})
 	}
 	return errors.Join(err, log.Close())
 }
 
-func (c *components) stop() error {
+func (c *components) stop() {
 	if c == nil {
-		return nil
+		return
 	}
 	for _, command := range c.commands {
 		// They hold no state, and may have ended already.
 		_ = command.Process.Kill()
-		_ = command.Wait()
 	}
-	return os.RemoveAll(c.dir)
+	c.running.Wait()
+}
+
+func (c *components) failure() error {
+	if c == nil || c.ended.Load() == nil {
+		return nil
+	}
+	return errors.New(*c.ended.Load() + " has ended" + c.lastWords())
 }
 
 func (c *components) lastWords() (text string) {
 	for _, name := range []string{controllerManager, scheduler} {
-		log, _ := os.ReadFile(filepath.Join(c.dir, name+".log"))
+		log, _ := os.ReadFile(c.path(name + ".log"))
 		text += fmt.Sprintf("\n%s: ...%s", name, log[max(0, len(log)-500):])
 	}
 	return text

@@ -1,21 +1,23 @@
 package envtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -25,12 +27,16 @@ const requestTimeout = 30 * time.Second
 
 // remote is a connection to a real server, with a watch of every kind. Its objects are as the server has them.
 type remote struct {
-	clients map[schema.GroupVersion]*rest.RESTClient
-	hidden  func(kind.Object) bool
+	client *rest.RESTClient
+	hidden func(kind.Object) bool
 	// objects follows the events that have been pumped.
 	objects *sim.Cache
 	// versions holds the resource version of the last such event, by kind.
 	versions map[*kind.Kind]uint64
+	// custom holds the custom kinds that are followed.
+	custom map[*kind.Kind]followed
+	// err is why the server can no longer be followed.
+	err error
 
 	ctx      context.Context
 	cancel   func()
@@ -38,17 +44,25 @@ type remote struct {
 	watchers sync.WaitGroup
 }
 
+// followed is the watch of a custom kind.
+type followed struct {
+	apiVersion string
+	stop       func()
+}
+
 func connect(config *rest.Config, hidden func(kind.Object) bool) (*remote, error) {
+	client, err := newClient(config)
+	if err != nil {
+		return nil, err
+	}
 	r := &remote{
-		clients: map[schema.GroupVersion]*rest.RESTClient{}, hidden: hidden, objects: sim.NewCache(), versions: map[*kind.Kind]uint64{},
+		client: client, hidden: hidden, objects: sim.NewCache(), versions: map[*kind.Kind]uint64{}, custom: map[*kind.Kind]followed{},
 		events: make(chan watch.Event, 1<<14),
 	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	for _, k := range kind.All() {
-		if k == kind.Definition {
-			continue
-		}
-		if err := r.follow(config, k); err != nil {
+		// An older server lacks the newer kinds.
+		if err := r.follow(r.ctx, k, nil); err != nil && !apierrors.IsNotFound(err) {
 			r.close()
 			return nil, fmt.Errorf("watching %s: %w", k.Resource, err)
 		}
@@ -61,32 +75,20 @@ func (r *remote) close() {
 	r.watchers.Wait()
 }
 
-func (r *remote) follow(config *rest.Config, k *kind.Kind) (err error) {
-	version := k.GroupVersion()
-	if r.clients[version] == nil {
-		config = rest.CopyConfig(config)
-		config.GroupVersion, config.APIPath, config.NegotiatedSerializer = &version, "/apis", scheme.Codecs.WithoutConversion()
-		config.ContentType, config.QPS, config.WarningHandler = runtime.ContentTypeProtobuf, -1, rest.NoWarnings{}
-		if k.Group == "" {
-			config.APIPath = "/api"
-		}
-		if r.clients[version], err = rest.RESTClientFor(config); err != nil {
-			return err
-		}
-	}
-	list, err := r.do(sim.Request{Verb: sim.VerbList, Kind: k})
+// follow takes in the objects of a kind, and has their later events come to the pump.
+func (r *remote) follow(ctx context.Context, k *kind.Kind, seen func(sim.Change)) error {
+	request := sim.Request{Verb: sim.VerbList, Kind: k, APIVersion: r.custom[k].apiVersion}
+	list, err := r.do(request)
 	if err != nil {
 		return err
 	}
 	for _, o := range list.Items {
-		r.objects.Apply(sim.Change{New: o})
+		r.take(watch.Added, o, seen)
 	}
 	r.versions[k] = number(list.ResourceVersion)
-	client := r.clients[version]
-	stream, err := watchtools.NewRetryWatcherWithContext(r.ctx, list.ResourceVersion, &cache.ListWatch{
+	stream, err := watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.Watch = true
-			return client.Get().Resource(k.Resource).VersionedParams(&options, scheme.ParameterCodec).Watch(ctx)
+			return r.watch(ctx, request, options.ResourceVersion)
 		},
 	})
 	if err != nil {
@@ -96,7 +98,7 @@ func (r *remote) follow(config *rest.Config, k *kind.Kind) (err error) {
 		for event := range stream.ResultChan() {
 			select {
 			case r.events <- event:
-			case <-r.ctx.Done():
+			case <-ctx.Done():
 			}
 		}
 	})
@@ -136,81 +138,67 @@ func (r *remote) pump(limit time.Duration, stop <-chan struct{}, seen func(sim.C
 			return false
 		}
 	}
-	o, isObject := event.Object.(kind.Object)
-	if !isObject || kind.Of(o) == nil {
-		return true
-	}
-	k := kind.Of(o)
-	if r.versions[k] = number(o.GetResourceVersion()); r.hidden(o) {
-		return true
-	}
-	c := sim.Change{Op: sim.Modified, Kind: k, Old: r.objects.Get(sim.KeyOf(o)), New: o}
-	if event.Type == watch.Deleted {
-		c.Op, c.Old, c.New = sim.Deleted, o, nil
-	} else if c.Old == nil {
-		c.Op = sim.Added
-	}
-	if r.objects.Apply(c); seen != nil {
-		seen(c)
+	if o, isObject := event.Object.(kind.Object); isObject && kind.Of(o) != nil {
+		r.take(event.Type, o, seen)
 	}
 	return true
 }
 
-func (r *remote) do(request sim.Request) (sim.Response, error) {
-	ctx, cancel := context.WithTimeout(r.ctx, requestTimeout)
-	defer cancel()
-	result, err := r.build(request).Do(ctx).Get()
-	if err != nil {
-		return sim.Response{}, err
+func (r *remote) take(what watch.EventType, o kind.Object, seen func(sim.Change)) {
+	k, before := kind.Of(o), r.objects.Get(sim.KeyOf(o))
+	if r.versions[k] = max(r.versions[k], number(o.GetResourceVersion())); r.hidden(o) || (what == watch.Deleted && before == nil) || (k.IsCustom() && r.custom[k].stop == nil) {
+		return
 	}
-	list, isList := result.(metav1.ListInterface)
-	if request.Verb != sim.VerbList || !isList {
-		object, _ := result.(kind.Object) // A deletion and a binding may be answered with a mere status.
-		return sim.Response{Object: object}, nil
+	definition, defines := o.(*apiextensionsv1.CustomResourceDefinition)
+	// The steps by which the server establishes a definition come in no fixed number, so it appears only after the last.
+	if defines && before == nil && !apihelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established) {
+		return
 	}
-	response := sim.Response{ResourceVersion: list.GetResourceVersion()}
-	err = meta.EachListItem(result, func(item runtime.Object) error {
-		if o := item.(kind.Object); !r.hidden(o) {
-			response.Items = append(response.Items, o)
-		}
-		return nil
-	})
-	return response, err
+	c := sim.Change{Op: sim.Modified, Kind: k, Old: before, New: o}
+	if what == watch.Deleted {
+		c.Op, c.Old, c.New = sim.Deleted, o, nil
+	} else if before == nil {
+		c.Op = sim.Added
+	}
+	if defines && c.Op == sim.Deleted {
+		r.forget(kind.Defined(definition), seen)
+	}
+	if r.objects.Apply(c); seen != nil {
+		seen(c)
+	}
+	if defines && c.Op == sim.Added {
+		r.err = cmp.Or(r.err, r.followCustom(definition, seen))
+	}
 }
 
-func (r *remote) build(request sim.Request) *rest.Request {
-	client := r.clients[request.Kind.GroupVersion()]
-	var call *rest.Request
-	switch request.Verb {
-	case sim.VerbCreate:
-		call = client.Post().Body(request.Object)
-	case sim.VerbUpdate:
-		call = client.Put().Body(request.Object)
-	case sim.VerbPatch:
-		call = client.Patch(request.PatchType).Body(request.Patch)
-	case sim.VerbDelete:
-		if request.DryRun {
-			request.Delete.DryRun = []string{metav1.DryRunAll}
+// followCustom watches a custom kind in the version in which it is stored, or else in the first that is served.
+func (r *remote) followCustom(d *apiextensionsv1.CustomResourceDefinition, seen func(sim.Change)) error {
+	version := ""
+	for _, v := range d.Spec.Versions {
+		if v.Served && (v.Storage || version == "") {
+			version = v.Name
 		}
-		call = client.Delete().Body(&request.Delete)
-	default:
-		call = client.Get()
 	}
-	call = call.NamespaceIfScoped(request.Namespace, request.Kind.Namespaced && request.Namespace != "").Resource(request.Kind.Resource)
-	if request.Verb != sim.VerbList && (request.Verb != sim.VerbCreate || request.Subresource != "") {
-		call = call.Name(request.Name)
+	if version == "" {
+		return nil
 	}
-	if request.Subresource != "" {
-		call = call.SubResource(request.Subresource)
+	ctx, stop := context.WithCancel(r.ctx)
+	r.custom[kind.Defined(d)] = followed{apiVersion: d.Spec.Group + "/" + version, stop: stop}
+	// The server's own view of its definitions lags a little.
+	err := retry.OnError(wait.Backoff{Duration: 10 * time.Millisecond, Steps: 200}, apierrors.IsNotFound, func() error { return r.follow(ctx, kind.Defined(d), seen) })
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("watching %s: %w", d.Name, err)
 	}
-	if request.DryRun {
-		call = call.Param("dryRun", metav1.DryRunAll)
+	return nil
+}
+
+// forget ends the watch of a kind whose definition has gone. Its last events may have been overtaken.
+func (r *remote) forget(k *kind.Kind, seen func(sim.Change)) {
+	for _, o := range r.objects.List(k) {
+		r.take(watch.Deleted, o, seen)
 	}
-	if request.Labels != nil && !request.Labels.Empty() {
-		call = call.Param("labelSelector", request.Labels.String())
+	if stop := r.custom[k].stop; stop != nil {
+		stop()
 	}
-	if request.Fields != nil && !request.Fields.Empty() {
-		call = call.Param("fieldSelector", request.Fields.String())
-	}
-	return call
+	delete(r.custom, k)
 }

@@ -49,7 +49,11 @@ func (r *remote) reset(contested bool) error {
 }
 
 func removalOrder(o kind.Object) int {
-	switch {
+	switch k := kind.Of(o); {
+	case k == kind.MutatingWebhooks || k == kind.ValidatingWebhooks:
+		return -1 // Nothing answers them any longer.
+	case k == kind.Job:
+		return 0
 	case kind.Template(o) == nil:
 		return 2
 	case metav1.GetControllerOfNoCopy(o) != nil:
@@ -70,7 +74,7 @@ func (r *remote) erase(o kind.Object) error {
 		_, err := r.do(finalize)
 		return err
 	}
-	if len(o.GetFinalizers()) == 0 {
+	if len(o.GetFinalizers()) == 0 || (kind.Of(o) == kind.Definition && !kind.Terminating(o)) {
 		return nil
 	}
 	request.Verb, request.PatchType, request.Patch = sim.VerbPatch, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)

@@ -47,6 +47,7 @@ type Options struct {
 // Server is a running API server. It listens on loopback only, and never reads a kubeconfig of the user's.
 type Server struct {
 	environment *ctrlenvtest.Environment
+	workspace   *workspace
 	components  *components
 	remote      *remote
 	// lent is held for as long as a world uses the server.
@@ -71,7 +72,18 @@ func Start(o Options) (_ *Server, err error) {
 			err = errors.Join(fmt.Errorf("starting the API server: %w", err), s.Stop())
 		}
 	}()
-	s.environment.ControlPlane.GetAPIServer().Configure().
+	if s.workspace, err = newWorkspace(dir); err != nil {
+		return nil, err
+	}
+	etcd, api := &ctrlenvtest.Etcd{DataDir: s.workspace.path("data")}, s.environment.ControlPlane.GetAPIServer()
+	s.environment.ControlPlane.Etcd, api.CertDir = etcd, s.workspace.path("certificates")
+	if etcd.Path, err = s.workspace.program("etcd"); err != nil {
+		return nil, err
+	}
+	if api.Path, err = s.workspace.program("kube-apiserver"); err != nil {
+		return nil, err
+	}
+	api.Configure().
 		Set("service-cluster-ip-range", "10.152.0.0/16").
 		// No controller runs that would take the taint off again.
 		Append("disable-admission-plugins", "TaintNodesByCondition")
@@ -83,7 +95,7 @@ func Start(o Options) (_ *Server, err error) {
 		return nil, err
 	}
 	if o.ControlPlane {
-		if s.components, err = startComponents(dir, s.environment.KubeConfig); err != nil {
+		if s.components, err = startComponents(s.workspace, s.environment.KubeConfig); err != nil {
 			return nil, err
 		}
 		err = s.remote.awaitControlPlane(s.components)
@@ -115,6 +127,8 @@ func isBookkeeping(o kind.Object) bool {
 		return strings.HasPrefix(writer, "kube-")
 	case kind.Namespace:
 		return false
+	case kind.Named("servicecidr"):
+		return o.GetName() == "kubernetes"
 	default:
 		return writer == "kube-apiserver" || strings.HasPrefix(writer, "api-priority-and-fairness-")
 	}
@@ -128,7 +142,8 @@ func (s *Server) Stop() error {
 	if s.remote != nil {
 		s.remote.close()
 	}
-	return errors.Join(s.components.stop(), s.environment.Stop())
+	s.components.stop()
+	return errors.Join(s.environment.Stop(), s.workspace.remove())
 }
 
 // NewWorld returns a world on the server, which it first empties of earlier runs' objects. It waits
@@ -139,10 +154,10 @@ func (s *Server) Stop() error {
 func (s *Server) NewWorld(o sim.Options) (*sim.World, error) {
 	s.lent.Lock()
 	b := newBackend(s.remote, s.lent.Unlock)
-	if b.alone, b.controllers = s.components == nil, s.components != nil; b.controllers {
+	if b.alone, b.components = s.components == nil, s.components; !b.alone {
 		o.Clock = newPatientClock(b)
 	}
-	if err := s.remote.reset(b.controllers); err != nil {
+	if err := s.remote.reset(!b.alone); err != nil {
 		b.Release()
 		return nil, fmt.Errorf("emptying the API server: %w", err)
 	}

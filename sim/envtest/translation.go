@@ -1,14 +1,15 @@
 package envtest
 
 import (
+	"reflect"
 	"regexp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/ownership"
 	"github.com/squall/squall/sim/internal/store"
 	"github.com/squall/squall/sim/kind"
 )
@@ -45,8 +46,16 @@ func orItself[T comparable](table map[T]T, key T) T {
 // Only an object that is being stored is given a UID.
 func (t *translation) inward(sent, before kind.Object, stored bool) kind.Object {
 	o := kind.ShallowCopy(sent)
-	o.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	o.SetManagedFields(nil)
+	kind.Untype(o)
+	var shown ownership.Entries
+	if before != nil {
+		shown = before.GetManagedFields()
+	}
+	if ownership.Show(o, o.GetManagedFields()); kind.Of(o) == nil {
+		o.SetManagedFields(nil)
+	} else if entries := o.GetManagedFields(); entries != nil {
+		o.SetManagedFields(ownership.Restamp(entries, shown, t.world.Time()))
+	}
 	o.SetResourceVersion(orItself(t.ownVersions, o.GetResourceVersion()))
 	if uid := o.GetUID(); t.alone && stored && t.ownUIDs[uid] == "" {
 		t.ownUIDs[uid] = store.NewUID(t.world, o)
@@ -77,12 +86,19 @@ func grace(o kind.Object) time.Duration {
 // precondition finds the UID and the resource version in a merge patch, or in a test of a JSON patch.
 var precondition = regexp.MustCompile(`((?:"uid"|"resourceVersion"|"/metadata/(?:uid|resourceVersion)"\s*,\s*"value")\s*:\s*")([^"]*)`)
 
-// outward returns a request in the server's terms.
-func (t *translation) outward(r sim.Request) sim.Request {
+// outward returns a request in the server's terms. actual is the named object as the server has it, if it does.
+func (t *translation) outward(r sim.Request, actual kind.Object) sim.Request {
 	if r.Object != nil {
 		r.Object = kind.ShallowCopy(r.Object)
 		r.Object.SetUID(orItself(t.realUIDs, r.Object.GetUID()))
 		r.Object.SetResourceVersion(orItself(t.realVersions, r.Object.GetResourceVersion()))
+		if actual != nil && kind.Terminating(actual) && kind.Terminating(r.Object) {
+			r.Object.SetDeletionTimestamp(actual.GetDeletionTimestamp())
+		}
+		// Managed fields that are only being sent back would give the server the world's times.
+		if seen := t.world.Objects().Get(r.Key()); seen != nil && reflect.DeepEqual(seen.GetManagedFields(), r.Object.GetManagedFields()) {
+			r.Object.SetManagedFields(nil)
+		}
 	}
 	if wanted := r.Delete.Preconditions; wanted != nil {
 		r.Delete.Preconditions = wanted.DeepCopy()

@@ -3,6 +3,7 @@ package kind
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -111,3 +112,6 @@ func (c *Custom) MarshalToSizedBuffer(buffer []byte) (int, error) {
 	}
 	return len(data), nil
 }
+
+// Unmarshal hides that of the metadata. Custom resources are never sent as protobuf.
+func (*Custom) Unmarshal([]byte) error { return errors.ErrUnsupported }

@@ -73,6 +73,9 @@ func Untype(o Object) {
 	}
 }
 
+// Terminating reports whether an object is being deleted.
+func Terminating(o Object) bool { return o.GetDeletionTimestamp() != nil }
+
 // Set is a list of kinds. Of two that share a name, the first is meant.
 type Set []*Kind
 

@@ -12,6 +12,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8sfields "k8s.io/apimachinery/pkg/fields"
@@ -104,12 +105,20 @@ func TestAPIAgreesWithEnvtest(t *testing.T) {
 		simulated, actual := bothSides(t, uint64(seed))
 		rolls := sequences.Example(seed)
 		// A sequence stays with one kind, so that its requests meet. Now and then it touches a namespace.
-		focus, story := shapes[seed%len(shapes)], []string{fmt.Sprint("seed ", seed)}
+		all := slices.Concat(shapes, customShapes)
+		focus, story := all[seed%len(all)], []string{fmt.Sprint("seed ", seed)}
+		for _, s := range []*side{simulated, actual} {
+			if definition := definitions[focus.kind]; definition != "" {
+				must(s.Do(tester, sim.Write(sim.VerbCreate, decode(kind.Definition, []byte(definition)))))
+			}
+		}
+		// Half of the sequences apply. In the rest no object ever shows its managed fields.
+		applies := seed/len(all)%2 == seed%2
 		for _, roll := range rolls[1:] {
 			var text string
 			build := func(s *side) func() sim.Request {
 				return func() (r sim.Request) {
-					r, text = draw(new(dice(slices.Clone(roll))), focus, s.Objects())
+					r, text = draw(new(dice(slices.Clone(roll))), focus, s.Objects(), applies)
 					return r
 				}
 			}
@@ -136,19 +145,25 @@ func TestAPIAgreesWithEnvtest(t *testing.T) {
 	}
 }
 
-func decode(k *kind.Kind, document []byte, patches ...string) kind.Object {
+func patchedJSON(document string, patches ...string) string {
 	for _, patch := range patches {
-		document = must(jsonpatch.MergePatch(document, []byte(patch)))
+		document = string(must(jsonpatch.MergePatch([]byte(document), []byte(patch))))
 	}
+	return document
+}
+
+func scalable(k *kind.Kind) bool { return k == widgets || kind.Replicas(k.New()) != nil }
+
+func decode(k *kind.Kind, document []byte, patches ...string) kind.Object {
 	o := k.New()
-	if err := json.Unmarshal(document, o); err != nil {
+	if err := json.Unmarshal([]byte(patchedJSON(string(document), patches...)), o); err != nil {
 		panic(err)
 	}
 	return o
 }
 
 // draw builds a request from one side's own state, since a client would send back the addresses that it was given.
-func draw(d *dice, s shape, objects *sim.Cache) (sim.Request, string) {
+func draw(d *dice, s shape, objects *sim.Cache, applies bool) (sim.Request, string) {
 	if pick(d, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1) == 1 && s.kind.Namespaced {
 		s = shapes[0]
 	}
@@ -156,17 +171,26 @@ func draw(d *dice, s shape, objects *sim.Cache) (sim.Request, string) {
 	if s.kind.Namespaced {
 		r.Namespace = pick(d, "default", "default", "default", "default", "default", "default", "default", "a")
 	}
+	r.APIVersion = s.kind.GroupVersion().String()
+	if r.Manager = pick(d, "first", "second"); s.kind.IsCustom() {
+		r.APIVersion, r.Strict = pick(d, apiVersions[s.kind]...), pick(d, false, false, false, true)
+	}
 	change := func() string {
 		return pick(d, pick(d, metadataChanges, append(s.changes, `{}`), append(s.changes, `{}`))...)
 	}
 	named := fmt.Sprintf(`{"metadata":{"name":%q}}`, r.Name)
 	current, verbs := []byte(s.valid), []string{"create", "create", "create", "create", "create", "update", "patch", "delete", "get"}
 	if o := objects.Get(r.Key()); o != nil {
-		current = must(json.Marshal(o))
+		if current = must(json.Marshal(o)); s.kind.IsCustom() {
+			current = []byte(patchedJSON(string(current), `{"apiVersion":"`+r.APIVersion+`"}`))
+		}
 		verbs = []string{"create", "update", "update", "update", "patch", "patch", "patch", "patch", "delete", "delete", "get", "list", "status", "other"}
 	}
 	precondition := func() string {
 		return pick(d, `{}`, `{}`, `{}`, `{}`, `{"metadata":{"resourceVersion":null}}`, `{"metadata":{"resourceVersion":"1"}}`, `{"metadata":{"uid":"other"}}`)
+	}
+	if applies {
+		verbs = append(verbs, slices.Repeat([]string{"apply"}, len(verbs)/2)...)
 	}
 	var patches []string
 	switch verb := pick(d, verbs...); {
@@ -186,6 +210,22 @@ func draw(d *dice, s shape, objects *sim.Cache) (sim.Request, string) {
 		if r.Patch = must(jsonpatch.MergeMergePatches([]byte(change()), []byte(precondition()))); r.PatchType == types.JSONPatchType {
 			r.Patch = []byte(pick(d, `[{"op":"add","path":"/metadata/labels","value":{"x":"y"}}]`, `[{"op":"remove","path":"/metadata/finalizers"}]`, `[{"op":"test","path":"/metadata/name","value":"b"}]`, `{}`))
 		}
+	case verb == "apply":
+		r.Verb, r.PatchType, r.Force = sim.VerbPatch, types.ApplyPatchType, pick(d, false, false, true)
+		body := patchedJSON(s.valid, fmt.Sprintf(`{"apiVersion":%q,"kind":%q}`, r.APIVersion, s.kind.Kind), named, change(), precondition())
+		switch pick(d, "", "", "", "", "", "", "", "status", "scale", "anonymous") {
+		case "status":
+			if len(s.statuses) > 0 {
+				r.Subresource, body = "status", patchedJSON(body, `{"status":`+pick(d, s.statuses...)+`}`)
+			}
+		case "scale":
+			if scalable(s.kind) {
+				r.Subresource, body = "scale", patchedJSON(`{"apiVersion":"autoscaling/v1","kind":"Scale"}`, named, pick(d, inSpec(replicaChanges[:3]...)...))
+			}
+		case "anonymous":
+			r.Manager = ""
+		}
+		r.Patch, patches = []byte(body), []string{fmt.Sprint(" force=", r.Force)}
 	case verb == "delete":
 		r.Verb = sim.VerbDelete
 		r.Delete.GracePeriodSeconds = pick(d, nil, nil, new(int64(0)), new(int64(3)))
@@ -205,18 +245,21 @@ func draw(d *dice, s shape, objects *sim.Cache) (sim.Request, string) {
 	default:
 		r.Verb, r.DryRun = sim.VerbGet, false
 	}
-	return r, fmt.Sprintf("%s in %q dry=%v %s %s%s", r, r.Namespace, r.DryRun, r.PatchType, r.Patch, strings.Join(patches, " "))
+	return r, fmt.Sprintf("%s by %s in %q %s strict=%v dry=%v %s %s%s", r, r.Manager, r.Namespace, r.APIVersion, r.Strict, r.DryRun, r.PatchType, r.Patch, strings.Join(patches, " "))
 }
 
 func drawSubresource(d *dice, r *sim.Request, current kind.Object) {
 	named := metav1.ObjectMeta{Name: r.Name, ResourceVersion: pick(d, "", "", "1")}
 	switch r.Verb = sim.VerbUpdate; {
+	case r.Kind == kind.Pod && pick(d, false, false, true):
+		named.ResourceVersion = ""
+		r.Verb, r.Subresource, r.Object = sim.VerbCreate, "eviction", &policyv1.Eviction{ObjectMeta: named}
 	case r.Kind == kind.Pod:
 		named.ResourceVersion = ""
 		r.Verb, r.Subresource, r.Object = sim.VerbCreate, "binding", &corev1.Binding{ObjectMeta: named, Target: corev1.ObjectReference{Name: "node-1"}}
 	case r.Kind == kind.Namespace:
 		r.Subresource, r.Object = "finalize", current
-	case kind.Replicas(current) != nil:
+	case scalable(r.Kind):
 		r.Subresource, r.Object = "scale", &autoscalingv1.Scale{ObjectMeta: named, Spec: autoscalingv1.ScaleSpec{Replicas: pick(d, int32(0), 2, -1)}}
 	default:
 		r.Verb, r.DryRun = sim.VerbGet, false

@@ -43,11 +43,6 @@ var knownDifferences = []struct {
 		field: "error", actual: "422 Invalid",
 	},
 	{
-		documented: "Server-side apply",
-		kind:       kind.ConfigMap, object: `{}`, patch: `{"apiVersion":"v1","kind":"ConfigMap"}`, patchType: types.ApplyPatchType,
-		field: "error", simulated: "501 ", actual: "422 Invalid", // The real server gets as far as wanting a field manager.
-	},
-	{
 		documented: "A larger size for a bound claim",
 		kind:       kind.Claim, object: `{"spec":` + claim + `}`, status: `{"status":{"phase":"Bound"}}`, patch: `{"spec":{"resources":{"requests":{"storage":"2Gi"}}}}`,
 		field: "error", simulated: "501 ", actual: "403 Forbidden", // The real server gets as far as wanting a class that allows it.

@@ -91,7 +91,9 @@ func (seen reporter) report(t *testing.T, context string, differences []string) 
 		sort = differences[0] + context[strings.LastIndex(context, "\n")+1:][:12]
 	}
 	if !seen[sort] {
-		seen[sort] = true
+		if seen[sort] = true; len(differences) > 8 {
+			differences = slices.Concat(differences[:5], []string{"and more"}, differences[len(differences)-2:])
+		}
 		t.Errorf("%s\n  %s", context, strings.Join(differences, "\n  "))
 	}
 	t.Fail()

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim"
@@ -22,31 +22,35 @@ const dryRunUID = "00000000-0000-4000-8000-000000000000"
 
 var metadataPath = field.NewPath("metadata")
 
-func (s *Server) create(r sim.Request) (kind.Object, error) {
-	o, rules := r.Object, rulesOf(r.Kind)
-	if kind.Of(o) != r.Kind {
+func (s *Server) create(r *request) (kind.Object, error) {
+	if kind.Of(r.Object) != r.Kind {
 		return nil, wrongBody(r)
 	}
-	if o.GetResourceVersion() != "" && r.Verb == sim.VerbCreate {
-		return nil, apierrors.NewInternalError(fmt.Errorf("resourceVersion should not be set on objects to be created"))
+	if r.Object.GetResourceVersion() != "" && r.Verb == sim.VerbCreate {
+		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
 	}
-	if o.GetName() == "" && o.GetGenerateName() != "" {
-		o.SetName(s.GenerateName(s.world, r))
-	}
-	if err := s.checkNamespaceOpen(r); err != nil {
+	if err := s.checkOpen(r); err != nil {
 		return nil, err
 	}
-	o.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	o.SetCreationTimestamp(metav1.NewTime(s.world.Time()))
-	o.SetDeletionTimestamp(nil)
-	o.SetDeletionGracePeriodSeconds(nil)
-	if rules.generations {
+	o, rules := r.asNew(r.Object), r.rules
+	sent := kind.ShallowCopy(o)
+	if mutated, err := s.mutate(r, o, nil); err != nil {
+		return nil, err
+	} else if mutated != nil {
+		o = r.asNew(mutated)
+	}
+	if o.GetName() == "" && o.GetGenerateName() != "" {
+		o.SetName(s.GenerateName(s.world, sim.Write(sim.VerbCreate, o)))
+	}
+	r.Name = o.GetName()
+	s.attribute(r, sent, o)
+	if o.SetCreationTimestamp(metav1.NewTime(s.world.Time())); rules.generations {
 		o.SetGeneration(1)
 	}
-	if r.Kind != kind.Node { // A kubelet registers its node with a status.
-		clearPart(o, statusPart)
+	// A Job's labels hold its UID, so it is needed from here on.
+	if o.SetUID(dryRunUID); !r.DryRun && s.Get(r.Key()) == nil {
+		o.SetUID(store.NextUID(s.world, o))
 	}
-	rules.defaults(o)
 	if err := rules.admit(s, o, nil); err != nil {
 		return nil, err
 	}
@@ -54,17 +58,43 @@ func (s *Server) create(r sim.Request) (kind.Object, error) {
 	if errs = append(errs, rules.validate(o, nil)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, o.GetName(), errs)
 	}
-	if s.Get(sim.KeyOf(o)) != nil {
+	if err := s.askValidators(r, o, nil); err != nil {
+		return nil, err
+	}
+	if s.Get(r.Key()) != nil {
 		return nil, apierrors.NewAlreadyExists(r.Kind.GroupResource(), o.GetName())
 	}
-	if o.SetUID(dryRunUID); !r.DryRun {
-		o.SetUID(store.NewUID(s.world, o))
-		s.commit(sim.Change{Op: sim.Added, Kind: r.Kind, New: o})
+	stored, err := r.toStorage(o)
+	if err != nil {
+		return nil, err
 	}
-	return o, nil
+	if !r.DryRun {
+		store.NewUID(s.world, o)
+		s.writers[r.Key()] = r.writers
+		s.commit(sim.Change{Op: sim.Added, Kind: r.Kind, New: stored})
+	}
+	return r.fromStorage(stored)
 }
 
-func (s *Server) checkNamespaceOpen(r sim.Request) error {
+// asNew takes from a body what only the server may set, and fills in its defaults.
+func (r *request) asNew(o kind.Object) kind.Object {
+	kind.Untype(o)
+	o.SetUID("")
+	o.SetResourceVersion("")
+	o.SetDeletionTimestamp(nil)
+	o.SetDeletionGracePeriodSeconds(nil)
+	if r.rules.hasStatus && r.Kind != kind.Node { // A kubelet registers its node with a status.
+		clearStatus(o)
+	}
+	r.rules.defaults(o)
+	return o
+}
+
+// checkOpen refuses a new object whose definition or namespace is missing or being deleted.
+func (s *Server) checkOpen(r *request) error {
+	if r.definition != nil && r.definition.DeletionTimestamp != nil {
+		return apierrors.NewForbidden(r.Kind.GroupResource(), r.Name, errors.New("create not allowed while custom resource definition is terminating"))
+	}
 	if !r.Kind.Namespaced {
 		return nil
 	}
@@ -91,6 +121,6 @@ func invalid(k *kind.Kind, name string, errs field.ErrorList) error {
 	return apierrors.NewInvalid(k.GroupKind(), name, errs)
 }
 
-func wrongBody(r sim.Request) error {
-	return apierrors.NewBadRequest(fmt.Sprintf("a %T cannot be sent to %s", r.Object, r))
+func wrongBody(r *request) error {
+	return apierrors.NewBadRequest(fmt.Sprintf("a %T cannot be sent to %s", r.Object, r.Request))
 }

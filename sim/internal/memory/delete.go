@@ -18,12 +18,22 @@ import (
 
 var lastingNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic}
 
-func (s *Server) delete(r sim.Request, old kind.Object) (kind.Object, error) {
+func (s *Server) delete(r *request) (kind.Object, error) {
+	old := r.old
 	if r.Kind == kind.Namespace && slices.Contains(lastingNamespaces, r.Name) {
 		return nil, apierrors.NewForbidden(r.Kind.GroupResource(), r.Name, errors.New("this namespace may not be deleted"))
 	}
-	if err := checkDeleteOptions(r, old); err != nil {
+	if err := checkPreconditions(r); err != nil {
 		return nil, err
+	}
+	if _, err := s.mutate(r, nil, old); err != nil {
+		return nil, err
+	}
+	if err := s.askValidators(r, nil, old); err != nil {
+		return nil, err
+	}
+	if d, ok := old.(*definition); ok && d.DeletionTimestamp == nil {
+		return s.terminateDefinition(r, d), nil
 	}
 	if namespace, ok := old.(*corev1.Namespace); ok && (namespace.DeletionTimestamp == nil || len(namespace.Spec.Finalizers) > 0) {
 		return s.terminateNamespace(r, namespace), nil
@@ -44,16 +54,20 @@ func (s *Server) delete(r sim.Request, old kind.Object) (kind.Object, error) {
 	// A pod is marked first, even when it can go at once.
 	if pending := old.GetDeletionGracePeriodSeconds(); r.Kind == kind.Pod && readyToGo(o) && !r.DryRun && (pending == nil || *pending > 0) {
 		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
-		old = o
+		r.stored, r.old = o, o
 	}
-	return s.replace(r, old, o), nil
+	return s.replace(r, o)
 }
 
-func checkDeleteOptions(r sim.Request, old kind.Object) error {
+func checkDeleteOptions(r *request) error {
 	if errs := metavalidation.ValidateDeleteOptions(&r.Delete); len(errs) > 0 {
 		return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
 	}
-	wanted := r.Delete.Preconditions
+	return nil
+}
+
+func checkPreconditions(r *request) error {
+	wanted, old := r.Delete.Preconditions, r.old
 	switch {
 	case wanted == nil:
 	case wanted.UID != nil && *wanted.UID != old.GetUID():
@@ -76,7 +90,7 @@ func (s *Server) markDeleted(o kind.Object, grace int64) {
 }
 
 // terminateNamespace only marks it, whatever its finalizers: the first request never removes a namespace.
-func (s *Server) terminateNamespace(r sim.Request, old *corev1.Namespace) kind.Object {
+func (s *Server) terminateNamespace(r *request, old *corev1.Namespace) kind.Object {
 	if old.DeletionTimestamp != nil {
 		return old
 	}

@@ -18,7 +18,7 @@ const (
 // partIndexes holds the position of each part in each kind's struct, or -1.
 var partIndexes = func() map[reflect.Type][3]int {
 	indexes := map[reflect.Type][3]int{}
-	for _, k := range kind.All() {
+	for _, k := range append(kind.All(), &kind.Kind{}) { // The last stands for every custom kind.
 		t, positions := reflect.TypeOf(k.New()), [3]int{-1, -1, -1}
 		for i, name := range []string{"ObjectMeta", "Spec", "Status"} {
 			if f, ok := t.Elem().FieldByName(name); ok {
@@ -52,8 +52,10 @@ func copyPart(to, from kind.Object, name partName) {
 	}
 }
 
-func clearPart(o kind.Object, name partName) {
-	if v, ok := partValue(o, name); ok {
+func clearStatus(o kind.Object) {
+	if custom, ok := o.(*kind.Custom); ok {
+		custom.SetField("status", nil)
+	} else if v, ok := partValue(o, statusPart); ok {
 		v.SetZero()
 	}
 }

@@ -2,46 +2,81 @@ package memory
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"net/http"
 	"reflect"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
 
-// patched returns a new object: the current one with the request's patch applied.
-func patched(r sim.Request, current kind.Object) (kind.Object, error) {
+func checkPatchOptions(r *request) error {
+	if r.Verb != sim.VerbPatch {
+		return nil
+	}
+	// A strategic merge needs a Go type to say how each list merges.
+	known := r.applies() || r.PatchType == types.MergePatchType || r.PatchType == types.JSONPatchType || (r.PatchType == types.StrategicMergePatchType && !r.Kind.IsCustom())
+	if !known {
+		return apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, "patch", r.Kind.GroupResource(), r.Name, "", 0, false)
+	}
+	options := metav1.PatchOptions{FieldManager: r.Manager}
+	if r.Force {
+		options.Force = &r.Force
+	}
+	if errs := metavalidation.ValidatePatchOptions(&options, r.PatchType); len(errs) > 0 {
+		return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "PatchOptions"}, "", errs)
+	}
+	return nil
+}
+
+// patch gives the request a body: the current object with the patch applied.
+func (r *request) patch(current kind.Object) error {
 	before, err := json.Marshal(current)
 	if err != nil {
-		return nil, apierrors.NewInternalError(err)
+		return apierrors.NewInternalError(err)
 	}
 	after, err := applyPatch(r, before, current)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	result := reflect.New(reflect.TypeOf(current).Elem()).Interface().(kind.Object)
-	if err := kjson.Unmarshal(after, result); err != nil {
-		return nil, apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(r.Patch), err.Error())})
+	if kind.Of(current) == r.Kind {
+		return r.decode(after, r.Kind.New())
 	}
-	return result, adoptNamespace(sim.Request{Kind: r.Kind, Namespace: r.Namespace, Object: result})
+	return r.decode(after, reflect.New(reflect.TypeOf(current).Elem()).Interface().(kind.Object))
 }
 
-func applyPatch(r sim.Request, document []byte, shape kind.Object) (result []byte, err error) {
+// decode makes the outcome of a patch the request's body.
+func (r *request) decode(document []byte, into kind.Object) error {
+	unknown, err := strictjson.UnmarshalStrict(document, into, strictjson.DisallowUnknownFields)
+	if r.Object = into; err == nil && r.Strict {
+		err = errors.Join(unknown...)
+	}
+	if err == nil {
+		err = r.coerce(into)
+	}
+	if err != nil {
+		return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), field.OmitValueType{}, err.Error())})
+	}
+	return r.adoptNamespace()
+}
+
+func applyPatch(r *request, document []byte, shape kind.Object) (result []byte, err error) {
 	switch r.PatchType {
 	case types.MergePatchType:
 		result, err = jsonpatch.MergePatch(document, r.Patch)
 	case types.StrategicMergePatchType:
 		result, err = strategicpatch.StrategicMergePatch(document, r.Patch, shape)
-	case types.JSONPatchType:
+	default:
 		var operations jsonpatch.Patch
 		if operations, err = jsonpatch.DecodePatch(r.Patch); err != nil {
 			break
@@ -49,8 +84,6 @@ func applyPatch(r sim.Request, document []byte, shape kind.Object) (result []byt
 		if result, err = operations.Apply(document); err != nil {
 			return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
 		}
-	default:
-		return nil, sim.NotImplemented(fmt.Sprintf("patches of type %q", r.PatchType))
 	}
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())

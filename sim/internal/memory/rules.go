@@ -25,6 +25,9 @@ type rules struct {
 	admitStatus func(s *Server, o, old kind.Object) field.ErrorList
 	// createsOnUpdate says that an update of an object that is not there creates it.
 	createsOnUpdate bool
+	// needsVersion says that an update must name the resource version that it replaces.
+	needsVersion bool
+	hasStatus    bool
 }
 
 // typedRules spares each kind's file the type assertions. Unset fields mean the generic rule.
@@ -37,6 +40,7 @@ type typedRules[T kind.Object] struct {
 
 	admitStatus     func(s *Server, o, old T) field.ErrorList
 	createsOnUpdate bool
+	needsVersion    bool
 }
 
 func (t typedRules[T]) erase() *rules {
@@ -49,6 +53,7 @@ func (t typedRules[T]) erase() *rules {
 		generations:     t.outdates != nil,
 		outdates:        t.outdates,
 		createsOnUpdate: t.createsOnUpdate,
+		needsVersion:    t.needsVersion,
 		admitStatus: func(s *Server, o, old kind.Object) field.ErrorList {
 			if t.admitStatus == nil {
 				return nil
@@ -83,6 +88,7 @@ func (t typedRules[T]) erase() *rules {
 }
 
 var rulesByKind = byKind(
+	definitionRules.erase(),
 	namespaceRules.erase(), nodeRules.erase(), storageClassRules.erase(), volumeRules.erase(), claimRules.erase(),
 	configMapRules.erase(), secretRules.erase(), serviceAccountRules.erase(),
 	roleRules.erase(), roleBindingRules.erase(), clusterRoleRules.erase(), clusterRoleBindingRules.erase(),
@@ -99,6 +105,7 @@ func byKind(list ...*rules) map[*kind.Kind]*rules {
 		if table[k] == nil {
 			table[k] = genericRules(k)
 		}
+		_, table[k].hasStatus = partValue(table[k].sample, statusPart)
 	}
 	return table
 }

@@ -7,8 +7,11 @@ import (
 	"cmp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/crd"
+	"github.com/squall/squall/sim/internal/ownership"
 	"github.com/squall/squall/sim/internal/store"
 	"github.com/squall/squall/sim/kind"
 )
@@ -17,36 +20,58 @@ import (
 type Server struct {
 	world *sim.World
 	*store.Store
-	addresses addresses
+	addresses   addresses
+	definitions *crd.Registry
+	writers     map[sim.Key]ownership.Record
 }
 
 // New returns an empty server that takes its time and its seeded choices from w.
 func New(w *sim.World) *Server {
 	return &Server{
-		world:     w,
-		Store:     store.New(),
-		addresses: addresses{taken: map[string]bool{}},
+		world: w, Store: store.New(), addresses: addresses{taken: map[string]bool{}},
+		definitions: crd.NewRegistry(w), writers: map[sim.Key]ownership.Record{},
 	}
+}
+
+// request is a request that is being served.
+type request struct {
+	sim.Request
+	rules *rules
+	// definition and version are nil for a built-in kind.
+	definition *crd.Definition
+	version    *crd.Version
+	// stored is the named object as the store has it, and old the same in the request's version. Both are nil if there is none.
+	stored, old kind.Object
+	// writers is the record to keep, if the request's object is stored.
+	writers ownership.Record
+}
+
+func (r *request) applies() bool {
+	return r.Verb == sim.VerbPatch && r.PatchType == types.ApplyPatchType
 }
 
 // Do implements [sim.Backend].
-func (s *Server) Do(r sim.Request) (sim.Response, error) {
+func (s *Server) Do(sent sim.Request) (response sim.Response, err error) {
+	r := &request{Request: sent}
 	if !r.Kind.Namespaced {
 		r.Namespace = ""
 	}
-	if r.Verb == sim.VerbList {
-		return s.List(r)
-	}
-	object, err := s.serve(r)
-	if err != nil {
+	if err := s.findRules(r); err != nil {
 		return sim.Response{}, err
 	}
-	return sim.Response{Object: object}, nil
+	if r.Verb == sim.VerbList {
+		return s.list(r)
+	}
+	if response.Object, err = s.serve(r); err != nil {
+		return sim.Response{}, err
+	}
+	response.Created = r.old == nil || r.Verb == sim.VerbCreate
+	return response, nil
 }
 
-func (s *Server) serve(r sim.Request) (kind.Object, error) {
+func (s *Server) serve(r *request) (kind.Object, error) {
 	if r.Object != nil {
-		if err := adoptNamespace(r); err != nil {
+		if err := cmp.Or(r.adoptNamespace(), r.coerce(r.Object)); err != nil {
 			return nil, err
 		}
 	}
@@ -60,37 +85,56 @@ func (s *Server) serve(r sim.Request) (kind.Object, error) {
 	if r.Name == "" {
 		return nil, apierrors.NewBadRequest("resource name may not be empty")
 	}
-	if err := cmp.Or(s.CheckVersion(r.ResourceVersion), checkBody(r)); err != nil {
+	if err := cmp.Or(s.CheckVersion(r.ResourceVersion), checkBody(r), checkPatchOptions(r), checkDeleteOptions(r), s.find(r)); err != nil {
 		return nil, err
 	}
-	old := s.Get(r.Key())
-	if old == nil && r.Verb == sim.VerbUpdate && r.Subresource == "" && rulesOf(r.Kind).createsOnUpdate {
-		if uid := r.Object.GetUID(); uid != "" {
-			return nil, uidConflict(r, uid, r.Kind.New())
-		}
-		return s.create(r)
+	switch {
+	case r.old == nil:
+		return s.createInstead(r)
+	case r.Verb == sim.VerbGet:
+		return view.read(r.old), nil
+	case r.Verb == sim.VerbDelete:
+		return s.delete(r)
+	case r.Subresource == "eviction":
+		return nil, s.evict(r)
+	case r.applies():
+		view, err = s.apply(r, view)
+	case r.Verb == sim.VerbPatch:
+		err = r.patch(view.read(r.old))
 	}
-	if old == nil {
-		return nil, apierrors.NewNotFound(r.Kind.GroupResource(), r.Name)
-	}
-	switch r.Verb {
-	case sim.VerbGet:
-		return view.read(old), nil
-	case sim.VerbDelete:
-		return s.delete(r, old)
-	case sim.VerbPatch:
-		if r.Object, err = patched(r, view.read(old)); err != nil {
-			return nil, err
-		}
-	}
-	updated, err := s.update(r, view, old)
 	if err != nil {
 		return nil, err
 	}
-	return view.read(updated), nil
+	return s.update(r, view)
 }
 
-func adoptNamespace(r sim.Request) error {
+func (s *Server) find(r *request) (err error) {
+	if r.stored = s.Get(r.Key()); r.stored != nil {
+		r.old, err = r.fromStorage(r.stored)
+	}
+	return err
+}
+
+// createInstead serves a request for an object that is not there.
+func (s *Server) createInstead(r *request) (kind.Object, error) {
+	if r.Subresource != "" || !(r.applies() || (r.Verb == sim.VerbUpdate && r.rules.createsOnUpdate)) {
+		return nil, apierrors.NewNotFound(r.Kind.GroupResource(), r.Name)
+	}
+	if r.applies() {
+		if _, err := s.apply(r, view{}); err != nil {
+			return nil, err
+		}
+		if err := checkBody(r); err != nil {
+			return nil, err
+		}
+	}
+	if uid := r.Object.GetUID(); uid != "" {
+		return nil, uidConflict(r, uid, r.Kind.New())
+	}
+	return s.create(r)
+}
+
+func (r *request) adoptNamespace() error {
 	if own := r.Object.GetNamespace(); r.Kind.Namespaced && own != "" && own != r.Namespace {
 		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
 	}
@@ -99,6 +143,12 @@ func adoptNamespace(r sim.Request) error {
 }
 
 func (s *Server) commit(c sim.Change) {
-	s.addresses.move(s.Get(sim.KeyOf(c.Object())), c.New)
-	s.Commit(c)
+	key := sim.KeyOf(c.Object())
+	s.addresses.move(s.Get(key), c.New)
+	if s.Commit(c); c.New == nil {
+		delete(s.writers, key)
+	}
+	if c.New == nil && c.Kind.IsCustom() {
+		s.releaseDefinition(c.Kind)
+	}
 }

@@ -16,15 +16,17 @@ import (
 // view is how a request sees a stored object: as a whole, or through a subresource.
 type view struct {
 	read func(stored kind.Object) kind.Object
-	// write returns the object that the request's body makes of the stored one.
-	write func(s *Server, r sim.Request, stored kind.Object) (kind.Object, error)
+	// write returns the object that a body makes of the request's old one.
+	write func(s *Server, r *request, body kind.Object) (kind.Object, error)
 	// writesSpec says that the kind's defaults and validation must run.
 	writesSpec bool
 }
 
-func viewOf(r sim.Request) (view, error) {
-	sample := rulesOf(r.Kind).sample
-	_, hasStatus := partValue(sample, statusPart)
+func viewOf(r *request) (view, error) {
+	if r.Kind.IsCustom() {
+		return customView(r)
+	}
+	sample, hasStatus := r.rules.sample, r.rules.hasStatus
 	changesInPlace := r.Verb != sim.VerbCreate && r.Verb != sim.VerbDelete
 	switch {
 	case r.Subresource == "":
@@ -33,7 +35,7 @@ func viewOf(r sim.Request) (view, error) {
 		return view{read: whole, write: writeAllBut(specPart)}, nil
 	case r.Subresource == "scale" && kind.Replicas(sample) != nil && changesInPlace:
 		return view{read: readScale, write: writeScale, writesSpec: true}, nil
-	case r.Subresource == "binding" && r.Kind == kind.Pod && r.Verb == sim.VerbCreate:
+	case (r.Subresource == "binding" || r.Subresource == "eviction") && r.Kind == kind.Pod && r.Verb == sim.VerbCreate:
 		return view{read: func(kind.Object) kind.Object { return nil }, write: writeBinding}, nil
 	case r.Subresource == "finalize" && r.Kind == kind.Namespace && r.Object != nil:
 		return view{read: whole, write: writeAllBut(statusPart)}, nil
@@ -43,24 +45,24 @@ func viewOf(r sim.Request) (view, error) {
 
 func whole(stored kind.Object) kind.Object { return stored }
 
-func writeAllBut(kept partName) func(*Server, sim.Request, kind.Object) (kind.Object, error) {
-	return func(_ *Server, r sim.Request, stored kind.Object) (kind.Object, error) {
-		if kind.Of(r.Object) != r.Kind {
+func writeAllBut(kept partName) func(*Server, *request, kind.Object) (kind.Object, error) {
+	return func(_ *Server, r *request, body kind.Object) (kind.Object, error) {
+		if kind.Of(body) != r.Kind {
 			return nil, wrongBody(r)
 		}
-		copyPart(r.Object, stored, kept)
-		return r.Object, nil
+		copyPart(body, r.old, kept)
+		return body, nil
+	}
+}
+
+func scaleMetadata(o kind.Object) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name: o.GetName(), Namespace: o.GetNamespace(), UID: o.GetUID(), ResourceVersion: o.GetResourceVersion(), CreationTimestamp: o.GetCreationTimestamp(),
 	}
 }
 
 func readScale(stored kind.Object) kind.Object {
-	scale := &autoscalingv1.Scale{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: stored.GetName(), Namespace: stored.GetNamespace(), UID: stored.GetUID(),
-			ResourceVersion: stored.GetResourceVersion(), CreationTimestamp: stored.GetCreationTimestamp(),
-		},
-		Spec: autoscalingv1.ScaleSpec{Replicas: **kind.Replicas(stored)},
-	}
+	scale := &autoscalingv1.Scale{ObjectMeta: scaleMetadata(stored), Spec: autoscalingv1.ScaleSpec{Replicas: **kind.Replicas(stored)}}
 	var selector *metav1.LabelSelector
 	switch stored := stored.(type) {
 	case *appsv1.StatefulSet:
@@ -74,22 +76,28 @@ func readScale(stored kind.Object) kind.Object {
 	return scale
 }
 
-func writeScale(_ *Server, r sim.Request, stored kind.Object) (kind.Object, error) {
-	scale, ok := r.Object.(*autoscalingv1.Scale)
+func writeScale(_ *Server, r *request, body kind.Object) (kind.Object, error) {
+	scale, ok := body.(*autoscalingv1.Scale)
 	if !ok {
 		return nil, wrongBody(r)
 	}
-	scaled := kind.ShallowCopy(stored)
+	scaled := kind.ShallowCopy(r.old)
+	if custom, ok := scaled.(*kind.Custom); ok {
+		if err := r.version.Scale.Write(custom, scale.Spec.Replicas); err != nil {
+			return nil, apierrors.NewInternalError(err)
+		}
+		return custom, r.coerce(custom)
+	}
 	*kind.Replicas(scaled) = &scale.Spec.Replicas
 	return scaled, nil
 }
 
-func writeBinding(s *Server, r sim.Request, stored kind.Object) (kind.Object, error) {
-	binding, ok := r.Object.(*corev1.Binding)
+func writeBinding(s *Server, r *request, body kind.Object) (kind.Object, error) {
+	binding, ok := body.(*corev1.Binding)
 	if !ok {
 		return nil, wrongBody(r)
 	}
-	pod := kind.ShallowCopy(stored.(*corev1.Pod))
+	pod := kind.ShallowCopy(r.old.(*corev1.Pod))
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return nil, apierrors.NewConflict(r.Kind.GroupResource(), r.Name, fmt.Errorf("pod %s is being deleted, cannot be assigned to a host", r.Name))

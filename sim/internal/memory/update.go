@@ -9,7 +9,6 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -19,23 +18,28 @@ import (
 
 var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
 
-func (s *Server) update(r sim.Request, view view, old kind.Object) (kind.Object, error) {
-	if err := checkIdentity(r, old); err != nil {
+func (s *Server) update(r *request, view view) (kind.Object, error) {
+	if err := checkIdentity(r); err != nil {
 		return nil, err
 	}
-	o, err := view.write(s, r, old)
+	o, err := s.nextState(r, view, r.Object)
 	if err != nil {
 		return nil, err
 	}
-	keepServerFields(o, old)
-
-	rules := rulesOf(r.Kind)
+	sent, old, rules := kind.ShallowCopy(o), r.old, r.rules
+	if mutated, err := s.mutate(r, view.read(o), view.read(old)); err != nil {
+		return nil, err
+	} else if mutated != nil {
+		if o, err = s.nextState(r, view, mutated); err != nil {
+			return nil, err
+		}
+	}
+	s.attribute(r, sent, o)
 	var errs field.ErrorList
 	if r.Subresource == "status" {
 		errs = rules.admitStatus(s, o, old)
 	}
 	if view.writesSpec {
-		rules.defaults(o)
 		if err := rules.admit(s, o, old); err != nil {
 			return nil, err
 		}
@@ -47,37 +51,65 @@ func (s *Server) update(r sim.Request, view view, old kind.Object) (kind.Object,
 	if errs = append(errs, validateMetadataUpdate(o, old)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, r.Name, errs)
 	}
-	return s.replace(r, old, o), nil
+	if err := s.askValidators(r, view.read(o), view.read(old)); err != nil {
+		return nil, err
+	}
+	if o, err = s.replace(r, o); err != nil {
+		return nil, err
+	}
+	// A write that changed nothing makes nobody the owner of anything, unless it was an apply.
+	if now := s.Get(r.Key()); !r.DryRun && now != nil && (now != r.stored || r.applies()) {
+		s.writers[r.Key()] = r.writers
+	}
+	return view.read(o), nil
+}
+
+// nextState returns the object that a body makes of the old one, with its defaults.
+func (s *Server) nextState(r *request, view view, body kind.Object) (kind.Object, error) {
+	o, err := view.write(s, r, body)
+	if err != nil {
+		return nil, err
+	}
+	if keepServerFields(o, r.old); view.writesSpec || r.version != nil {
+		r.rules.defaults(o)
+	}
+	return o, nil
 }
 
 // replace stores an object's next state, unless that is no change or leaves nothing to hold it back from deletion.
-func (s *Server) replace(r sim.Request, old, o kind.Object) kind.Object {
+func (s *Server) replace(r *request, o kind.Object) (kind.Object, error) {
+	next, err := r.toStorage(o)
 	switch {
+	case err != nil:
+		return nil, err
+	case s.Get(r.Key()) != r.stored: // A webhook has written it meanwhile.
+		return nil, apierrors.NewConflict(r.Kind.GroupResource(), r.Name, errModified)
 	case r.DryRun:
 	case readyToGo(o):
 		// As in Kubernetes, watchers see the last stored state go, not the write that released it.
-		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(old)})
-	case kind.Same(o.(kind.Message), old.(kind.Message)):
-		return old
+		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(r.stored)})
+		return o, nil
+	case kind.Same(next.(kind.Message), r.stored.(kind.Message)):
+		return r.old, nil
 	default:
-		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
+		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: r.stored, New: next})
 	}
-	return o
+	return r.fromStorage(next)
 }
 
 // checkBody makes the checks that come before the stored object is looked at.
-func checkBody(r sim.Request) error {
+func checkBody(r *request) error {
 	if r.Object != nil && r.Object.GetName() != r.Name {
 		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", r.Object.GetName(), r.Name))
 	}
 	return nil
 }
 
-func checkIdentity(r sim.Request, old kind.Object) error {
+func checkIdentity(r *request) error {
 	if err := checkBody(r); err != nil {
 		return err
 	}
-	body := r.Object
+	body, old := r.Object, r.old
 	if scale, ok := body.(*autoscalingv1.Scale); ok && scale.Spec.Replicas < 0 {
 		return apierrors.NewInvalid(autoscalingv1.SchemeGroupVersion.WithKind("Scale").GroupKind(), r.Name,
 			validation.ValidateNonnegativeField(int64(scale.Spec.Replicas), specPath.Child("replicas")))
@@ -89,16 +121,19 @@ func checkIdentity(r sim.Request, old kind.Object) error {
 	if version := body.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
 		return apierrors.NewConflict(r.Kind.GroupResource(), r.Name, errModified)
 	}
+	if body.GetResourceVersion() == "" && r.rules.needsVersion && r.Subresource != "scale" {
+		return invalid(r.Kind, r.Name, field.ErrorList{field.Invalid(metadataPath.Child("resourceVersion"), 0, "must be specified for an update")})
+	}
 	return nil
 }
 
-func uidConflict(r sim.Request, wanted types.UID, old kind.Object) error {
+func uidConflict(r *request, wanted types.UID, old kind.Object) error {
 	return apierrors.NewConflict(r.Kind.GroupResource(), r.Name,
 		fmt.Errorf("Precondition failed: UID in precondition: %s, UID in object meta: %s", wanted, old.GetUID())) //nolint:staticcheck // Kubernetes' wording.
 }
 
 func keepServerFields(o, old kind.Object) {
-	o.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	kind.Untype(o)
 	o.SetResourceVersion(old.GetResourceVersion())
 	o.SetGeneration(old.GetGeneration())
 	o.SetCreationTimestamp(old.GetCreationTimestamp())

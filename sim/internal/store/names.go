@@ -27,6 +27,14 @@ func (s *Store) GenerateName(w *sim.World, r sim.Request) string {
 }
 
 // NewUID returns a seeded UID for a new object.
-func NewUID(w *sim.World, o kind.Object) types.UID {
-	return w.Rand("uid/" + kind.Of(o).Resource + "/" + o.GetNamespace() + "/" + o.GetName()).UID()
+func NewUID(w *sim.World, o kind.Object) types.UID { return uids(w, o).UID() }
+
+// NextUID returns what [NewUID] will, so that an object that is then refused uses none up.
+func NextUID(w *sim.World, o kind.Object) types.UID {
+	ahead := *uids(w, o)
+	return ahead.UID()
+}
+
+func uids(w *sim.World, o kind.Object) *sim.Rand {
+	return w.Rand("uid/" + kind.Of(o).Resource + "/" + o.GetNamespace() + "/" + o.GetName())
 }

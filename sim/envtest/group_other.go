@@ -1,7 +1,0 @@
-//go:build !unix
-
-package envtest
-
-import "syscall"
-
-func ownGroup() *syscall.SysProcAttr { return nil }

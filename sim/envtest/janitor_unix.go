@@ -1,0 +1,54 @@
+//go:build unix
+
+package envtest
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+)
+
+// sweep waits for its input to close, which happens however this process ends, even by a panic or SIGKILL.
+const sweep = `read -r _; for file in "$1"/*.pid; do [ -f "$file" ] && kill -9 "$(cat "$file")"; done; rm -rf "$1" || { sleep 1; rm -rf "$1"; }`
+
+// launcher writes down a server's process id, which envtest keeps to itself.
+const launcher = "#!/bin/sh\necho $$ >\"$0.pid\"\nexec \"$(readlink \"$0.binary\")\" \"$@\"\n"
+
+// janitor ends the servers and removes their folder if this process cannot.
+type janitor struct {
+	command *exec.Cmd
+	leash   io.Closer
+}
+
+func (j *janitor) start(dir string) (err error) {
+	j.command = exec.Command("/bin/sh", "-c", sweep, "squall-janitor", dir)
+	j.command.SysProcAttr = ownGroup()
+	if j.leash, err = j.command.StdinPipe(); err != nil {
+		return err
+	}
+	return j.command.Start()
+}
+
+func (j *janitor) dismiss() error {
+	if j.leash == nil {
+		return nil
+	}
+	leash := j.leash
+	j.leash = nil
+	return errors.Join(leash.Close(), j.command.Wait())
+}
+
+// program returns the path by which to start one of the binaries.
+func (w *workspace) program(name string) (string, error) {
+	path := w.path(name)
+	// A process that is forked while the file is open for writing would keep it from being run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return path, errors.Join(os.Symlink(filepath.Join(w.binaries, name), path+".binary"), os.WriteFile(path, []byte(launcher), 0o700))
+}
+
+// ownGroup keeps Ctrl-C from reaching a process, so that it is stopped in good order.
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

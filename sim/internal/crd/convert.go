@@ -1,0 +1,95 @@
+package crd
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// Read returns a stored object as a client of some version sees it. The result may be the object itself.
+func (d *Definition) Read(stored kind.Object, as *Version) (kind.Object, error) {
+	o, ok := stored.(*kind.Custom)
+	if !ok {
+		return stored, nil
+	}
+	// Defaults that the definition has gained since the object was written show at once.
+	if own := d.versions[o.APIVersion]; d.Generation > 1 && own != nil {
+		o = kind.ShallowCopy(o)
+		if err := own.Coerce(o, false); err != nil {
+			return nil, err
+		}
+	}
+	return d.Convert(o, as.APIVersion)
+}
+
+// Convert returns an object in another version. The result may be the object itself.
+func (d *Definition) Convert(from kind.Object, apiVersion string) (kind.Object, error) {
+	o, ok := from.(*kind.Custom)
+	if !ok || o.APIVersion == apiVersion {
+		return from, nil
+	}
+	to := d.versions[apiVersion]
+	if to == nil {
+		return nil, runtime.NewNotRegisteredErrForKind(d.Name, d.Storage.GroupVersionKind) // Field management then drops what was owned in it.
+	}
+	o = kind.ShallowCopy(o)
+	if d.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {
+		if err := d.askWebhook(o, apiVersion); err != nil {
+			return nil, apierrors.NewInternalError(fmt.Errorf("conversion webhook for %s failed: %w", o.GroupVersionKind(), err))
+		}
+	}
+	return o, to.Coerce(o, false)
+}
+
+func (d *Definition) askWebhook(o *kind.Custom, apiVersion string) error {
+	review := apiextensionsv1.ConversionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "ConversionReview"},
+		Request:  &apiextensionsv1.ConversionRequest{UID: o.UID, DesiredAPIVersion: apiVersion, Objects: []runtime.RawExtension{{Object: o}}},
+	}
+	data, err := json.Marshal(review)
+	if err != nil {
+		return err
+	}
+	if data, err = d.world.CallWebhook(ConversionPath(d.CustomResourceDefinition), data); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &review); err != nil {
+		return err
+	}
+	converted := &kind.Custom{}
+	switch answer := review.Response; {
+	case answer == nil:
+		return errors.New("no response provided")
+	case answer.Result.Status != metav1.StatusSuccess:
+		return errors.New(answer.Result.Message)
+	case len(answer.ConvertedObjects) != 1:
+		return fmt.Errorf("returned %d objects, expected 1", len(answer.ConvertedObjects))
+	case json.Unmarshal(answer.ConvertedObjects[0].Raw, converted) != nil || converted.APIVersion != apiVersion:
+		return errors.New("returned no object of " + apiVersion)
+	}
+	// The rest of the metadata is not the webhook's to change.
+	o.Content, o.Labels, o.Annotations = converted.Content, converted.Labels, converted.Annotations
+	return nil
+}
+
+// ConversionPath returns the path under which a definition's conversion webhook is served.
+func ConversionPath(d *apiextensionsv1.CustomResourceDefinition) string {
+	config := d.Spec.Conversion.Webhook.ClientConfig
+	if config.Service != nil && config.Service.Path != nil {
+		return *config.Service.Path
+	}
+	if config.URL != nil {
+		if parsed, err := url.Parse(*config.URL); err == nil {
+			return parsed.Path
+		}
+	}
+	return "/"
+}

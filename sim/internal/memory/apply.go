@@ -1,0 +1,104 @@
+package memory
+
+import (
+	"fmt"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/squall/squall/sim/internal/ownership"
+	"github.com/squall/squall/sim/kind"
+)
+
+func (s *Server) writer(r *request) ownership.Writer {
+	return ownership.Writer{
+		Shape:   ownership.Shape{Kind: r.Kind, HasStatus: r.rules.hasStatus, Definition: r.definition, Custom: r.version},
+		Manager: r.Manager, Subresource: r.Subresource, At: s.world.Time(),
+	}
+}
+
+// managedFields returns those of the object that a request names.
+func (s *Server) managedFields(r *request) ownership.Entries {
+	if r.old == nil {
+		return nil
+	}
+	if shown := r.old.GetManagedFields(); shown != nil {
+		return shown
+	}
+	return s.writers[r.Key()].Entries()
+}
+
+// apply gives the request the merged object as its body, and returns the view through which that is written.
+func (s *Server) apply(r *request, v view) (view, error) {
+	configuration := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal(r.Patch, &configuration.Object); err != nil {
+		return v, apierrors.NewBadRequest(fmt.Sprintf("error decoding YAML: %v", err))
+	}
+	if r.Subresource == "scale" {
+		if err := r.widenScale(configuration); err != nil {
+			return v, err
+		}
+		v.write = func(_ *Server, _ *request, merged kind.Object) (kind.Object, error) { return merged, nil }
+	}
+	merged, err := s.writer(r).Apply(r.old, s.managedFields(r), configuration, r.Force)
+	if err != nil {
+		return v, err
+	}
+	return v, r.decode(merged, r.Kind.New())
+}
+
+// widenScale turns the configuration of a Scale into one of the object that it is the scale of.
+func (r *request) widenScale(configuration *unstructured.Unstructured) error {
+	if configuration.GroupVersionKind() != autoscalingv1.SchemeGroupVersion.WithKind("Scale") {
+		return apierrors.NewBadRequest("invalid object type: " + configuration.GroupVersionKind().String())
+	}
+	replicas, given, err := unstructured.NestedFieldNoCopy(configuration.Object, "spec", "replicas")
+	version, path := configuration.GetResourceVersion(), []string{"spec", "replicas"}
+	clear(configuration.Object)
+	configuration.SetGroupVersionKind(kind.Typed(r.old).GetObjectKind().GroupVersionKind())
+	if configuration.SetResourceVersion(version); r.version != nil {
+		path = r.version.Scale.ReplicasPath()
+	}
+	if given {
+		err = unstructured.SetNestedField(configuration.Object, replicas, path...)
+	}
+	if err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	return nil
+}
+
+// attribute records who owns what in o, which the server made of what the client sent.
+func (s *Server) attribute(r *request, sent, o kind.Object) {
+	var shown ownership.Entries
+	if r.old != nil {
+		shown, r.writers = r.old.GetManagedFields(), s.writers[r.Key()]
+	}
+	write := ownership.Write{Writer: s.writer(r), Before: r.old, Sent: sent}
+	if scale, ok := r.Object.(*autoscalingv1.Scale); ok && scale.Spec.Replicas == 0 {
+		write.Before, write.Sent = r.withoutZeroReplicas(r.old), r.withoutZeroReplicas(sent)
+	}
+	switch {
+	case r.applies():
+		r.writers = ownership.Show(o, r.Object.GetManagedFields())
+	case r.Subresource == "binding":
+	case shown == nil && sent.GetManagedFields() == nil:
+		r.writers = r.writers.Note(write)
+		o.SetManagedFields(nil)
+	default:
+		r.writers = ownership.Show(o, write.Track(s.managedFields(r)))
+	}
+}
+
+// withoutZeroReplicas is how field management sees a scale of 0: a Scale leaves it out, so nobody owns it.
+func (r *request) withoutZeroReplicas(o kind.Object) kind.Object {
+	o = kind.ShallowCopy(o)
+	if custom, ok := o.(*kind.Custom); ok {
+		r.version.Scale.DropZero(custom)
+	} else if replicas := kind.Replicas(o); **replicas == 0 {
+		*replicas = nil
+	}
+	return o
+}

@@ -1,0 +1,77 @@
+package ownership
+
+import (
+	"encoding/json"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// Writer is a field manager at the moment of a write.
+type Writer struct {
+	Shape
+	Manager, Subresource string
+	At                   time.Time
+}
+
+func (w Writer) fieldManager() (*managedfields.FieldManager, error) {
+	types, err := w.types()
+	if err != nil {
+		return nil, err
+	}
+	// What a write cannot change, it does not come to own.
+	var ignored *fieldpath.Set
+	switch {
+	case w.Subresource == "status" && w.Custom != nil:
+		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"), fieldpath.MakePathOrDie("metadata"))
+	case w.Subresource == "status" && w.Kind == kind.Pod:
+		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"), fieldpath.MakePathOrDie("metadata", "ownerReferences"))
+	case w.Subresource == "status" && w.Kind == kind.Deployment:
+		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"), fieldpath.MakePathOrDie("metadata", "labels"))
+	case w.Subresource == "status":
+		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))
+	case w.HasStatus:
+		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
+	}
+	name, filters := w.name(), map[fieldpath.APIVersion]fieldpath.Filter{}
+	if ignored != nil {
+		filters[fieldpath.APIVersion(name.GroupVersion().String())] = fieldpath.NewExcludeSetFilter(ignored)
+	}
+	return managedfields.NewDefaultCRDFieldManager(types, w.Shape, w.Shape, w.Shape, name, name.GroupVersion(), w.Subresource, filters)
+}
+
+// Track returns the managed fields after the write. As in Kubernetes, a write is never refused for their sake.
+func (w Write) Track(before Entries) Entries {
+	manager, err := w.fieldManager()
+	if err != nil {
+		return before
+	}
+	result, err := manager.Update(w.given(w.Before, before), w.given(w.Sent, w.Sent.GetManagedFields()), w.Manager)
+	if err != nil {
+		return before
+	}
+	return Restamp(result.(metav1.Object).GetManagedFields(), before, w.At)
+}
+
+// Apply merges a configuration into an object, which is nil if there is none yet. It returns the result as JSON.
+func (w Writer) Apply(live kind.Object, before Entries, configuration *unstructured.Unstructured, force bool) ([]byte, error) {
+	manager, err := w.fieldManager()
+	if err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
+	result, err := manager.Apply(w.given(live, before), configuration, w.Manager, force)
+	if _, isStatus := err.(apierrors.APIStatus); err != nil && !isStatus { //nolint:errorlint // A wrapped one would not be sent as it is.
+		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: 500, Message: err.Error()}}
+	} else if err != nil {
+		return nil, err
+	}
+	merged := result.(metav1.Object)
+	merged.SetManagedFields(Restamp(merged.GetManagedFields(), before, w.At))
+	return json.Marshal(result)
+}

@@ -1,0 +1,17 @@
+package sim
+
+import "errors"
+
+// Webhooks sends a review to the admission or conversion webhook that is served under a path, and returns its answer.
+type Webhooks func(path string, review []byte) ([]byte, error)
+
+// ServeWebhooks says what answers the in-memory API server's calls to webhooks.
+func (w *World) ServeWebhooks(serve Webhooks) { w.webhooks = serve }
+
+// CallWebhook implements [Webhooks]. Containers run no code, so a webhook that nothing here serves is down.
+func (w *World) CallWebhook(path string, review []byte) ([]byte, error) {
+	if w.webhooks == nil {
+		return nil, errors.New("connection refused")
+	}
+	return w.webhooks(path, review)
+}
