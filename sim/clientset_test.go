@@ -96,11 +96,9 @@ func TestClientsetWatchWakesItsActor(t *testing.T) {
 
 func TestClientsetSaysWhatIsNotImplemented(t *testing.T) {
 	play(served(t), func(a *sim.Actor) error {
-		_, err := a.Client().BatchV1().Jobs("default").Get(t.Context(), "a", metav1.GetOptions{})
-		simtest.Refused(t, "jobs", err, simtest.IsNotImplemented)
+		_, err := a.Client().AppsV1beta1().Deployments("default").Get(t.Context(), "a", metav1.GetOptions{})
+		simtest.Refused(t, "an old version", err, simtest.IsNotImplemented)
 		pods := a.Client().CoreV1().Pods("default")
-		_, err = pods.List(t.Context(), metav1.ListOptions{Continue: "token"})
-		simtest.Refused(t, "paging", err, simtest.IsNotImplemented)
 		simtest.Refused(t, "delete collection", pods.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}), simtest.IsNotImplemented)
 		return nil
 	})

@@ -3,6 +3,7 @@ package document
 import (
 	"encoding/base64"
 	"encoding/json"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -54,6 +55,12 @@ func (n Node) decode(v reflect.Value) {
 			n.expected("a smaller number")
 		} else {
 			v.SetInt(number)
+		}
+	case v.CanFloat():
+		if number, err := strconv.ParseFloat(n.Text(), 64); err != nil || math.IsInf(number, 0) || math.IsNaN(number) {
+			n.expected("a number")
+		} else {
+			v.SetFloat(number)
 		}
 	case t.Kind() == reflect.Struct:
 		n.decodeStruct(v)

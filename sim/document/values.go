@@ -36,13 +36,14 @@ func FormatDuration(d time.Duration) string {
 	return text
 }
 
-// Kind returns the kind that a user names, as kubectl would read the name.
-func Kind(name string) (*kind.Kind, error) {
-	if k := kind.Named(name); k != nil {
+// Kind returns the built-in or custom kind that a user names, as kubectl would read the name.
+func Kind(name string, custom ...*kind.Kind) (*kind.Kind, error) {
+	all := append(kind.All(), custom...)
+	if k := all.Named(name); k != nil {
 		return k, nil
 	}
 	var known []string
-	for _, k := range kind.All() {
+	for _, k := range all {
 		known = append(known, k.String(), k.Resource)
 	}
 	return nil, errors.New(Unknown("kind", name, known))

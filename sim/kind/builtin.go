@@ -2,6 +2,7 @@ package kind
 
 import (
 	"reflect"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -67,7 +68,7 @@ var (
 	DisruptionBudget   = define(policyv1.SchemeGroupVersion, &policyv1.PodDisruptionBudget{}, "poddisruptionbudgets", "pdb", namespaced)
 	Event              = define(core, &corev1.Event{}, "events", "ev", namespaced)
 	Lease              = define(coordinationv1.SchemeGroupVersion, &coordinationv1.Lease{}, "leases", "", namespaced)
-	Definition         = define(apiextensionsv1.SchemeGroupVersion, &apiextensionsv1.CustomResourceDefinition{}, "customresourcedefinitions", "crd", clusterScoped)
+	Definition         = define(apiextensionsv1.SchemeGroupVersion, &apiextensionsv1.CustomResourceDefinition{}, "customresourcedefinitions", "crd crds", clusterScoped)
 	MutatingWebhooks   = define(admission, &admissionv1.MutatingWebhookConfiguration{}, "mutatingwebhookconfigurations", "", clusterScoped)
 	ValidatingWebhooks = define(admission, &admissionv1.ValidatingWebhookConfiguration{}, "validatingwebhookconfigurations", "", clusterScoped)
 )
@@ -106,7 +107,7 @@ var _ = Set{
 
 func define(gv schema.GroupVersion, sample Object, resource, short string, inNamespace bool) *Kind {
 	goType := reflect.TypeOf(sample)
-	k := &Kind{GroupVersionKind: gv.WithKind(goType.Elem().Name()), Resource: resource, Namespaced: inNamespace, Short: short, goType: goType}
+	k := &Kind{GroupVersionKind: gv.WithKind(goType.Elem().Name()), Resource: resource, Namespaced: inNamespace, ShortNames: strings.Fields(short), goType: goType}
 	builtIn = append(builtIn, k)
 	byType[goType] = k
 	return k

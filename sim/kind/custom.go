@@ -26,7 +26,7 @@ func Defined(d *apiextensionsv1.CustomResourceDefinition) *Kind {
 		Resource:         d.Spec.Names.Plural,
 		Namespaced:       d.Spec.Scope == apiextensionsv1.NamespaceScoped,
 	}
-	shared, _ := customKinds.LoadOrStore(k, &k)
+	shared, _ := customKinds.LoadOrStore(fmt.Sprint(k.GroupVersionKind, k.Resource, k.Namespaced), &k)
 	return shared.(*Kind)
 }
 

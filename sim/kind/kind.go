@@ -24,8 +24,7 @@ type Kind struct {
 	// Resource is the plural name used in URLs, such as "pods".
 	Resource   string
 	Namespaced bool
-	// Short is the short name that kubectl accepts, if there is one.
-	Short string
+	ShortNames []string
 
 	goType reflect.Type
 }
@@ -92,7 +91,7 @@ func ForResource(r schema.GroupVersionResource) *Kind { return builtIn.ForResour
 func (s Set) Named(name string) *Kind {
 	name, group, _ := strings.Cut(strings.ToLower(name), ".")
 	return s.find(func(k *Kind) bool {
-		return (name == k.Resource || strings.EqualFold(name, k.Kind) || (name != "" && name == k.Short)) && (group == "" || group == k.Group)
+		return (name == k.Resource || strings.EqualFold(name, k.Kind) || slices.Contains(k.ShortNames, name)) && (group == "" || group == k.Group)
 	})
 }
 

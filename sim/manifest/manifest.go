@@ -2,11 +2,15 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/squall/squall/sim/document"
@@ -24,17 +28,19 @@ type Content struct {
 	Objects []kind.Object
 	// Lines holds where each object starts.
 	Lines map[kind.Object]int
+	// Custom holds the custom kinds that were known, and those that the file defines.
+	Custom kind.Set
 	// Warnings name each object that is left out because its kind is not simulated.
 	Warnings []string
 }
 
-// Read returns a file's objects.
-func Read(f *document.File) (Content, error) {
-	c := Content{Lines: map[kind.Object]int{}}
+// Read returns a file's objects. A custom resource is read if its kind is among those given, or defined earlier in the file.
+func Read(f *document.File, custom ...*kind.Kind) (Content, error) {
+	c := Content{Lines: map[kind.Object]int{}, Custom: slices.Clip(custom)}
 	var read func(n document.Node)
 	read = func(n document.Node) {
 		version, name := n.Get("apiVersion").Required(), n.Get("kind").Required()
-		k := kind.Named(name)
+		k := cmp.Or(c.Custom.ForGroupKind(schema.FromAPIVersionAndKind(version, name).GroupKind()), kind.Named(name))
 		switch {
 		case version == "" || name == "":
 		case strings.HasSuffix(name, "List") && n.Has("items"):
@@ -43,7 +49,7 @@ func Read(f *document.File) (Content, error) {
 			}
 		case k != nil && k.Kind != name && k.GroupVersion().String() == version:
 			n.Get("kind").Errorf("unknown kind %q; did you mean %q?", name, k.Kind)
-		case k == nil || k.GroupVersion().String() != version:
+		case k == nil || (!k.IsCustom() && k.GroupVersion().String() != version):
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s of %s is not simulated, and is left out", n.Place(), name, version))
 		default:
 			n.Get("metadata").Get("name").Required()
@@ -51,6 +57,9 @@ func Read(f *document.File) (Content, error) {
 			n.Decode(o)
 			o = Redacted(withoutServerFields(o))
 			c.Objects, c.Lines[o] = append(c.Objects, o), n.Line()
+			if definition, ok := o.(*apiextensionsv1.CustomResourceDefinition); ok {
+				c.Custom = append(c.Custom, kind.Defined(definition))
+			}
 		}
 	}
 	for _, root := range f.Documents {
@@ -75,8 +84,7 @@ func withoutServerFields(o kind.Object) kind.Object {
 
 // Redacted returns a copy of an object that may be shown: with its kind, and stand-ins for a Secret's data.
 func Redacted(o kind.Object) kind.Object {
-	o = kind.ShallowCopy(o)
-	o.GetObjectKind().SetGroupVersionKind(kind.Of(o).GroupVersionKind)
+	o = kind.Typed(o)
 	secret, ok := o.(*corev1.Secret)
 	if !ok {
 		return o

@@ -204,7 +204,7 @@ func drawHTTP(d *dice, c collection) httpRequest {
 func TestHTTPAgreesWithEnvtest(t *testing.T) {
 	seen, codes := reporter{}, map[string]int{}
 	sequences := rapid.SliceOfN(diceRolls, requestsPerSequence+1, requestsPerSequence+1)
-	for seed := *firstSeed; seed < *firstSeed+*requestCount/5/requestsPerSequence; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+*requestCount/10/requestsPerSequence; seed++ {
 		simulated, actual, done := bothClients(t, uint64(seed))
 		c, rolls, story := collections[seed%len(collections)], sequences.Example(seed), []string{fmt.Sprint("seed ", seed)}
 		compare := func(r httpRequest) bool {

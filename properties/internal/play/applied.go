@@ -2,11 +2,11 @@ package play
 
 import (
 	"encoding/json"
-	"errors"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/squall/squall/properties/internal/judge"
@@ -36,13 +36,7 @@ func (a *applied) apply(w *sim.World, key sim.Key, o kind.Object) error {
 	}
 	request, did := sim.Write(sim.VerbCreate, o), "created"
 	if live := w.Objects().Get(key); live != nil {
-		current, encodeErr := json.Marshal(live)
-		schema, schemaErr := strategicpatch.NewPatchMetaFromStruct(o)
-		if err := errors.Join(encodeErr, schemaErr); err != nil {
-			return err
-		}
-		request.Verb, request.Object, request.PatchType = sim.VerbPatch, nil, types.StrategicMergePatchType
-		if request.Patch, err = strategicpatch.CreateThreeWayMergePatch(a.last[key], wanted, current, schema, true); err != nil {
+		if request, err = mergeRequest(a.last[key], wanted, o, live); err != nil {
 			return err
 		}
 		if did = "configured"; live.GetDeletionTimestamp() != nil {
@@ -55,6 +49,27 @@ func (a *applied) apply(w *sim.World, key sim.Key, o kind.Object) error {
 	a.last[key] = wanted
 	a.note(key, did)
 	return nil
+}
+
+func mergeRequest(last, wanted []byte, o, live kind.Object) (sim.Request, error) {
+	request := sim.Write(sim.VerbPatch, o)
+	if custom, ok := o.(*kind.Custom); ok {
+		request.APIVersion = custom.APIVersion
+	}
+	current, err := json.Marshal(live)
+	if request.Object = nil; err != nil {
+		return request, err
+	}
+	if request.Kind.IsCustom() || request.Kind == kind.Definition {
+		request.PatchType = types.MergePatchType
+		request.Patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(last, wanted, current)
+		return request, err
+	}
+	schema, err := strategicpatch.NewPatchMetaFromStruct(o)
+	if request.PatchType = types.StrategicMergePatchType; err == nil {
+		request.Patch, err = strategicpatch.CreateThreeWayMergePatch(last, wanted, current, schema, true)
+	}
+	return request, err
 }
 
 // addEnds adds how many ready pods each of the user's own workloads ends with.

@@ -75,7 +75,7 @@ func (d Dialect) parseCheck(args []string) (Check, error) {
 
 func (d Dialect) parseFieldCheck(object, comparison string) (Check, error) {
 	kindName, name, _ := strings.Cut(object, "/")
-	k, err := document.Kind(kindName)
+	k, err := document.Kind(kindName, d.Manifests.Custom...)
 	if err != nil {
 		return nil, err
 	}

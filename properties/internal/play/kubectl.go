@@ -150,7 +150,7 @@ func (d Dialect) withTargets(k Kubectl, files, args []string, scenarioFile strin
 	}
 	for _, arg := range args {
 		kindName, name, _ := strings.Cut(arg, "/")
-		if k.Kind, err = document.Kind(kindName); err != nil || name == "" {
+		if k.Kind, err = document.Kind(kindName, d.Manifests.Custom...); err != nil || name == "" {
 			return nil, cmp.Or(err, fmt.Errorf("kubectl %s %s needs a name", k.Verb, kindName))
 		}
 		if k.Name = name; k.Kind == kind.Secret && k.Verb == "patch" {

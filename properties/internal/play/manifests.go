@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
 	"github.com/squall/squall/sim/manifest"
@@ -71,7 +72,9 @@ func (m *Manifest) AddNamespaces(existing ...string) (added []string) {
 type Manifests struct {
 	Builtin []string
 	Warn    func(warnings ...string)
-	read    map[string]*Manifest
+	// Custom holds the custom kinds that steps may name: the subject's own, and those that the manifests so far define.
+	Custom kind.Set
+	read   map[string]*Manifest
 }
 
 // Find returns the manifest that a step of a scenario file names.
@@ -97,10 +100,17 @@ func (m *Manifests) Find(name, scenarioFile string) (*Manifest, error) {
 
 // Add reads a file's objects. They are saved under a number, since users' file names need not be unique or portable.
 func (m *Manifests) Add(file *document.File) (*Manifest, error) {
-	content, err := manifest.Read(file)
+	content, err := manifest.Read(file, m.Custom...)
 	if err != nil {
 		return nil, err
 	}
+	m.Custom, content.Objects = content.Custom, slices.DeleteFunc(content.Objects, func(o kind.Object) bool {
+		isWebhook := kind.Of(o) == kind.MutatingWebhooks || kind.Of(o) == kind.ValidatingWebhooks
+		if isWebhook {
+			m.Warn(fmt.Sprintf("%s:%d: %s is left out: containers run no code, so nothing would answer it", file.Name, content.Lines[o], sim.KeyOf(o)))
+		}
+		return isWebhook
+	})
 	if m.Warn(content.Warnings...); m.read == nil {
 		m.read = map[string]*Manifest{}
 	}

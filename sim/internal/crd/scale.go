@@ -41,13 +41,11 @@ func (s *Scale) Write(o *kind.Custom, replicas int32) error {
 	return err
 }
 
-// DropZero removes an object's replicas if they are 0.
-func (s *Scale) DropZero(o *kind.Custom) {
-	if spec, _ := s.Read(o); spec.Replicas == 0 {
-		t := open(o)
-		unstructured.RemoveNestedField(t, s.ReplicasPath()...)
-		store(o, t)
-	}
+// Drop removes an object's replicas.
+func (s *Scale) Drop(o *kind.Custom) {
+	t := open(o)
+	unstructured.RemoveNestedField(t, s.ReplicasPath()...)
+	store(o, t)
 }
 
 func (s *Scale) validate(t tree) (problems field.ErrorList) {

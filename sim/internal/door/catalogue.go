@@ -30,22 +30,19 @@ type resource struct {
 
 var builtIn = sync.OnceValue(func() (resources []resource) {
 	for _, k := range kind.All() {
-		r := resource{kind: k, version: k.GroupVersion(), singular: k.String()}
-		if k.Short != "" {
-			r.shortNames = []string{k.Short}
-		}
+		r := resource{kind: k, version: k.GroupVersion(), singular: k.String(), shortNames: k.ShortNames}
 		if kind.Template(k.New()) != nil || k == kind.Pod || k == kind.Service || k == kind.Job {
 			r.categories = []string{"all"}
 		}
 		_, hasStatus := reflect.TypeOf(k.New()).Elem().FieldByName("Status")
-		r.offer("status", hasStatus)
+		r.offer("status", hasStatus && k.Kind != "CSINode") // Its status is newer than the release that is simulated.
 		r.offer("scale", kind.Replicas(k.New()) != nil)
 		r.offer("binding", k == kind.Pod)
 		r.offer("eviction", k == kind.Pod)
 		r.offer("finalize", k == kind.Namespace)
 		resources = append(resources, r)
 	}
-	return slices.Clip(append(resources, resource{kind: kind.Event, version: newEvents, singular: kind.Event.String(), shortNames: []string{kind.Event.Short}}))
+	return slices.Clip(append(resources, resource{kind: kind.Event, version: newEvents, singular: kind.Event.String(), shortNames: kind.Event.ShortNames}))
 })
 
 func (r *resource) offer(subresource string, offered bool) {

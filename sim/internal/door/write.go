@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
@@ -78,6 +79,8 @@ func (c *call) readObject(strict bool) (kind.Object, error) {
 		return nil, err
 	case given.Kind == "" && kind.Of(o) == c.kind && c.kind.IsCustom():
 		return nil, apierrors.NewBadRequest("Object 'Kind' is missing")
+	case given.Kind != wanted.Kind && kind.Of(o) == c.kind && c.kind.IsCustom():
+		return nil, apierrors.NewInvalid(given.GroupKind(), o.GetName(), field.ErrorList{field.Invalid(field.NewPath("kind"), given.Kind, "must be "+wanted.Kind)})
 	case (given.Kind != "" && given.Kind != wanted.Kind) || (given.Version != "" && given.GroupVersion() != wanted.GroupVersion()):
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s in version %q cannot be handled as a %s", given.Kind, given.Version, wanted.Kind))
 	case c.version == newEvents:

@@ -37,7 +37,7 @@ func (s *Server) apply(r *request, v view) (view, error) {
 		return v, apierrors.NewBadRequest(fmt.Sprintf("error decoding YAML: %v", err))
 	}
 	if r.Subresource == "scale" {
-		if err := r.widenScale(configuration); err != nil {
+		if err := r.widenScale(configuration, s.writer(r).ReplicasFields()); err != nil {
 			return v, err
 		}
 		v.write = func(_ *Server, _ *request, merged kind.Object) (kind.Object, error) { return merged, nil }
@@ -50,18 +50,15 @@ func (s *Server) apply(r *request, v view) (view, error) {
 }
 
 // widenScale turns the configuration of a Scale into one of the object that it is the scale of.
-func (r *request) widenScale(configuration *unstructured.Unstructured) error {
+func (r *request) widenScale(configuration *unstructured.Unstructured, path []string) error {
 	if configuration.GroupVersionKind() != autoscalingv1.SchemeGroupVersion.WithKind("Scale") {
 		return apierrors.NewBadRequest("invalid object type: " + configuration.GroupVersionKind().String())
 	}
 	replicas, given, err := unstructured.NestedFieldNoCopy(configuration.Object, "spec", "replicas")
-	version, path := configuration.GetResourceVersion(), []string{"spec", "replicas"}
+	version := configuration.GetResourceVersion()
 	clear(configuration.Object)
 	configuration.SetGroupVersionKind(kind.Typed(r.old).GetObjectKind().GroupVersionKind())
-	if configuration.SetResourceVersion(version); r.version != nil {
-		path = r.version.Scale.ReplicasPath()
-	}
-	if given {
+	if configuration.SetResourceVersion(version); given {
 		err = unstructured.SetNestedField(configuration.Object, replicas, path...)
 	}
 	if err != nil {
@@ -77,9 +74,6 @@ func (s *Server) attribute(r *request, sent, o kind.Object) {
 		shown, r.writers = r.old.GetManagedFields(), s.writers[r.Key()]
 	}
 	write := ownership.Write{Writer: s.writer(r), Before: r.old, Sent: sent}
-	if scale, ok := r.Object.(*autoscalingv1.Scale); ok && scale.Spec.Replicas == 0 {
-		write.Before, write.Sent = r.withoutZeroReplicas(r.old), r.withoutZeroReplicas(sent)
-	}
 	switch {
 	case r.applies():
 		r.writers = ownership.Show(o, r.Object.GetManagedFields())
@@ -90,15 +84,4 @@ func (s *Server) attribute(r *request, sent, o kind.Object) {
 	default:
 		r.writers = ownership.Show(o, write.Track(s.managedFields(r)))
 	}
-}
-
-// withoutZeroReplicas is how field management sees a scale of 0: a Scale leaves it out, so nobody owns it.
-func (r *request) withoutZeroReplicas(o kind.Object) kind.Object {
-	o = kind.ShallowCopy(o)
-	if custom, ok := o.(*kind.Custom); ok {
-		r.version.Scale.DropZero(custom)
-	} else if replicas := kind.Replicas(o); **replicas == 0 {
-		*replicas = nil
-	}
-	return o
 }

@@ -80,7 +80,6 @@ func (s *Server) create(r *request) (kind.Object, error) {
 func (r *request) asNew(o kind.Object) kind.Object {
 	kind.Untype(o)
 	o.SetUID("")
-	o.SetResourceVersion("")
 	o.SetDeletionTimestamp(nil)
 	o.SetDeletionGracePeriodSeconds(nil)
 	if r.rules.hasStatus && r.Kind != kind.Node { // A kubelet registers its node with a status.

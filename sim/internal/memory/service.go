@@ -20,10 +20,8 @@ var serviceRules = typedRules[*corev1.Service]{
 	validate:        validateService,
 	createsOnUpdate: true,
 	admitStatus: func(_ *Server, s, _ *corev1.Service) field.ErrorList {
-		for i := range s.Status.LoadBalancer.Ingress {
-			if ingress := &s.Status.LoadBalancer.Ingress[i]; ingress.IP != "" {
-				orNew(&ingress.IPMode, corev1.LoadBalancerIPModeVIP)
-			}
+		if slices.ContainsFunc(s.Status.LoadBalancer.Ingress, func(i corev1.LoadBalancerIngress) bool { return i.IP != "" && i.IPMode == nil }) {
+			return field.ErrorList{field.Required(field.NewPath("status", "loadBalancer", "ingress", "ipMode"), "must be specified when `ip` is set")}
 		}
 		if s.Spec.Type != corev1.ServiceTypeLoadBalancer && len(s.Status.LoadBalancer.Ingress) > 0 {
 			return field.ErrorList{field.Forbidden(field.NewPath("status", "loadBalancer", "ingress"), "may only be used when `spec.type` is 'LoadBalancer'")}
@@ -63,6 +61,11 @@ func defaultService(s *corev1.Service) {
 	}
 	if s.Spec.Type == corev1.ServiceTypeLoadBalancer {
 		orNew(&s.Spec.AllocateLoadBalancerNodePorts, true)
+		for i := range s.Status.LoadBalancer.Ingress {
+			if ingress := &s.Status.LoadBalancer.Ingress[i]; ingress.IP != "" {
+				orNew(&ingress.IPMode, corev1.LoadBalancerIPModeVIP)
+			}
+		}
 	}
 	if hasClusterIP(s) {
 		orNew(&s.Spec.InternalTrafficPolicy, corev1.ServiceInternalTrafficPolicyCluster)

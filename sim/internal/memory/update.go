@@ -66,6 +66,9 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 
 // nextState returns the object that a body makes of the old one, with its defaults.
 func (s *Server) nextState(r *request, view view, body kind.Object) (kind.Object, error) {
+	if r.Kind == kind.Service && r.Subresource == "status" && kind.Of(body) == r.Kind {
+		r.rules.defaults(body) // Those of its status go by the spec that was sent with it.
+	}
 	o, err := view.write(s, r, body)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -49,10 +50,10 @@ func (w Writer) fieldManager() (*managedfields.FieldManager, error) {
 // Track returns the managed fields after the write. As in Kubernetes, a write is never refused for their sake.
 func (w Write) Track(before Entries) Entries {
 	manager, err := w.fieldManager()
-	if err != nil {
+	if err != nil || w.scalesUnowned(before) {
 		return before
 	}
-	result, err := manager.Update(w.given(w.Before, before), w.given(w.Sent, w.Sent.GetManagedFields()), w.Manager)
+	result, err := manager.Update(w.given(w.withoutZero(w.Before), before), w.given(w.withoutZero(w.Sent), w.Sent.GetManagedFields()), w.Manager)
 	if err != nil {
 		return before
 	}
@@ -64,6 +65,13 @@ func (w Writer) Apply(live kind.Object, before Entries, configuration *unstructu
 	manager, err := w.fieldManager()
 	if err != nil {
 		return nil, apierrors.NewInternalError(err)
+	}
+	if w.scalesUnowned(before) && w.replicas(live) != 0 {
+		owned, _ := fieldpath.NewSet(w.replicasPath()).ToJSON() // It holds only field names.
+		before = append(slices.Clip(before), metav1.ManagedFieldsEntry{
+			Manager: "before-first-apply", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: w.name().GroupVersion().String(),
+			FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(owned)), Subresource: w.Subresource,
+		})
 	}
 	result, err := manager.Apply(w.given(live, before), configuration, w.Manager, force)
 	if _, isStatus := err.(apierrors.APIStatus); err != nil && !isStatus { //nolint:errorlint // A wrapped one would not be sent as it is.

@@ -12,8 +12,8 @@ kind: Secret
 metadata: {name: login, namespace: shop}
 stringData: {password: hunter2}
 ---
-apiVersion: networking.k8s.io/v1
-kind: Ingress
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
 metadata: {name: front}
 ---
 apiVersion: apps/v1
@@ -50,7 +50,7 @@ func TestKubectlSteps(t *testing.T) {
 		"expect refused",
 		"kubectl delete secret login --ignore-not-found"))
 	first := squall(t, "run", "s.yaml", "--out", "out", "--format", "json").exits(t, exitHeld)
-	mustContain(t, first.stderr, "v1.yaml:7: Ingress of networking.k8s.io/v1 is not simulated")
+	mustContain(t, first.stderr, "v1.yaml:7: Gateway of gateway.networking.k8s.io/v1 is not simulated")
 	if strings.Contains(read(t, "out/manifests/1.yaml")+read(t, "out/trace.jsonl"), "aHVudGVyMg") || strings.Contains(read(t, "out/manifests/1.yaml"), "hunter2") {
 		t.Error("the Secret's data was saved")
 	}
@@ -82,4 +82,55 @@ func TestBadKubectlSteps(t *testing.T) {
 	mustContain(t, squall(t, "run", "s.yaml").exits(t, exitUsage).stderr,
 		`s.yaml:4: unknown kubectl command "aply"`, `typo.yaml:5: unknown key "prots"; did you mean "ports"?`, `s.yaml:6: unknown built-in manifest "csi"`,
 		`s.yaml:7: unknown kind "pot"`, "s.yaml:8: kubectl patch needs -p", "s.yaml:9: kubectl delete pod needs a name", "s.yaml:10: ")
+}
+
+const widgetManifest = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                size: {type: integer, default: 1, maximum: 9}
+                colour: {type: string}
+---
+apiVersion: example.com/v1
+kind: Widget
+metadata: {name: a}
+spec: {colour: red, unknown: 1}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: guard}
+`
+
+func TestKubectlStepsOnCustomResources(t *testing.T) {
+	inFolder(t, "all.yaml", widgetManifest, "next.yaml", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 2}}", "s.yaml", steps(
+		"kubectl apply -f all.yaml",
+		"expect widget/a .spec.size=1",
+		"expect widget/a .spec.unknown=",
+		"kubectl apply -f next.yaml",
+		"expect widget/a .spec.size=2",
+		"expect widget/a .spec.colour=",
+		`kubectl patch widget/a --type merge -p '{"spec":{"size":10}}'`,
+		"expect refused",
+		"kubectl delete crd widgets.example.com",
+		"kubectl delete widget a",
+		"expect refused"))
+	first := squall(t, "run", "s.yaml", "--out", "out", "--format", "json").exits(t, exitHeld)
+	mustContain(t, first.stderr, "all.yaml:27: validatingwebhookconfiguration/guard is left out")
+	if again := squall(t, "run", "out", "--format", "json").exits(t, exitHeld); again.summary(t).Digest != first.summary(t).Digest {
+		t.Error("the saved manifests do not replay exactly")
+	}
 }
