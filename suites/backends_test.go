@@ -3,6 +3,7 @@ package suites_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -14,7 +15,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/squall/squall/model/defects"
@@ -22,6 +26,7 @@ import (
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/envtest"
+	"github.com/squall/squall/sim/kind"
 	"github.com/squall/squall/suites"
 	"github.com/squall/squall/suites/internal/blame"
 	"github.com/squall/squall/suites/internal/realtest"
@@ -130,6 +135,28 @@ func TestControllersRunOnAnyEnvtest(t *testing.T) {
 		d, ok := e.Object.(*appsv1.Deployment)
 		return ok && d.Status.ReadyReplicas == 2
 	})
+	// A custom resource, of a kind that is defined only now, takes what it owns with it.
+	custom := dynamic.NewForConfigOrDie(server.Config())
+	create := func(in dynamic.ResourceInterface, document string) *unstructured.Unstructured {
+		o := &unstructured.Unstructured{}
+		realtest.Require(t, o.UnmarshalJSON([]byte(document)))
+		return must[*unstructured.Unstructured](t)(in.Create(ctx, o, metav1.CreateOptions{}))
+	}
+	definitions := custom.Resource(kind.Definition.GroupVersion().WithResource(kind.Definition.Resource))
+	create(definitions, `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"things.example.com"},"spec":{"group":"example.com",
+		"scope":"Namespaced","names":{"kind":"Thing","plural":"things"},"versions":[{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"type":"object"}}}]}}`)
+	await(must[watch.Interface](t)(definitions.Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})), func(e watch.Event) bool {
+		return strings.Contains(fmt.Sprint(e.Object), "InitialNamesAccepted")
+	})
+	things := custom.Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "things"}).Namespace("mine")
+	thing := create(things, `{"apiVersion":"example.com/v1","kind":"Thing","metadata":{"name":"a"}}`)
+	owned := must[*corev1.ConfigMap](t)(client.CoreV1().ConfigMaps("mine").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+		Name: "a", OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(thing, thing.GroupVersionKind())},
+	}}, metav1.CreateOptions{}))
+	realtest.Require(t, things.Delete(ctx, "a", metav1.DeleteOptions{}))
+	await(must[watch.Interface](t)(client.CoreV1().ConfigMaps("mine").Watch(ctx, metav1.ListOptions{ResourceVersion: owned.ResourceVersion})),
+		func(e watch.Event) bool { return e.Type == watch.Deleted })
+
 	namespaces := must[watch.Interface](t)(client.CoreV1().Namespaces().Watch(ctx, metav1.ListOptions{ResourceVersion: "0"}))
 	realtest.Require(t, client.CoreV1().Namespaces().Delete(ctx, "mine", metav1.DeleteOptions{}))
 	await(namespaces, func(e watch.Event) bool { return e.Type == watch.Deleted })

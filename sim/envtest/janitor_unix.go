@@ -25,7 +25,7 @@ type janitor struct {
 
 func (j *janitor) start(dir string) (err error) {
 	j.command = exec.Command("/bin/sh", "-c", sweep, "squall-janitor", dir)
-	j.command.SysProcAttr = ownGroup()
+	j.command.SysProcAttr, j.command.Stderr = ownGroup(), os.Stderr
 	if j.leash, err = j.command.StdinPipe(); err != nil {
 		return err
 	}

@@ -1,8 +1,10 @@
 package controllers
 
 import (
+	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
@@ -17,6 +19,9 @@ var garbageCollector = controller{
 		v.Subscribe(nil, func(c sim.Change) {
 			if c.New == nil || terminating(c.New) {
 				q.addEach(v.dependents(c.Object()))
+			}
+			if c.Op == sim.Added && c.Kind == kind.Definition {
+				q.addAll() // Owners of this kind can now be shown to be gone.
 			}
 			if c.Old == nil {
 				return
@@ -52,6 +57,8 @@ func collect(s session, o kind.Object) error {
 	switch {
 	case !slices.ContainsFunc(refs, lost):
 		return nil
+	case slices.ContainsFunc(refs, func(ref metav1.OwnerReference) bool { return lost(ref) && s.onlyUnseen(o, ref) }):
+		return errOwnerUnseen
 	case slices.ContainsFunc(refs, func(ref metav1.OwnerReference) bool { return !lost(ref) }):
 		return s.disown(o, lost)
 	}
@@ -79,4 +86,17 @@ func orphanDependents(s session, owner kind.Object) error {
 		}
 	}
 	return s.removeFinalizer(owner, metav1.FinalizerOrphanDependents)
+}
+
+var errOwnerUnseen = errors.New("an owner's event has yet to arrive")
+
+// onlyUnseen reports whether an owner that is missing from the view is there all the same. A real
+// server sends each kind's events apart, so an object's can come before its owner's.
+func (s session) onlyUnseen(o kind.Object, ref metav1.OwnerReference) bool {
+	server, isReal := s.World().Backend().(sim.RealBackend)
+	if !isReal || s.ownerOf(o, ref) != nil {
+		return false
+	}
+	found, err := server.Do(sim.Request{Verb: sim.VerbGet, Kind: s.ownerKind(ref), Namespace: o.GetNamespace(), Name: ref.Name})
+	return (err == nil && found.Object.GetUID() == ref.UID) || (err != nil && !apierrors.IsNotFound(err))
 }
