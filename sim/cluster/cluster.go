@@ -51,12 +51,16 @@ func Start(w *sim.World) (*Cluster, error) {
 	server, isReal := w.Backend().(sim.RealBackend)
 	c := &Cluster{world: w, controllers: controllers.Start(w, isReal && server.RunsControllers())}
 	c.runtime = &node.Runtime{Program: c.programFor}
+	c.EndJobs(func(pod *corev1.Pod) (time.Duration, bool) {
+		return w.Rand("job/"+pod.Name).Between(time.Second, 10*time.Second), true
+	})
 	if err := errors.Join(c.AddNamespace(metav1.NamespaceDefault), c.AddNamespace(metav1.NamespaceSystem)); err != nil {
 		return nil, err
 	}
 	if err := c.create(&storagev1.StorageClass{
-		ObjectMeta:  metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{kind.DefaultClassAnnotation: "true"}},
-		Provisioner: "storage.squall.example",
+		ObjectMeta:           metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{kind.DefaultClassAnnotation: "true"}},
+		Provisioner:          "storage.squall.example",
+		AllowVolumeExpansion: new(true),
 	}); err != nil {
 		return nil, err
 	}
@@ -80,9 +84,15 @@ func (c *Cluster) AddNamespace(name string) error {
 }
 
 // Install has containers whose command begins with these words run a program. Any other container
-// just stays up or, if it is an init container, ends well after a moment.
+// just stays up or, if it is an init container, ends well after a moment. For Jobs, see [Cluster.EndJobs].
 func (c *Cluster) Install(command []string, p Program) {
 	c.programs = append(c.programs, installed{command, p})
+}
+
+// EndJobs says how the containers of a Job's pod end, if they have no program. f is asked each time
+// that one starts. By default they succeed after 1 to 10 seconds.
+func (c *Cluster) EndJobs(f func(pod *corev1.Pod) (after time.Duration, succeeds bool)) {
+	c.runtime.EndJob = f
 }
 
 // RebootControllers restarts the built-in controllers and the scheduler, which stay down for a while.

@@ -10,6 +10,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
@@ -30,7 +32,7 @@ var workloads = []struct {
 }{
 	{
 		kind.StatefulSet,
-		[]string{`{}`, `{"podManagementPolicy":"Parallel"}`, `{"volumeClaimTemplates":[{"metadata":{"name":"data"},"spec":` + claim + `}]}`, `{"replicas":3}`, `{"updateStrategy":{"type":"OnDelete"}}`},
+		[]string{`{}`, `{"serviceName":"w"}`, `{"podManagementPolicy":"Parallel"}`, `{"volumeClaimTemplates":[{"metadata":{"name":"data"},"spec":` + claim + `}]}`, `{"replicas":3}`, `{"updateStrategy":{"type":"OnDelete"}}`},
 		[]string{`{"replicas":0}`, `{"replicas":1}`, `{"replicas":3}`, `{"updateStrategy":{"type":"RollingUpdate","rollingUpdate":{"partition":1}}}`},
 	},
 	{
@@ -45,6 +47,13 @@ var workloads = []struct {
 	},
 }
 
+// The forms of what stands beside each workload.
+var (
+	serviceForms = inSpec(`{}`, `{"clusterIP":"None"}`, `{"clusterIP":"None","ports":null}`, `{"publishNotReadyAddresses":true}`,
+		`{"ports":[{"name":"a","port":80,"targetPort":8080},{"name":"b","port":81,"targetPort":"unknown"}]}`)
+	budgetForms = inSpec(`{"minAvailable":1}`, `{"minAvailable":"50%"}`, `{"maxUnavailable":1}`, `{"maxUnavailable":"50%"}`)
+)
+
 // testCluster is a whole cluster, and what has happened to its pods since the last operation.
 type testCluster struct {
 	*sim.World
@@ -53,7 +62,7 @@ type testCluster struct {
 
 func startCluster(w *sim.World) *testCluster {
 	c := &testCluster{World: w}
-	must(cluster.Start(w))
+	must(cluster.Start(w)).EndJobs(endByImage)
 	w.Observe(func(e sim.Event) {
 		if change, ok := e.Fact.(sim.Change); ok && change.Kind == kind.Pod && change.Op == sim.Added {
 			c.podEvents = append(c.podEvents, "+"+change.Object().GetName())
@@ -64,17 +73,45 @@ func startCluster(w *sim.World) *testCluster {
 	return c
 }
 
-// operate draws an operation from the cluster's own state, and lets the cluster settle after it.
+// surround creates a Service and a disruption budget for the pods to come.
+func (c *testCluster) surround(d *dice) (description string) {
+	const named = `{"metadata":{"name":"w","namespace":"default","labels":{"tier":"front"}}}`
+	service, budget := pick(d, serviceForms...), pick(d, budgetForms...)
+	c.apply(sim.Write(sim.VerbCreate, decode(kind.Service, []byte(`{"spec":{"selector":{"app":"a"},"ports":[{"port":80}]}}`), named, service)),
+		sim.Write(sim.VerbCreate, decode(kind.DisruptionBudget, []byte(`{"spec":{"selector":{"matchLabels":{"app":"a"}}}}`), named, budget)))
+	return "beside " + service + " " + budget
+}
+
+// apply sends requests, and lets the cluster settle after them.
+func (c *testCluster) apply(requests ...sim.Request) {
+	c.podEvents = nil
+	for _, r := range requests {
+		must(c.Do(tester, r))
+	}
+	if !c.Settle(time.Minute, time.Hour) {
+		panic(fmt.Sprint("the cluster did not settle: ", c.Err()))
+	}
+}
+
+// operate draws an operation from the cluster's own state, and applies it.
 func (c *testCluster) operate(d *dice, seed int) (description string, ordered bool) {
-	w := workloads[seed%len(workloads)]
+	if seed%(len(workloads)+1) == len(workloads) {
+		return c.operateOnJob(d), false
+	}
+	w := workloads[seed%(len(workloads)+1)]
 	r := sim.Request{Kind: w.kind, Namespace: metav1.NamespaceDefault, Name: "w"}
 	current := c.Objects().Get(r.Key())
 	pods := c.Objects().List(kind.Pod)
+	claims := sim.Only[*corev1.PersistentVolumeClaim](c.Objects().List(kind.Claim))
 	switch operation := pick(d, "patch", "patch", "patch", "image", "image", "image", "kill", "delete"); {
 	case current == nil:
 		forms := inSpec(pick(d, w.forms...), pick(d, w.forms...), `{"template":{"spec":{"terminationGracePeriodSeconds":5}}}`)
 		r.Verb, r.Object = sim.VerbCreate, decode(w.kind, []byte(`{"metadata":{"name":"w"},"spec":{`+workload+`}}`), forms...)
 		description = strings.Join(forms[:2], " ")
+	case len(claims) > 0 && pick(d, true, false, false):
+		larger := pick(d, claims...).DeepCopy()
+		larger.Spec.Resources.Requests[corev1.ResourceStorage] = *resource.NewQuantity(2*larger.Spec.Resources.Requests.Storage().Value(), resource.BinarySI)
+		r, description = sim.Write(sim.VerbUpdate, larger), larger.Name+" to twice its size"
 	case operation == "delete":
 		r.Verb = sim.VerbDelete
 		r.Delete.PropagationPolicy = new(pick(d, metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan))
@@ -91,11 +128,7 @@ func (c *testCluster) operate(d *dice, seed int) (description string, ordered bo
 		r.Verb, r.PatchType, r.Patch = sim.VerbPatch, types.MergePatchType, []byte(inSpec(patch)[0])
 		description = patch
 	}
-	c.podEvents = nil
-	must(c.Do(tester, r))
-	if !c.Settle(time.Minute, time.Hour) {
-		panic(fmt.Sprint("the cluster did not settle: ", c.Err()))
-	}
+	c.apply(r)
 	// Kubernetes promises an order for an ordered StatefulSet, until the garbage collector takes over.
 	set, isSet := c.Objects().Get(sim.Key{Kind: kind.StatefulSet, Namespace: r.Namespace, Name: "w"}).(*appsv1.StatefulSet)
 	return fmt.Sprint(r.Verb, " ", r.Kind, " ", description), isSet && set.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement
@@ -105,7 +138,7 @@ func (c *testCluster) operate(d *dice, seed int) (description string, ordered bo
 func placeOf(pod *corev1.Pod) string {
 	switch {
 	case pod.Spec.Hostname != "":
-		return pod.Name
+		return pod.Spec.Hostname
 	case pod.Spec.Affinity != nil:
 		return pod.Spec.NodeName
 	}
@@ -114,7 +147,7 @@ func placeOf(pod *corev1.Pod) string {
 
 var (
 	// Where a pod lands, and so its address, is the scheduler's free choice.
-	madeUpSettled = regexp.MustCompile(`(?i)uid$|resourceVersion$|Time(stamp)?$|At$|IP$|\.ip$|nodeName$|hash$|(current|update)Revision$|volumeName$|volumeHandle$`)
+	madeUpSettled = regexp.MustCompile(`(?i)uid$|resourceVersion$|Time(stamp)?$|At$|IP$|\.ip$|nodeName$|hash$|(current|update)Revision$|volumeName$|volumeHandle$|addresses\[0\]$|clusterIPs\[0\]$`)
 	hashedNames   = regexp.MustCompile(`[nN]ame$|message$`)
 	hashInName    = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5,10}\b|pvc-.*`)
 )
@@ -126,7 +159,12 @@ func (c *testCluster) settled() fields {
 		name := o.GetName()
 		switch o := o.(type) {
 		case *corev1.Pod:
-			name = placeOf(o) + o.Spec.Containers[0].Image
+			name = fmt.Sprint(placeOf(o), o.Spec.Containers[0].Image, o.Status.Phase, len(o.OwnerReferences))
+		case *discoveryv1.EndpointSlice:
+			name = fmt.Sprint(o.GenerateName, counts[o.GenerateName])
+			counts[o.GenerateName]++
+			all.add("endpointslice/"+name, comparableSlice(o))
+			continue
 		case *appsv1.Deployment:
 			// Conditions are a set.
 			o = o.DeepCopy()
@@ -149,15 +187,26 @@ func (c *testCluster) settled() fields {
 	return all
 }
 
+// comparableSlice drops the two records of how the real controller happened to batch its writes. Endpoints are a set.
+func comparableSlice(slice *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
+	slice = slice.DeepCopy()
+	slice.Generation = 0
+	delete(slice.Annotations, corev1.EndpointsLastChangeTriggerTime)
+	slices.SortFunc(slice.Endpoints, func(a, b discoveryv1.Endpoint) int { return strings.Compare(a.TargetRef.Name, b.TargetRef.Name) })
+	return slice
+}
+
 func TestControllersAgreeWithTheControlPlane(t *testing.T) {
 	seen := reporter{}
-	sequences := rapid.SliceOfN(diceRolls, operationsPerSequence, operationsPerSequence)
+	sequences := rapid.SliceOfN(diceRolls, operationsPerSequence+1, operationsPerSequence+1)
 	for seed := *firstSeed; seed < *firstSeed+*sequenceCount; seed++ {
 		w, err := realtest.Server(t, envtest.Options{ControlPlane: true}).NewWorld(sim.Options{Seed: uint64(seed)})
 		realtest.Require(t, err)
 		simulated, actual := startCluster(sim.New(sim.Options{Seed: uint64(seed)})), startCluster(w)
-		story := []string{fmt.Sprint("seed ", seed)}
-		for _, roll := range sequences.Example(seed) {
+		rolls := sequences.Example(seed)
+		story := []string{fmt.Sprint("seed ", seed), simulated.surround(new(dice(slices.Clone(rolls[0]))))}
+		actual.surround(new(dice(slices.Clone(rolls[0]))))
+		for _, roll := range rolls[1:] {
 			description, ordered := simulated.operate(new(dice(slices.Clone(roll))), seed)
 			actual.operate(new(dice(slices.Clone(roll))), seed)
 			story = append(story, description)

@@ -23,12 +23,12 @@ func (f fields) dropExternalNamePolicy() {
 
 // knownDifferences is the list in docs/fidelity.md. Each has a request at which one field of the outcome shows it.
 var knownDifferences = []struct {
-	documented            string
-	kind                  *kind.Kind
-	object, status, patch string
-	patchType             types.PatchType
-	field                 string
-	simulated, actual     string
+	documented        string
+	kind              *kind.Kind
+	object, patch     string
+	patchType         types.PatchType
+	field             string
+	simulated, actual string
 }{
 	{
 		documented: "A StatefulSet whose template mounts a volume that it lacks",
@@ -46,11 +46,6 @@ var knownDifferences = []struct {
 		documented: "Server-side apply",
 		kind:       kind.ConfigMap, object: `{}`, patch: `{"apiVersion":"v1","kind":"ConfigMap"}`, patchType: types.ApplyPatchType,
 		field: "error", simulated: "501 ", actual: "422 Invalid", // The real server gets as far as wanting a field manager.
-	},
-	{
-		documented: "A larger size for a bound claim",
-		kind:       kind.Claim, object: `{"spec":` + claim + `}`, status: `{"status":{"phase":"Bound"}}`, patch: `{"spec":{"resources":{"requests":{"storage":"2Gi"}}}}`,
-		field: "error", simulated: "501 ", actual: "403 Forbidden", // The real server gets as far as wanting a class that allows it.
 	},
 	{
 		documented: "The watch event of a Service that becomes an ExternalName",
@@ -73,10 +68,7 @@ func TestEachKnownDifferenceIsRealAndDocumented(t *testing.T) {
 				request := sim.Write(sim.VerbCreate, decode(d.kind, []byte(d.object), `{"metadata":{"name":"a","namespace":"default"}}`))
 				must(s.Do(tester, request))
 				request.Verb, request.Object, request.PatchType = sim.VerbPatch, nil, cmp.Or(d.patchType, types.MergePatchType)
-				if request.Subresource, request.Patch = "status", []byte(d.status); d.status != "" {
-					must(s.Do(tester, request))
-				}
-				request.Subresource, request.Patch = "", []byte(d.patch)
+				request.Patch = []byte(d.patch)
 				if outcome, message := s.send(func() sim.Request { return request }); outcome[d.field] != want {
 					t.Errorf("%s is %q, want %q: %s", d.field, outcome[d.field], want, message)
 				}

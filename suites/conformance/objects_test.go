@@ -16,10 +16,11 @@ type shape struct {
 }
 
 const (
-	podSpec  = `{"containers":[{"name":"main","image":"app:1"}]}`
-	workload = `"selector":{"matchLabels":{"app":"a"}},"template":{"metadata":{"labels":{"app":"a"}},"spec":` + podSpec + `}`
-	claim    = `{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"1Gi"}}}`
-	rules    = `{"rules":[{"verbs":["get"],"apiGroups":[""],"resources":["pods"]}]}`
+	podSpec     = `{"containers":[{"name":"main","image":"app:1"}]}`
+	workload    = `"selector":{"matchLabels":{"app":"a"}},"template":{"metadata":{"labels":{"app":"a"}},"spec":` + podSpec + `}`
+	claim       = `{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"1Gi"}}}`
+	jobTemplate = `"template":{"metadata":{"labels":{"app":"a"}},"spec":{"restartPolicy":"Never","containers":[{"name":"main","image":"app:1"}]}}`
+	rules       = `{"rules":[{"verbs":["get"],"apiGroups":[""],"resources":["pods"]}]}`
 )
 
 var metadataChanges = []string{
@@ -70,13 +71,20 @@ var (
 	replicaChanges = []string{`{"replicas":3}`, `{"replicas":0}`, `{"replicas":-1}`, `{"replicas":null}`}
 	replicaCounts  = []string{`{"replicas":2,"readyReplicas":1}`, `{"observedGeneration":1}`}
 	ruleChanges    = []string{`{"rules":null}`, `{"rules":[{"verbs":["get"],"nonResourceURLs":["/healthz"]}]}`, `{"rules":[{"apiGroups":[""],"resources":["pods"]}]}`, `{"rules":[{"verbs":["get"]}]}`}
+	jobChanges     = inSpec(`{"parallelism":2}`, `{"parallelism":-1}`, `{"completions":3}`, `{"completions":null}`, `{"backoffLimit":0}`, `{"backoffLimit":-1}`,
+		`{"completionMode":"Indexed"}`, `{"completionMode":"Indexed","completions":2,"parallelism":2}`, `{"completions":4,"parallelism":4}`, `{"completionMode":"Odd"}`,
+		`{"suspend":true}`, `{"suspend":true}`, `{"suspend":false}`, `{"activeDeadlineSeconds":60}`, `{"activeDeadlineSeconds":-1}`, `{"ttlSecondsAfterFinished":0}`,
+		`{"manualSelector":true}`, `{"manualSelector":false}`, `{"manualSelector":true,"selector":{"matchLabels":{"app":"a"}}}`, `{"selector":{"matchLabels":{"app":"a"}}}`, `{"selector":null}`,
+		`{"template":{"metadata":{"labels":null}}}`, `{"template":{"metadata":{"labels":{"job-name":"other"}}}}`, `{"template":{"metadata":{"annotations":{"a":"b"}}}}`,
+		`{"template":{"spec":{"restartPolicy":"OnFailure"}}}`, `{"template":{"spec":{"restartPolicy":null}}}`,
+		`{"podReplacementPolicy":"Failed"}`, `{"backoffLimitPerIndex":1}`, `{"managedBy":"example.com/queue"}`)
 	bindingChanges = []string{
 		`{"roleRef":{"name":"other"}}`, `{"roleRef":{"kind":"Role"}}`, `{"subjects":[{"kind":"User","name":"u"}]}`, `{"subjects":[{"kind":"Thing","name":"u"}]}`,
 		`{"subjects":[{"kind":"ServiceAccount","name":"sa","namespace":"default"}]}`, `{"subjects":[{"kind":"ServiceAccount","name":"sa"}]}`,
 	}
 )
 
-var shapes = []shape{
+var shapes = append([]shape{
 	{kind: kind.Namespace, valid: `{}`},
 	{kind: kind.Node, valid: `{}`, changes: inSpec(`{"unschedulable":true}`), statuses: []string{`{"conditions":[{"type":"Ready","status":"True"}]}`, `{"capacity":{"pods":"10"}}`}},
 	{kind: kind.ConfigMap, valid: `{"data":{"k":"v"}}`, changes: []string{`{"data":{"k":"w"}}`, `{"data":null}`, `{"data":{"no good":"v"}}`, `{"immutable":true}`, `{"immutable":false}`, `{"binaryData":{"k":"dg=="}}`}},
@@ -86,7 +94,7 @@ var shapes = []shape{
 	{kind: kind.ClusterRole, valid: rules, changes: ruleChanges},
 	{kind: kind.RoleBinding, valid: `{"roleRef":{"kind":"ClusterRole","name":"r"}}`, changes: bindingChanges},
 	{kind: kind.ClusterRoleBinding, valid: `{"roleRef":{"kind":"ClusterRole","name":"r"}}`, changes: bindingChanges},
-	{kind: kind.StorageClass, valid: `{"provisioner":"example.com/disk"}`, changes: []string{`{"provisioner":"example.com/other"}`, `{"provisioner":""}`, `{"reclaimPolicy":"Retain"}`, `{"parameters":{"a":"b"}}`, `{"volumeBindingMode":"Odd"}`}},
+	{kind: kind.StorageClass, valid: `{"provisioner":"example.com/disk"}`, changes: []string{`{"provisioner":"example.com/other"}`, `{"provisioner":""}`, `{"reclaimPolicy":"Retain"}`, `{"parameters":{"a":"b"}}`, `{"volumeBindingMode":"Odd"}`, `{"allowVolumeExpansion":true}`}},
 	{kind: kind.ControllerRevision, valid: `{"data":{"a":1},"revision":1}`, changes: []string{`{"revision":2}`, `{"revision":-1}`, `{"data":{"a":2}}`}},
 	{
 		kind: kind.Service, valid: `{"spec":{"ports":[{"name":"http","port":80}]}}`,
@@ -97,8 +105,9 @@ var shapes = []shape{
 	},
 	{
 		kind: kind.Claim, valid: `{"spec":` + claim + `}`,
-		changes:  inSpec(`{"volumeName":"v"}`, `{"volumeName":"w"}`, `{"storageClassName":"fast"}`, `{"accessModes":null}`, `{"accessModes":["ReadWriteMany"]}`, `{"resources":{"requests":{"storage":"0"}}}`, `{"resources":{"requests":{"storage":"500Mi"}}}`),
-		statuses: []string{`{"phase":"Bound"}`},
+		changes: inSpec(`{"volumeName":"v"}`, `{"volumeName":"w"}`, `{"storageClassName":"fast"}`, `{"accessModes":null}`, `{"accessModes":["ReadWriteMany"]}`, `{"resources":{"requests":{"storage":"0"}}}`, `{"resources":{"requests":{"storage":"500Mi"}}}`,
+			`{"resources":{"requests":{"storage":"2Gi"}}}`),
+		statuses: []string{`{"phase":"Bound"}`, `{"phase":"Bound","capacity":{"storage":"1Gi"}}`},
 	},
 	{
 		kind: kind.Volume, valid: `{"spec":{"accessModes":["ReadWriteOnce"],"capacity":{"storage":"1Gi"},"hostPath":{"path":"/v"}}}`,
@@ -125,4 +134,36 @@ var shapes = []shape{
 		kind: kind.DaemonSet, valid: `{"spec":{` + workload + `}}`, statuses: []string{`{"numberReady":1}`},
 		changes: workloadChanges(`{"updateStrategy":{"type":"OnDelete"}}`, `{"updateStrategy":{"rollingUpdate":{"maxSurge":1}}}`, `{"updateStrategy":{"rollingUpdate":{"maxSurge":1,"maxUnavailable":0}}}`),
 	},
-}
+	{
+		kind: kind.Job, valid: `{"spec":{` + jobTemplate + `}}`, statuses: []string{`{"active":2,"ready":1}`, `{"active":-1}`, `{"startTime":"2000-01-01T00:00:00Z"}`},
+		changes: slices.Concat(within(`{"spec":{"template":{"spec":`, `}}}`, podSpecChanges), jobChanges, jobChanges),
+	},
+	{
+		kind: kind.DisruptionBudget, valid: `{"spec":{"selector":{"matchLabels":{"app":"a"}}}}`,
+		changes: inSpec(`{"minAvailable":1}`, `{"minAvailable":-1}`, `{"minAvailable":"50%","maxUnavailable":null}`, `{"minAvailable":"half"}`, `{"maxUnavailable":200}`, `{"maxUnavailable":"150%"}`,
+			`{"selector":null}`, `{"selector":{"matchExpressions":[{"key":"a","operator":"Odd"}]}}`, `{"unhealthyPodEvictionPolicy":"AlwaysAllow"}`, `{"unhealthyPodEvictionPolicy":"Odd"}`),
+		statuses: []string{`{"disruptionsAllowed":1,"expectedPods":2}`, `{"currentHealthy":-1}`, `{"conditions":[{"type":"DisruptionAllowed","status":"True"}]}`},
+	},
+	{
+		kind: kind.EndpointSlice, valid: `{"addressType":"IPv4"}`,
+		changes: slices.Concat(
+			[]string{`{"addressType":"IPv6"}`, `{"addressType":"FQDN"}`, `{"addressType":""}`},
+			within(`{"endpoints":[`, `]}`, []string{
+				`{"addresses":["10.0.0.1"]}`, `{"addresses":["10.0.0.2"],"hostname":"a","nodeName":"node-1","conditions":{"ready":true}}`, `{"addresses":["fd00::1"]}`,
+				`{"addresses":["a.example"]}`, `{"addresses":["127.0.0.1"]}`, `{}`, `{"addresses":["10.0.0.1"],"hostname":"No_Good"}`,
+			}),
+			within(`{"ports":[`, `]}`, []string{`{"port":80}`, `{"port":1},{"port":2}`, `{"name":"dns","protocol":"UDP"}`, `{"name":"No_Good"}`, `{"protocol":"Odd"}`})),
+	},
+	{
+		kind: kind.Lease, valid: `{}`,
+		changes: inSpec(`{"holderIdentity":"a","leaseDurationSeconds":15}`, `{"leaseDurationSeconds":0}`, `{"leaseTransitions":1}`, `{"leaseTransitions":-1}`,
+			`{"renewTime":"2000-01-01T00:00:00.000001Z"}`, `{"strategy":"OldestEmulationVersion"}`),
+	},
+	{
+		kind: kind.Event, valid: `{"involvedObject":{"kind":"Pod","namespace":"default","name":"a"},"reason":"Started"}`,
+		changes: []string{
+			`{"count":2,"message":"again"}`, `{"type":"Odd"}`, `{"reason":""}`, `{"involvedObject":{"namespace":"a"}}`, `{"involvedObject":{"namespace":""}}`,
+			`{"eventTime":"2000-01-01T00:00:00.000000Z"}`, `{"eventTime":"2000-01-01T00:00:00.000000Z","reportingComponent":"c","reportingInstance":"i","action":"Start"}`,
+		},
+	},
+}, genericShapes...)

@@ -37,9 +37,10 @@ var (
 	builtIn = []controller{
 		statefulSets, deployments, replicaSets, daemonSets, garbageCollector, namespaces,
 		binder, volumePhases, claimProtection, volumeProtection, scheduler,
+		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, endpointSlices,
 	}
 	// surroundings is what a cloud and a storage driver do. The real pod collector would need a minute of real time.
-	surroundings = []controller{provisioner, reclaimer, loadBalancers, podCollector}
+	surroundings = []controller{provisioner, resizer, reclaimer, loadBalancers, podCollector}
 )
 
 // Start runs every controller or, beside the real ones, those that they lack.

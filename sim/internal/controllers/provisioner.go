@@ -34,8 +34,7 @@ func provision(s session, claim *corev1.PersistentVolumeClaim) error {
 	}
 	// Volumes are made side by side, so the time that each takes is counted from its claim's creation.
 	takes := time.Duration(sim.DeriveSeed(0, string(claim.UID))%4) * time.Second
-	if left := claim.CreationTimestamp.Add(takes).Sub(s.World().Time()); left > 0 {
-		s.queue.addAfter(sim.KeyOf(claim), left)
+	if !s.reached(claim.CreationTimestamp.Add(takes), claim) {
 		return nil
 	}
 	name := "pvc-" + string(claim.UID)

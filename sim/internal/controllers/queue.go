@@ -23,11 +23,12 @@ type queue struct {
 	keys    []sim.Key
 	queued  map[sim.Key]bool
 	backoff map[sim.Key]time.Duration
-	delayed map[sim.Key]bool
+	// delayed holds when each key's timer is due.
+	delayed map[sim.Key]time.Duration
 }
 
 func (q *queue) start(delay time.Duration) {
-	q.keys, q.queued, q.backoff, q.delayed = nil, map[sim.Key]bool{}, map[sim.Key]time.Duration{}, map[sim.Key]bool{}
+	q.keys, q.queued, q.backoff, q.delayed = nil, map[sim.Key]bool{}, map[sim.Key]time.Duration{}, map[sim.Key]time.Duration{}
 	q.actor = q.world.Go(sim.Identity{Name: q.name, Role: sim.Cluster}, func(a *sim.Actor) error {
 		a.Sleep(delay)
 		q.addAll()
@@ -75,15 +76,16 @@ func (q *queue) addEach(objects []kind.Object) {
 
 func (q *queue) addAll() { q.addEach(q.view.List(q.kind)) }
 
-// addAfter keeps one timer a key: otherwise each event during a lasting failure would start a retry loop of its own.
+// addAfter keeps only the earliest timer of a key: otherwise each event during a lasting failure would start a retry loop of its own.
 func (q *queue) addAfter(key sim.Key, delay time.Duration) {
-	if q.delayed[key] {
+	due := q.world.Now() + delay
+	if earlier, set := q.delayed[key]; set && earlier <= due {
 		return
 	}
-	q.delayed[key] = true
+	q.delayed[key] = due
 	actor := q.actor
 	q.world.After(delay, func() {
-		if actor.Alive() {
+		if actor.Alive() && q.delayed[key] == due {
 			delete(q.delayed, key)
 			q.add(key)
 		}

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,7 +35,13 @@ func (s session) updatePart(o kind.Object, subresource string) error {
 	return err
 }
 
-func (s session) delete(o kind.Object) error { return s.deleteWith(o, nil) }
+// delete names a policy, since some kinds orphan their dependents by default. One that the object's finalizers ask for stands.
+func (s session) delete(o kind.Object) error {
+	if finalizers := o.GetFinalizers(); slices.Contains(finalizers, metav1.FinalizerOrphanDependents) || slices.Contains(finalizers, metav1.FinalizerDeleteDependents) {
+		return s.deleteWith(o, nil)
+	}
+	return s.deleteWith(o, new(metav1.DeletePropagationBackground))
+}
 
 func (s session) deleteWith(o kind.Object, policy *metav1.DeletionPropagation) error {
 	r := sim.Deletion(o)
@@ -55,6 +62,15 @@ func (s session) disown(o kind.Object, drop func(metav1.OwnerReference) bool) er
 	o = kind.ShallowCopy(o)
 	o.SetOwnerReferences(slices.DeleteFunc(slices.Clone(o.GetOwnerReferences()), drop))
 	return s.update(o)
+}
+
+// reached reports whether a time has come, and otherwise has the object synced again when it does.
+func (s session) reached(at time.Time, o kind.Object) bool {
+	left := at.Sub(s.World().Time())
+	if left > 0 {
+		s.queue.addAfter(sim.KeyOf(o), left)
+	}
+	return left <= 0
 }
 
 func controlledBy(owner kind.Object) []metav1.OwnerReference {

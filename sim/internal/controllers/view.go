@@ -1,9 +1,13 @@
 package controllers
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -19,6 +23,13 @@ type view struct {
 	podsByNode  *sim.Index
 	// volumesByClaim holds volumes by the claim that they are reserved for, and free ones under "".
 	volumesByClaim *sim.Index
+	podsByLabel    *sim.Index
+	// servicesByLabel holds each Service under one of the labels that it selects.
+	servicesByLabel    *sim.Index
+	slicesByService    *sim.Index
+	budgetsByNamespace *sim.Index
+	// failureStreaks holds, by a Job's UID, the failures of its pods since the last success.
+	failureStreaks map[types.UID]failureStreak
 }
 
 func newView(c *sim.Cache) *view {
@@ -50,10 +61,48 @@ func newView(c *sim.Cache) *view {
 			}
 			return []string{""}
 		}),
+		podsByLabel: c.Index(kind.Pod, func(o kind.Object) []string { return labelTerms(o.GetNamespace(), o.GetLabels()) }),
+		servicesByLabel: c.Index(kind.Service, func(o kind.Object) []string {
+			terms := labelTerms(o.GetNamespace(), o.(*corev1.Service).Spec.Selector)
+			return terms[:min(1, len(terms))]
+		}),
+		slicesByService: c.Index(kind.EndpointSlice, func(o kind.Object) []string {
+			if key, managed := serviceOf(o); managed {
+				return []string{qualified(key.Namespace, key.Name)}
+			}
+			return nil
+		}),
+		budgetsByNamespace: c.Index(kind.DisruptionBudget, func(o kind.Object) []string { return []string{o.GetNamespace()} }),
+		failureStreaks:     map[types.UID]failureStreak{},
 	}
 }
 
 func qualified(namespace, name string) string { return namespace + "/" + name }
+
+func labelTerms(namespace string, set map[string]string) []string {
+	terms := make([]string, 0, len(set))
+	for key, value := range set {
+		terms = append(terms, namespace+"/"+key+"="+value)
+	}
+	slices.Sort(terms)
+	return terms
+}
+
+// podsLabelled returns the pods of a namespace that have all of some labels. It looks only at those with the rarest.
+func (v *view) podsLabelled(namespace string, set map[string]string) []*corev1.Pod {
+	var candidates []kind.Object
+	if len(set) == 0 {
+		candidates = v.List(kind.Pod)
+	} else {
+		rarer := func(a, b string) int { return v.podsByLabel.Count(a) - v.podsByLabel.Count(b) }
+		candidates = v.podsByLabel.Get(slices.MinFunc(labelTerms(namespace, set), rarer))
+	}
+	return slices.DeleteFunc(sim.Only[*corev1.Pod](candidates), func(pod *corev1.Pod) bool { return pod.Namespace != namespace || !hasLabels(pod, set) })
+}
+
+func hasLabels(o kind.Object, set map[string]string) bool {
+	return labels.ValidatedSetSelector(set).Matches(labels.Set(o.GetLabels()))
+}
 
 func (v *view) dependents(o kind.Object) []kind.Object { return v.byOwner.Get(string(o.GetUID())) }
 

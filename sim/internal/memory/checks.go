@@ -3,11 +3,15 @@ package memory
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-var specPath = field.NewPath("spec")
+var (
+	specPath   = field.NewPath("spec")
+	statusPath = field.NewPath("status")
+)
 
 // problems collects what is wrong with an object.
 type problems field.ErrorList
@@ -43,6 +47,15 @@ func (p *problems) notNegative(path *field.Path, n int32) {
 	p.add(validation.ValidateNonnegativeField(int64(n), path)...)
 }
 
+// notNegatives checks the fields below a path, of which some may be unset.
+func (p *problems) notNegatives(path *field.Path, numbers map[string]*int32) {
+	for name, n := range numbers {
+		if n != nil {
+			p.notNegative(path.Child(name), *n)
+		}
+	}
+}
+
 func (p *problems) unique(path *field.Path, value string, seen map[string]bool) {
 	if seen[value] {
 		p.add(field.Duplicate(path, value))
@@ -55,6 +68,11 @@ func oneOf[T ~string](p *problems, path *field.Path, value T, allowed ...T) {
 		p.add(field.NotSupported(path, value, allowed))
 	}
 }
+
+// pathSegmentName is the format of a name that only has to fit into a URL.
+func pathSegmentName(name string, _ bool) []string { return content.IsPathSegmentName(name) }
+
+func isTrue(flag *bool) bool { return flag != nil && *flag }
 
 // orDefault sets a field that holds its zero value.
 func orDefault[T comparable](target *T, value T) {

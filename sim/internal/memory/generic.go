@@ -1,10 +1,80 @@
 package memory
 
-import "github.com/squall/squall/sim/kind"
+import (
+	"net/netip"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// maxCronJobName leaves room for the suffix that its Jobs get.
+const maxCronJobName = 52
+
+const attributesProtection = "kubernetes.io/vac-protection"
 
 // genericRules are those of a kind that has none of its own: only its metadata is checked.
 func genericRules(k *kind.Kind) *rules {
-	r := typedRules[kind.Object]{}.erase()
+	var t typedRules[kind.Object]
+	switch k.Kind {
+	case "CronJob":
+		t.name, t.outdates = cronJobName, specChanged
+	case "ReplicationController", "Ingress", "IngressClass", "NetworkPolicy", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+		"FlowSchema", "PriorityLevelConfiguration", "DeviceClass", "ResourceSlice":
+		t.outdates = specChanged
+	case "PodTemplate", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration":
+		t.outdates = contentChanged
+	case "PriorityClass":
+		t.outdates = func(_, _ kind.Object) bool { return false }
+	case "CSIDriver":
+		t.admit = countFromZero
+	case "VolumeAttributesClass":
+		t.admit = protectAttributes
+	case "Endpoints", "LimitRange", "RuntimeClass":
+		t.createsOnUpdate = true
+	case "IPAddress":
+		t.name = addressName
+	case "CertificateSigningRequest":
+		t.name = pathSegmentName
+	}
+	r := t.erase()
 	r.sample = k.New()
 	return r
+}
+
+// contentChanged is specChanged for a kind that keeps its fields at the top level.
+func contentChanged(o, old kind.Object) bool {
+	o = kind.ShallowCopy(o)
+	copyPart(o, old, metadataPart)
+	return !kind.Same(o.(kind.Message), old.(kind.Message))
+}
+
+// countFromZero counts generations for a kind that is created with none.
+func countFromZero(_ *Server, o, old kind.Object) error {
+	if old != nil && specChanged(o, old) {
+		o.SetGeneration(old.GetGeneration() + 1)
+	}
+	return nil
+}
+
+func protectAttributes(_ *Server, class, old kind.Object) error {
+	if old == nil {
+		protect(class, attributesProtection)
+	}
+	return nil
+}
+
+func cronJobName(name string, prefix bool) []string {
+	if len(name) > maxCronJobName && !prefix {
+		return []string{utilvalidation.MaxLenError(maxCronJobName)}
+	}
+	return validation.NameIsDNSSubdomain(name, prefix)
+}
+
+func addressName(name string, _ bool) []string {
+	if ip, err := netip.ParseAddr(name); err != nil || ip.String() != name {
+		return []string{"must be an IP address in its canonical form"}
+	}
+	return nil
 }

@@ -5,26 +5,25 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 var serviceAccountRules = typedRules[*corev1.ServiceAccount]{}
 
 var roleRules = typedRules[*rbacv1.Role]{
-	name:            rbacName,
+	name:            pathSegmentName,
 	createsOnUpdate: true,
 	validate:        func(role, _ *rbacv1.Role) field.ErrorList { return validateRules(role.Rules, true) },
 }
 
 var clusterRoleRules = typedRules[*rbacv1.ClusterRole]{
-	name:            rbacName,
+	name:            pathSegmentName,
 	createsOnUpdate: true,
 	validate:        func(role, _ *rbacv1.ClusterRole) field.ErrorList { return validateRules(role.Rules, false) },
 }
 
 var roleBindingRules = typedRules[*rbacv1.RoleBinding]{
-	name:            rbacName,
+	name:            pathSegmentName,
 	createsOnUpdate: true,
 	defaults:        func(b *rbacv1.RoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
 	validate: func(b, old *rbacv1.RoleBinding) field.ErrorList {
@@ -33,15 +32,13 @@ var roleBindingRules = typedRules[*rbacv1.RoleBinding]{
 }
 
 var clusterRoleBindingRules = typedRules[*rbacv1.ClusterRoleBinding]{
-	name:            rbacName,
+	name:            pathSegmentName,
 	createsOnUpdate: true,
 	defaults:        func(b *rbacv1.ClusterRoleBinding) { defaultBinding(&b.RoleRef, b.Subjects) },
 	validate: func(b, old *rbacv1.ClusterRoleBinding) field.ErrorList {
 		return validateBinding(b.RoleRef, old != nil && old.RoleRef != b.RoleRef, b.Subjects, "ClusterRole")
 	},
 }
-
-func rbacName(name string, _ bool) []string { return content.IsPathSegmentName(name) }
 
 func validateRules(rules []rbacv1.PolicyRule, namespaced bool) field.ErrorList {
 	var p problems

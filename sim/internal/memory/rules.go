@@ -88,6 +88,7 @@ var rulesByKind = byKind(
 	roleRules.erase(), roleBindingRules.erase(), clusterRoleRules.erase(), clusterRoleBindingRules.erase(),
 	serviceRules.erase(), podRules.erase(),
 	statefulSetRules.erase(), deploymentRules.erase(), daemonSetRules.erase(), replicaSetRules.erase(), revisionRules.erase(),
+	jobRules.erase(), budgetRules.erase(), endpointSliceRules.erase(), leaseRules.erase(), eventRules.erase(),
 )
 
 func byKind(list ...*rules) map[*kind.Kind]*rules {

@@ -37,13 +37,11 @@ func patch(o kind.Object, how types.PatchType, body string) sim.Request {
 
 func TestWhatIsNotImplementedSaysSo(t *testing.T) {
 	w := start(t)
-	pod, claim := simtest.Create(w, simtest.Pod("a")), simtest.Create(w, simtest.Claim("a"))
-	w.Must(through("status", patch(claim, types.MergePatchType, `{"status":{"phase":"Bound"}}`)))
+	pod := simtest.Create(w, simtest.Pod("a"))
 	for name, r := range map[string]sim.Request{
-		"apply":     patch(pod, types.ApplyPatchType, "{}"),
-		"log":       through("log", simtest.On(sim.VerbGet, pod)),
-		"eviction":  through("eviction", simtest.On(sim.VerbCreate, pod)),
-		"expansion": patch(claim, types.MergePatchType, `{"spec":{"resources":{"requests":{"storage":"2Gi"}}}}`),
+		"apply":    patch(pod, types.ApplyPatchType, "{}"),
+		"log":      through("log", simtest.On(sim.VerbGet, pod)),
+		"eviction": through("eviction", simtest.On(sim.VerbCreate, pod)),
 	} {
 		simtest.Refused(t, name, w.Try(r), simtest.IsNotImplemented)
 	}

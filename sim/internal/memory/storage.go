@@ -1,11 +1,13 @@
 package memory
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -85,10 +87,7 @@ var claimRules = typedRules[*corev1.PersistentVolumeClaim]{
 
 func admitClaim(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
 	if old != nil {
-		if old.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) > 0 {
-			return sim.NotImplemented("volume expansion")
-		}
-		return nil
+		return admitExpansion(s, claim, old)
 	}
 	protect(claim, kind.ClaimProtection)
 	// Of several default classes the newest wins, and then the first by name.
@@ -102,6 +101,25 @@ func admitClaim(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
 	return nil
 }
 
+func admitExpansion(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
+	// Kubernetes asks the class last, so an invalid claim is refused as invalid.
+	if growth(claim, old) <= 0 || len(validateClaim(claim, old)) > 0 || len(validateMetadataUpdate(claim, old)) > 0 {
+		return nil
+	}
+	if name := old.Spec.StorageClassName; name != nil {
+		class, found := s.Get(sim.Key{Kind: kind.StorageClass, Name: *name}).(*storagev1.StorageClass)
+		if found && isTrue(class.AllowVolumeExpansion) {
+			return nil
+		}
+	}
+	return apierrors.NewForbidden(kind.Claim.GroupResource(), claim.Name,
+		errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"))
+}
+
+func growth(claim, old *corev1.PersistentVolumeClaim) int {
+	return claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage())
+}
+
 func validateClaim(claim, old *corev1.PersistentVolumeClaim) field.ErrorList {
 	var p problems
 	p.accessModes(claim.Spec.AccessModes)
@@ -113,9 +131,15 @@ func validateClaim(claim, old *corev1.PersistentVolumeClaim) field.ErrorList {
 	before := old.Spec
 	orDefault(&before.VolumeName, claim.Spec.VolumeName)
 	orDefault(&before.StorageClassName, claim.Spec.StorageClassName)
-	// A bound claim may ask for less again, down to just above what it has.
-	if old.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(*old.Status.Capacity.Storage()) > 0 {
-		before.Resources.Requests = claim.Spec.Resources.Requests
+	size := *claim.Spec.Resources.Requests.Storage()
+	if old.Status.Phase == corev1.ClaimBound {
+		before.Resources.Requests = maps.Clone(before.Resources.Requests)
+		before.Resources.Requests[corev1.ResourceStorage] = size
+		before.VolumeAttributesClassName = claim.Spec.VolumeAttributesClassName
+	}
+	// A claim may ask for less again, down to just above what it has.
+	if growth(claim, old) < 0 && size.Cmp(*old.Status.Capacity.Storage()) <= 0 {
+		p.add(field.Forbidden(specPath.Child("resources", "requests", "storage"), "field can not be less than status.capacity"))
 	}
 	if !kind.Same(&claim.Spec, &before) {
 		p.add(field.Forbidden(specPath, "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"))

@@ -122,11 +122,7 @@ func countTemplates(_ *Server, set, old *appsv1.DaemonSet) error {
 
 // counts checks the numbers that workloads share. A kind that lacks one passes nil.
 func (p *problems) counts(replicas, historyLimit *int32, minReadySeconds int32) {
-	for name, n := range map[string]*int32{"replicas": replicas, "revisionHistoryLimit": historyLimit, "minReadySeconds": &minReadySeconds} {
-		if n != nil {
-			p.notNegative(specPath.Child(name), *n)
-		}
-	}
+	p.notNegatives(specPath, map[string]*int32{"replicas": replicas, "revisionHistoryLimit": historyLimit, "minReadySeconds": &minReadySeconds})
 }
 
 var revisionRules = typedRules[*appsv1.ControllerRevision]{
@@ -159,16 +155,21 @@ func (p *problems) selectedTemplate(selector *metav1.LabelSelector, template *co
 	if template.Spec.ActiveDeadlineSeconds != nil {
 		p.add(field.Forbidden(path.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds is not supported in a workload's template"))
 	}
+	if selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+		p.add(field.Invalid(specPath.Child("selector"), selector, "empty selector is invalid"))
+	}
+	p.selects(selector, template)
+}
+
+func (p *problems) selects(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	switch {
 	case selector == nil:
 		p.add(field.Required(specPath.Child("selector"), ""))
 	case err != nil:
 		p.add(field.Invalid(specPath.Child("selector"), selector, "invalid label selector"))
-	case parsed.Empty():
-		p.add(field.Invalid(specPath.Child("selector"), selector, "empty selector is invalid"))
 	case !parsed.Matches(labels.Set(template.Labels)):
-		p.add(field.Invalid(path.Child("metadata", "labels"), template.Labels, "`selector` does not match template `labels`"))
+		p.add(field.Invalid(specPath.Child("template", "metadata", "labels"), template.Labels, "`selector` does not match template `labels`"))
 	}
 }
 

@@ -31,6 +31,7 @@ const crashAfter = time.Second
 type container struct {
 	pod    *podWorker
 	status corev1.ContainerStatus
+	init   bool
 	// runsToCompletion is true of an init container that is not a sidecar.
 	runsToCompletion bool
 	// startedBefore counts starts before the node last booted too, and startedHere does not.
@@ -54,7 +55,7 @@ func (p *podWorker) recall(pod *corev1.Pod, init bool) []*container {
 	}
 	containers := make([]*container, len(specs))
 	for i := range specs {
-		c := &container{pod: p, runsToCompletion: init && specs[i].RestartPolicy == nil}
+		c := &container{pod: p, init: init, runsToCompletion: init && specs[i].RestartPolicy == nil}
 		c.status = corev1.ContainerStatus{Name: specs[i].Name, Image: specs[i].Image}
 		c.wait("ContainerCreating", "")
 		if len(p.inits) > 0 || init {
@@ -152,7 +153,11 @@ func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
 		delay := time.Duration(probe.InitialDelaySeconds) * time.Second
 		c.readyAt = p.after(delay, delay+time.Duration(probe.PeriodSeconds)*time.Second)
 	}
-	if program := p.node.runtime.Program(spec); program != nil {
+	program := p.node.runtime.Program(spec)
+	if program == nil && !c.init && madeByJob(pod) {
+		program = endAfter(p.node.runtime.EndJob(pod))
+	}
+	if program != nil {
 		c.process = p.actor.GoAs(sim.Identity{Name: pod.Name + "/" + spec.Name, Role: sim.Workload}, func(a *sim.Actor) error { return program(a, pod) })
 		c.process.OnExit(func(err error) {
 			c.exit = &err

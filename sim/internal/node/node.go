@@ -21,6 +21,8 @@ type Program func(a *sim.Actor, pod *corev1.Pod) error
 type Runtime struct {
 	// Program finds a container's program. Nil means one that does nothing until it is stopped.
 	Program func(c *corev1.Container) Program
+	// EndJob says how a container with no program ends in a Job's pod.
+	EndJob  func(pod *corev1.Pod) (after time.Duration, succeeds bool)
 	Crashes []*Crash
 }
 

@@ -80,6 +80,9 @@ func (p *podWorker) pass(pod *corev1.Pod) error {
 	case pod.DeletionTimestamp != nil:
 		return p.terminate(pod)
 	case kind.PodFinished(pod):
+		for _, sidecar := range p.inits {
+			sidecar.kill()
+		}
 		return nil
 	}
 	if p.sandboxAt == never {
@@ -136,6 +139,9 @@ func (p *podWorker) terminate(pod *corev1.Pod) error {
 	}
 	for _, c := range all {
 		c.kill()
+	}
+	if madeByJob(pod) && !kind.PodFinished(pod) {
+		return p.reportStopped(pod) // The change wakes this worker again.
 	}
 	if grace == 0 {
 		return nil // Only finalizers hold the pod now.

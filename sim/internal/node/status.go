@@ -2,6 +2,7 @@ package node
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,18 +27,33 @@ func (p *podWorker) report(pod *corev1.Pod) error {
 	ready := all(p.containers, func(c *container) bool { return c.status.Ready })
 	status.Phase = p.phase(pod.Status.Phase)
 	kind.SetPodCondition(&status, condition(corev1.PodInitialized, initialised, "ContainersNotInitialized"), now)
-	kind.SetPodCondition(&status, condition(corev1.PodReady, ready, "ContainersNotReady"), now)
-	kind.SetPodCondition(&status, condition(corev1.ContainersReady, ready, "ContainersNotReady"), now)
+	setReadiness(&status, ready, now)
 	if kind.Same(&status, &pod.Status) {
 		return nil
 	}
 	routine := onlyFailsAgain(p.inits, pod.Status.InitContainerStatuses) && onlyFailsAgain(p.containers, pod.Status.ContainerStatuses)
+	return p.writeStatus(pod, status, routine)
+}
+
+func (p *podWorker) writeStatus(pod *corev1.Pod, status corev1.PodStatus, routine bool) error {
 	pod = kind.ShallowCopy(pod)
 	pod.Status = status
 	r := sim.Write(sim.VerbUpdate, pod)
 	r.Subresource, r.Routine = "status", routine
 	_, err := p.actor.Do(r)
 	return err
+}
+
+func setReadiness(status *corev1.PodStatus, ready bool, now time.Time) {
+	whyNot := "ContainersNotReady"
+	switch status.Phase {
+	case corev1.PodSucceeded:
+		whyNot = "PodCompleted"
+	case corev1.PodFailed:
+		whyNot = "PodFailed"
+	}
+	kind.SetPodCondition(status, condition(corev1.PodReady, ready, whyNot), now)
+	kind.SetPodCondition(status, condition(corev1.ContainersReady, ready, whyNot), now)
 }
 
 // onlyFailsAgain reports whether every container that has changed is in a crash loop at its slowest.

@@ -27,6 +27,14 @@ func (s *Store) GenerateName(w *sim.World, r sim.Request) string {
 }
 
 // NewUID returns a seeded UID for a new object.
-func NewUID(w *sim.World, o kind.Object) types.UID {
-	return w.Rand("uid/" + kind.Of(o).Resource + "/" + o.GetNamespace() + "/" + o.GetName()).UID()
+func NewUID(w *sim.World, o kind.Object) types.UID { return uids(w, o).UID() }
+
+// NextUID returns what [NewUID] will, without using it up.
+func NextUID(w *sim.World, o kind.Object) types.UID {
+	stream := *uids(w, o)
+	return stream.UID()
+}
+
+func uids(w *sim.World, o kind.Object) *sim.Rand {
+	return w.Rand("uid/" + kind.Of(o).Resource + "/" + o.GetNamespace() + "/" + o.GetName())
 }

@@ -1,0 +1,174 @@
+package memory
+
+import (
+	"fmt"
+	"maps"
+	"math"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim/internal/store"
+	"github.com/squall/squall/sim/kind"
+)
+
+// The labels that a Job's pods had before they got a prefix, and still have too.
+const (
+	legacyJobNameLabel = "job-name"
+	legacyJobUIDLabel  = "controller-uid"
+)
+
+var jobRules = typedRules[*batchv1.Job]{
+	outdates: specChanged,
+	defaults: defaultJob,
+	admit:    admitJob,
+	validate: func(job, old *batchv1.Job) field.ErrorList {
+		var p problems
+		p.jobCounts(job)
+		p.jobTemplate(&job.Spec)
+		if !*job.Spec.ManualSelector {
+			p.generatedSelector(job, old)
+		}
+		if old != nil {
+			p.jobUpdate(&job.Spec, old)
+		}
+		return p.list()
+	},
+	admitStatus: func(_ *Server, job, _ *batchv1.Job) field.ErrorList {
+		inheritLabels(job)
+		var p problems
+		s := &job.Status
+		p.notNegatives(statusPath, map[string]*int32{"active": &s.Active, "succeeded": &s.Succeeded, "failed": &s.Failed, "ready": s.Ready, "terminating": s.Terminating})
+		return p.list()
+	},
+}
+
+func defaultJob(job *batchv1.Job) {
+	spec := &job.Spec
+	if spec.Parallelism == nil {
+		orNew(&spec.Completions, 1)
+	}
+	if spec.BackoffLimitPerIndex != nil {
+		orNew(&spec.BackoffLimit, math.MaxInt32)
+	}
+	if spec.PodFailurePolicy != nil {
+		orNew(&spec.PodReplacementPolicy, batchv1.Failed)
+	}
+	orNew(&spec.Parallelism, 1)
+	orNew(&spec.BackoffLimit, 6)
+	orNew(&spec.PodReplacementPolicy, batchv1.TerminatingOrFailed)
+	orNew(&spec.CompletionMode, batchv1.NonIndexedCompletion)
+	orNew(&spec.Suspend, false)
+	orNew(&spec.ManualSelector, false)
+	defaultPodSpec(&spec.Template.Spec)
+}
+
+func admitJob(s *Server, job, old *batchv1.Job) error {
+	if spec := &job.Spec; old == nil && !*spec.ManualSelector {
+		uid := string(store.NextUID(s.world, job))
+		spec.Template.Labels = labels.Merge(generatedLabels(job.Name, uid), spec.Template.Labels)
+		var selector metav1.LabelSelector
+		if spec.Selector != nil {
+			selector = *spec.Selector
+		}
+		selector.MatchLabels = labels.Merge(labels.Set{batchv1.ControllerUidLabel: uid}, selector.MatchLabels)
+		spec.Selector = &selector
+		// Only here is the UID known, so only here can a label that names another one be told.
+		if given := spec.Template.Labels[batchv1.ControllerUidLabel]; given != uid {
+			path := specPath.Child("template", "metadata", "labels").Key(batchv1.ControllerUidLabel)
+			return invalid(kind.Job, job.Name, field.ErrorList{field.Invalid(path, given, fmt.Sprintf("must be '%s'", uid))})
+		}
+	}
+	inheritLabels(job)
+	return nil
+}
+
+// inheritLabels gives a Job with no labels those of its pods, the generated ones included.
+func inheritLabels(job *batchv1.Job) {
+	if len(job.Labels) == 0 {
+		job.Labels = maps.Clone(job.Spec.Template.Labels)
+	}
+}
+
+func generatedLabels(name, uid string) labels.Set {
+	return labels.Set{batchv1.JobNameLabel: name, legacyJobNameLabel: name, batchv1.ControllerUidLabel: uid, legacyJobUIDLabel: uid}
+}
+
+func (p *problems) generatedSelector(job, old *batchv1.Job) {
+	given, uid := job.Spec.Template.Labels, job.Spec.Template.Labels[batchv1.ControllerUidLabel]
+	if old != nil {
+		uid = string(old.UID)
+	}
+	wanted := generatedLabels(job.Name, uid)
+	for key, value := range wanted {
+		if given[key] != value {
+			p.add(field.Invalid(specPath.Child("template", "metadata", "labels").Key(key), given[key], fmt.Sprintf("must be '%s'", value)))
+		}
+	}
+	if selector, err := metav1.LabelSelectorAsSelector(job.Spec.Selector); err == nil && !selector.Matches(wanted) {
+		p.add(field.Invalid(specPath.Child("selector"), job.Spec.Selector, "`selector` not auto-generated"))
+	}
+}
+
+func (p *problems) jobCounts(job *batchv1.Job) {
+	spec := &job.Spec
+	p.notNegatives(specPath, map[string]*int32{
+		"parallelism": spec.Parallelism, "completions": spec.Completions, "backoffLimit": spec.BackoffLimit,
+		"backoffLimitPerIndex": spec.BackoffLimitPerIndex, "ttlSecondsAfterFinished": spec.TTLSecondsAfterFinished,
+	})
+	if spec.ActiveDeadlineSeconds != nil {
+		p.add(apivalidation.ValidateNonnegativeField(*spec.ActiveDeadlineSeconds, specPath.Child("activeDeadlineSeconds"))...)
+	}
+	oneOf(p, specPath.Child("completionMode"), *spec.CompletionMode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion)
+	oneOf(p, specPath.Child("podReplacementPolicy"), *spec.PodReplacementPolicy, batchv1.Failed, batchv1.TerminatingOrFailed)
+	switch indexed := *spec.CompletionMode == batchv1.IndexedCompletion; {
+	case !indexed && spec.BackoffLimitPerIndex != nil:
+		p.add(field.Invalid(specPath.Child("backoffLimitPerIndex"), *spec.BackoffLimitPerIndex, "requires indexed completion mode"))
+	case indexed && spec.Completions == nil:
+		p.add(field.Required(specPath.Child("completions"), "when completion mode is Indexed"))
+	case indexed && *spec.Completions > 0:
+		// The last pod's host name is the longest.
+		p.format(metadataPath.Child("name"), fmt.Sprint(job.Name, "-", *spec.Completions-1), validation.IsDNS1123Label)
+	}
+}
+
+func (p *problems) jobTemplate(spec *batchv1.JobSpec) {
+	path, template := specPath.Child("template"), &spec.Template
+	p.add(metavalidation.ValidateLabels(template.Labels, path.Child("labels"))...)
+	p.add(apivalidation.ValidateAnnotations(template.Annotations, path.Child("annotations"))...)
+	p.podSpec(path.Child("spec"), &template.Spec)
+	oneOf(p, path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
+	p.selects(spec.Selector, template)
+}
+
+func (p *problems) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
+	before, template := &old.Spec, old.Spec.Template
+	// Until a suspended Job first starts, a queue may still decide where its pods go.
+	if *before.Suspend && old.Status.StartTime == nil {
+		to, from := &template.Spec, &spec.Template.Spec
+		to.NodeSelector, to.Affinity, to.Tolerations, to.SchedulingGates = from.NodeSelector, from.Affinity, from.Tolerations, from.SchedulingGates
+		template.Labels, template.Annotations = spec.Template.Labels, spec.Template.Annotations
+	}
+	elastic := *spec.CompletionMode == batchv1.IndexedCompletion && equality.Semantic.DeepEqual(spec.Completions, spec.Parallelism)
+	for name, same := range map[string]bool{
+		"template":             kind.Same(&spec.Template, &template),
+		"selector":             spec.Selector != nil && kind.Same(spec.Selector, before.Selector),
+		"completions":          elastic || equality.Semantic.DeepEqual(spec.Completions, before.Completions),
+		"completionMode":       *spec.CompletionMode == *before.CompletionMode,
+		"backoffLimitPerIndex": equality.Semantic.DeepEqual(spec.BackoffLimitPerIndex, before.BackoffLimitPerIndex),
+		"managedBy":            equality.Semantic.DeepEqual(spec.ManagedBy, before.ManagedBy),
+		"podFailurePolicy":     equality.Semantic.DeepEqual(spec.PodFailurePolicy, before.PodFailurePolicy),
+		"successPolicy":        equality.Semantic.DeepEqual(spec.SuccessPolicy, before.SuccessPolicy),
+	} {
+		if !same {
+			p.add(field.Invalid(specPath.Child(name), field.OmitValueType{}, apivalidation.FieldImmutableErrorMsg))
+		}
+	}
+}
