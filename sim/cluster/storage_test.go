@@ -5,9 +5,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/simtest"
+	"github.com/squall/squall/sim/kind"
 )
 
 func mounting(claim string) *corev1.Pod {
@@ -43,4 +45,19 @@ func TestStorageInUseIsProtected(t *testing.T) {
 	simtest.Sequence(t, "claim and volume kept while in use", []bool{w.Has(claim), w.Has(volume)}, true, true)
 	send(w, sim.Deletion(pod))
 	simtest.Sequence(t, "claim and volume kept afterwards", []bool{w.Has(claim), w.Has(volume)}, false, false)
+}
+
+func TestAVolumeGrowsBeforeItsClaimSaysSo(t *testing.T) {
+	w, _ := start(t, 1)
+	claim := settled(w, simtest.Claim("data"))
+	w.Objects().Subscribe(kind.Claim, func(c sim.Change) {
+		if said, has := c.New.(*corev1.PersistentVolumeClaim).Status.Capacity, simtest.All[*corev1.PersistentVolume](w)[0].Spec.Capacity; said.Storage().Cmp(*has.Storage()) > 0 {
+			t.Errorf("the claim says %s of a volume of %s", said.Storage(), has.Storage())
+		}
+	})
+	claim = change(w, claim, func(c *corev1.PersistentVolumeClaim) {
+		c.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("3Gi")
+	})
+	simtest.Equal(t, "capacity", claim.Status.Capacity.Storage().String(), "3Gi")
+	simtest.Equal(t, "conditions", len(claim.Status.Conditions), 0)
 }

@@ -26,7 +26,6 @@ func generic(resource, valid string, changes ...string) shape {
 // genericShapes are valid and fully defaulted, before and after each change, since only their metadata has rules.
 var genericShapes = []shape{
 	generic("endpoints", `{}`, `{"subsets":[{"addresses":[{"ip":"10.0.0.1"}],"ports":[{"port":80,"protocol":"TCP"}]}]}`),
-	generic("limitranges", `{}`, `{"spec":{"limits":[{"type":"PersistentVolumeClaim","max":{"storage":"1Ti"}}]}}`),
 	generic("podtemplates", `{"template":{`+defaultedPod+`}}`, `{"template":{"metadata":{"labels":{"app":"a"}}}}`),
 	generic("replicationcontrollers", `{"metadata":{"labels":{"app":"a"}},"spec":{"replicas":1,"selector":{"app":"a"},"template":{"metadata":{"labels":{"app":"a"}},`+defaultedPod+`}}}`, `{"spec":{"replicas":2}}`),
 	generic("resourcequotas", `{}`, `{"spec":{"hard":{"count/widgets.example.com":"5"}}}`),

@@ -1,0 +1,36 @@
+package cluster_test
+
+import (
+	"testing"
+	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/simtest"
+)
+
+func TestABudgetFollowsItsPodsAndForgetsAnEvictionThatNeverCame(t *testing.T) {
+	w, _ := start(t, 1)
+	web := settled(w, simtest.Deployment("web", 3))
+	budget := settled(w, &policyv1.PodDisruptionBudget{
+		ObjectMeta: simtest.Meta("web"), Spec: policyv1.PodDisruptionBudgetSpec{Selector: web.Spec.Selector, MinAvailable: new(intstr.FromString("50%"))},
+	})
+	counts := func() []int32 {
+		s := simtest.Current(w, budget).Status
+		return []int32{s.ExpectedPods, s.DesiredHealthy, s.CurrentHealthy, s.DisruptionsAllowed}
+	}
+	simtest.Sequence(t, "expected, desired, healthy and allowed", counts(), 3, 2, 3, 1)
+
+	granted := sim.Write(sim.VerbUpdate, simtest.With(budget, func(b *policyv1.PodDisruptionBudget) {
+		b.Status.DisruptedPods = map[string]metav1.Time{pods(w)[0].Name: metav1.NewTime(w.Time())}
+	}))
+	granted.Subresource = "status"
+	w.Must(granted)
+	w.RunFor(time.Minute)
+	simtest.Sequence(t, "with an eviction granted", counts(), 3, 2, 2, 0)
+	w.Quiesce()
+	simtest.Sequence(t, "once it has lapsed", counts(), 3, 2, 3, 1)
+}
