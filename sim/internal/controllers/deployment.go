@@ -18,6 +18,7 @@ import (
 const (
 	revisionAnnotation  = "deployment.kubernetes.io/revision"
 	revisionsAnnotation = "deployment.kubernetes.io/revision-history"
+	desiredAnnotation   = "deployment.kubernetes.io/desired-replicas"
 )
 
 var deployments = controller{
@@ -65,7 +66,7 @@ func syncDeployment(s session, d *appsv1.Deployment) error {
 	}
 	switch {
 	case terminating(d):
-	case d.Spec.Paused:
+	case d.Spec.Paused || r.rescaled(sets):
 		err = r.scaleOnly(sets)
 	case d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
 		err = r.recreate()
@@ -80,8 +81,22 @@ func revisionNumber(set *appsv1.ReplicaSet) int {
 	return n
 }
 
+func withReplicas(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
+	return slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool { return *set.Spec.Replicas == 0 })
+}
+
+// rescaled reports whether the one running ReplicaSet has yet to follow a new scale, which comes before a new template.
+func (r *rollout) rescaled(sets []*appsv1.ReplicaSet) bool {
+	running, wanted := withReplicas(sets), *r.d.Spec.Replicas
+	if len(running) != 1 || *running[0].Spec.Replicas == wanted {
+		return false
+	}
+	recorded, err := strconv.Atoi(running[0].Annotations[desiredAnnotation])
+	return err == nil && recorded != int(wanted)
+}
+
 func (r *rollout) scaleOnly(sets []*appsv1.ReplicaSet) error {
-	running := slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool { return *set.Spec.Replicas == 0 })
+	running := withReplicas(sets)
 	if len(running) == 0 && len(sets) > 0 {
 		running = sets[len(sets)-1:]
 	}
@@ -159,7 +174,7 @@ func (r *rollout) pace() (surge, unavailable int32) {
 // withScale returns a ReplicaSet's annotations with the Deployment's present scale on record.
 func (r *rollout) withScale(annotations map[string]string) map[string]string {
 	surge, _ := r.pace()
-	annotations = with(annotations, "deployment.kubernetes.io/desired-replicas", strconv.Itoa(int(*r.d.Spec.Replicas)))
+	annotations = with(annotations, desiredAnnotation, strconv.Itoa(int(*r.d.Spec.Replicas)))
 	annotations["deployment.kubernetes.io/max-replicas"] = strconv.Itoa(int(*r.d.Spec.Replicas + surge))
 	return annotations
 }

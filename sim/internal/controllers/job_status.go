@@ -165,7 +165,7 @@ func setJobCondition(job *batchv1.Job, c batchv1.JobCondition, now metav1.Time) 
 	c.LastProbeTime, c.LastTransitionTime = now, now
 	conditions := job.Status.Conditions
 	if i := slices.IndexFunc(conditions, func(old batchv1.JobCondition) bool { return old.Type == c.Type }); i < 0 {
-		job.Status.Conditions = append(conditions, c)
+		job.Status.Conditions = append(job.Status.Conditions, c)
 	} else if conditions[i].Status != c.Status {
 		conditions[i] = c
 	}
