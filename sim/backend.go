@@ -115,6 +115,15 @@ func (r Request) Key() Key {
 	return Key{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
+// CheckPatchType refuses a type of patch that the request's kind does not take.
+func (r Request) CheckPatchType() error {
+	// A strategic merge needs a Go type to say how each list merges.
+	if t := r.PatchType; t == types.ApplyPatchType || t == types.MergePatchType || t == types.JSONPatchType || (t == types.StrategicMergePatchType && !r.Kind.IsCustom()) {
+		return nil
+	}
+	return apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, "patch", r.Kind.GroupResource(), r.Name, "", 0, false)
+}
+
 func (r Request) String() string {
 	text := string(r.Verb) + " " + r.Kind.Resource
 	if r.Name != "" {

@@ -126,6 +126,10 @@ func (w *World) step(deadline time.Duration) bool {
 	if !w.advance(next.at) {
 		return true
 	}
+	// While the clock waited, something outside may have set an earlier timer, or stopped this one.
+	if next, ok = w.timers.next(); !ok || next.at > w.now {
+		return true
+	}
 	w.timers.pop()
 	next.timer.ticket = 0
 	w.charge(next.timer.actor)

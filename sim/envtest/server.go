@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	ctrlenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -85,6 +86,8 @@ func Start(o Options) (_ *Server, err error) {
 	}
 	api.Configure().
 		Set("service-cluster-ip-range", "10.152.0.0/16").
+		// Otherwise it waits a minute for open connections before it stops.
+		Set("shutdown-send-retry-after", "true").
 		// No controller runs that would take the taint off again.
 		Append("disable-admission-plugins", "TaintNodesByCondition")
 	config, err := s.environment.Start()
@@ -110,6 +113,8 @@ func isSystem(o kind.Object) bool {
 		return o.Name == metav1.NamespacePublic || o.Name == corev1.NamespaceNodeLease
 	case *corev1.Service:
 		return o.Namespace == metav1.NamespaceDefault && o.Name == "kubernetes"
+	case *networkingv1.ServiceCIDR:
+		return o.Name == "kubernetes"
 	case *corev1.ConfigMap:
 		return o.Namespace == metav1.NamespaceSystem && (o.Name == "extension-apiserver-authentication" || o.Name == "kube-apiserver-legacy-service-account-token-tracking")
 	}
@@ -127,8 +132,6 @@ func isBookkeeping(o kind.Object) bool {
 		return strings.HasPrefix(writer, "kube-")
 	case kind.Namespace:
 		return false
-	case kind.Named("servicecidr"):
-		return o.GetName() == "kubernetes"
 	default:
 		return writer == "kube-apiserver" || strings.HasPrefix(writer, "api-priority-and-fairness-")
 	}

@@ -68,7 +68,9 @@ func bothSides(t *testing.T, seed uint64) (simulated, actual *side) {
 var (
 	madeUpPaths  = regexp.MustCompile(`clusterIP|odePort$|Time$`)
 	madeUpValues = regexp.MustCompile(`^[\d.TZ:-]+$`)
-	dryRunPaths  = regexp.MustCompile(`metadata\.uid$`)
+	// The envtest backend does not translate the UID in a Job's generated labels.
+	jobUIDPaths, anyUID = regexp.MustCompile(`controller-uid$`), regexp.MustCompile(`^[\da-f-]{36}$`)
+	dryRunPaths         = regexp.MustCompile(`metadata\.uid$`)
 )
 
 // send returns all that a request leads to. UIDs, names, resource versions and the times in metadata need
@@ -92,6 +94,7 @@ func (s *side) send(build func() sim.Request) (outcome fields, message string) {
 	for i, c := range s.changes {
 		outcome.add(fmt.Sprintf("event[%d].%s", i, c.Op), c.Object())
 	}
+	outcome.hide(jobUIDPaths, anyUID)
 	if outcome.hide(madeUpPaths, madeUpValues); r.DryRun {
 		outcome.hide(dryRunPaths, regexp.MustCompile(`.+`))
 	}

@@ -1,7 +1,7 @@
 package conformance
 
 import (
-	"cmp"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -23,12 +23,11 @@ func (f fields) dropExternalNamePolicy() {
 
 // knownDifferences is the list in docs/fidelity.md. Each has a request at which one field of the outcome shows it.
 var knownDifferences = []struct {
-	documented            string
-	kind                  *kind.Kind
-	object, status, patch string
-	patchType             types.PatchType
-	field                 string
-	simulated, actual     string
+	documented        string
+	kind              *kind.Kind
+	object, patch     string
+	field             string
+	simulated, actual string
 }{
 	{
 		documented: "A StatefulSet whose template mounts a volume that it lacks",
@@ -43,9 +42,9 @@ var knownDifferences = []struct {
 		field: "error", actual: "422 Invalid",
 	},
 	{
-		documented: "A larger size for a bound claim",
-		kind:       kind.Claim, object: `{"spec":` + claim + `}`, status: `{"status":{"phase":"Bound"}}`, patch: `{"spec":{"resources":{"requests":{"storage":"2Gi"}}}}`,
-		field: "error", simulated: "501 ", actual: "403 Forbidden", // The real server gets as far as wanting a class that allows it.
+		documented: "The defaults of a kind that is only stored, such as a NetworkPolicy's `policyTypes`",
+		kind:       kind.Named("networkpolicy"), object: `{}`, patch: `{}`,
+		field: "answer.spec.policyTypes[0]", actual: "Ingress",
 	},
 	{
 		documented: "The watch event of a Service that becomes an ExternalName",
@@ -55,27 +54,57 @@ var knownDifferences = []struct {
 }
 
 func TestEachKnownDifferenceIsRealAndDocumented(t *testing.T) {
-	page := string(must(os.ReadFile("../../docs/fidelity.md")))
 	for _, d := range knownDifferences {
 		t.Run(d.documented, func(t *testing.T) {
-			if !strings.Contains(page, "| "+d.documented+" |") {
-				t.Error("docs/fidelity.md does not list it")
-			}
+			mustBeDocumented(t, d.documented)
 			simulated, actual := bothSides(t, 1)
 			defer actual.Close()
 			defer simulated.Close()
 			for s, want := range map[*side]string{simulated: d.simulated, actual: d.actual} {
 				request := sim.Write(sim.VerbCreate, decode(d.kind, []byte(d.object), `{"metadata":{"name":"a","namespace":"default"}}`))
 				must(s.Do(tester, request))
-				request.Verb, request.Object, request.PatchType = sim.VerbPatch, nil, cmp.Or(d.patchType, types.MergePatchType)
-				if request.Subresource, request.Patch = "status", []byte(d.status); d.status != "" {
-					must(s.Do(tester, request))
-				}
-				request.Subresource, request.Patch = "", []byte(d.patch)
+				request.Verb, request.Object, request.PatchType = sim.VerbPatch, nil, types.MergePatchType
+				request.Patch = []byte(d.patch)
 				if outcome, message := s.send(func() sim.Request { return request }); outcome[d.field] != want {
 					t.Errorf("%s is %q, want %q: %s", d.field, outcome[d.field], want, message)
 				}
 			}
 		})
+	}
+}
+
+func mustBeDocumented(t *testing.T, difference string) {
+	if !strings.Contains(string(must(os.ReadFile("../../docs/fidelity.md"))), "| "+difference+" |") {
+		t.Errorf("docs/fidelity.md does not list %q", difference)
+	}
+}
+
+// Each of these has a request whose answer holds some text on one side only.
+func TestEachKnownDifferenceOverHTTPIsRealAndDocumented(t *testing.T) {
+	simulated, actual, done := bothClients(t, 1)
+	defer done()
+	get := func(path, accept string) httpRequest {
+		return httpRequest{method: http.MethodGet, path: path, accept: accept}
+	}
+	for _, d := range []struct {
+		documented string
+		request    httpRequest
+		text       string
+		only       *client
+	}{
+		{"An object that nobody has applied to", get("/api/v1/namespaces/default", asJSON), "managedFields", actual},
+		{
+			"A new or deleted CustomResourceDefinition",
+			httpRequest{http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?dryRun=All", asJSON, asJSON, gadgetDefinition}, "Established", simulated,
+		},
+		{"OpenAPI documents, and the APIs that [the limits](limits.md#kubernetes) name", get("/openapi/v3", asJSON), "does not implement", simulated},
+		{"A request for a Table, or for aggregated discovery", get("/api/v1/namespaces", asJSON+";as=Table;g=meta.k8s.io;v=v1,"+asJSON), "columnDefinitions", actual},
+	} {
+		mustBeDocumented(t, d.documented)
+		for _, c := range []*client{simulated, actual} {
+			if _, body := c.send(d.request); strings.Contains(string(body), d.text) != (c == d.only) {
+				t.Errorf("%s: %q should be in one side's answer only: %.300s", d.documented, d.text, body)
+			}
+		}
 	}
 }

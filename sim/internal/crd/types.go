@@ -7,7 +7,11 @@ import (
 )
 
 // metadataSchema says how the parts of metadata merge, which no definition says itself.
-const metadataSchema = `{"type":"object","x-kubernetes-preserve-unknown-fields":true,"properties":{
+const metadataSchema = `{"type":"object","properties":{
+"name":{"type":"string"},"generateName":{"type":"string"},"namespace":{"type":"string"},"selfLink":{"type":"string"},"uid":{"type":"string"},
+"resourceVersion":{"type":"string"},"generation":{"type":"integer"},"deletionGracePeriodSeconds":{"type":"integer"},
+"creationTimestamp":{"type":"string","nullable":true},"deletionTimestamp":{"type":"string","nullable":true},
+"managedFields":{"type":"array","items":{"type":"object","x-kubernetes-preserve-unknown-fields":true}},
 "labels":{"type":"object","additionalProperties":{"type":"string"}},
 "annotations":{"type":"object","additionalProperties":{"type":"string"}},
 "finalizers":{"type":"array","x-kubernetes-list-type":"set","items":{"type":"string"}},

@@ -3,7 +3,6 @@ package crd
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -117,12 +116,13 @@ func store(o *kind.Custom, t tree) {
 func (v *Version) Coerce(o *kind.Custom, strict bool) error {
 	t := open(o)
 	unknown := pruning.PruneWithOptions(t, v.schema, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: strict})
-	if len(unknown) > 0 {
-		return apierrors.NewBadRequest(fmt.Sprintf("strict decoding error: unknown field %q", strings.Join(unknown, `", "`)))
-	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(t, v.schema)
-	if problem := objectmeta.Coerce(nil, t, v.schema, false, false); problem != nil {
+	problem, inMetadata := objectmeta.CoerceWithOptions(nil, t, v.schema, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: strict})
+	if problem != nil {
 		return apierrors.NewBadRequest(problem.Error())
+	}
+	if unknown = slices.Sorted(slices.Values(append(unknown, inMetadata...))); len(unknown) > 0 {
+		return apierrors.NewBadRequest(`strict decoding error: unknown field "` + strings.Join(unknown, `", "`) + `"`)
 	}
 	defaulting.Default(t, v.schema)
 	o.APIVersion, o.Kind = v.APIVersion, v.Kind

@@ -32,7 +32,7 @@ func New(w *sim.World) *Door {
 
 // Serve answers as an actor: each call takes time, and faults can strike it. A watch keeps the actor until it ends.
 func (d *Door) Serve(x *Exchange, a *sim.Actor) {
-	(&call{Door: d, Exchange: x, actor: a}).serve()
+	(&call{Door: d, Exchange: x, actor: a, by: a.Identity()}).serve()
 	x.End(nil)
 }
 
@@ -50,7 +50,7 @@ func (d *Door) ServeAtOnce(x *Exchange, by sim.Identity) (stop func()) {
 type call struct {
 	*Door
 	*Exchange
-	// actor is nil for a call that is served at once, in the name of by.
+	// actor is nil for a call that is served at once.
 	actor *sim.Actor
 	by    sim.Identity
 	stop  func()

@@ -34,6 +34,12 @@ func (c *call) readWrite(r sim.Request) (_ sim.Request, err error) {
 		return r, apierrors.NewMethodNotSupported(c.kind.GroupResource(), c.method)
 	case len(c.body) > maxBody:
 		return r, apierrors.NewRequestEntityTooLargeError(fmt.Sprint("limit is ", maxBody))
+	case r.Verb == sim.VerbPatch:
+		if r.PatchType = types.PatchType(c.contentType()); r.CheckPatchType() != nil {
+			return r, r.CheckPatchType()
+		}
+	case r.Verb != sim.VerbDelete && !c.canDecode():
+		return r, c.unsupported()
 	}
 	if problems := metavalidation.ValidateUpdateOptions(&options); len(problems) > 0 {
 		return r, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "Options"}, "", problems)
@@ -48,7 +54,7 @@ func (c *call) readWrite(r sim.Request) (_ sim.Request, err error) {
 		}
 		r.DryRun, r.Delete.TypeMeta = r.DryRun || len(r.Delete.DryRun) > 0, metav1.TypeMeta{}
 	case sim.VerbPatch:
-		if r.PatchType, r.Patch, r.Force = types.PatchType(c.contentType()), c.body, query.Get("force") == "true"; c.version == newEvents {
+		if r.Patch, r.Force = c.body, query.Get("force") == "true"; c.version == newEvents {
 			r.Patch, err = oldEventPatch(r)
 		}
 	default:
@@ -68,11 +74,13 @@ func (c *call) contentType() string {
 	return mediaType
 }
 
+func (c *call) canDecode() bool {
+	t := c.contentType()
+	return t == "" || t == runtime.ContentTypeJSON || t == runtime.ContentTypeYAML || (t == runtime.ContentTypeProtobuf && !c.kind.IsCustom())
+}
+
 func (c *call) readObject(strict bool) (kind.Object, error) {
 	wanted, o := c.bodyOf()
-	if _, custom := o.(*kind.Custom); custom && c.contentType() == runtime.ContentTypeProtobuf {
-		return nil, c.unsupported()
-	}
 	given, err := c.decode(o.(decodable), strict)
 	switch {
 	case err != nil:
@@ -135,7 +143,8 @@ func (c *call) deleteCollection(deletion sim.Request) error {
 	if err != nil {
 		return err
 	}
-	found, err := c.do(r)
+	// The server lists from storage here, so no fault of a cache applies.
+	found, err := c.world.Do(c.by, r)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,6 +30,11 @@ func (s *Server) create(r *request) (kind.Object, error) {
 	if r.Object.GetResourceVersion() != "" && r.Verb == sim.VerbCreate {
 		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
 	}
+	// It is drawn even for a request that is then refused, as the backend on a real server must.
+	generated := ""
+	if r.Object.GetName() == "" && r.Object.GetGenerateName() != "" {
+		generated = s.GenerateName(s.world, r.Request)
+	}
 	if err := s.checkOpen(r); err != nil {
 		return nil, err
 	}
@@ -39,10 +45,11 @@ func (s *Server) create(r *request) (kind.Object, error) {
 	} else if mutated != nil {
 		o = r.asNew(mutated)
 	}
-	if o.GetName() == "" && o.GetGenerateName() != "" {
-		o.SetName(s.GenerateName(s.world, sim.Write(sim.VerbCreate, o)))
+	if o.GetName() == "" && o.GetGenerateName() != r.Object.GetGenerateName() {
+		generated = s.GenerateName(s.world, sim.Write(sim.VerbCreate, o))
 	}
-	r.Name = o.GetName()
+	r.Name = cmp.Or(o.GetName(), generated)
+	o.SetName(r.Name)
 	s.attribute(r, sent, o)
 	if o.SetCreationTimestamp(metav1.NewTime(s.world.Time())); rules.generations {
 		o.SetGeneration(1)

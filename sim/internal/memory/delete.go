@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,7 +51,7 @@ func (s *Server) delete(r *request) (kind.Object, error) {
 		o.SetDeletionTimestamp(new(metav1.NewTime(old.GetDeletionTimestamp().Add(time.Duration(grace-*pending) * time.Second))))
 		o.SetDeletionGracePeriodSeconds(&grace)
 	}
-	o.SetFinalizers(finalizersFor(old.GetFinalizers(), r.Delete))
+	o.SetFinalizers(finalizersFor(old.GetFinalizers(), propagationFor(old, r.Delete)))
 	// A pod is marked first, even when it can go at once.
 	if pending := old.GetDeletionGracePeriodSeconds(); r.Kind == kind.Pod && readyToGo(o) && !r.DryRun && (pending == nil || *pending > 0) {
 		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: old, New: o})
@@ -148,4 +149,18 @@ func readyToGo(o kind.Object) bool {
 	}
 	grace := o.GetDeletionGracePeriodSeconds()
 	return o.GetDeletionTimestamp() != nil && len(o.GetFinalizers()) == 0 && (grace == nil || *grace == 0)
+}
+
+// propagationFor applies what a few kinds make of a deletion's policy.
+func propagationFor(o kind.Object, options metav1.DeleteOptions) metav1.DeleteOptions {
+	unsaid := options.PropagationPolicy == nil && options.OrphanDependents == nil //nolint:staticcheck // Old clients still send it.
+	switch o.(type) {
+	case *corev1.Event:
+		return metav1.DeleteOptions{} // The garbage collector leaves events alone.
+	case *batchv1.Job, *corev1.ReplicationController:
+		if unsaid && !slices.Contains(o.GetFinalizers(), metav1.FinalizerDeleteDependents) {
+			options.PropagationPolicy = new(metav1.DeletePropagationOrphan)
+		}
+	}
+	return options
 }

@@ -1,20 +1,15 @@
 package memory
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 var nodeRules = typedRules[*corev1.Node]{
 	defaults: defaultNode,
-	admitStatus: func(_ *Server, node, _ *corev1.Node) field.ErrorList {
-		defaultNode(node)
-		return nil
-	},
 }
 
 func defaultNode(node *corev1.Node) {
@@ -24,12 +19,10 @@ func defaultNode(node *corev1.Node) {
 }
 
 var namespaceRules = typedRules[*corev1.Namespace]{
-	name: validation.ValidateNamespaceName,
+	name:     validation.ValidateNamespaceName,
+	defaults: labelWithName,
 	admit: func(_ *Server, namespace, old *corev1.Namespace) error {
-		labels := map[string]string{}
-		maps.Copy(labels, namespace.Labels)
-		labels[corev1.LabelMetadataName] = namespace.Name
-		namespace.Labels = labels
+		labelWithName(namespace) // A generated name is known only now.
 		orDefault(&namespace.Status.Phase, corev1.NamespaceActive)
 		switch {
 		case old != nil:
@@ -40,4 +33,10 @@ var namespaceRules = typedRules[*corev1.Namespace]{
 		}
 		return nil
 	},
+}
+
+func labelWithName(namespace *corev1.Namespace) {
+	if namespace.Name != "" {
+		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: namespace.Name})
+	}
 }

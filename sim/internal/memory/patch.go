@@ -24,10 +24,8 @@ func checkPatchOptions(r *request) error {
 	if r.Verb != sim.VerbPatch {
 		return nil
 	}
-	// A strategic merge needs a Go type to say how each list merges.
-	known := r.applies() || r.PatchType == types.MergePatchType || r.PatchType == types.JSONPatchType || (r.PatchType == types.StrategicMergePatchType && !r.Kind.IsCustom())
-	if !known {
-		return apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, "patch", r.Kind.GroupResource(), r.Name, "", 0, false)
+	if err := r.CheckPatchType(); err != nil {
+		return err
 	}
 	options := metav1.PatchOptions{FieldManager: r.Manager}
 	if r.Force {

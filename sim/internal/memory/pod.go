@@ -14,7 +14,6 @@ var podRules = typedRules[*corev1.Pod]{
 	defaults: func(pod *corev1.Pod) {
 		defaultPodSpec(&pod.Spec)
 		orNew(&pod.Spec.EnableServiceLinks, corev1.DefaultEnableServiceLinks)
-		orDefault(&pod.Status.Phase, corev1.PodPending)
 	},
 	admit: admitPod,
 	admitStatus: func(_ *Server, pod, old *corev1.Pod) field.ErrorList {

@@ -28,7 +28,7 @@ func admitPod(_ *Server, pod, old *corev1.Pod) error {
 	requestLimits(spec.InitContainers)
 	requestLimits(spec.Containers)
 	if old == nil {
-		pod.Status.QOSClass = qosClass(slices.Concat(spec.InitContainers, spec.Containers))
+		pod.Status.Phase, pod.Status.QOSClass = corev1.PodPending, qosClass(slices.Concat(spec.InitContainers, spec.Containers))
 	}
 	return nil
 }

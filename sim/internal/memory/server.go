@@ -70,17 +70,15 @@ func (s *Server) Do(sent sim.Request) (response sim.Response, err error) {
 }
 
 func (s *Server) serve(r *request) (kind.Object, error) {
-	if r.Object != nil {
-		if err := cmp.Or(r.adoptNamespace(), r.coerce(r.Object)); err != nil {
-			return nil, err
-		}
+	view, err := viewOf(r)
+	if err == nil && r.Object != nil {
+		err = cmp.Or(r.adoptNamespace(), r.coerce(r.Object))
+	}
+	if err != nil {
+		return nil, err
 	}
 	if r.Verb == sim.VerbCreate && r.Subresource == "" {
 		return s.create(r)
-	}
-	view, err := viewOf(r)
-	if err != nil {
-		return nil, err
 	}
 	if r.Name == "" {
 		return nil, apierrors.NewBadRequest("resource name may not be empty")

@@ -129,7 +129,9 @@ func validateService(s, old *corev1.Service) field.ErrorList {
 		corev1.ServiceTypeClusterIP, corev1.ServiceTypeExternalName, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
 	switch {
 	case !hasClusterIP(s):
-		p.required(specPath.Child("externalName"), s.Spec.ExternalName)
+		if p.required(specPath.Child("externalName"), s.Spec.ExternalName); s.Spec.ClusterIP != "" {
+			p.add(field.Forbidden(specPath.Child("clusterIPs"), "may not be set for ExternalName services"))
+		}
 	case headless && hasNodePorts(s):
 		p.add(field.Invalid(specPath.Child("clusterIPs").Index(0), s.Spec.ClusterIP, fmt.Sprintf("may not be set to 'None' for %s services", s.Spec.Type)))
 	case !headless && len(s.Spec.Ports) == 0:

@@ -66,8 +66,9 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 
 // nextState returns the object that a body makes of the old one, with its defaults.
 func (s *Server) nextState(r *request, view view, body kind.Object) (kind.Object, error) {
-	if r.Kind == kind.Service && r.Subresource == "status" && kind.Of(body) == r.Kind {
-		r.rules.defaults(body) // Those of its status go by the spec that was sent with it.
+	// These have defaults in their status, and a Service's go by the spec that was sent with it.
+	if k := kind.Of(body); r.Subresource == "status" && k == r.Kind && (k == kind.Service || k == kind.Node || k == kind.Claim || k == kind.Volume) {
+		r.rules.defaults(body)
 	}
 	o, err := view.write(s, r, body)
 	if err != nil {
@@ -113,7 +114,7 @@ func checkIdentity(r *request) error {
 		return err
 	}
 	body, old := r.Object, r.old
-	if scale, ok := body.(*autoscalingv1.Scale); ok && scale.Spec.Replicas < 0 {
+	if scale, ok := body.(*autoscalingv1.Scale); ok && scale.Spec.Replicas < 0 && r.version == nil {
 		return apierrors.NewInvalid(autoscalingv1.SchemeGroupVersion.WithKind("Scale").GroupKind(), r.Name,
 			validation.ValidateNonnegativeField(int64(scale.Spec.Replicas), specPath.Child("replicas")))
 	}

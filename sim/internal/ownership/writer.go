@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"encoding/json"
+	"net/http"
 	"slices"
 	"time"
 
@@ -66,6 +67,9 @@ func (w Writer) Apply(live kind.Object, before Entries, configuration *unstructu
 	if err != nil {
 		return nil, apierrors.NewInternalError(err)
 	}
+	if w.scalesUnowned(before) && w.Custom != nil {
+		return nil, failure("failed to create manager for existing fields: nobody owns the replicas") // Kubernetes fails at this too.
+	}
 	if w.scalesUnowned(before) && w.replicas(live) != 0 {
 		owned, _ := fieldpath.NewSet(w.replicasPath()).ToJSON() // It holds only field names.
 		before = append(slices.Clip(before), metav1.ManagedFieldsEntry{
@@ -75,11 +79,16 @@ func (w Writer) Apply(live kind.Object, before Entries, configuration *unstructu
 	}
 	result, err := manager.Apply(w.given(live, before), configuration, w.Manager, force)
 	if _, isStatus := err.(apierrors.APIStatus); err != nil && !isStatus { //nolint:errorlint // A wrapped one would not be sent as it is.
-		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: 500, Message: err.Error()}}
+		return nil, failure(err.Error())
 	} else if err != nil {
 		return nil, err
 	}
 	merged := result.(metav1.Object)
 	merged.SetManagedFields(Restamp(merged.GetManagedFields(), before, w.At))
 	return json.Marshal(result)
+}
+
+// failure is an error with no reason, as the real server gives for a configuration that does not fit.
+func failure(message string) error {
+	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: http.StatusInternalServerError, Message: message}}
 }
