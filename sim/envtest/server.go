@@ -91,7 +91,8 @@ func Start(o Options) (_ *Server, err error) {
 		// No controller runs that would take the taint off again.
 		Append("disable-admission-plugins", "TaintNodesByCondition")
 	config, err := s.environment.Start()
-	if err != nil {
+	// envtest makes certificates for webhooks that it is not given, outside the workspace.
+	if err = errors.Join(err, s.environment.WebhookInstallOptions.Cleanup()); err != nil {
 		return nil, err
 	}
 	if s.remote, err = connect(config, isSystem); err != nil {

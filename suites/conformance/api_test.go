@@ -128,7 +128,9 @@ func TestAPIAgreesWithEnvtest(t *testing.T) {
 			ours, ourMessage := simulated.send(build(simulated))
 			theirs, theirMessage := actual.send(build(actual))
 			outcomes[theirs["error"]]++
-			theirs.dropExternalNamePolicy()
+			if theirs.dropExternalNamePolicy(); actual.listsAManagerTwice() {
+				break
+			}
 			if differences := ours.differences(theirs); len(differences) > 0 {
 				seen.report(t, strings.Join(append(story, text), "\n"), append(differences, "simulated: "+ourMessage, "real: "+theirMessage))
 				break

@@ -1,8 +1,10 @@
 package conformance
 
 import (
+	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,11 +14,38 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// dropExternalNamePolicy is the one known difference that the random requests meet.
+// dropExternalNamePolicy leaves out a known difference that the random requests meet.
 func (f fields) dropExternalNamePolicy() {
 	for path, value := range f {
 		if spec, ok := strings.CutSuffix(path, ".type"); ok && value == "ExternalName" && strings.HasPrefix(path, "event") {
 			delete(f, spec+".internalTrafficPolicy")
+		}
+	}
+}
+
+// listsAManagerTwice recognises another. From then on the real server forgets one of the two entries.
+func (s *side) listsAManagerTwice() bool {
+	return slices.ContainsFunc(s.changes, func(c sim.Change) bool {
+		entries, distinct := c.Object().GetManagedFields(), map[string]bool{}
+		for _, e := range entries {
+			distinct[fmt.Sprint(e.Manager, e.Operation, e.APIVersion, e.Subresource)] = true
+		}
+		return len(distinct) < len(entries)
+	})
+}
+
+func TestOnlyTheRealServerListsAManagerTwice(t *testing.T) {
+	mustBeDocumented(t, "A write of a scale that leaves the replicas with an earlier updater")
+	simulated, actual := bothSides(t, 1)
+	defer actual.Close()
+	defer simulated.Close()
+	for _, s := range []*side{simulated, actual} {
+		r := sim.Write(sim.VerbCreate, decode(kind.Deployment, []byte(`{"metadata":{"name":"a","namespace":"default"},"spec":{`+workload+`}}`)))
+		must(s.Do(tester, r))
+		r.Verb, r.Object, r.Subresource, r.Manager, r.PatchType = sim.VerbPatch, nil, "scale", "other", types.ApplyPatchType
+		r.Patch = []byte(`{"apiVersion":"autoscaling/v1","kind":"Scale","metadata":{"name":"a"},"spec":{"replicas":1}}`)
+		if must(s.Do(tester, r)); s.listsAManagerTwice() != (s == actual) {
+			t.Errorf("real: %v, but listed twice: %v", s == actual, s.listsAManagerTwice())
 		}
 	}
 }

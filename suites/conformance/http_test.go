@@ -3,6 +3,7 @@ package conformance
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -35,6 +36,7 @@ const (
 	asJSON     = runtime.ContentTypeJSON
 	asProtobuf = runtime.ContentTypeProtobuf
 	asMetadata = ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+	streamed   = "&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true"
 )
 
 var codecs = func() serializer.CodecFactory {
@@ -97,7 +99,11 @@ func (c *client) open(r httpRequest) *http.Response {
 	request := must(http.NewRequest(r.method, strings.TrimSuffix(c.config.Host, "/")+path, bytes.NewReader(body)))
 	request.Header.Set("Accept", r.accept)
 	request.Header.Set("Content-Type", r.contentType)
-	return must(c.http.Do(request))
+	response, err := c.http.Do(request)
+	if err != nil {
+		panic(fmt.Sprintf("%+v: %v", r, err))
+	}
+	return response
 }
 
 var (
@@ -140,8 +146,16 @@ func (c *client) send(r httpRequest) (outcome fields, body []byte) {
 	return outcome.normalise(), body
 }
 
+// streams reports whether a server can stream a list. The real one cannot on an etcd as old as conda-forge's.
+func (c *client) streams(path string) bool {
+	var event metav1.WatchEvent
+	response := c.open(httpRequest{method: http.MethodGet, path: path + "?watch=true" + streamed, accept: asJSON})
+	must(0, errors.Join(json.NewDecoder(response.Body).Decode(&event), response.Body.Close()))
+	return event.Type != "ERROR"
+}
+
 // events reads a watch up to the event of the object named "z".
-func events(response *http.Response) fields {
+func events(response *http.Response, withBookmark bool) fields {
 	defer func() { must(0, response.Body.Close()) }()
 	mediaType := response.Header.Get("Content-Type")
 	all := fields{"code": fmt.Sprint(response.StatusCode), "type": mediaType}
@@ -154,7 +168,7 @@ func events(response *http.Response) fields {
 			break
 		}
 		// When the other bookmarks come is a server's free choice.
-		if event.Type != "BOOKMARK" || bytes.Contains(event.Object.Raw, []byte(metav1.InitialEventsAnnotationKey)) {
+		if event.Type != "BOOKMARK" || (withBookmark && bytes.Contains(event.Object.Raw, []byte(metav1.InitialEventsAnnotationKey))) {
 			all[fmt.Sprintf("event[%d] is", i)] = event.Type
 			all.addBody(fmt.Sprintf("event[%d]", i), event.Object.Raw)
 			i++
@@ -172,7 +186,7 @@ func drawHTTP(d *dice, c collection) httpRequest {
 	switch pick(d, "create", "create", "create", "create", "update", "patch", "patch", "delete", "get", "list", "list", "list", "next", "next", "sweep", "other") {
 	case "create":
 		r.method, r.path, r.body = http.MethodPost, c.path+options, pick(d, body, body, body, body, patchedJSON(body, `{"unknown":1}`), patchedJSON(body, `{"kind":"Secret"}`), "{")
-		if r.contentType = pick(d, asJSON, asJSON, asProtobuf, runtime.ContentTypeYAML, "text/html"); r.body != body && r.contentType == asProtobuf {
+		if r.contentType = pick(d, asJSON, asJSON, asProtobuf, runtime.ContentTypeYAML, "text/html"); r.contentType == asProtobuf && (r.body != body || strings.Contains(body, "Widget")) {
 			r.contentType = asJSON
 		}
 	case "update":
@@ -222,11 +236,17 @@ func TestHTTPAgreesWithEnvtest(t *testing.T) {
 			return httpRequest{http.MethodPost, c.path, asJSON, asJSON, patchedJSON(c.body, `{"metadata":{"name":"`+name+`","labels":{"tier":"front"}}}`)}
 		}
 		agreed := compare(create("a")) && compare(httpRequest{method: http.MethodGet, path: c.path, accept: asJSON})
+		// Where it cannot, a classic watch has to give the same events, less the bookmark after the first.
+		streams := actual.streams(c.path)
 		var watches [][2]*http.Response
-		for _, query := range []string{"", "&resourceVersion=VERSION&labelSelector=tier%3Dfront", "&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true"} {
+		for _, query := range []string{"", "&resourceVersion=VERSION&labelSelector=tier%3Dfront", streamed} {
 			for _, accept := range []string{asJSON, asProtobuf + "," + asJSON, asJSON + asMetadata, asProtobuf + asMetadata} {
 				r := httpRequest{method: http.MethodGet, path: c.path + "?watch=true" + query, accept: accept}
-				watches = append(watches, [2]*http.Response{simulated.open(r), actual.open(r)})
+				ours := simulated.open(r)
+				if !streams {
+					r.path = strings.TrimSuffix(r.path, streamed)
+				}
+				watches = append(watches, [2]*http.Response{ours, actual.open(r)})
 			}
 		}
 		for _, roll := range rolls[1:] {
@@ -234,7 +254,7 @@ func TestHTTPAgreesWithEnvtest(t *testing.T) {
 		}
 		compare(create("z"))
 		for _, pair := range watches {
-			if differences := events(pair[0]).differences(events(pair[1])); agreed && len(differences) > 0 {
+			if differences := events(pair[0], streams).differences(events(pair[1], streams)); agreed && len(differences) > 0 {
 				seen.report(t, fmt.Sprint("seed ", seed, "\nthe watch ", pair[1].Request.URL.RequestURI(), " as ", pair[1].Request.Header.Get("Accept")), differences)
 			}
 		}

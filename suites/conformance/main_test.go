@@ -87,7 +87,7 @@ type reporter map[string]bool
 func (seen reporter) report(t *testing.T, context string, differences []string) {
 	t.Helper()
 	sort := details.ReplaceAllString(differences[0], "")
-	if strings.HasPrefix(sort, "error") {
+	if strings.HasPrefix(sort, "error") || strings.HasPrefix(sort, "code") {
 		sort = differences[0] + context[strings.LastIndex(context, "\n")+1:][:12]
 	}
 	if !seen[sort] {

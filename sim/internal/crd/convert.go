@@ -30,14 +30,22 @@ func (d *Definition) Read(stored kind.Object, as *Version) (kind.Object, error) 
 	return d.Convert(o, as.APIVersion)
 }
 
-// Convert returns an object in another version. The result may be the object itself.
+// Convert returns an object in another version, with that version's defaults. The result may be the object itself.
 func (d *Definition) Convert(from kind.Object, apiVersion string) (kind.Object, error) {
+	o, err := d.Translate(from, apiVersion)
+	if err != nil || o == from {
+		return o, err
+	}
+	return o, d.versions[apiVersion].Coerce(o.(*kind.Custom), false)
+}
+
+// Translate is [Definition.Convert] less the defaults.
+func (d *Definition) Translate(from kind.Object, apiVersion string) (kind.Object, error) {
 	o, ok := from.(*kind.Custom)
 	if !ok || o.APIVersion == apiVersion {
 		return from, nil
 	}
-	to := d.versions[apiVersion]
-	if to == nil {
+	if d.versions[apiVersion] == nil {
 		return nil, runtime.NewNotRegisteredErrForKind(d.Name, d.Storage.GroupVersionKind) // Field management then drops what was owned in it.
 	}
 	o = kind.ShallowCopy(o)
@@ -46,7 +54,8 @@ func (d *Definition) Convert(from kind.Object, apiVersion string) (kind.Object, 
 			return nil, apierrors.NewInternalError(fmt.Errorf("conversion webhook for %s failed: %w", o.GroupVersionKind(), err))
 		}
 	}
-	return o, to.Coerce(o, false)
+	o.APIVersion = apiVersion
+	return o, nil
 }
 
 func (d *Definition) askWebhook(o *kind.Custom, apiVersion string) error {

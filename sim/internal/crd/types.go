@@ -26,7 +26,7 @@ func typesOf(definition *apiextensionsv1.CustomResourceDefinitionSpec) (managedf
 	if err := metadata.UnmarshalJSON([]byte(metadataSchema)); err != nil {
 		return nil, err
 	}
-	models := map[string]*spec.Schema{}
+	models := map[string]*spec.Schema{"ObjectMeta": &metadata}
 	for i := range definition.Versions {
 		version := &definition.Versions[i]
 		_, structural, err := structure(version)
@@ -34,7 +34,7 @@ func typesOf(definition *apiextensionsv1.CustomResourceDefinitionSpec) (managedf
 			return nil, err
 		}
 		model := structural.Unfold().ToKubeOpenAPI()
-		addObjectFields(model, metadata, true)
+		addObjectFields(model, true)
 		model.AddExtension("x-kubernetes-group-version-kind", []any{tree{"group": definition.Group, "version": version.Name, "kind": definition.Names.Kind}})
 		models[version.Name] = model
 	}
@@ -42,18 +42,18 @@ func typesOf(definition *apiextensionsv1.CustomResourceDefinitionSpec) (managedf
 }
 
 // addObjectFields declares the fields that the root, and every embedded resource, has without saying.
-func addObjectFields(s *spec.Schema, metadata spec.Schema, isRoot bool) {
+func addObjectFields(s *spec.Schema, isRoot bool) {
 	for name, property := range s.Properties {
-		addObjectFields(&property, metadata, false)
+		addObjectFields(&property, false)
 		s.Properties[name] = property
 	}
 	if s.Items != nil && s.Items.Schema != nil {
-		addObjectFields(s.Items.Schema, metadata, false)
+		addObjectFields(s.Items.Schema, false)
 	}
 	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
-		addObjectFields(s.AdditionalProperties.Schema, metadata, false)
+		addObjectFields(s.AdditionalProperties.Schema, false)
 	}
 	if embedded, _ := s.Extensions.GetBool("x-kubernetes-embedded-resource"); embedded || isRoot {
-		s.SetProperty("apiVersion", *spec.StringProperty()).SetProperty("kind", *spec.StringProperty()).SetProperty("metadata", metadata)
+		s.SetProperty("apiVersion", *spec.StringProperty()).SetProperty("kind", *spec.StringProperty()).SetProperty("metadata", *spec.RefSchema("#/components/schemas/ObjectMeta"))
 	}
 }

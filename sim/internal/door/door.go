@@ -57,6 +57,8 @@ type call struct {
 
 	target
 	format format
+	// unacceptable is why the client cannot be answered in a format that it takes.
+	unacceptable error
 }
 
 func (c *call) do(r sim.Request) (sim.Response, error) {
@@ -76,8 +78,9 @@ func (c *call) dispatch() (err error) {
 	if c.target, err = c.served.Load().route(c.url.Path); err != nil {
 		return err
 	}
-	if c.format, err = negotiate(c.header.Get("Accept"), c.kind.IsCustom()); err != nil {
-		return err
+	// The real server looks first at a list's options, and at a patch's type.
+	if c.format, c.unacceptable = negotiate(c.header.Get("Accept"), c.kind.IsCustom()); c.unacceptable != nil && c.method != http.MethodPatch && (c.method != http.MethodGet || c.name != "") {
+		return c.unacceptable
 	}
 	r := sim.Request{Kind: c.kind, Namespace: c.namespace, Name: c.name, Subresource: c.subresource}
 	if c.kind.IsCustom() {

@@ -33,7 +33,7 @@ func (c *call) readList(r sim.Request) (sim.Request, *internalversion.ListOption
 		return r, nil, apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "ListOptions"}, "", problems)
 	}
 	r.Verb, r.Labels, r.Fields, r.ResourceVersion = sim.VerbList, options.LabelSelector, options.FieldSelector, options.ResourceVersion
-	return r, options, nil
+	return r, options, c.unacceptable
 }
 
 func (c *call) list(r sim.Request) error {

@@ -35,8 +35,9 @@ func (c *call) readWrite(r sim.Request) (_ sim.Request, err error) {
 	case len(c.body) > maxBody:
 		return r, apierrors.NewRequestEntityTooLargeError(fmt.Sprint("limit is ", maxBody))
 	case r.Verb == sim.VerbPatch:
-		if r.PatchType = types.PatchType(c.contentType()); r.CheckPatchType() != nil {
-			return r, r.CheckPatchType()
+		r.PatchType = types.PatchType(c.contentType())
+		if err := cmp.Or(r.CheckPatchType(), c.unacceptable); err != nil {
+			return r, err
 		}
 	case r.Verb != sim.VerbDelete && !c.canDecode():
 		return r, c.unsupported()

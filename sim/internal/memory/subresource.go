@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/crd"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -39,6 +41,9 @@ func viewOf(r *request) (view, error) {
 		return view{read: func(kind.Object) kind.Object { return nil }, write: writeBinding}, nil
 	case r.Subresource == "finalize" && r.Kind == kind.Namespace && r.Object != nil:
 		return view{read: whole, write: writeAllBut(statusPart)}, nil
+	case !slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy", "resize", "ephemeralcontainers", "token", "approval"}, r.Subresource) &&
+		(r.Subresource != "scale" || r.Kind.Kind != "ReplicationController"):
+		return view{}, crd.NotServed()
 	}
 	return view{}, sim.NotImplemented(fmt.Sprintf("%s on %s/%s", r.Verb, r.Kind.Resource, r.Subresource))
 }

@@ -27,6 +27,9 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 		return nil, err
 	}
 	sent, old, rules := kind.ShallowCopy(o), r.old, r.rules
+	if r.version != nil && r.Subresource == "status" {
+		sent = r.Object // Its writer comes to own the metadata that it sent, though that is dropped.
+	}
 	if mutated, err := s.mutate(r, view.read(o), view.read(old)); err != nil {
 		return nil, err
 	} else if mutated != nil {

@@ -54,3 +54,8 @@ func (w Writer) withoutZero(o kind.Object) kind.Object {
 	}
 	return o
 }
+
+// errCustomScale is how Kubernetes 1.34 answers most applies to the scale of a custom resource.
+func errCustomScale() error {
+	return failure("failed to convert the Scale to proper version: request to convert CR to an invalid group/version: autoscaling/v1")
+}

@@ -103,7 +103,7 @@ func (s Shape) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner
 	if err := recode(in, o); err != nil {
 		return nil, err
 	}
-	o, err := s.Definition.Convert(o, wanted.GroupVersion().String())
+	o, err := s.Definition.Translate(o, wanted.GroupVersion().String())
 	if err != nil {
 		return nil, err
 	}

@@ -30,8 +30,6 @@ func (w Writer) fieldManager() (*managedfields.FieldManager, error) {
 	// What a write cannot change, it does not come to own.
 	var ignored *fieldpath.Set
 	switch {
-	case w.Subresource == "status" && w.Custom != nil:
-		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"), fieldpath.MakePathOrDie("metadata"))
 	case w.Subresource == "status" && w.Kind == kind.Pod:
 		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"), fieldpath.MakePathOrDie("metadata", "ownerReferences"))
 	case w.Subresource == "status" && w.Kind == kind.Deployment:
@@ -68,7 +66,7 @@ func (w Writer) Apply(live kind.Object, before Entries, configuration *unstructu
 		return nil, apierrors.NewInternalError(err)
 	}
 	if w.scalesUnowned(before) && w.Custom != nil {
-		return nil, failure("failed to create manager for existing fields: nobody owns the replicas") // Kubernetes fails at this too.
+		return nil, errCustomScale()
 	}
 	if w.scalesUnowned(before) && w.replicas(live) != 0 {
 		owned, _ := fieldpath.NewSet(w.replicasPath()).ToJSON() // It holds only field names.
@@ -82,6 +80,11 @@ func (w Writer) Apply(live kind.Object, before Entries, configuration *unstructu
 		return nil, failure(err.Error())
 	} else if err != nil {
 		return nil, err
+	}
+	if w.Subresource == "scale" && w.Custom != nil {
+		if after := w.Kind.New(); recode(result, after) != nil || w.replicas(after) != w.replicas(live) {
+			return nil, errCustomScale()
+		}
 	}
 	merged := result.(metav1.Object)
 	merged.SetManagedFields(Restamp(merged.GetManagedFields(), before, w.At))
