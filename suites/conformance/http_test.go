@@ -55,9 +55,9 @@ var collections = []collection{
 	{"/apis/apps/v1/namespaces/default/deployments", `{"apiVersion":"apps/v1","kind":"Deployment","spec":{` + workload + `}}`, `{"spec":{"replicas":2}}`},
 	{"/api/v1/namespaces/default/pods", `{"apiVersion":"v1","kind":"Pod","spec":` + podSpec + `}`, `{"metadata":{"annotations":{"a":"b"}}}`},
 	{
-		"/apis/events.k8s.io/v1/namespaces/default/events",
+		"/apis/events.k8s.io/v1/namespaces/own/events", // The real server writes events of its own into the others.
 		`{"apiVersion":"events.k8s.io/v1","kind":"Event","eventTime":"2000-01-01T00:00:00.000000Z","reportingController":"example.com/c","reportingInstance":"c",
-		"action":"Do","reason":"Why","type":"Normal","note":"n","regarding":{"kind":"Pod","namespace":"default","name":"p"}}`,
+		"action":"Do","reason":"Why","type":"Normal","note":"n","regarding":{"kind":"Pod","namespace":"own","name":"p"}}`,
 		`{"series":{"count":2,"lastObservedTime":"2000-01-01T00:00:01.000000Z"}}`,
 	},
 }
@@ -74,6 +74,7 @@ func bothClients(t *testing.T, seed uint64) (simulated, actual *client, done fun
 	ours, theirs := bothSides(t, seed)
 	for _, s := range []*side{ours, theirs} {
 		must(s.Do(tester, sim.Write(sim.VerbCreate, decode(kind.Definition, []byte(widgetDefinition)))))
+		must(s.Do(tester, sim.Write(sim.VerbCreate, decode(kind.Namespace, []byte(`{"metadata":{"name":"own"}}`)))))
 	}
 	server := httptest.NewServer(host.Handler(ours.World, tester))
 	connect := func(config *rest.Config) *client {

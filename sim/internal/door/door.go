@@ -78,8 +78,9 @@ func (c *call) dispatch() (err error) {
 	if c.target, err = c.served.Load().route(c.url.Path); err != nil {
 		return err
 	}
-	// The real server looks first at a list's options, and at a patch's type.
-	if c.format, c.unacceptable = negotiate(c.header.Get("Accept"), c.kind.IsCustom()); c.unacceptable != nil && c.method != http.MethodPatch && (c.method != http.MethodGet || c.name != "") {
+	// The real server looks first at a patch's type, and at the options of a custom kind's list.
+	later := c.method == http.MethodPatch || (c.method == http.MethodGet && c.name == "" && c.kind.IsCustom())
+	if c.format, c.unacceptable = negotiate(c.header.Get("Accept"), c.kind.IsCustom()); c.unacceptable != nil && !later {
 		return c.unacceptable
 	}
 	r := sim.Request{Kind: c.kind, Namespace: c.namespace, Name: c.name, Subresource: c.subresource}
