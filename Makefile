@@ -27,6 +27,7 @@ suites:
 # The full comparison with real Kubernetes. make test runs a seeded part of it.
 conformance:
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
+	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
 # Prints the folder of the binaries, fetching them if need be.
 assets:
