@@ -42,7 +42,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), runCommand(), bugsCommand(), listCommand())
+	root.AddCommand(checkCommand(), runCommand(), bugsCommand(), listCommand(), testCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return document.FlagError(cmd.Flags(), err) })
 	root.SetArgs(args)
 	root.SetOut(stdout)
