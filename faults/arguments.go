@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -60,7 +61,8 @@ func lengthArgs(d time.Duration) []string {
 // aim selects requests, as in "create/pods" or "delete/all". The zero aim selects all.
 type aim struct {
 	verb sim.Verb
-	kind *kind.Kind
+	// resource is "pods" for a built-in kind, and has the group for a custom one: "widgets.example.com".
+	resource string
 }
 
 const anyResource = "all"
@@ -77,20 +79,36 @@ func (a *aim) Set(text string) error {
 		*a = aim{verb: sim.Verb(verb)}
 		return nil
 	}
+	// Whether there is such a custom kind shows only in a run.
+	if *a = (aim{verb: sim.Verb(verb), resource: resource}); strings.Count(resource, ".") >= 2 && kind.Named(resource) == nil {
+		return nil
+	}
 	k, err := document.Kind(resource)
-	*a = aim{verb: sim.Verb(verb), kind: k}
+	if err == nil {
+		a.resource = k.Resource
+	}
 	return err
+}
+
+func resourceOf(k *kind.Kind) string {
+	if k.IsCustom() {
+		return k.GroupResource().String()
+	}
+	return k.Resource
+}
+
+// check refuses an aim at a kind that the cluster does not have.
+func (a aim) check(w *sim.World) error {
+	if a.resource != "" && !slices.ContainsFunc(w.Objects().Kinds(), func(k *kind.Kind) bool { return resourceOf(k) == a.resource }) {
+		return fmt.Errorf("there is no resource %s", a.resource)
+	}
+	return nil
 }
 
 // Type implements pflag.Value.
 func (*aim) Type() string { return "VERB/RESOURCE" }
 
-func (a *aim) String() string {
-	if a.kind == nil {
-		return string(a.verb) + "/" + anyResource
-	}
-	return string(a.verb) + "/" + a.kind.Resource
-}
+func (a *aim) String() string { return string(a.verb) + "/" + cmp.Or(a.resource, anyResource) }
 
 func (a aim) args(flag string) []string {
 	if a.verb == "" {
@@ -103,14 +121,21 @@ func (a aim) args(flag string) []string {
 // A write of a subresource, such as a status, is not a write of the object.
 func (a aim) selects(r sim.Request) bool {
 	sameVerb := a.verb == r.Verb || (a.verb == sim.VerbUpdate && r.Verb == sim.VerbPatch)
-	return a.verb == "" || (sameVerb && r.Subresource == "" && (a.kind == nil || a.kind == r.Kind))
+	return a.verb == "" || (sameVerb && r.Subresource == "" && (a.resource == "" || a.resource == resourceOf(r.Kind)))
 }
 
-// pickWrite aims at a kind of write that provisioners make.
-func pickWrite(r *sim.Rand) aim {
+// Worker is a [Subject] that says which kinds it works with, for faults to aim at.
+type Worker interface{ Kinds() kind.Set }
+
+// pickWrite aims at a kind of write that the subject may make.
+func pickWrite(t Target, r *sim.Rand) aim {
+	kinds := kind.Set{kind.StatefulSet, kind.StatefulSet, kind.Deployment, kind.Pod, kind.Claim, kind.Claim, kind.Service, kind.Secret, kind.RoleBinding, kind.ClusterRole}
+	if worker, ok := t.Subject.(Worker); ok {
+		kinds = worker.Kinds()
+	}
 	a := aim{verb: oneOf(r, sim.VerbCreate, sim.VerbUpdate, sim.VerbDelete)}
-	if r.Percent(65) {
-		a.kind = oneOf(r, kind.StatefulSet, kind.StatefulSet, kind.Deployment, kind.Pod, kind.Claim, kind.Claim, kind.Service, kind.Secret, kind.RoleBinding, kind.ClusterRole)
+	if r.Percent(65) && len(kinds) > 0 {
+		a.resource = resourceOf(oneOf(r, kinds...))
 	}
 	return a
 }

@@ -64,12 +64,12 @@ type etcdTimeoutPlan struct {
 	percent int
 }
 
-func (p etcdTimeoutPlan) resolve(_ Target, pick *sim.Rand) plan {
+func (p etcdTimeoutPlan) resolve(t Target, pick *sim.Rand) plan {
 	switch open := (etcdTimeoutPlan{percent: 100}); {
 	case p == open && pick.Percent(55):
-		p.on, p.outcome = pickWrite(pick), oneOf(pick, lost, lost, applied, late, late)
+		p.on, p.outcome = pickWrite(t, pick), oneOf(pick, lost, lost, applied, late, late)
 		// Failing all writes of a sort also fails the last of some work, which no later event makes up for.
-		if p.on.kind == nil || pick.Percent(30) {
+		if p.on.resource == "" || pick.Percent(30) {
 			p.length = pickLength(pick)
 		}
 	case p == open:
@@ -93,6 +93,9 @@ func (p etcdTimeoutPlan) args() []string {
 }
 
 func (p etcdTimeoutPlan) inject(s *striker) error {
+	if err := p.on.check(s.world); err != nil {
+		return err
+	}
 	var stop func()
 	stop = s.intercept(p.length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
 		if (p.length == 0 && s.struck) || !p.on.selects(call.Request) || !s.rand.Percent(p.percent) {

@@ -13,6 +13,10 @@ var rewind = Fault{
 	Summary: "The subject restarts against an API server that is behind, and sees the past again for a while",
 	parse: timed(func(s *striker, length time.Duration) {
 		changes := 1 + s.rand.IntN(oneOf(s.rand, 5, 30, 200))
+		// The past does most harm where it holds an object's predecessor, on its way out.
+		if replaced := s.world.Replacements(); len(replaced) > 0 && s.rand.Percent(60) {
+			changes = max(1, oneOf(s.rand, replaced...)+2-s.rand.IntN(5))
+		}
 		version, down := s.world.VersionBefore(changes), s.rand.Between(0, time.Second)
 		s.strike("the subject restarts against a server that is up to %d changes behind", changes)
 		s.Subject.Restart(down)

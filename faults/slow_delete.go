@@ -20,7 +20,7 @@ var slowDelete = Fault{
 			key := call.Key()
 			if o := s.world.Objects().Get(key); call.Verb == sim.VerbDelete && o != nil && wouldBegin(call, o) {
 				s.strike("%s will stay Terminating", key)
-				s.setFinalizers(o, append(slices.Clip(o.GetFinalizers()), slowFinalizer))
+				_ = s.setFinalizers(o, append(slices.Clip(o.GetFinalizers()), slowFinalizer)) // A real server's webhook may refuse; it then just goes.
 				s.world.ExtendFaults(length)
 				s.world.After(length, func() { s.release(key) })
 			}
@@ -37,13 +37,15 @@ func wouldBegin(call sim.Call, o kind.Object) bool {
 }
 
 func (s *striker) release(key sim.Key) {
-	if o := s.world.Objects().Get(key); o != nil {
-		s.setFinalizers(o, slices.DeleteFunc(slices.Clone(o.GetFinalizers()), func(f string) bool { return f == slowFinalizer }))
+	o := s.world.Objects().Get(key)
+	if o != nil && s.setFinalizers(o, slices.DeleteFunc(slices.Clone(o.GetFinalizers()), func(f string) bool { return f == slowFinalizer })) != nil {
+		s.world.After(time.Second, func() { s.release(key) })
 	}
 }
 
-func (s *striker) setFinalizers(o kind.Object, finalizers []string) {
+func (s *striker) setFinalizers(o kind.Object, finalizers []string) error {
 	o = kind.ShallowCopy(o)
 	o.SetFinalizers(finalizers)
-	s.mustDo(sim.Write(sim.VerbUpdate, o))
+	_, err := s.world.Do(s.who, sim.Write(sim.VerbUpdate, o))
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
 )
 
 var workerCrash = Fault{
@@ -32,11 +33,11 @@ type workerCrashPlan struct {
 	nth   int
 }
 
-func (p workerCrashPlan) resolve(_ Target, pick *sim.Rand) plan {
+func (p workerCrashPlan) resolve(t Target, pick *sim.Rand) plan {
 	switch {
 	case p != workerCrashPlan{}:
 	case pick.Percent(30):
-		p.after = pickWrite(pick)
+		p.after = pickWrite(t, pick)
 	default:
 		p.nth = oneOf(pick, 1, 1, 1, 2, 2, 3, 4, 6, 9, 14)
 	}
@@ -51,11 +52,14 @@ func (p workerCrashPlan) args() []string {
 }
 
 func (p workerCrashPlan) inject(s *striker) error {
+	if err := p.after.check(s.world); err != nil {
+		return err
+	}
 	var stop func()
 	writes := 0
 	stop = s.intercept(0, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
 		response, err := next(call)
-		if s.struck || call.By.Role != sim.Subject || !call.Verb.Writes() || !p.after.selects(call.Request) {
+		if s.struck || call.By.Role != sim.Subject || !call.Verb.Writes() || !p.after.selects(call.Request) || (p.after.resource == "" && isBookkeeping(call.Kind)) {
 			return response, err
 		}
 		if writes++; writes >= p.nth {
@@ -67,3 +71,6 @@ func (p workerCrashPlan) inject(s *striker) error {
 	})
 	return nil
 }
+
+// isBookkeeping is true of the kinds that a subject writes on the side, and also when it has no work.
+func isBookkeeping(k *kind.Kind) bool { return k == kind.Lease || k == kind.Event }

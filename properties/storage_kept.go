@@ -44,7 +44,7 @@ func (w *storageWatch) observe(e sim.Event) {
 	owner := w.OwnerOf(c.Object())
 	if claim, ok := c.Old.(*corev1.PersistentVolumeClaim); ok && c.BeginsDeletion() {
 		w.deleted[claim.UID] = true
-		if e.By.Role != sim.User && !w.InDyingNamespace(claim) && !w.Asked.ToDelete(owner, claim) {
+		if e.By.Role != sim.User && !w.InDyingNamespace(claim) && !w.Asked.Released(owner, claim) {
 			w.report.Breach("deleted", owner.Name, judge.Names(claim), "%s deleted the claim %s, though nobody asked for that", e.By.Name, claim.Name)
 		}
 	}

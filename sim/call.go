@@ -36,13 +36,6 @@ func (w *World) Attach(b Backend) error {
 // Backend returns the world's API server, or nil if none is attached.
 func (w *World) Backend() Backend { return w.backend }
 
-// Release gives back a real API server. The world's trace and objects stay, but it can make no more calls.
-func (w *World) Release() {
-	if server, ok := w.backend.(RealBackend); ok {
-		server.Release()
-	}
-}
-
 // Objects returns the cluster as it is now. No fault affects this view.
 func (w *World) Objects() *Cache { return w.objects }
 
@@ -52,6 +45,7 @@ func (w *World) record(c Change) {
 	if call := w.executing; call != nil && !c.Unsolicited {
 		by, c.Late, c.SentAfter, c.routine = call.By, call.Late, call.sentAfter, call.Routine
 	}
+	c.routine = c.routine || (w.overlooked != nil && w.overlooked(c))
 	w.remember(c)
 	w.objects.Apply(c)
 	w.Publish(by, c)
@@ -79,6 +73,7 @@ func (w *World) Execute(call Call) (Response, error) {
 	if call.Manager == "" && call.PatchType != types.ApplyPatchType {
 		call.Manager, _, _ = strings.Cut(call.By.Name, "/")
 	}
+	call.SkipWebhooks = call.SkipWebhooks || call.By.Role == Fault
 	outer := w.executing // A webhook may make calls of its own.
 	w.executing = &call
 	response, err := w.backend.Do(call.Request)

@@ -9,6 +9,16 @@ type Clock interface {
 	AdvanceTo(t time.Time)
 }
 
+// Guest is code that runs beside a world in real time, and that its clock must wait for.
+type Guest interface {
+	// Knock receives when the guest has something for the world.
+	Knock() <-chan struct{}
+	// Admit takes that in, and reports whether the guest has been at work since the last call.
+	Admit() (stirred bool)
+	// Quiet is the real time for which it can be idle and still have work to do.
+	Quiet() time.Duration
+}
+
 // jumpingClock moves at once: nothing outside the world can be waiting.
 type jumpingClock struct{ now time.Time }
 

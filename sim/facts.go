@@ -18,6 +18,8 @@ type Log struct {
 	// Owner names the application that the line is about, if there is one.
 	Owner   string
 	Message string
+	// Loose lines stay out of the digest: an outside program may log addresses and the like.
+	Loose bool
 }
 
 // Type implements [Fact].

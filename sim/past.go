@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim/kind"
 )
@@ -34,6 +35,20 @@ func (w *World) VersionBefore(changes int) uint64 {
 		return 0
 	}
 	return w.past[max(0, len(w.past)-1-changes)].version
+}
+
+// Replacements returns, for each object that was deleted and has been made again, how many changes ago
+// the earlier one went. It leaves out those that have an owner, such as pods.
+func (w *World) Replacements() (changesAgo []int) {
+	seen := map[types.UID]bool{}
+	for i, u := range slices.Backward(w.past) {
+		if now := w.objects.Get(u.key); now != nil && u.previous != nil && now.GetUID() != u.previous.GetUID() && !seen[u.previous.GetUID()] {
+			if seen[u.previous.GetUID()] = true; len(u.previous.GetOwnerReferences()) == 0 {
+				changesAgo = append(changesAgo, len(w.past)-1-i)
+			}
+		}
+	}
+	return changesAgo
 }
 
 // Remembers reports whether [World.ReadAt] can go back as far as a resource version.

@@ -26,6 +26,9 @@ func (w *World) Settle(quiet, patience time.Duration) bool {
 	return false
 }
 
+// Overlook says which changes are heartbeats, so that the world can settle despite them.
+func (w *World) Overlook(isHeartbeat func(Change) bool) { w.overlooked = isHeartbeat }
+
 func (w *World) changed() {
 	w.lastChange = w.now
 	idle := w.idle

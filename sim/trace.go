@@ -59,6 +59,9 @@ func (a *Actor) Publish(fact Fact) {
 func (w *World) Digest() uint64 { return binary.BigEndian.Uint64(w.digest.Sum(nil)) }
 
 func (w *World) hash(e Event) {
+	if line, ok := e.Fact.(Log); ok && line.Loose {
+		return
+	}
 	b := binary.AppendVarint(w.scratch[:0], int64(e.At))
 	b = append(append(b, e.By.Name...), 0)
 	if c, ok := e.Fact.(Change); ok {

@@ -22,6 +22,8 @@ type Options struct {
 	Seed uint64
 	// Clock defaults to one that jumps straight to the next timer.
 	Clock Clock
+	// Guest is for the clock of a real control plane.
+	Guest Guest
 	// Budget bounds the scheduler's events. It defaults to DefaultBudget.
 	Budget int
 }
@@ -54,6 +56,7 @@ type World struct {
 	lastChange time.Duration
 	faultsEnd  time.Duration
 	idle       []func()
+	overlooked func(Change) bool
 
 	backend      Backend
 	objects      *Cache
@@ -162,10 +165,12 @@ func (w *World) charge(a *Actor) {
 	w.Halt(fmt.Errorf("%w: %s spent %d of %d events", ErrBudget, spender, most, w.budget))
 }
 
-// Close ends every actor. Nothing more reaches the trace.
+// Close ends every actor, and gives back a real API server. Nothing more reaches the trace.
 func (w *World) Close() {
 	w.Halt(errors.New("the world is closed"))
 	w.root.Kill(w.err)
 	w.unwindDead()
-	w.Release()
+	if server, ok := w.backend.(RealBackend); ok {
+		server.Release()
+	}
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"runtime"
-	"slices"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/model"
@@ -116,15 +114,7 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 		return nil, err
 	}
 
-	summary := report.New(o.Seed)
-	summary.Runs, summary.Digest, summary.Simulated = outcome.Runs, report.Digest(outcome.Digest), outcome.Simulated
-	summary.Faults, summary.Reached = outcome.Struck, outcome.Reached
+	summary := report.Summarise(campaign, outcome)
 	summary.Warnings = append(summary.Warnings, s.warnings...)
-	summary.Applications = append(summary.Applications, slices.Sorted(maps.Keys(outcome.Owners))...)
-	for _, found := range outcome.Findings {
-		f := newFinding(found.Replay.Violations[0], record(found.Case, found.Replay, o))
-		f.Run, f.Count = found.Run, found.Count
-		summary.Verdict, summary.Violations = report.Violation, append(summary.Violations, f)
-	}
 	return summary, nil
 }

@@ -18,6 +18,11 @@ func (l *ledger) ToDelete(owner *judge.Owner, claim *corev1.PersistentVolumeClai
 	return l.destroyed || l.storageDestroyed[owner] || l.claimsRemoved[claim.UID]
 }
 
+// Released implements judge.Requests. Juju may delete a claim only when it must.
+func (l *ledger) Released(owner *judge.Owner, claim *corev1.PersistentVolumeClaim) bool {
+	return l.ToDelete(owner, claim)
+}
+
 // ToSet implements judge.Requests. A request counts until the world has settled.
 func (l *ledger) ToSet(owner *judge.Owner, o kind.Object, path string) bool {
 	switch {

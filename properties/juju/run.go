@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/properties/report"
@@ -77,52 +76,6 @@ func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
-	played := &report.Played{Path: s.Path, Verdict: report.Pass, Seed: o.Seed, Recording: record(c, result, o)}
-	played.Recording.ExpectViolation = s.ExpectViolation
-	s.judge(played, result.Violations)
-	for _, f := range played.Findings {
-		f.Run = into.Runs
-		played.Verdict = report.Violation
-	}
-	reached := map[string]int{}
-	for _, defect := range result.Reached {
-		reached[defect] = 1
-	}
-	into.Add(&report.Summary{
-		Runs: 1, Digest: played.Recording.Digest, Simulated: result.Duration, Applications: result.Owners, Faults: result.Struck, Reached: reached,
-		Warnings: slices.Concat(s.warnings, s.warningsAbout(result)), Scenarios: []*report.Played{played}, Violations: played.Findings,
-	})
-	return played, nil
-}
-
-// judge sorts the violations. Where one is expected, what other invariants make of the same defect is
-// no surprise, but the scenario's own expect steps must still hold.
-func (s *Scenario) judge(played *report.Played, violations []judge.Violation) {
-	i := slices.IndexFunc(violations, func(v judge.Violation) bool { return v.Invariant == s.ExpectViolation })
-	switch {
-	case i >= 0:
-		played.Expected = newFinding(violations[i], played.Recording)
-		violations = slices.DeleteFunc(slices.Delete(violations, i, i+1), func(v judge.Violation) bool { return v.Invariant != play.Expectation })
-	case s.ExpectViolation != "":
-		violations = append(violations, judge.Violation{
-			Invariant: play.Expectation, Promise: "The scenario's expect-violation happens",
-			Breach: judge.Breach{Kind: "no-violation", Message: s.ExpectViolation + " was expected to break, but it held"},
-		})
-	}
-	for _, v := range violations {
-		played.Findings = append(played.Findings, newFinding(v, played.Recording))
-	}
-}
-
-func (s *Scenario) warningsAbout(result *play.Result) (warnings []string) {
-	for _, refusal := range result.Refusals {
-		if step := result.Steps[refusal.Step]; !refusal.Expected {
-			warnings = append(warnings, fmt.Sprintf("%s: %s was refused: %s", step.Place, step, refusal.Reason))
-		}
-	}
-	if digest := report.Digest(result.Digest).String(); s.Trace != "" && s.Trace != digest {
-		warnings = append(warnings, fmt.Sprintf(
-			"%s: the trace differs from the one that was saved (%s, not %s): the steps, the charms or the version of Squall have changed", s.Path, digest, s.Trace))
-	}
-	return warnings
+	into.Warnings = append(into.Warnings, s.warnings...)
+	return into.AddScenario(s.Path, s.ExpectViolation, s.Trace, report.Record(c, result, o.ground()), result), nil
 }

@@ -53,6 +53,8 @@ func (*instance) Namespace() string { return status.ModelName }
 
 func (*instance) QuietWindow() time.Duration { return model.QuietWindow }
 
+func (*instance) Patience() time.Duration { return play.DefaultPatience }
+
 func (i *instance) Reached() []string { return i.DefectsReached() }
 
 func (i *instance) Status() (string, []byte) {

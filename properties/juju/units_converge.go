@@ -35,7 +35,7 @@ func unitsConverge(l *ledger) properties.Invariant {
 				breach := l.firstPending()
 				if settled.Restless != "" {
 					breach.Kind = "unsettled"
-					breach.Message = fmt.Sprintf("still changing after %.0f minutes, last with: %s; pending: %s", play.Patience.Minutes(), settled.Restless, cmp.Or(breach.Message, "nothing else"))
+					breach.Message = fmt.Sprintf("still changing after %.0f minutes, last with: %s; pending: %s", play.DefaultPatience.Minutes(), settled.Restless, cmp.Or(breach.Message, "nothing else"))
 				}
 				if breach.Kind != "" {
 					report(breach)

@@ -75,17 +75,34 @@ func (s *Summary) Save(dir string) error {
 	return out.write("summary.json", s.WriteJSON)
 }
 
-func (r *Recording) save(out *folder, name string) error {
+// Scenario returns the scenario file that replays the run.
+func (r *Recording) Scenario() []byte {
 	s := scenario.Scenario{Seed: &r.Case.Seed, Trace: r.Digest.String(), ExpectViolation: scenario.Word{Text: r.ExpectViolation}}
-	if r.Ground.Backend != nil {
-		s.Trace = "" // A real server picks addresses of its own.
+	if r.Ground.Backend != nil || r.Digest == 0 {
+		s.Trace = "" // A real server picks addresses of its own, and a run that did not end has no digest.
 	}
 	for _, defect := range r.Defects {
 		s.Defects = append(s.Defects, scenario.Word{Text: defect})
 	}
+	for _, step := range r.Case.Steps {
+		s.Steps = append(s.Steps, scenario.Step{Words: step.Words})
+	}
+	return s.Marshal()
+}
+
+// SaveScenario writes a run folder that holds only its scenario, inside the folder of a summary.
+func SaveScenario(dir string, content []byte) error {
+	out, err := openFolder(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	return errors.Join(out.write(filepath.Join(filepath.Base(dir), ScenarioFile), literally(content)), out.root.Close())
+}
+
+func (r *Recording) save(out *folder, name string) error {
 	files := map[string][]byte{}
 	for _, step := range r.Case.Steps {
-		if s.Steps = append(s.Steps, scenario.Step{Words: step.Words}); step.Files != nil {
+		if step.Files != nil {
 			maps.Copy(files, step.Files())
 		}
 	}
@@ -99,7 +116,7 @@ func (r *Recording) save(out *folder, name string) error {
 	write("trace.jsonl", r.writeTrace)
 	write("cluster.json", r.writeCluster)
 	write("status.json", func(w io.Writer) error { return writeJSON(w, json.RawMessage(r.StatusJSON), "  ") })
-	write(ScenarioFile, literally(s.Marshal()))
+	write(ScenarioFile, literally(r.Scenario()))
 	return errors.Join(errs...)
 }
 

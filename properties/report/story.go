@@ -14,6 +14,7 @@ const (
 	storyLength = 14
 	diffLength  = 6
 	valueLength = 100
+	logLength   = 10
 )
 
 // story returns the few events that led to a finding: the steps, and what happened to the things involved.
@@ -43,6 +44,11 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 		return !fact.Again
 	case judge.Refused:
 		return true
+	case call:
+		// A write that worked shows as its change.
+		if fact.Succeeded() {
+			return false
+		}
 	case sim.Worker:
 		return fact.Crash != "" && count(later, func(other sim.Event) bool { return other.Fact == e.Fact }) == 0
 	case sim.Change:
@@ -54,6 +60,34 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 		about := func(text string) bool { return strings.HasPrefix(text, name+" ") || strings.HasPrefix(text, name+"* ") }
 		return about(text) && count(later, func(other sim.Event) bool { return other.Fact.Type() == e.Fact.Type() && about(other.Fact.String()) }) < 3
 	})
+}
+
+// call is the request of an outside controller.
+type call interface {
+	Succeeded() bool
+	Source() string
+}
+
+// sourceOf returns the line of an outside controller that made a request, or the change that comes just before it in the trace.
+func (f *Finding) sourceOf(e sim.Event) string {
+	if events := f.Recording.Events; e.Fact.Type() == (sim.Change{}).Type() && e.Seq < len(events) && events[e.Seq].At == e.At && events[e.Seq].By == e.By {
+		e = events[e.Seq]
+	}
+	if c, ok := e.Fact.(call); ok && c.Source() != "" {
+		return " (" + c.Source() + ")"
+	}
+	return ""
+}
+
+// log returns the last lines that an outside controller logged before the finding.
+func (f *Finding) log() string {
+	var lines []string
+	for _, e := range f.Recording.Events[:min(f.Seq, len(f.Recording.Events))] {
+		if line, ok := e.Fact.(sim.Log); ok && line.Loose {
+			lines = append(lines, fmt.Sprintf("%9s  %s", clock(e.At), line))
+		}
+	}
+	return strings.Join(lines[max(0, len(lines)-logLength):], "\n")
 }
 
 func count(events []sim.Event, matches func(sim.Event) bool) (n int) {
@@ -72,7 +106,7 @@ func (p *printer) story(f *Finding) {
 		width = max(width, len(e.By.Name))
 	}
 	for _, e := range story {
-		p.printf("    %9s  %-*s  %s\n", clock(e.At), width, e.By.Name, e.Fact)
+		p.printf("    %9s  %-*s  %s%s\n", clock(e.At), width, e.By.Name, e.Fact, f.sourceOf(e))
 		if c, ok := e.Fact.(sim.Change); ok && c.Op == sim.Modified {
 			p.diff(diff(c.Old, c.New))
 		}

@@ -39,6 +39,8 @@ type Summary struct {
 	Faults     map[string]int `json:"faults"`
 	Warnings   []string       `json:"warnings"`
 	Violations []*Finding     `json:"violations"`
+	// Subject names the programs under test. It is empty for the model of Juju.
+	Subject string `json:"subject,omitempty"`
 	// Defects holds those that were on. With none, the subject was the reference model.
 	Defects []Defect `json:"defects"`
 	// Scenarios holds the files that were played. A check has none.
@@ -107,6 +109,11 @@ type Finding struct {
 	// Dir is its run folder, if one was written. Replay is the command that shows it again.
 	Dir    string `json:"dir,omitempty"`
 	Replay string `json:"replay,omitempty"`
+
+	// Stack shows where in an outside controller it happened, if that is known.
+	Stack string `json:"stack,omitempty"`
+	// Inexact says how two runs of these steps differed. It is empty for a finding that replays exactly.
+	Inexact string `json:"inexact,omitempty"`
 
 	Promise string `json:"-"`
 	// Seq is that of the event that showed it. Involves names what the events that led to it are about.

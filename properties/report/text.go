@@ -56,7 +56,18 @@ func (f *Finding) WriteText(w io.Writer) error {
 	return p.err
 }
 
+// WriteStory writes a finding less its steps.
+func (f *Finding) WriteStory(w io.Writer) error {
+	p := &printer{w: w}
+	p.finding(f, "")
+	return p.err
+}
+
 func (p *printer) shrunk(f *Finding) {
+	if f.Recording.Digest == 0 {
+		p.finding(f, fmt.Sprintf("In run %d, which could not be ended or shrunk", f.Run))
+		return
+	}
 	p.finding(f, fmt.Sprintf("Shrunk from run %d (hit in %s)", f.Run, plural(f.Count, "run")))
 }
 
@@ -90,13 +101,24 @@ func (p *printer) finding(f *Finding, stepsHeading string) {
 		p.story(f)
 		p.printf("\n")
 	}
+	p.section("Where:", f.Stack)
+	p.section("The controller's log:", f.log())
+	p.section("This does not replay exactly:", f.Inexact)
 	if f.Replay != "" {
 		p.printf("  Replay: %s\n\n", f.Replay)
 	}
 }
 
+func (p *printer) section(heading, text string) {
+	if text != "" {
+		p.printf("  %s\n    %s\n\n", heading, strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    "))
+	}
+}
+
 func (p *printer) totals(s *Summary) {
-	if len(s.Defects) == 0 {
+	if s.Subject != "" {
+		p.printf("Subject:      %s\n", s.Subject)
+	} else if len(s.Defects) == 0 {
 		p.printf("Subject:      reference model, not a Juju release\n")
 	} else {
 		p.printf("Subject:      the model with %s on; a verdict about it is not one about Juju itself\n", plural(len(s.Defects), "defect"))

@@ -64,7 +64,9 @@ func (b *backend) mirror(c sim.Change, solicited bool) {
 	if c.Old, c.New, c.Unsolicited = before, o, !solicited; c.Op == sim.Deleted {
 		c.Old, c.New = o, nil
 	}
-	b.activeAt, b.activeWhen = b.world.Now(), time.Now()
+	if c.IsProgress() {
+		b.activeAt, b.activeWhen = b.world.Now(), time.Now()
+	}
 	b.pair(strconv.Itoa(len(b.realVersions)+1), sent.GetResourceVersion())
 	b.Commit(c)
 }

@@ -13,11 +13,12 @@ import (
 type patientClock struct {
 	*backend
 	epoch, now time.Time
+	guest      sim.Guest
 }
 
-func newPatientClock(b *backend) *patientClock {
+func newPatientClock(b *backend, guest sim.Guest) *patientClock {
 	epoch := sim.Epoch()
-	return &patientClock{backend: b, epoch: epoch, now: epoch}
+	return &patientClock{backend: b, epoch: epoch, now: epoch, guest: guest}
 }
 
 func (c *patientClock) Now() time.Time { return c.now }
@@ -27,7 +28,8 @@ func (c *patientClock) AdvanceTo(t time.Time) {
 	if broken := c.broken(); broken != nil {
 		c.world.Halt(broken)
 	}
-	switch idle := t.Sub(c.epoch) - c.activeAt; {
+	idle := t.Sub(c.epoch) - c.activeAt
+	switch {
 	case idle > 30*time.Second && slices.ContainsFunc(c.remote.objects.List(kind.Namespace), kind.Terminating):
 		moment = 20 * time.Second // The namespace controller waits for seconds before each look.
 	case idle > 30*time.Second:
@@ -35,7 +37,24 @@ func (c *patientClock) AdvanceTo(t time.Time) {
 	case idle > 200*time.Millisecond:
 		moment = 60 * time.Millisecond
 	}
-	if !c.remote.pump(time.Until(c.activeWhen.Add(moment)), nil, c.unsolicited) {
+	if c.guest != nil {
+		c.advanceWithGuest(t, idle, moment)
+	} else if !c.remote.pump(time.Until(c.activeWhen.Add(moment)), nil, c.unsolicited) {
+		c.now = t
+	}
+}
+
+func (c *patientClock) advanceWithGuest(t time.Time, idle, moment time.Duration) {
+	if idle > 30*time.Second {
+		moment = max(moment, c.guest.Quiet())
+	} else if moment > 0 {
+		moment = 250 * time.Millisecond // An informer looks every 100 ms for whether its cache is full.
+	}
+	end := c.activeWhen.Add(moment)
+	pumped := c.remote.pump(time.Until(end), c.guest.Knock(), c.unsolicited)
+	if c.guest.Admit() {
+		c.activeAt, c.activeWhen = c.world.Now(), time.Now()
+	} else if !pumped && !time.Now().Before(end) {
 		c.now = t
 	}
 }

@@ -159,7 +159,7 @@ func (s *Server) NewWorld(o sim.Options) (*sim.World, error) {
 	s.lent.Lock()
 	b := newBackend(s.remote, s.lent.Unlock)
 	if b.alone, b.components = s.components == nil, s.components; !b.alone {
-		o.Clock = newPatientClock(b)
+		o.Clock = newPatientClock(b, o.Guest)
 	}
 	if err := s.remote.reset(!b.alone); err != nil {
 		b.Release()

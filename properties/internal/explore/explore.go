@@ -29,6 +29,10 @@ type Campaign struct {
 	Generate func(run int, seed uint64) (play.Case, error)
 	// StopAtFirst ends the search with its first violation.
 	StopAtFirst bool
+	// Retries, if set, says that a run may not do the same twice. A finding is then played up to that many more times.
+	Retries int
+	// Attempts bounds the runs that one shrink may take. Zero means the default.
+	Attempts int
 	// Progress, if set, is called after each run, never from two goroutines at once.
 	Progress func(runs, violations int)
 }
@@ -43,6 +47,8 @@ type Outcome struct {
 	Owners    map[string]bool
 	Simulated time.Duration
 	Findings  []*Finding
+	// AlwaysRefused holds why each step was last refused, and nothing for one that has ever been accepted.
+	AlwaysRefused map[string]string
 }
 
 // RunSeed returns the seed of one run of a campaign. It is kept short, for people to read.
@@ -73,7 +79,7 @@ type finishedRun struct {
 func (c Campaign) Explore(ctx context.Context) (*Outcome, error) {
 	s := &search{
 		Campaign: c, next: c.First, finished: map[int]finishedRun{}, byBreach: map[string][]*Finding{},
-		outcome: Outcome{Struck: map[string]int{}, Reached: map[string]int{}, Owners: map[string]bool{}},
+		outcome: Outcome{Struck: map[string]int{}, Reached: map[string]int{}, Owners: map[string]bool{}, AlwaysRefused: map[string]string{}},
 	}
 	var jobs sync.WaitGroup
 	for range max(1, min(c.Jobs, c.End-c.First)) {
@@ -100,9 +106,9 @@ func (s *search) take(ctx context.Context) func() error {
 	case s.err != nil:
 		return nil
 	case len(s.unexamined) > 0:
-		f := s.unexamined[0]
+		f, campaign := s.unexamined[0], s.Campaign
 		s.unexamined = s.unexamined[1:]
-		return func() error { return inRun(f.Run, f.examine(ctx, s.Ground)) }
+		return func() error { return inRun(f.Run, f.examine(ctx, campaign)) }
 	case s.next >= s.End || ctx.Err() != nil:
 		return nil
 	}
@@ -131,7 +137,7 @@ func (s *search) play(ctx context.Context, run int) error {
 	if err != nil {
 		return err
 	}
-	result, err := play.Play(ctx, c, play.Options{Ground: s.Ground, StopAtFirst: true})
+	result, err := play.Play(ctx, c, play.Options{Ground: s.Ground, StopAtFirst: true, Record: s.Retries > 0})
 	if err != nil && ctx.Err() != nil {
 		return nil // A run that was cut short is not counted.
 	}
@@ -162,22 +168,38 @@ func (s *search) count(run int, finished finishedRun) {
 	for _, name := range result.Owners {
 		o.Owners[name] = true
 	}
-	if len(result.Violations) > 0 {
+	if o.noteRefusals(result); len(result.Violations) > 0 {
 		s.violations++
 		v := result.Violations[0]
 		if earlier := s.byBreach[breachOf(v)]; len(earlier) >= shrunkPerBreach {
 			earlier[0].Count++
 		} else {
-			f := &Finding{Run: run, Count: 1, Case: finished.played, violation: v}
+			f := &Finding{Run: run, Count: 1, Case: finished.played, Replay: result, violation: v}
 			f.Case.Steps = result.Steps
 			s.byBreach[breachOf(v)], s.unexamined, o.Findings = append(earlier, f), append(s.unexamined, f), append(o.Findings, f)
 		}
-		if s.StopAtFirst {
+		if s.StopAtFirst || result.Abandoned {
 			s.End = run + 1
 		}
 	}
 	if s.Progress != nil {
 		s.Progress(o.Runs, s.violations)
+	}
+}
+
+func (o *Outcome) noteRefusals(result *play.Result) {
+	reasons := map[int]string{}
+	for _, refusal := range result.Refusals {
+		reasons[refusal.Step] = refusal.Reason
+	}
+	for i, step := range result.Steps {
+		// The arguments of faults and of kubectl have no end of values.
+		if step.Passive || len(step.Words) > 3 {
+			continue
+		}
+		if before, seen := o.AlwaysRefused[step.String()]; !seen || before != "" {
+			o.AlwaysRefused[step.String()] = reasons[i]
+		}
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 // ErrNoReplay means that a run did not do the same thing twice. That is a bug in Squall, not a finding.
 var ErrNoReplay = errors.New("the violation did not replay")
 
+// repeats is how often a finding that may not replay exactly is played again, to see whether it does.
+const repeats = 3
+
 // Finding is a distinct violation.
 type Finding struct {
 	// Run is the first run that hit it, and Count how many did.
@@ -21,27 +24,61 @@ type Finding struct {
 	// Case holds the shrunk steps, and Replay their recorded run, whose first violation is the finding.
 	Case   play.Case
 	Replay *play.Result
+	// Other is a run of the same case that went otherwise, if there was one.
+	Other *play.Result
 
 	violation judge.Violation
 }
 
 // examine shrinks a finding and records it. If ctx ends, it keeps what shrinking has reached by then.
-func (f *Finding) examine(ctx context.Context, ground play.Ground) (err error) {
-	candidates := []play.Case{f.Case}
+func (f *Finding) examine(ctx context.Context, c Campaign) error {
+	if f.Replay.Abandoned {
+		return nil
+	}
+	original := f.Case
+	candidates := []play.Case{original}
 	// Each attempt at a spent budget would take as long as the budget allows. One on a real server
 	// takes seconds, so steps are shrunk in memory, if they fail there too, and then confirmed.
 	if f.violation.Invariant != play.EventBudget {
-		candidates = slices.Insert(candidates, 0, shrink(ctx, f.Case, f.violation, play.Ground{Budget: ground.Budget}))
+		candidates = slices.Insert(candidates, 0, shrink(ctx, original, f.violation, c))
 	}
+	ctx, options := context.WithoutCancel(ctx), play.Options{Ground: c.Ground, Record: true}
 	for _, f.Case = range candidates {
-		if f.Replay, err = play.Play(context.WithoutCancel(ctx), f.Case, play.Options{Ground: ground, Record: true}); err != nil {
-			return err
+		f.Other = nil
+		for range 1 + c.Retries {
+			result, err := play.Play(ctx, f.Case, options)
+			if err != nil {
+				return err
+			}
+			if len(result.Violations) > 0 && sameBreach(result.Violations[0], f.violation) {
+				f.Replay = result
+				return f.repeat(ctx, c, options)
+			}
+			if f.Other = result; result.Abandoned {
+				f.Case, f.Other = original, nil
+				return nil
+			}
 		}
-		if len(f.Replay.Violations) > 0 && sameBreach(f.Replay.Violations[0], f.violation) {
-			return nil
-		}
+	}
+	// The first run is on record, and is shown for what it is.
+	if c.Retries > 0 {
+		return nil
 	}
 	return fmt.Errorf("%w: %s: %s", ErrNoReplay, f.violation.Invariant, f.violation.Message)
+}
+
+// repeat looks for a run that differs from the recorded one, where there may be one.
+func (f *Finding) repeat(ctx context.Context, c Campaign, options play.Options) error {
+	for i := 0; i < min(c.Retries, repeats) && f.Other == nil && c.Ground.Backend == nil && !f.Replay.Abandoned; i++ {
+		result, err := play.Play(ctx, f.Case, options)
+		if err != nil {
+			return err
+		}
+		if result.Digest != f.Replay.Digest {
+			f.Other = result
+		}
+	}
+	return nil
 }
 
 func breachOf(v judge.Violation) string { return v.Invariant + " " + v.Kind }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,15 +18,16 @@ const (
 
 // shrinker looks for fewer and simpler steps that break the same invariant in the same way.
 type shrinker struct {
-	ctx      context.Context
-	ground   play.Ground
-	best     play.Case
-	target   judge.Violation
+	ctx    context.Context
+	ground play.Ground
+	best   play.Case
+	target judge.Violation
+	// attempts is how many runs are left.
 	attempts int
 }
 
-func shrink(ctx context.Context, c play.Case, target judge.Violation, ground play.Ground) play.Case {
-	s := &shrinker{ctx: ctx, ground: ground, best: c, target: target}
+func shrink(ctx context.Context, c play.Case, target judge.Violation, of Campaign) play.Case {
+	s := &shrinker{ctx: ctx, ground: play.Ground{Budget: of.Ground.Budget}, best: c, target: target, attempts: cmp.Or(of.Attempts, shrinkAttempts)}
 	s.dropApplications()
 	s.dropRuns()
 	for s.dropSteps(0) || s.simplify() || s.dropPairs() || s.dropSteps(reseeds) {
@@ -36,12 +38,15 @@ func shrink(ctx context.Context, c play.Case, target judge.Violation, ground pla
 // try keeps the steps if they fail as the target did, under the present seed or one of some others.
 func (s *shrinker) try(steps []play.Step, otherSeeds int) bool {
 	for i := range uint64(otherSeeds) + 1 {
-		if s.attempts++; s.attempts > shrinkAttempts || s.ctx.Err() != nil {
+		if s.attempts--; s.attempts < 0 || s.ctx.Err() != nil {
 			return false
 		}
-		candidate := play.Case{Subject: s.best.Subject, Seed: s.best.Seed + i, Steps: steps}
+		candidate := s.best
+		candidate.Seed, candidate.Steps = s.best.Seed+i, steps
 		result, err := play.Play(s.ctx, candidate, play.Options{Ground: s.ground, StopAtFirst: true})
-		if err == nil && len(result.Violations) > 0 && sameBreach(result.Violations[0], s.target) {
+		if err == nil && result.Abandoned {
+			s.attempts = 0
+		} else if err == nil && len(result.Violations) > 0 && sameBreach(result.Violations[0], s.target) {
 			candidate.Steps, s.target = result.Steps, result.Violations[0]
 			s.best = candidate
 			return true

@@ -43,7 +43,7 @@ func Differences(before, after map[string]string) (changed []Field) {
 }
 
 // Flatten returns an object's values by path. It leaves out the status, and all metadata but labels and
-// annotations. Items that have a path, a port or a name go by that, so that their order does not matter.
+// annotations. Items that have a path, a port, a name or a type go by that, so that their order does not matter.
 func Flatten(o kind.Object) map[string]string {
 	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(manifest.Redacted(o)) // API objects always convert.
 	delete(tree, "status")
@@ -55,6 +55,14 @@ func Flatten(o kind.Object) map[string]string {
 	// Kubernetes counts a workload's templates in these, whoever writes.
 	delete(flat, ".metadata.annotations."+appsv1.DeprecatedTemplateGeneration)
 	delete(flat, ".metadata.annotations.deployment.kubernetes.io/revision")
+	return flat
+}
+
+// FlattenStatus is [Flatten] for the status alone.
+func FlattenStatus(o kind.Object) map[string]string {
+	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(o) // API objects always convert.
+	flat := map[string]string{}
+	flatten(flat, ".status", tree["status"])
 	return flat
 }
 
@@ -78,7 +86,7 @@ func flatten(into map[string]string, path string, value any) {
 
 func itemKey(position int, item any) string {
 	fields, _ := item.(map[string]any)
-	for _, key := range []string{"mountPath", "path", "port", "name"} {
+	for _, key := range []string{"mountPath", "path", "port", "name", "type"} {
 		if value, ok := fields[key]; ok {
 			return fmt.Sprint(value)
 		}

@@ -35,8 +35,9 @@ type History struct {
 
 // Requests says what the user has asked for, where only the subject's own commands can tell.
 type Requests interface {
-	// ToDelete reports whether the user has asked for a claim to go.
+	// ToDelete reports whether the user has asked for a claim to go, and Released whether it may.
 	ToDelete(owner *Owner, claim *corev1.PersistentVolumeClaim) bool
+	Released(owner *Owner, claim *corev1.PersistentVolumeClaim) bool
 	// ToSet reports whether the user has asked for a field, named as by [Flatten], to change.
 	ToSet(owner *Owner, o kind.Object, path string) bool
 }
@@ -44,6 +45,7 @@ type Requests interface {
 type nothingAsked struct{}
 
 func (nothingAsked) ToDelete(*Owner, *corev1.PersistentVolumeClaim) bool { return false }
+func (nothingAsked) Released(*Owner, *corev1.PersistentVolumeClaim) bool { return false }
 func (nothingAsked) ToSet(*Owner, kind.Object, string) bool              { return false }
 
 type claimant struct {
@@ -81,6 +83,9 @@ func (h *History) InDyingNamespace(o kind.Object) bool {
 // OwnerOf returns whom an object was made for, or nil.
 func (h *History) OwnerOf(o kind.Object) *Owner { return h.owners[o.GetUID()] }
 
+// Assign says whom an object was made for.
+func (h *History) Assign(o kind.Object, owner *Owner) { h.owners[o.GetUID()] = owner }
+
 // before runs ahead of the invariants.
 func (h *History) before(e sim.Event) {
 	c, ok := e.Fact.(sim.Change)
@@ -115,6 +120,11 @@ func (h *History) before(e sim.Event) {
 func (h *History) attribute(c sim.Change, by sim.Identity) *Owner {
 	if parent := metav1.GetControllerOfNoCopy(c.New); parent != nil {
 		return h.owners[parent.UID]
+	}
+	for _, parent := range c.New.GetOwnerReferences() {
+		if owner := h.owners[parent.UID]; owner != nil {
+			return owner
+		}
 	}
 	if by.Role == sim.Subject {
 		return h.asOf(h.NameOf(c.New), c.SentAfter)

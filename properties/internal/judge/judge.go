@@ -24,6 +24,8 @@ type Breach struct {
 	Message string
 	// Involves names what the events that led to it are about, such as "pod/web-0" or "unit web/0".
 	Involves []string
+	// Stack shows where in the subject's code it happened, if that is known.
+	Stack string
 }
 
 // Report records a breach.

@@ -18,8 +18,8 @@ import (
 	"github.com/squall/squall/sim/cluster"
 )
 
-// Patience is how long the world may go on changing after the last step and the last fault.
-const Patience = 30 * time.Minute
+// DefaultPatience suits most subjects.
+const DefaultPatience = 30 * time.Minute
 
 // What can be violated besides the subject's invariants.
 const (
@@ -41,6 +41,8 @@ type Instance interface {
 	Namespace() string
 	// QuietWindow is longer than any time for which the subject can be idle and still have work to do.
 	QuietWindow() time.Duration
+	// Patience is how long the world may go on changing after the last step and the last fault.
+	Patience() time.Duration
 	// Status returns what the subject shows now, for people and as JSON.
 	Status() (text string, json []byte)
 	// End returns the final state of what the user asked for, by name, for comparison with a twin.
@@ -54,6 +56,20 @@ type Case struct {
 	Subject Subject
 	Seed    uint64
 	Steps   []Step
+	// Stage, if set, makes the subject and the ground for each run, and takes the place of Subject.
+	Stage Stage
+	// Then, if set, is given the run after its steps, to take more. Such a run has no twin.
+	Then func(r *Run)
+}
+
+// Stage sets up what a subject needs around its world, and calls live. It returns what it saw go wrong from outside, or nil.
+type Stage func(c Case, g Ground, live func(Subject, Ground)) *Mishap
+
+// Mishap is a violation that does not show in the trace.
+type Mishap struct {
+	judge.Violation
+	// Abandoned says that the run could not be ended: live has not returned, and may never.
+	Abandoned bool
 }
 
 // Ground is what runs are played on.
@@ -95,6 +111,8 @@ type Result struct {
 	Reached  []string
 	Owners   []string
 	Duration time.Duration
+	// Abandoned runs have only their steps and one violation. Nothing more should be played after one.
+	Abandoned bool
 
 	// The rest is set only by Options.Record.
 	Events     []sim.Event
@@ -123,23 +141,50 @@ type Run struct {
 	result *Result
 	// lastProgress is the latest event that kept the world from settling.
 	lastProgress sim.Event
+	lastSeq      int
 	restless     bool
 	applied      applied
 }
 
 // Play runs a case. An error means that Squall itself failed, or that ctx ended.
-func Play(ctx context.Context, c Case, options Options) (result *Result, err error) {
-	w, err := options.newWorld(c.Seed)
+func Play(ctx context.Context, c Case, options Options) (*Result, error) {
+	r := &Run{result: &Result{Struck: map[string]int{}}}
+	err := errors.New("the run's goroutine was ended, as by t.Fatal in a step: return an error instead")
+	live := func(subject Subject, ground Ground) { err = r.live(ctx, c, subject, ground, options) }
+	var mishap *Mishap
+	if c.Stage == nil {
+		live(c.Subject, options.Ground)
+	} else if mishap = c.Stage(c, options.Ground, live); mishap != nil && mishap.Abandoned {
+		return &Result{Steps: c.Steps, Violations: []judge.Violation{mishap.Violation}, Objects: sim.NewCache(), Abandoned: true}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
+	if mishap != nil && !options.asTwin {
+		r.Panel.Reporter(mishap.Invariant, mishap.Promise)(mishap.Breach)
+	}
+	if stopped := options.StopAtFirst && len(r.Panel.Violations) > 0; !options.asTwin && !stopped && c.Then == nil {
+		if abandoned, err := r.compareWithTwin(ctx, c, options); abandoned != nil || err != nil {
+			return abandoned, err
+		}
+	}
+	r.result.Violations = r.Panel.Violations
+	return r.result, nil
+}
+
+// live is the part of a run in which its world exists.
+func (r *Run) live(ctx context.Context, c Case, subject Subject, ground Ground, options Options) (err error) {
+	w, err := ground.newWorld(c.Seed)
+	if err != nil {
+		return err
+	}
 	defer func() {
-		if r := recover(); r != nil {
-			result, err = nil, fmt.Errorf("panic: %v\n%s", r, debug.Stack())
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
 		}
 		w.Close()
 	}()
-	r := &Run{World: w, Panel: judge.NewPanel(judge.NewHistory(w.Objects())), result: &Result{Struck: map[string]int{}}}
+	r.World, r.Panel = w, judge.NewPanel(judge.NewHistory(w.Objects()))
 	r.applied.last, r.Panel.History.FaultsEnd, r.Panel.Adjourned = map[sim.Key][]byte{}, w.FaultsEnd, options.asTwin
 	if options.StopAtFirst {
 		r.Panel.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
@@ -150,23 +195,24 @@ func Play(ctx context.Context, c Case, options Options) (result *Result, err err
 		}
 	})
 	if r.Cluster, err = cluster.Start(w); err != nil {
-		return nil, err
+		return err
 	}
-	if r.Instance, err = c.Subject(r.Cluster, r.Panel); err != nil {
-		return nil, err
+	if r.Instance, err = subject(r.Cluster, r.Panel); err != nil {
+		return err
 	}
-	r.takeSteps(c.Steps)
-	r.Settle()
-	if options.asTwin {
+	if r.takeSteps(c.Steps); c.Then != nil {
+		c.Then(r)
+	} else {
+		r.Settle()
+	}
+	if options.asTwin || (len(r.result.Struck) > 0 && !r.restless && w.Err() == nil && c.Then == nil) {
 		r.result.end = r.end()
-	} else if err := r.compareWithTwin(ctx, c, options.Ground); err != nil {
-		return nil, err
 	}
 	return r.finish(options.Record)
 }
 
 func (r *Run) note(e sim.Event, record bool) {
-	if record {
+	if r.lastSeq = e.Seq; record {
 		r.result.Events = append(r.result.Events, e)
 	}
 	if strike, ok := e.Fact.(sim.Strike); ok && !strike.Again {
@@ -184,29 +230,40 @@ func (r *Run) takeSteps(steps []Step) {
 		if r.World.Err() != nil {
 			return
 		}
-		if step.Resolve != nil {
-			step = step.Resolve(r)
-			step.Place = steps[i].Place
-		}
-		r.result.Steps = append(r.result.Steps, step)
-		r.World.Publish(User, judge.Step{Text: step.String(), Passive: step.Passive})
-		err := step.Do(r)
+		err := r.Take(step)
 		if err == nil {
 			continue
 		}
 		expected := i+1 < len(steps) && steps[i+1].expectsRefusal()
-		r.result.Refusals = append(r.result.Refusals, Refusal{Step: i, Reason: err.Error(), Expected: expected})
-		r.World.Publish(User, judge.Refused{Reason: err.Error()})
-		if strict && !expected {
-			r.Disappoint("refused", "%s was refused: %v", step, err)
+		if r.result.Refusals[len(r.result.Refusals)-1].Expected = expected; strict && !expected {
+			r.Disappoint("refused", "%s was refused: %v", r.result.Steps[i], err)
 		}
 	}
 }
 
+// Take takes one step, and returns why it was refused.
+func (r *Run) Take(step Step) error {
+	if place := step.Place; step.Resolve != nil {
+		step = step.Resolve(r)
+		step.Place = place
+	}
+	r.result.Steps = append(r.result.Steps, step)
+	r.World.Publish(User, judge.Step{Text: step.String(), Passive: step.Passive})
+	err := step.Do(r)
+	if err != nil {
+		r.result.Refusals = append(r.result.Refusals, Refusal{Step: len(r.result.Steps) - 1, Reason: err.Error()})
+		r.World.Publish(User, judge.Refused{Reason: err.Error()})
+	}
+	return err
+}
+
+// Events returns the trace so far, if it is being recorded.
+func (r *Run) Events() []sim.Event { return r.result.Events }
+
 // Settle runs the world until it is quiet or its time is up, and has the invariants look at it.
 func (r *Run) Settle() {
 	var fact judge.Settled
-	if r.restless = !r.World.Settle(r.Instance.QuietWindow(), Patience); r.restless {
+	if r.restless = !r.World.Settle(r.Instance.QuietWindow(), r.Instance.Patience()); r.restless {
 		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
 	}
 	if r.World.Err() == nil {
@@ -219,19 +276,19 @@ func (r *Run) Disappoint(kind, format string, args ...any) {
 	r.Panel.Reporter(Expectation, "The scenario's expect steps hold").Breach(kind, "", nil, format, args...)
 }
 
-func (r *Run) finish(record bool) (*Result, error) {
+func (r *Run) finish(record bool) error {
 	switch err := r.World.Err(); {
 	case errors.Is(err, sim.ErrBudget):
 		r.Panel.Reporter(EventBudget, "A run ends within its budget of events").Breach("spent", "", nil, "%v", err)
 	case err != nil && !errors.Is(err, errStopped):
-		return nil, err
+		return err
 	}
 	result := r.result
-	result.Violations, result.Digest, result.Duration = r.Panel.Violations, r.World.Digest(), r.World.Now()
+	result.Digest, result.Duration = r.World.Digest(), r.World.Now()
 	result.Reached, result.Owners = r.Instance.Reached(), r.Panel.History.OwnerNames()
 	if record {
 		result.Objects = r.World.Objects()
 		result.Status, result.StatusJSON = r.Instance.Status()
 	}
-	return result, nil
+	return nil
 }

@@ -41,8 +41,10 @@ type Dialect struct {
 	Manifests *Manifests
 	// Commands, Waits and Checks are keyed by a step's first word, or by its word after "wait" or "expect".
 	Commands map[string]func(scenario.Step) ([]Step, error)
-	Waits    map[string]func(args []string) (Step, error)
-	Checks   map[string]func(args []string) (Check, error)
+	// Faults are the subject's own, by name.
+	Faults map[string]func(args []string) (Step, error)
+	Waits  map[string]func(args []string) (Step, error)
+	Checks map[string]func(args []string) (Check, error)
 }
 
 // Compile makes written steps ready to be taken. It reports every step that is wrong.
@@ -68,7 +70,11 @@ func (d Dialect) compile(w scenario.Step) ([]Step, error) {
 	var err error
 	switch first, args := w.Words[0], w.Words[1:]; first {
 	case "fault":
-		step, err = ParseFault(args...)
+		if len(args) > 0 && d.Faults[args[0]] != nil {
+			step, err = d.Faults[args[0]](args[1:])
+		} else {
+			step, err = ParseFault(args...)
+		}
 	case "wait":
 		step, err = d.parseWait(args)
 	case "settle":

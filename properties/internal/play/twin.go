@@ -5,25 +5,22 @@ import (
 	"slices"
 
 	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
 )
 
 // compareWithTwin plays the same steps with no faults, and puts both ends before the invariants.
-// Nothing that the twin breaks is reported: that is for the runs that have no faults to find.
-func (r *Run) compareWithTwin(ctx context.Context, c Case, ground Ground) error {
-	if len(r.result.Struck) == 0 || r.restless || r.World.Err() != nil {
-		return nil
-	}
-	own := r.end()
-	if len(own) == 0 {
-		return nil
+// Nothing that the twin breaks is reported: that is for the runs that have no faults to find. Only if it had to be abandoned is its result returned.
+func (r *Run) compareWithTwin(ctx context.Context, c Case, options Options) (abandoned *Result, err error) {
+	if len(r.result.end) == 0 {
+		return nil, nil
 	}
 	c.Steps = slices.DeleteFunc(slices.Clone(c.Steps), func(s Step) bool { return s.Words[0] == "fault" || s.Words[0] == "expect" })
-	r.World.Release()
-	twin, err := Play(ctx, c, Options{Ground: ground, asTwin: true})
-	if err == nil {
-		r.World.Publish(User, judge.Ends{Own: own, Twin: twin.end})
+	twin, err := Play(ctx, c, Options{Ground: options.Ground, asTwin: true})
+	if err != nil || twin.Abandoned {
+		return twin, err
 	}
-	return err
+	r.note(sim.Event{Seq: r.lastSeq + 1, At: r.result.Duration, By: User, Fact: judge.Ends{Own: r.result.end, Twin: twin.end}}, options.Record)
+	return nil, nil
 }
 
 func (r *Run) end() map[string]judge.End {

@@ -40,7 +40,7 @@ func Wait(d time.Duration) Step {
 // WaitFor runs the world until done returns true, and reports whether it did within the run's patience.
 func (r *Run) WaitFor(done func() bool) bool {
 	for calm := r.World.Now(); ; calm = r.World.FaultsEnd() {
-		if r.World.RunUntil(calm+Patience, done) || r.World.Err() != nil {
+		if r.World.RunUntil(calm+r.Instance.Patience(), done) || r.World.Err() != nil {
 			return true
 		}
 		if r.World.FaultsEnd() <= calm {

@@ -38,11 +38,19 @@ func (d *Door) Serve(x *Exchange, a *sim.Actor) {
 
 // ServeAtOnce answers with no time passing, and past every fault. A watch goes on until stop is called.
 func (d *Door) ServeAtOnce(x *Exchange, by sim.Identity) (stop func()) {
-	c := &call{Door: d, Exchange: x, by: by}
+	return (&call{Door: d, Exchange: x, by: by}).serveAtOnce()
+}
+
+// ServeFromView is [Door.ServeAtOnce] with reads answered from the world's own view. So an observer of the trace may read too.
+func (d *Door) ServeFromView(x *Exchange, by sim.Identity) {
+	(&call{Door: d, Exchange: x, by: by, fromView: true}).serveAtOnce()
+}
+
+func (c *call) serveAtOnce() (stop func()) {
 	if c.serve(); c.stop != nil {
 		return c.stop
 	}
-	x.End(nil)
+	c.End(nil)
 	return func() {}
 }
 
@@ -51,9 +59,10 @@ type call struct {
 	*Door
 	*Exchange
 	// actor is nil for a call that is served at once.
-	actor *sim.Actor
-	by    sim.Identity
-	stop  func()
+	actor    *sim.Actor
+	by       sim.Identity
+	stop     func()
+	fromView bool
 
 	target
 	format format
@@ -64,6 +73,12 @@ type call struct {
 func (c *call) do(r sim.Request) (sim.Response, error) {
 	if c.actor != nil {
 		return c.actor.Do(r)
+	}
+	if c.fromView && !r.Verb.Writes() && r.Subresource == "" {
+		if err := r.CheckFields(); err != nil {
+			return sim.Response{}, err
+		}
+		return c.world.ReadAt(c.world.VersionBefore(0), r)
 	}
 	return c.world.Do(c.by, r)
 }

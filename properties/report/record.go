@@ -1,0 +1,81 @@
+package report
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
+)
+
+// Record returns the recording of a run.
+func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
+	// A run that spent its budget has steps left over, which belong to its scenario all the same.
+	c.Steps = slices.Concat(result.Steps, c.Steps[min(len(result.Steps), len(c.Steps)):])
+	return &Recording{
+		Case: c, Ground: ground, Digest: Digest(result.Digest), Events: result.Events, Objects: result.Objects.List(nil),
+		Status: result.Status, StatusJSON: result.StatusJSON,
+	}
+}
+
+// Finding returns a violation of this run as it is reported.
+func (r *Recording) Finding(v judge.Violation) *Finding {
+	return &Finding{
+		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: v.Message, Stack: v.Stack,
+		Count: 1, Steps: r.Steps(), Seq: v.Seq, Involves: v.Involves, Recording: r,
+	}
+}
+
+// Steps returns the run's steps as a scenario has them.
+func (r *Recording) Steps() []string {
+	steps := make([]string, len(r.Case.Steps))
+	for i, step := range r.Case.Steps {
+		steps[i] = step.String()
+	}
+	return steps
+}
+
+// Summarise returns the summary of a search.
+func Summarise(c explore.Campaign, outcome *explore.Outcome) *Summary {
+	s := New(c.Seed)
+	s.Runs, s.Digest, s.Simulated = outcome.Runs, Digest(outcome.Digest), outcome.Simulated
+	s.Faults, s.Reached = outcome.Struck, outcome.Reached
+	s.Applications = append(s.Applications, slices.Sorted(maps.Keys(outcome.Owners))...)
+	for _, found := range outcome.Findings {
+		f := Record(found.Case, found.Replay, c.Ground).Finding(found.Replay.Violations[0])
+		if f.Run, f.Count = found.Run, found.Count; found.Other != nil {
+			f.Inexact = firstDifference(found.Replay.Events, found.Other.Events)
+		}
+		s.Verdict, s.Violations = Violation, append(s.Violations, f)
+	}
+	return s
+}
+
+// firstDifference shows the first request at which two runs part. If they made the same ones, it shows the first change.
+func firstDifference(one, other []sim.Event) string {
+	describe := func(events []sim.Event) (lines []string, changes []sim.Change) {
+		for _, e := range events {
+			c, isChange := e.Fact.(sim.Change)
+			if _, isCall := e.Fact.(call); isCall || isChange {
+				lines, changes = append(lines, clock(e.At)+"  "+e.By.Name+"  "+e.Fact.String()), append(changes, c)
+			}
+		}
+		return append(lines, "(no more requests)"), append(changes, sim.Change{})
+	}
+	a, aChanges := describe(one)
+	b, bChanges := describe(other)
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return "the first request or change that differed was\n  " + a[i] + "\nand in another run\n  " + b[i]
+		}
+		if aChanges[i].Kind == nil {
+			continue
+		}
+		if fields := diff(aChanges[i].Object(), bChanges[i].Object()); len(fields) > 0 {
+			return "the first request that differed was the one behind\n  " + a[i] + "\nin which " + fields[0].Path + " was " + abridge(fields[0].Old) + ", and in another run " + abridge(fields[0].New)
+		}
+	}
+	return "two runs made the same requests, and differed elsewhere"
+}

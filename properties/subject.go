@@ -1,0 +1,73 @@
+package properties
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// Subject is a controller under test, with what its users do and what they expect. Only a way to start it is needed.
+type Subject struct {
+	// Scheme knows the Go types of the objects below. It defaults to client-go's; see [Scheme].
+	Scheme *runtime.Scheme
+	// CRDs and Webhooks are files or folders of CustomResourceDefinitions, and of mutating and validating webhook configurations.
+	CRDs, Webhooks []string
+
+	// Setup adds controllers and webhooks to a controller-runtime manager, which Squall makes and runs.
+	Setup func(manager.Manager) error
+	// Start runs a controller of any make until ctx ends; see [ManagerOptions] and [WebhookServer].
+	// Like Setup it is called again after each crash, and must then keep nothing from before.
+	Start func(ctx context.Context, config *rest.Config) error
+	// Others are more programs, by name. Each is a process of its own, which can crash alone.
+	Others map[string]func(ctx context.Context, config *rest.Config) error
+
+	// Namespace is that of objects and steps that name none. It defaults to "default".
+	Namespace string
+	// Existing are there before the controller starts. Prepare is called at the start of each run, after them.
+	Existing []client.Object
+	Prepare  func(*Cluster) error
+	// Jobs says how long the containers of a Job's pod run, and whether they succeed. By default they do, after 1 to 10 s.
+	Jobs func(*corev1.Pod) (after time.Duration, succeeds bool)
+
+	// Objects are what users create. A search creates them, deletes them and creates them again.
+	Objects []client.Object
+	// Steps are what else users do, and faults of your own: see [Change], [Action] and [Fault].
+	Steps []Step
+
+	// Ready says why an object that a user created is not as it should be, once the world has settled. It is given
+	// those of a custom kind, or of a kind in Objects. By default the status must be of the present
+	// generation, if it names one, and a condition Ready or Available must be true, if it has one.
+	Ready func(*Cluster, client.Object) error
+	// Promises are invariants of your own: see [Always] and [WhenSettled].
+	Promises []Promise
+	// Enable names the opt-in invariants to check: storage-kept and foreign-fields-kept. Disable names invariants and faults to leave out.
+	Enable, Disable []string
+	// Excuse reports whether an object may break an invariant.
+	Excuse func(invariant string, o client.Object) bool
+	// Ignore holds the beginnings of paths, such as ".status.lastSync". A write of only such fields does
+	// not keep the world from settling, and they are not compared with a fault-free run's.
+	Ignore []string
+
+	// Quiet is for how long nothing may change before the world counts as settled. It must be longer than the
+	// controller's longest retry, and defaults to 17 minutes. Patience, 30 minutes, is by when changes must have ended. Both are virtual.
+	Quiet, Patience time.Duration
+	// Stall is the real time after which a run whose clock does not move is given up. It defaults to 30 s.
+	Stall time.Duration
+
+	// Seed defaults to 1, and Runs to 100. SQUALL_SEED and SQUALL_RUNS override them.
+	Seed uint64
+	Runs int
+	// KeepGoing makes all the runs, and reports each distinct violation. Otherwise a search ends at its first.
+	KeepGoing bool
+	// Out is the folder for failures. It defaults to a new temporary one, and SQUALL_OUT overrides it.
+	Out string
+	// ControlPlane plays on real Kubernetes servers, in real time, as SQUALL_BACKEND=control-plane does. There
+	// the world counts as settled once the controller has been idle for RealQuiet, which defaults to 10 s.
+	ControlPlane bool
+	RealQuiet    time.Duration
+}

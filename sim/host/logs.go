@@ -1,0 +1,84 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+
+	"github.com/squall/squall/sim"
+)
+
+// routine matches the errors that come of optimistic locking and of caches that lag, as they do with no fault.
+var routine = regexp.MustCompile(`the object has been modified|already exists|not found|Precondition failed|because it is being terminated`)
+
+// sink publishes log lines to the trace. logr's interface has it take values of any type.
+type sink struct {
+	funcr.Formatter
+	// process is nil for the global loggers, which go by the calling goroutine.
+	process *process
+}
+
+func newLogger(p *process) logr.Logger {
+	return logr.New(&sink{Formatter: funcr.NewFormatter(funcr.Options{LogInfoLevel: new(""), RenderValuesHook: withoutBoilerplate}), process: p})
+}
+
+// withoutBoilerplate drops what controller-runtime repeats on every line.
+func withoutBoilerplate(pairs []any) (kept []any) {
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if key, _ := pairs[i].(string); key == "" || (key[0] >= 'a' && !strings.HasPrefix(key, "controller") && key != "reconcileID" && key != "namespace") {
+			kept = append(kept, pairs[i], pairs[i+1])
+		}
+	}
+	return kept
+}
+
+func (s sink) WithName(name string) logr.LogSink {
+	s.AddName(name)
+	return &s
+}
+
+func (s sink) WithValues(pairs ...any) logr.LogSink {
+	s.AddValues(pairs)
+	return &s
+}
+
+func (s sink) Info(level int, message string, pairs ...any) {
+	_, line := s.FormatInfo(level, message, pairs)
+	s.publish(sim.Info, line)
+}
+
+func (s sink) Error(err error, message string, pairs ...any) {
+	_, line := s.FormatError(err, message, pairs)
+	if errors.Is(err, context.Canceled) || routine.MatchString(line) {
+		s.publish(sim.Warning, line)
+	} else {
+		s.publish(sim.Error, line)
+	}
+}
+
+var quotedKey = regexp.MustCompile(`(^| )"([\w.]+)"=`)
+
+func (s sink) publish(level sim.Level, line string) {
+	who, h := sim.Identity{Name: "library", Role: sim.Subject}, (*Host)(nil)
+	if p := s.process; p == nil {
+		h = currentHost()
+	} else if p.ctx.Err() != nil {
+		return
+	} else {
+		who.Name, h = p.Name, p.host
+	}
+	line = quotedKey.ReplaceAllString(strings.TrimPrefix(strings.TrimSpace(line), `"msg"=`), "$1$2=")
+	if h == nil {
+		if level != sim.Info {
+			fmt.Fprintln(os.Stderr, line)
+		}
+		return
+	}
+	h.note(func() { h.world.Publish(who, sim.Log{Level: level, Message: line, Loose: true}) })
+}

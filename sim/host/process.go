@@ -1,0 +1,183 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/door"
+)
+
+const (
+	// address is never dialled.
+	address = "http://cluster.squall.invalid"
+	// startPatience is how much real time a program gets to make its first request.
+	startPatience = 10 * time.Second
+	// stopPatience is longer than a manager waits for its controllers to stop.
+	stopPatience = time.Minute
+)
+
+var errRefused = &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
+
+// Program is a controller, or anything else that starts from a rest.Config.
+type Program struct {
+	Name string
+	// Start runs the program until ctx ends. It may also return nil at once, and leave goroutines that do so.
+	// It is called again after each crash, and must then keep nothing from before.
+	Start func(ctx context.Context, config *rest.Config) error
+}
+
+// slot is a program's place in the cluster, which one process after another takes.
+type slot struct {
+	Program
+	process *process
+	restart *sim.Timer
+}
+
+// process is one life of a program.
+type process struct {
+	Program
+	host     *Host
+	actor    *sim.Actor
+	ctx      context.Context
+	webhooks *http.ServeMux
+	// begin is called at the first sign of work. returned is closed when Start has returned.
+	begin    func()
+	returned chan struct{}
+}
+
+type processKey struct{}
+
+// Run starts a program, and starts it again whenever it crashes.
+func (h *Host) Run(p Program) {
+	s := &slot{Program: p}
+	h.slots = append(h.slots, s)
+	h.launch(s)
+}
+
+// Restart kills every program, and starts it again after down. It implements faults.Subject.
+func (h *Host) Restart(down time.Duration) {
+	for _, s := range h.slots {
+		s.process.actor.Kill(nil)
+		h.launchAfter(s, down)
+	}
+}
+
+func (h *Host) launchAfter(s *slot, down time.Duration) {
+	if s.restart != nil {
+		s.restart.Stop()
+	}
+	s.restart = h.world.After(down, func() { h.launch(s) })
+}
+
+func (h *Host) launch(s *slot) {
+	who, begun := sim.Identity{Name: s.Name, Role: sim.Subject}, make(chan struct{})
+	p := &process{Program: s.Program, host: h, webhooks: http.NewServeMux(), begin: sync.OnceFunc(func() { close(begun) }), returned: make(chan struct{})}
+	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), processKey{}, p))
+	p.ctx = logr.NewContext(ctx, newLogger(p))
+	p.actor = h.world.Go(who, func(a *sim.Actor) error {
+		for {
+			a.Wait()
+		}
+	})
+	s.process, h.started = p, append(h.started, p)
+	h.handIn(func() { h.running, h.stirred = append(h.running, p), true })
+	h.world.Publish(who, sim.Worker{Name: s.Name, Running: true})
+	p.actor.OnExit(func(err error) {
+		h.handIn(func() { h.running = slices.DeleteFunc(h.running, func(other *process) bool { return other == p }) })
+		cancel()
+		ended := sim.Worker{Name: s.Name}
+		if err != nil {
+			ended.Crash = err.Error()
+			h.launchAfter(s, h.world.Rand("restart/"+s.Name).Between(time.Second, 10*time.Second))
+		}
+		h.world.Publish(who, ended)
+	})
+	go p.run()
+	if h.bubble == "" {
+		select {
+		case <-begun:
+		case <-time.After(startPatience):
+		}
+	}
+}
+
+func (p *process) run() {
+	defer close(p.returned)
+	defer p.begin()
+	defer func() {
+		if value := recover(); value != nil {
+			p.host.panicked(p, fmt.Sprint(value), string(debug.Stack()), true)
+		}
+	}()
+	// The client's own rate limit is off, as controller-runtime has it.
+	if err := p.Start(p.ctx, &rest.Config{Host: address, Transport: p, QPS: -1, UserAgent: p.Name}); err != nil {
+		p.host.note(func() { p.actor.Kill(err) })
+	}
+}
+
+// panicked publishes a panic. p is nil if it is not known whose goroutine it was.
+func (h *Host) panicked(p *process, value, stack string, fatal bool) {
+	h.note(func() {
+		for _, s := range h.slots {
+			if p == s.process || p == nil {
+				h.world.Publish(s.process.actor.Identity(), Panic{Value: value, Stack: trimPanic(stack)})
+				if fatal {
+					s.process.actor.Kill(errors.New("panic: " + value))
+				}
+			}
+		}
+	})
+}
+
+// RoundTrip parks a request until the world has answered it. A process that has been killed reaches nothing.
+func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
+	x, err := door.NewExchange(r)
+	switch h := p.host; {
+	case err != nil:
+		return nil, err
+	case p.ctx.Err() != nil:
+		return nil, errRefused
+	case h.door.Discover(x):
+	case h.bubble == "" && r.Context().Value(realServerKey{}) != nil:
+		return r.Context().Value(realServerKey{}).(realServer).forward(r, x.Body())
+	default:
+		callers := make([]uintptr, 48)
+		callers = callers[:runtime.Callers(2, callers)]
+		h.handIn(func() {
+			h.requests, h.stirred = append(h.requests, parked{x, p, callers}), h.stirred || stirs(r)
+		})
+		p.begin()
+		defer context.AfterFunc(p.ctx, func() { x.End(errRefused) })()
+	}
+	return x.Response()
+}
+
+// stop ends every process, once the world is closed.
+func (h *Host) stop() {
+	defer disown(h)
+	timeout := time.NewTimer(stopPatience)
+	defer timeout.Stop()
+	for _, p := range h.started {
+		p.actor.Kill(nil)
+	}
+	for _, p := range h.started {
+		select {
+		case <-p.returned:
+		case <-timeout.C:
+			return
+		}
+	}
+}
