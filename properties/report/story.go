@@ -53,7 +53,12 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 		return fact.Crash != "" && count(later, func(other sim.Event) bool { return other.Fact == e.Fact }) == 0
 	case sim.Change:
 		routine := fact.Op == sim.Modified && e.By.Role == sim.Cluster && !fact.BeginsDeletion()
-		return !routine && slices.Contains(f.Involves, sim.KeyOf(fact.Object()).String())
+		key := sim.KeyOf(fact.Object())
+		repeats := count(later, func(other sim.Event) bool {
+			c, ok := other.Fact.(sim.Change)
+			return ok && fact.Op == sim.Modified && c.Op == sim.Modified && other.By == e.By && sim.KeyOf(c.New) == key
+		})
+		return !routine && repeats < 3 && slices.Contains(f.Involves, key.String())
 	}
 	// A status changes many times over, and its last few tell enough.
 	return slices.ContainsFunc(f.Involves, func(name string) bool {

@@ -48,7 +48,13 @@ func (s sink) WithValues(pairs ...any) logr.LogSink {
 	return &s
 }
 
+// startUp matches what controller-runtime says of every start.
+var startUp = regexp.MustCompile(`^(Starting (EventSource|Controller|workers)|Registering a \w+ webhook)$`)
+
 func (s sink) Info(level int, message string, pairs ...any) {
+	if startUp.MatchString(message) {
+		return
+	}
 	_, line := s.FormatInfo(level, message, pairs)
 	s.publish(sim.Info, line)
 }
