@@ -30,7 +30,9 @@ var errNameTaken = errors.New("the name is still taken")
 type DatabaseReconciler struct{ client.Client }
 
 // SetupWithManager registers the controller.
-func (r *DatabaseReconciler) SetupWithManager(manager ctrl.Manager) error { return watches(manager).Complete(r) }
+func (r *DatabaseReconciler) SetupWithManager(manager ctrl.Manager) error {
+	return watches(manager).Complete(r)
+}
 
 func watches(manager ctrl.Manager) *builder.Builder {
 	return ctrl.NewControllerManagedBy(manager).For(&databasev1.Database{}).

@@ -23,7 +23,9 @@ import (
 var firstSeed = flag.Uint64("mistakes-seed", 1, "the seed of the search for each mistake")
 
 func (r *DatabaseReconciler) with(steps ...step) reconcile.Func {
-	return func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) { return r.run(ctx, request, steps...) }
+	return func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+		return r.run(ctx, request, steps...)
+	}
 }
 
 func envFromAMap(r *DatabaseReconciler) reconcile.Func {

@@ -34,7 +34,9 @@ func ownedBy(db *databasev1.Database, name string) metav1.ObjectMeta {
 	}
 }
 
-func image(db *databasev1.Database) string { return "example.com/database:" + cmp.Or(db.Spec.Version, "1.0") }
+func image(db *databasev1.Database) string {
+	return "example.com/database:" + cmp.Or(db.Spec.Version, "1.0")
+}
 
 func credentials(db *databasev1.Database) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: ownedBy(db, db.Name+"-credentials"), StringData: map[string]string{"PASSWORD": rand.Text()}}

@@ -1,0 +1,153 @@
+package subjects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	lwsv1 "sigs.k8s.io/lws/api/leaderworkerset/v1"
+	"sigs.k8s.io/lws/pkg/controllers"
+	"sigs.k8s.io/lws/pkg/webhooks"
+	"sigs.k8s.io/yaml"
+
+	"github.com/squall/squall/properties"
+)
+
+const lwsModule = "sigs.k8s.io/lws"
+
+func TestLeaderWorkerSet(t *testing.T) { properties.Check(t, leaderWorkerSet(t)) }
+
+func leaderWorkerSet(t *testing.T) properties.Subject {
+	return properties.Subject{
+		Scheme:   properties.Scheme(lwsv1.AddToScheme),
+		CRDs:     []string{inModule(t, lwsModule, "config/crd/bases/leaderworkerset.x-k8s.io_leaderworkersets.yaml")},
+		Webhooks: []string{lwsWebhooks(t)},
+		Setup:    setUpLWS,
+		Objects:  []client.Object{groups("vllm", 2, 2), withSurge(groups("sglang", 1, 3))},
+		Steps: []properties.Step{
+			properties.Change("scale", func(s *lwsv1.LeaderWorkerSet, n int32) { s.Spec.Replicas = &n }, 1, 0, 3),
+			properties.Change("image", func(s *lwsv1.LeaderWorkerSet, image string) {
+				s.Spec.LeaderWorkerTemplate.WorkerTemplate.Spec.Containers[0].Image = image
+			}, "server:2", "server:1"),
+			properties.Change("size", func(s *lwsv1.LeaderWorkerSet, n int32) { s.Spec.LeaderWorkerTemplate.Size = &n }, 2, 1, 3),
+		},
+		Ready: groupsAreReady,
+		Runs:  30,
+	}
+}
+
+// setUpLWS follows the controller's main, without gang scheduling and DisaggregatedSet.
+func setUpLWS(m manager.Manager) error {
+	events := m.GetEventRecorder("leaderworkerset")
+	return errors.Join(
+		controllers.SetupIndexes(m.GetFieldIndexer()),
+		controllers.NewLeaderWorkerSetReconciler(m.GetClient(), m.GetScheme(), events).SetupWithManager(m),
+		controllers.NewPodReconciler(m.GetClient(), m.GetScheme(), events, nil).SetupWithManager(m),
+		webhooks.SetupLeaderWorkerSetWebhook(m),
+		webhooks.NewPodWebhook(nil).Setup(m),
+	)
+}
+
+// lwsWebhooks returns a folder with the webhook configurations as kustomize patches them. Unpatched, they would select every pod.
+func lwsWebhooks(t *testing.T) string {
+	t.Helper()
+	from, to := inModule(t, lwsModule, "config/webhook"), t.TempDir()
+	must := func(data []byte, err error) []byte {
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
+	manifests := strings.Split(string(must(os.ReadFile(filepath.Join(from, "manifests.yaml")))), "---\n")
+	for _, name := range []string{"mutating", "validating"} {
+		i := slices.IndexFunc(manifests, func(m string) bool { return strings.Contains(m, "name: "+name+"-webhook-configuration") })
+		patch, err := jsonpatch.DecodePatch(must(yaml.YAMLToJSON(must(os.ReadFile(filepath.Join(from, name+"-patch.yaml"))))))
+		if err != nil || i < 0 {
+			t.Fatalf("no %s configuration, or no patch for it: %v", name, err)
+		}
+		if err := os.WriteFile(filepath.Join(to, name+".json"), must(patch.Apply(must(yaml.YAMLToJSON([]byte(manifests[i]))))), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return to
+}
+
+func groups(name string, replicas, size int32) *lwsv1.LeaderWorkerSet {
+	return &lwsv1.LeaderWorkerSet{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: lwsv1.LeaderWorkerSetSpec{
+		Replicas: &replicas, StartupPolicy: lwsv1.LeaderCreatedStartupPolicy,
+		RolloutStrategy: lwsv1.RolloutStrategy{Type: lwsv1.RollingUpdateStrategyType},
+		LeaderWorkerTemplate: lwsv1.LeaderWorkerTemplate{
+			Size: &size, RestartPolicy: lwsv1.RecreateGroupOnPodRestart,
+			WorkerTemplate: corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "server", Image: "server:1"}}}},
+		},
+	}}
+}
+
+// withSurge takes the other side of each default: workers wait for their leader, pods restart alone, and a group has its own Service.
+func withSurge(s *lwsv1.LeaderWorkerSet) *lwsv1.LeaderWorkerSet {
+	s.Spec.StartupPolicy, s.Spec.LeaderWorkerTemplate.RestartPolicy = lwsv1.LeaderReadyStartupPolicy, lwsv1.NoneRestartPolicy
+	s.Spec.NetworkConfig = &lwsv1.NetworkConfig{SubdomainPolicy: new(lwsv1.SubdomainUniquePerReplica)}
+	s.Spec.RolloutStrategy.RollingUpdateConfiguration = &lwsv1.RollingUpdateConfiguration{MaxSurge: intstr.FromInt32(1), MaxUnavailable: intstr.FromInt32(1)}
+	return s
+}
+
+// groupsAreReady wants each group whole, ready and of the present template, no other pod, and a status that says so.
+func groupsAreReady(c *properties.Cluster, o client.Object) error {
+	s, pods := o.(*lwsv1.LeaderWorkerSet), &corev1.PodList{}
+	replicas, size := *s.Spec.Replicas, *s.Spec.LeaderWorkerTemplate.Size
+	if err := c.List(context.Background(), pods, client.InNamespace(s.Namespace), client.MatchingLabels{lwsv1.SetNameLabelKey: s.Name}); err != nil {
+		return err
+	}
+	if len(pods.Items) != int(replicas*size) {
+		return fmt.Errorf("it has %d pods, not %d groups of %d", len(pods.Items), replicas, size)
+	}
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		container := pod.Spec.Containers[0]
+		switch {
+		case !podIsReady(pod) || pod.DeletionTimestamp != nil:
+			return fmt.Errorf("pod %s is not ready", pod.Name)
+		case container.Image != s.Spec.LeaderWorkerTemplate.WorkerTemplate.Spec.Containers[0].Image:
+			return fmt.Errorf("pod %s runs %s", pod.Name, container.Image)
+		case !slices.Contains(container.Env, corev1.EnvVar{Name: lwsv1.LwsGroupSize, Value: strconv.Itoa(int(size))}):
+			return fmt.Errorf("pod %s is not told that its group has %d pods: %v", pod.Name, size, container.Env)
+		}
+		if err := hasAddressAndWorkers(c, s, pod); err != nil {
+			return err
+		}
+	}
+	status := s.Status
+	if status.Replicas != replicas || status.ReadyReplicas != replicas || status.UpdatedReplicas != replicas || status.ObservedGeneration != s.Generation ||
+		!meta.IsStatusConditionTrue(status.Conditions, string(lwsv1.LeaderWorkerSetAvailable)) {
+		return fmt.Errorf("its %d groups are ready at generation %d, and its status is %+v", replicas, s.Generation, status)
+	}
+	return nil
+}
+
+func hasAddressAndWorkers(c *properties.Cluster, s *lwsv1.LeaderWorkerSet, pod *corev1.Pod) error {
+	if pod.Labels[lwsv1.WorkerIndexLabelKey] != "0" {
+		return nil
+	}
+	var serviceOwner client.Object = s
+	if *s.Spec.NetworkConfig.SubdomainPolicy == lwsv1.SubdomainUniquePerReplica {
+		serviceOwner = pod
+	}
+	return errors.Join(
+		hasChild(c, serviceOwner, pod.Spec.Subdomain, &corev1.Service{}, true),
+		hasChild(c, pod, pod.Name, &appsv1.StatefulSet{}, *s.Spec.LeaderWorkerTemplate.Size > 1),
+	)
+}
