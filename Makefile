@@ -9,7 +9,7 @@ KUBERNETES_VERSION := 1.34
 CONDA_ASSETS := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
 WITH_ASSETS = assets="$$($(MAKE) --no-print-directory -s assets)" && KUBEBUILDER_ASSETS="$$assets"
 
-.PHONY: run build assets conformance test suites lint format
+.PHONY: run build assets conformance test exact subjects suites lint format
 
 run: build
 	bin/squall bugs --seed 1
@@ -19,6 +19,14 @@ build:
 
 test:
 	$(WITH_ASSETS) go test -timeout 30m ./...
+
+# The tests of hosted controllers again, on the seeded runtime, where runs must replay exactly.
+exact: build
+	$(WITH_ASSETS) bin/squall test -timeout 30m ./properties ./suites/examples/...
+
+# Two controllers that others wrote. They are a module of their own.
+subjects: build
+	$(WITH_ASSETS) bin/squall test -C suites/subjects -timeout 1h ./...
 
 # LABELS chooses among the reports' stories, as in: make suites LABELS=rotation
 suites:
@@ -41,9 +49,11 @@ assets:
 
 lint: $(LINTER)
 	$(LINTER) run ./...
+	cd suites/subjects && $(LINTER) run ./...
 
 format: $(LINTER)
 	$(LINTER) fmt ./...
+	cd suites/subjects && $(LINTER) fmt ./...
 
 $(LINTER):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)

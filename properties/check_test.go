@@ -100,6 +100,7 @@ func TestAFaultOfOnesOwnStrikesAndIsLeftOutOfTheTwin(t *testing.T) {
 	s.Steps = []properties.Step{properties.Fault("deface", func(c *properties.Cluster, label string) error {
 		return c.Patch(context.Background(), &corev1.Secret{ObjectMeta: source("a", "").ObjectMeta}, client.RawPatch("application/merge-patch+json", []byte(`{"metadata":{"labels":{"`+label+`":"x"}}}`)))
 	}, "first", "second")}
+	s.Runs = 200
 	found := mustFind(t, s, "same-end-state", "secret/a .metadata.labels.first ends as x")
 	if found.Steps[len(found.Steps)-1] != "fault deface first" {
 		t.Errorf("the steps are %q", found.Steps)
@@ -114,6 +115,9 @@ func TestAFailureReplaysFromItsFolderAndFromTestdata(t *testing.T) {
 		return ctrl.Result{}, nil
 	})
 	found := mustFind(t, failing, "quiet-workers", "cannot copy that", "The controller's log:")
+	expecting := failing
+	expecting.ExpectedErrors = []string{"cannot copy"}
+	mustFind(t, expecting, "units-converge", "the copy differs")
 	kept := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(kept, "testdata", "squall", t.Name(), "bad-value"), os.DirFS(found.Dir)))
 	t.Chdir(kept)

@@ -38,7 +38,7 @@ func (w *writer) write() {
 			continue
 		}
 		if step.isFault {
-			allowed = append(allowed, faults.Fault{Name: step.name})
+			allowed = append(allowed, faults.Fault{Name: step.name, Weight: 4}) // The user wrote it for a reason.
 		} else {
 			w.own = append(w.own, step)
 		}

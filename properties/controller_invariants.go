@@ -15,7 +15,7 @@ var optIn = []string{StorageKept().Name, ForeignFieldsKept().Name}
 func (s *prepared) invariants(h *hosted) []Invariant {
 	all := []Invariant{
 		noPanic(), noHotLoop(), noDeadlock(h), controllerChurn(h), PVCNeverReused(), StorageKept(), ForeignFieldsKept(),
-		objectsConverge(h), NoLeaks(), QuietWorkers(), MountsBounded(), SameEndState(),
+		objectsConverge(h), NoLeaks(), quietApartFrom(s.ExpectedErrors), MountsBounded(), SameEndState(),
 	}
 	for _, p := range s.Promises {
 		all = append(all, p.invariant(h.Cluster))

@@ -49,6 +49,8 @@ type Subject struct {
 	Enable, Disable []string
 	// Excuse reports whether an object may break an invariant.
 	Excuse func(invariant string, o client.Object) bool
+	// ExpectedErrors holds parts of the errors that the controller logs in its ordinary course. quiet-workers passes over them.
+	ExpectedErrors []string
 	// Ignore holds the beginnings of paths, such as ".status.lastSync". A write of only such fields does
 	// not keep the world from settling, and they are not compared with a fault-free run's.
 	Ignore []string

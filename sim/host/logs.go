@@ -81,7 +81,8 @@ func (s sink) publish(level sim.Level, line string) {
 	}
 	line = quotedKey.ReplaceAllString(strings.TrimPrefix(strings.TrimSpace(line), `"msg"=`), "$1$2=")
 	if h == nil {
-		if level != sim.Info {
+		// In a bubble, this is a program that has been stopped.
+		if level != sim.Info && currentBubble() == "" {
 			fmt.Fprintln(os.Stderr, line)
 		}
 		return

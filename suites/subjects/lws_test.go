@@ -46,7 +46,7 @@ func leaderWorkerSet(t *testing.T) properties.Subject {
 			properties.Change("size", func(s *lwsv1.LeaderWorkerSet, n int32) { s.Spec.LeaderWorkerTemplate.Size = &n }, 2, 1, 3),
 		},
 		Ready: groupsAreReady,
-		Runs:  30,
+		Runs:  30, KeepGoing: true, ExpectedErrors: []string{"More than one revision exists"},
 	}
 }
 

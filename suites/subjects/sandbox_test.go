@@ -47,7 +47,7 @@ func agentSandbox(t *testing.T) properties.Subject {
 		},
 		Ready:  sandboxIsReady,
 		Enable: []string{"storage-kept"},
-		Runs:   100,
+		Runs:   100, KeepGoing: true, ExpectedErrors: []string{"not by sandbox"},
 	}
 }
 
