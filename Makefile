@@ -9,7 +9,7 @@ KUBERNETES_VERSION := 1.34
 CONDA_ASSETS := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
 WITH_ASSETS = assets="$$($(MAKE) --no-print-directory -s assets)" && KUBEBUILDER_ASSETS="$$assets"
 
-.PHONY: run build assets conformance test exact subjects suites lint format
+.PHONY: run build assets conformance test exact subjects suites fuzz lint format
 
 run: build
 	bin/squall bugs --seed 1
@@ -37,12 +37,23 @@ conformance:
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
+# Go's fuzzer, over whole scenarios or, with FUZZ=FuzzBundle and the like, a reader. Only Squall's own code is
+# instrumented, which guides it better and saves a cold build. A failing input is then played again, to shrink and save it.
+FUZZ ?= FuzzScenarios
+FUZZTIME ?= 10m
+FUZZ_DIR ?= $(CURDIR)/.fuzz
+fuzz:
+	go test -c -gcflags='$(shell go list -m)/...=-d=libfuzzer' -o bin/fuzz.test ./suites/fuzz
+	mkdir -p "$(FUZZ_DIR)" && cd "$(FUZZ_DIR)" && \
+	{ "$(CURDIR)/bin/fuzz.test" -defects '$(DEFECTS)' -test.run '^$$' -test.fuzz '^$(FUZZ)$$' -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 1x -test.fuzzcachedir corpus >fuzz.log 2>&1 && tail -n 2 fuzz.log || \
+	{ grep '^fuzz:' fuzz.log | tail -n 1; SQUALL_OUT="$(FUZZ_DIR)/findings" "$(CURDIR)/bin/fuzz.test" -defects '$(DEFECTS)' -test.run '^$(FUZZ)$$' && cat fuzz.log; exit 1; }; }
+
 # Prints the folder of the binaries, fetching them if need be.
 assets:
 	@if [ -n "$$KUBEBUILDER_ASSETS" ]; then echo "$$KUBEBUILDER_ASSETS"; \
-	elif [ -x "$(CONDA_ASSETS)/bin/kube-apiserver" ]; then echo "$(CONDA_ASSETS)/bin"; \
+	elif [ -x "$(CONDA_ASSETS)/bin/kubectl" ]; then echo "$(CONDA_ASSETS)/bin"; \
 	elif command -v micromamba >/dev/null; then \
-		micromamba create -q -y -p "$(CONDA_ASSETS)" --override-channels -c conda-forge kubernetes-server=$(KUBERNETES_VERSION).3 etcd >&2 && echo "$(CONDA_ASSETS)/bin"; \
+		micromamba create -q -y -p "$(CONDA_ASSETS)" --override-channels -c conda-forge kubernetes-server=$(KUBERNETES_VERSION).3 kubernetes-client=$(KUBERNETES_VERSION).3 etcd actionlint >&2 && echo "$(CONDA_ASSETS)/bin"; \
 	else go run sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25 use $(KUBERNETES_VERSION).x --bin-dir "$(TOOLS)/envtest" -p path || \
 		echo "No Kubernetes binaries could be fetched, so the tests that need them will say so." >&2; \
 	fi

@@ -109,28 +109,29 @@ func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {
 	}
 	scenarios := e.scenarios()
 	campaign := explore.Campaign{
-		Seed: e.Seed, End: e.Runs, Ground: e.ground(), StopAtFirst: !e.KeepGoing, Retries: retries, Attempts: shrinkAttempts,
+		End: e.Runs, Ground: e.ground(), StopAtFirst: !e.KeepGoing, Retries: retries, Attempts: shrinkAttempts,
 		Generate: func(_ int, seed uint64) (play.Case, error) { return e.newCase(seed, scenarios.Example(int(seed))), nil },
 	}
 	if e.ControlPlane {
 		campaign.Retries = 1
 	}
-	outcome, err := campaign.Explore(context.Background())
-	if err != nil {
+	record := report.NewCampaign(e.Seed, e.Known)
+	if err := record.Explore(context.Background(), campaign, nil); err != nil {
 		return nil, err
 	}
-	summary := report.Summarise(campaign, outcome)
+	summary := record.Summary()
+	refused, searched := summary.AlwaysRefused(), summary.Runs
 	kept.Scenarios = nil
 	summary.Add(kept)
 	// A pass must not flatter.
 	for _, o := range e.objects {
-		if reason := outcome.AlwaysRefused[o.creation().String()]; reason != "" && summary.Verdict == report.Pass {
+		if reason := refused[o.creation().String()]; reason != "" && summary.Verdict == report.Pass {
 			return nil, fmt.Errorf("%s of the Subject's Objects was never created: %s", o.key, reason)
 		}
 	}
-	for _, step := range slices.Sorted(maps.Keys(outcome.AlwaysRefused)) {
-		if !strings.HasPrefix(step, "fault ") && outcome.AlwaysRefused[step] != "" && outcome.Runs >= defaultRuns {
-			summary.Warnings = append(summary.Warnings, step+" was refused each time: "+outcome.AlwaysRefused[step])
+	for _, step := range slices.Sorted(maps.Keys(refused)) {
+		if !strings.HasPrefix(step, "fault ") && searched >= defaultRuns {
+			summary.Warnings = append(summary.Warnings, step+" was refused each time: "+refused[step])
 		}
 	}
 	return summary, nil

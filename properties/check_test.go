@@ -215,7 +215,7 @@ func TestAMistakeInTheSubjectIsRefusedWithItsCause(t *testing.T) {
 		"none of the Subject's Objects": func(s *properties.Subject) {
 			s.Objects = []client.Object{&corev1.Pod{ObjectMeta: source("a", "").ObjectMeta}}
 		},
-		"configmap/Bad of the Subject's Objects was never created": func(s *properties.Subject) { s.Runs, s.Objects[0] = 2, source("Bad", "") },
+		"configmap/Bad of the Subject's Objects was never created": func(s *properties.Subject) { s.Runs, s.Objects[0] = 10, source("Bad", "") },
 		"controller did not start: no good": func(s *properties.Subject) {
 			s.Setup = func(ctrl.Manager) error { return errors.New("no good") }
 		},
@@ -227,4 +227,31 @@ func TestAMistakeInTheSubjectIsRefusedWithItsCause(t *testing.T) {
 			t.Errorf("%s: there is a summary", says)
 		}
 	}
+}
+
+func TestWhatASuccessorAdoptsIsNoLeak(t *testing.T) {
+	s := copier(t, func(ctx context.Context, c client.Client, m *corev1.ConfigMap) (ctrl.Result, error) {
+		orphan := &corev1.Secret{}
+		if c.Get(ctx, client.ObjectKeyFromObject(m), orphan) != nil || len(orphan.OwnerReferences) > 0 || m.DeletionTimestamp != nil {
+			return ctrl.Result{}, nil
+		}
+		return ctrl.Result{}, errors.Join(ctrl.SetControllerReference(m, orphan, c.Scheme()), c.Update(ctx, orphan))
+	})
+	script := start(t, s)
+	must(t, script.Do("create configmap/a", "settle", "kubectl delete configmap/a --cascade orphan", "wait 5s", "create configmap/a", "settle"))
+	mustSay(t, script.Do("kubectl delete configmap/a --cascade orphan", "settle"), "no-leaks", "secret/a is still there")
+}
+
+func TestAControllerMayBeStoppedWhileItStarts(t *testing.T) {
+	s := copier(t, nil)
+	setup := s.Setup
+	// With an index, the manager waits for its cache before it starts anything else.
+	s.Setup = func(m ctrl.Manager) error {
+		return errors.Join(setup(m), m.GetFieldIndexer().IndexField(context.Background(), &corev1.Secret{}, "none", func(client.Object) []string { return nil }))
+	}
+	script := start(t, s)
+	for _, moment := range []string{"1ms", "10ms", "30ms", "60ms", "100ms", "300ms", "600ms"} {
+		must(t, script.Do("fault throttle 10s", "fault rewind 5s", "wait "+moment, "fault rewind 5s", "wait 2s"))
+	}
+	must(t, script.Do("create configmap/a", "settle"))
 }

@@ -55,7 +55,7 @@ func (w *writer) write() {
 	for _, i := range w.objects {
 		w.create(i)
 	}
-	for range 1 + w.IntN(7) {
+	for range 2 + w.IntN(9) {
 		w.add(w.Pause()...)
 		if len(w.faults) == 0 || w.Percent(50) {
 			w.command()
@@ -75,6 +75,11 @@ func (w *writer) write() {
 func (w *writer) add(steps ...play.Step) { w.steps = append(w.steps, steps...) }
 
 func (w *writer) create(i int) {
+	// A creation leads to a burst of others, and the worst that can happen to those is that their answers are lost.
+	if timeout, allowed := w.allowed("etcd-timeout"); allowed && w.Percent(10) {
+		timeout.Variants = [][]string{{"45s", "--on", "create/all", "--outcome", "applied"}, {"20s", "--on", "create/all", "--outcome", "late"}}
+		w.inject(timeout)
+	}
 	w.exists[i] = true
 	w.add(w.subject.objects[i].creation())
 }
@@ -95,8 +100,30 @@ func (w *writer) command() {
 		if w.exists[i] = false; w.Percent(70) {
 			w.add(explore.OneOf(w.Draw, []play.Step{o.waitGone()}, []play.Step{o.waitGone()}, []play.Step{play.Settle()}, w.Moment())...)
 			w.create(i)
+			w.muddle()
 		}
 	}
+}
+
+// muddle follows the reuse of a name with a fault, and most often with the one that brings the earlier object back.
+func (w *writer) muddle() {
+	if len(w.faults) == 0 || !w.Percent(70) {
+		return
+	}
+	w.add(w.Pause()...)
+	if rewind, allowed := w.allowed("rewind"); allowed && w.Percent(50) {
+		w.inject(rewind)
+	} else {
+		w.fault()
+	}
+}
+
+// allowed returns a fault, unless the subject has disabled it or this run is to have none.
+func (w *writer) allowed(name string) (faults.Fault, bool) {
+	if i := slices.IndexFunc(w.subject.faults, func(f faults.Fault) bool { return f.Name == name }); i >= 0 && len(w.faults) > 0 {
+		return w.subject.faults[i], true
+	}
+	return faults.Fault{}, false
 }
 
 // ownStep adds one of the user's steps that suits an object, and reports whether there is one.
@@ -113,8 +140,9 @@ func (w *writer) addOwn(s Step, o sample) {
 	w.add(step)
 }
 
-func (w *writer) fault() {
-	f := explore.OneOf(w.Draw, w.faults...)
+func (w *writer) fault() { w.inject(explore.OneOf(w.Draw, w.faults...)) }
+
+func (w *writer) inject(f faults.Fault) {
 	if i := slices.IndexFunc(w.subject.Steps, func(s Step) bool { return s.name == f.Name }); i >= 0 {
 		w.addOwn(w.subject.Steps[i], sample{})
 		return

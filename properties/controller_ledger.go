@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/properties/internal/judge"
@@ -47,6 +48,9 @@ func (l *ledger) observe(e sim.Event) {
 		l.step = step.Text
 	}
 	c, ok := e.Fact.(sim.Change)
+	if c.Op == sim.Modified {
+		l.followAdoption(c)
+	}
 	if !ok || !isSubstance(c.Kind) {
 		return
 	}
@@ -70,6 +74,31 @@ func (l *ledger) observe(e sim.Event) {
 		r.Removed = true
 	case c.Op == sim.Modified && r != nil && (e.By.Role == sim.User || c.Old.GetGeneration() != o.GetGeneration()):
 		r.Asks++
+	}
+}
+
+// followAdoption gives an object to the owner that has taken it over.
+func (l *ledger) followAdoption(c sim.Change) {
+	before, after := metav1.GetControllerOfNoCopy(c.Old), metav1.GetControllerOfNoCopy(c.New)
+	if after == nil || (before != nil && before.UID == after.UID) || l.rootOf(c.New) != nil {
+		return
+	}
+	if adopter := l.OwnerOf(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: after.UID}}); adopter != nil {
+		l.handOver(c.New, adopter, map[types.UID]bool{})
+	}
+}
+
+// handOver takes along all that an object controls. A claim stays with the owner whose data it holds.
+func (l *ledger) handOver(o kind.Object, to *judge.Owner, done map[types.UID]bool) {
+	if kind.Of(o) == kind.Claim || done[o.GetUID()] {
+		return
+	}
+	done[o.GetUID()] = true
+	l.Assign(o, to)
+	for _, other := range l.Objects.List(nil) {
+		if metav1.IsControlledBy(other, o) {
+			l.handOver(other, to, done)
+		}
 	}
 }
 

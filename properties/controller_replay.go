@@ -19,7 +19,7 @@ import (
 // replayKept plays the run folder that SQUALL_REPLAY names, or else the scenarios that are kept for the test.
 func (e *exploration) replayKept() (*report.Summary, error) {
 	paths, err := e.keptScenarios()
-	summary := report.New(e.Seed)
+	summary := report.New(e.Seed, e.Known...)
 	for _, path := range paths {
 		if err == nil {
 			err = e.replay(path, summary)

@@ -165,6 +165,10 @@ func (s *prepared) checkNames() error {
 	for _, f := range faults.All() {
 		// An outside controller's maps are always in Go's own order.
 		if known = append(known, f.Name); !slices.Contains(s.Disable, f.Name) && f.Name != "map-reorder" {
+			// These hide states from the controller, which tells more about it than trouble with its pods does.
+			if f.Name == "watch-drop" || f.Name == "worker-crash" {
+				f.Weight = 2 * max(f.Weight, 1)
+			}
 			s.faults = append(s.faults, f)
 		}
 	}
@@ -180,6 +184,11 @@ func (s *prepared) checkNames() error {
 	for _, name := range s.Disable {
 		if !slices.Contains(known, name) {
 			errs = append(errs, errors.New("Disable: "+document.Unknown("invariant or fault", name, known)))
+		}
+	}
+	for _, k := range s.Known {
+		if !slices.Contains(s.invariantNames(), k.Invariant) {
+			errs = append(errs, errors.New("Known: "+document.Unknown("invariant", k.Invariant, s.invariantNames())))
 		}
 	}
 	for _, path := range s.Ignore {

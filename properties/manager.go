@@ -9,6 +9,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -35,7 +36,29 @@ func ManagerOptions(ctx context.Context, options manager.Options) manager.Option
 	if options.BaseContext == nil {
 		options.BaseContext = func() context.Context { return context.WithoutCancel(ctx) }
 	}
+	newCache := options.NewCache
+	if newCache == nil {
+		newCache = cache.New
+	}
+	options.NewCache = func(config *rest.Config, o cache.Options) (cache.Cache, error) {
+		c, err := newCache(config, o)
+		return mortalCache{c, ctx}, err
+	}
 	return options
+}
+
+// mortalCache lets a manager end that is killed while its cache fills. controller-runtime would
+// spin until it was full, which it never will be, and so stop the clock.
+type mortalCache struct {
+	cache.Cache
+	process context.Context
+}
+
+func (c mortalCache) WaitForCacheSync(ctx context.Context) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.process, cancel)()
+	return c.Cache.WaitForCacheSync(ctx) || c.process.Err() != nil
 }
 
 // WebhookServer returns where [Subject.Start], whose context this takes, registers admission and conversion

@@ -9,6 +9,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/squall/squall/properties/report"
 )
 
 // Subject is a controller under test, with what its users do and what they expect. Only a way to start it is needed.
@@ -49,6 +51,8 @@ type Subject struct {
 	Enable, Disable []string
 	// Excuse reports whether an object may break an invariant.
 	Excuse func(invariant string, o client.Object) bool
+	// Known holds violations that have been accepted. A run ends at one, and is counted, but fails nothing.
+	Known []report.Known
 	// ExpectedErrors holds parts of the errors that the controller logs in its ordinary course. quiet-workers passes over them.
 	ExpectedErrors []string
 	// Ignore holds the beginnings of paths, such as ".status.lastSync". A write of only such fields does

@@ -45,7 +45,7 @@ func must[T any](t *testing.T) func(T, error) T {
 // confirm plays a defect's scenario on a real server: it must break with the defect, and pass without.
 func confirm(t *testing.T, d defects.Defect, on envtest.Options) {
 	server := realtest.Server(t, on)
-	scenario := must[*juju.Scenario](t)(juju.ReadScenario(filepath.Join("../fixtures/regressions", string(d.Name)+".yaml"), nil, blame.CheckName))
+	scenario := must[*juju.Scenario](t)(juju.ReadScenario(filepath.Join("../fixtures/regressions", string(d.Name)+".yaml"), juju.Inputs{}, blame.CheckName))
 	for _, with := range [][]defects.Defect{{d}, nil} {
 		played := must[*report.Played](t)(scenario.Play(t.Context(), juju.Options{Release: blame.Release(with), Seed: 1, Backend: server.NewWorld}, report.New(1)))
 		for _, f := range played.Findings {

@@ -3,13 +3,18 @@ package suites
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
+	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/squall/squall/faults"
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/suites/internal/blame"
@@ -19,6 +24,8 @@ import (
 // runs of the reference model, with every command and fault.
 type Options struct {
 	Charms, Overlays []string
+	Hints            string
+	Set              []string
 	Defects          []string
 	// Juju switches on the defects that were reported against a series, such as "3.6".
 	Juju string
@@ -35,34 +42,83 @@ type Options struct {
 // with the shrunk steps of each violation.
 func Check(t testing.TB, o Options, paths ...string) *report.Summary {
 	t.Helper()
+	o.Out = cmp.Or(os.Getenv("SQUALL_OUT"), o.Out)
+	s := o.load(t, paths)
+	summary := s.explore(t, s.options, o.Out)
+	if summary.Verdict == report.Pass {
+		t.Log(describe(summary))
+	}
+	return summary
+}
+
+// Fuzz is [Check] under Go's coverage-guided fuzzer, whose input decides one whole scenario. A failing input
+// is shrunk, and saved under Out, when go test plays it again without -fuzz: the fuzzer allows too little time for that.
+func Fuzz(f *testing.F, o Options, paths ...string) {
+	f.Helper()
+	s := o.load(f, paths)
+	for seed := range uint64(8) {
+		f.Add(seed, make([]byte, 0))
+		choices := make([]byte, 200)
+		_, _ = rand.NewChaCha8([32]byte{byte(seed)}).Read(choices) // It does not fail.
+		f.Add(seed, choices)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64, choices []byte) {
+		options, out := s.options, cmp.Or(os.Getenv("SQUALL_OUT"), o.Out)
+		options.Seed, options.Choices, options.Only, options.Jobs = seed, append([]byte{}, choices...), new(0), 1
+		if options.Unshrunk = flag.Lookup("test.fuzz").Value.String() != ""; options.Unshrunk {
+			out = ""
+		} else if out != "" {
+			out = filepath.Join(out, strings.ReplaceAll(path.Base(t.Name()), "#", "-"))
+		}
+		s.explore(t, options, out)
+	})
+}
+
+type loaded struct {
+	search  *juju.Search
+	options juju.Options
+	on      []defects.Defect
+}
+
+func (o Options) load(t testing.TB, paths []string) loaded {
+	t.Helper()
 	options, err := o.resolve()
 	on, defectsErr := blame.Choose(o.Defects, o.Juju)
-	search, loadErr := juju.Load(juju.Inputs{Paths: paths, Charms: o.Charms, Overlays: o.Overlays})
+	search, loadErr := juju.Load(juju.Inputs{Paths: paths, Charms: o.Charms, Overlays: o.Overlays, Hints: o.Hints, Set: o.Set})
 	if err := errors.Join(err, defectsErr, loadErr); err != nil {
 		t.Fatal(err)
 	}
 	options.Release = blame.Release(on)
-	summary, err := search.Check(t.Context(), options)
-	if err == nil {
-		err = blame.Assign(t.Context(), summary, summary.Violations, on)
+	return loaded{search, options, on}
+}
+
+// explore fails the test if there is a violation. A fuzzer's input gets a folder only then.
+func (s loaded) explore(t testing.TB, options juju.Options, out string) *report.Summary {
+	t.Helper()
+	summary, err := s.search.Check(t.Context(), options)
+	if err == nil && !options.Unshrunk {
+		err = blame.Assign(t.Context(), summary, summary.Violations, s.on)
 	}
-	if out := cmp.Or(os.Getenv("SQUALL_OUT"), o.Out); out != "" && err == nil {
+	if err == nil && out != "" && (options.Choices == nil || summary.Verdict != report.Pass) {
 		err = summary.Save(out)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	var text strings.Builder
-	for _, warning := range summary.Warnings {
-		text.WriteString("warning: " + warning + "\n")
-	}
-	_ = summary.WriteText(&text) // A strings.Builder does not fail.
-	if summary.Verdict == report.Pass {
-		t.Log("\n" + text.String())
-	} else {
-		t.Error("\n" + text.String())
+	if summary.Verdict != report.Pass {
+		t.Error(describe(summary))
 	}
 	return summary
+}
+
+func describe(summary *report.Summary) string {
+	var text strings.Builder
+	for _, warning := range summary.Warnings {
+		text.WriteString("\nwarning: " + report.Printable(warning))
+	}
+	text.WriteString("\n")
+	_ = summary.WriteText(&text) // A strings.Builder does not fail.
+	return text.String()
 }
 
 func (o Options) resolve() (juju.Options, error) {

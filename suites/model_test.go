@@ -18,7 +18,7 @@ func TestModelBehavesAsItsScenariosSay(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			scenario, err := juju.ReadScenario(path, nil, blame.CheckName)
+			scenario, err := juju.ReadScenario(path, juju.Inputs{}, blame.CheckName)
 			if err != nil {
 				t.Fatal(err)
 			}

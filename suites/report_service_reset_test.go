@@ -5,6 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/squall/squall/sim"
 	"github.com/squall/squall/suites"
 	. "github.com/squall/squall/suites/match"
 )
@@ -28,7 +29,11 @@ var _ = Describe("Service types reset by a reboot", Label("service-reset", "lp20
 		after := serviceOf(outcome)
 		Expect(after.Spec.Type).To(Equal(corev1.ServiceTypeClusterIP))
 		Expect(after.Spec.Ports).To(ports(65535, 80, 443))
-		Expect(after.Spec.ClusterIP).To(Equal(before.Spec.ClusterIP))
+		for _, c := range suites.Facts[sim.Change](outcome) {
+			if earlier, ok := c.New.(*corev1.Service); ok && earlier.Name == after.Name {
+				Expect(earlier.Spec.ClusterIP).To(Equal(after.Spec.ClusterIP))
+			}
+		}
 		Expect(after.Status.LoadBalancer.Ingress).To(BeEmpty())
 		Expect(outcome).To(Violate("foreign-fields-kept"))
 	})

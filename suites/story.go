@@ -49,7 +49,7 @@ func (s Story) Play(ctx context.Context) (*Outcome, error) {
 	}
 	// With the steps first, the line that an error names is one more than the step's number.
 	file := append(document.Marshal(map[string][]string{"steps": s.Steps}), "version: 1\n"...)
-	scenario, err := juju.ParseScenario("story", file, s.Charms, blame.CheckName)
+	scenario, err := juju.ParseScenario("story", file, juju.Inputs{Charms: s.Charms}, blame.CheckName)
 	if err != nil {
 		return nil, err
 	}

@@ -10,9 +10,12 @@ import (
 )
 
 var (
+	containersKey    = regexp.MustCompile(`(?m)^containers:`)
 	notInName        = regexp.MustCompile(`[^a-z0-9]+`)
 	placeholderReady = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 )
+
+const longestSlug = 40
 
 // Slug turns any text into a name that Juju and Kubernetes accept.
 func Slug(text string) string {
@@ -27,6 +30,10 @@ func Slug(text string) string {
 	}
 	if slug == "" || slug[0] <= '9' {
 		slug = "app" + slug
+	}
+	// The names of its objects are longer still, and Kubernetes allows 63 characters.
+	if len(slug) > longestSlug {
+		return Slug(slug[:longestSlug-1])
 	}
 	return slug
 }
@@ -81,8 +88,8 @@ func (c *Charm) assumedPodspec() []byte {
 func assumedSidecar(name string, stores []string) *Charm {
 	c := newCharm(name)
 	c.Sidecar, c.Images["oci-image"] = true, ""
-	if len(stores) == 0 {
-		stores = []string{"data"}
+	if c.Assumed = []string{"not at hand: a sidecar charm with the bundle's storage"}; len(stores) == 0 {
+		stores, c.Assumed = []string{"data"}, []string{"not at hand: a sidecar charm with one store"}
 	}
 	container := Container{Resource: "oci-image"}
 	for _, store := range stores {
@@ -96,19 +103,30 @@ func assumedSidecar(name string, stores []string) *Charm {
 // IsPodspec reports whether a file's content looks like a podspec, placeholders and all.
 func IsPodspec(path string, data []byte) bool {
 	template, err := podspec.ParseTemplate(path, data)
-	return err == nil && template.Root().Field("containers").IsList()
+	if err != nil {
+		text, _ := document.DecodeText(path, data)
+		return containersKey.Match(text) // Its own error says more than that of plain YAML would.
+	}
+	return template.Root().Field("containers").IsList()
 }
 
 // FromPodspec returns a charm with no storage that sets a lone podspec. It is named after the file.
-func FromPodspec(path string, data []byte) (*Charm, error) {
+func (l *Library) FromPodspec(path string, data []byte) (*Charm, error) {
 	c := newCharm(Slug(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
-	c.Warnings = []string{path + ": assumed a podspec charm with no storage"}
-	var err error
-	if c.template, err = podspec.ParseTemplate(path, data); err != nil {
+	c.Warnings, c.Assumed = []string{path + ": assumed a podspec charm with no storage"}, []string{"a podspec charm with no storage"}
+	if err := l.advice.advise(c, false, true); err != nil {
 		return nil, err
 	}
-	if spec, _, _ := c.template.Render(nil); !spec.HasPorts() {
+	if err := l.advice.setTemplate(c, path, data); err != nil {
+		return nil, err
+	}
+	spec, _, _ := c.template.Render(nil)
+	if !spec.HasPorts() {
 		c.Service = "omit"
+	}
+	// Only a StatefulSet or a DaemonSet has this strategy.
+	if strategy := spec.Service.UpdateStrategy; strategy != nil && strategy.Type == "OnDelete" {
+		c.Workload = Stateful
 	}
 	return c, c.checkTemplate(path)
 }

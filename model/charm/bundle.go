@@ -1,8 +1,10 @@
 package charm
 
 import (
+	"bytes"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,6 +50,10 @@ type draft struct {
 	saas         map[string]bool
 	kubernetes   bool
 	machines     *document.Node
+	// included counts the bytes of included files.
+	included int
+	// unmodelled holds, for each key that is left out, where it first is.
+	unmodelled map[string]document.Node
 }
 
 type draftApplication struct {
@@ -60,13 +66,14 @@ type draftApplication struct {
 
 // ReadBundle merges a bundle's documents and then those of its overlays, and finds the charms.
 func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
-	d := &draft{applications: map[string]*draftApplication{}, saas: map[string]bool{}}
+	d := &draft{applications: map[string]*draftApplication{}, saas: map[string]bool{}, unmodelled: map[string]document.Node{}}
 	var files []*document.File
 	for _, name := range slices.Concat([]string{path}, overlays) {
 		file, err := document.Read(name)
 		if err != nil {
-			return nil, err
+			return nil, AsTemplate(name, err)
 		}
+		file = l.advice.fillBundle(file)
 		files = append(files, file)
 		for _, root := range file.Documents {
 			d.merge(root, file.Name)
@@ -75,14 +82,14 @@ func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
 	problems := func(more error) error {
 		errs := []error{more}
 		for _, file := range files {
-			errs = append(errs, file.Err())
+			errs = append(errs, AsTemplate(file.Name, file.Err()))
 		}
 		return errors.Join(errs...)
 	}
 	if len(files[0].Documents) == 0 {
 		return nil, &document.Error{File: path, Line: 1, Cause: "the file is empty"}
 	}
-	if d.checkKind(files[0].Documents[0]); problems(nil) != nil {
+	if !d.checkKind(files[0].Documents[0]) {
 		return nil, problems(nil)
 	}
 	bundle, err := l.resolve(d, path)
@@ -92,12 +99,50 @@ func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
 	return bundle, nil
 }
 
+var (
+	bundleKey = regexp.MustCompile(`(?m)^(bundle|applications|services|relations):`)
+	jinja     = regexp.MustCompile(`(?m)^[^#"'\n]*(\{\{|\{%)|^\s*\{#`)
+)
+
+// AsTemplate returns the error of a file that could not be read, or in its place that it is a bundle's Jinja template.
+func AsTemplate(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	data, _ := document.ReadBytes(path)
+	text, _ := document.DecodeText(path, data)
+	if !bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte("{%")) {
+		return err
+	}
+	if found := jinja.FindIndex(text); found != nil && bundleKey.Match(text) {
+		return &document.Error{File: path, Line: 1 + bytes.Count(text[:found[1]], []byte("\n")), Cause: "this is a Jinja template, not a bundle yet: render it first"}
+	}
+	return err
+}
+
+// These keys say nothing that a provisioner acts on.
+var (
+	harmlessInBundle      = []string{"name", "description", "tags", "default-base", "docs", "issues", "source", "website", "summary", "type", "variables"}
+	harmlessInApplication = []string{"annotations", "series", "base", "revision"}
+)
+
+func (d *draft) leaveOut(entry document.Entry, harmless []string) {
+	if _, noted := d.unmodelled[entry.Key]; !noted && !entry.Missing() && !slices.Contains(harmless, entry.Key) {
+		d.unmodelled[entry.Key] = entry.Node
+	}
+}
+
 func (d *draft) merge(root document.Node, file string) {
 	// A misspelt kind is a problem of its own, not a sign of a machine bundle.
 	root.Get("bundle").OneOf("kubernetes")
 	d.kubernetes = d.kubernetes || root.Get("bundle").Text() != "" || root.Get("series").Text() == "kubernetes"
 	if root.Has("machines") && d.machines == nil {
 		d.machines = new(root.Get("machines"))
+	}
+	for _, entry := range root.Entries() {
+		if !slices.Contains([]string{"bundle", "series", "applications", "services", "relations", "machines"}, entry.Key) {
+			d.leaveOut(entry, harmlessInBundle)
+		}
 	}
 	applications := root.Get("applications")
 	if services := root.Get("services"); !services.Missing() {
@@ -145,6 +190,9 @@ func (d *draft) mergeApplication(entry document.Entry, file string) {
 	for _, field := range entry.Entries() {
 		switch field.Key {
 		case "options":
+			for _, option := range field.Entries() {
+				d.include(option.Node, filepath.Dir(file))
+			}
 			mergeMap(app.options, field.Node)
 		case "storage":
 			mergeMap(app.storage, field.Node)
@@ -155,8 +203,10 @@ func (d *draft) mergeApplication(entry document.Entry, file string) {
 		case "charm":
 			app.beside = filepath.Dir(file)
 			fallthrough
-		default:
+		case "channel", "trust":
 			app.fields[field.Key] = field.Node
+		default:
+			d.leaveOut(field, harmlessInApplication)
 		}
 	}
 }
@@ -174,7 +224,8 @@ func mergeMap(into map[string]document.Node, n document.Node) {
 	}
 }
 
-func (d *draft) checkKind(root document.Node) {
+// checkKind reports whether this is a bundle that can be looked into.
+func (d *draft) checkKind(root document.Node) bool {
 	hasCharm := func(name string) bool { return !d.applications[name].fields["charm"].Missing() }
 	switch {
 	case len(d.order) > 0 && !d.kubernetes && !slices.ContainsFunc(d.order, hasCharm):
@@ -187,5 +238,8 @@ func (d *draft) checkKind(root document.Node) {
 		root.Errorf("a bundle needs at least one application")
 	case len(d.order) > MaxApplications:
 		root.Errorf("%d applications are over the limit of %d", len(d.order), MaxApplications)
+	default:
+		return true
 	}
+	return false
 }

@@ -76,7 +76,7 @@ applications:
 }
 
 func TestBundleCompletesItsCharms(t *testing.T) {
-	b, err := readBundle(t, files{"charms/shop/metadata.yaml": sidecarMetadata, "old/metadata.yaml": podspecMetadata, "b.yaml": bundleHead + `
+	b, err := readBundle(t, files{"charms/shop/metadata.yaml": sidecarMetadata, "old/metadata.yaml": podspecMetadata, "motd.txt": "hello", "b.yaml": bundleHead + `
   shop: {charm: shop, options: {extra: 1}, storage: {more: 1G}}
   old: {charm: ./old, options: {motd: "include-file://motd.txt"}}
   pg: {charm: pg}
@@ -86,8 +86,9 @@ relations: [["shop:db", pg], ["old:site", "shop:site"], [shop, far]]
 	check.OK(t, err)
 	check.Equal(t, b.Relations, [][2]string{{"shop:db", "pg:sql"}, {"old:site", "shop:site"}})
 	check.Equal(t, b.Applications[2].Charm.Stores, map[string]charm.Store{"data": {}})
-	check.Lines(t, b.Warnings, "b.yaml:5: the file that option motd includes is not read", "b.yaml:8: relations to other models",
-		"assumed option extra, storage more", "assumed option motd, endpoint site", "no charm at hand for pg")
+	check.Equal(t, b.Applications[1].Config["motd"], "hello")
+	check.Lines(t, b.Warnings, "b.yaml:8: relations to other models",
+		"assumed option extra, storage more", "assumed option motd, endpoint site", "no charm at hand for pg", `b.yaml:7: "saas" is not modelled`)
 }
 
 func TestAmbiguousRelationIsReported(t *testing.T) {

@@ -5,6 +5,7 @@
 package charm
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -29,6 +30,8 @@ type Charm struct {
 	Hints     Hints
 	// Warnings say what was assumed or left out.
 	Warnings []string
+	// Assumed says the same in a few words each, as far as it bears on a verdict.
+	Assumed []string
 
 	template *podspec.Template
 }
@@ -47,6 +50,8 @@ const (
 type Container struct {
 	Resource string  `yaml:"resource"`
 	Mounts   []Mount `yaml:"mounts,omitempty"`
+	UID      *int64  `yaml:"uid,omitempty"`
+	GID      *int64  `yaml:"gid,omitempty"`
 }
 
 // Mount is a store in a container.
@@ -61,6 +66,7 @@ type Store struct {
 	SizeMiB  int64
 	// Optional stores are made only when the deployment asks for them.
 	Optional bool
+	ReadOnly bool
 }
 
 // Endpoint is one end of a relation.
@@ -121,7 +127,18 @@ func (c *Charm) render(values map[string]string) (spec *podspec.Spec, assumed []
 	if err == nil && c.Service != "omit" && !spec.OmitService && !spec.HasPorts() {
 		err = c.template.Problem("no container has a port, so there can be no Service: add one, or omit the Service in the charm's metadata")
 	}
+	if err == nil {
+		err = spec.CheckFor(cmp.Or(values["name"], c.Name), c.WorkloadKind())
+	}
 	return spec, assumed, err
+}
+
+// ImageFailure says why the charm's images cannot be fetched, or returns "".
+func (c *Charm) ImageFailure() string {
+	if c.MissingImage() == "" {
+		return ""
+	}
+	return "cannot fetch the image: resource " + strconv.Quote(c.MissingImage()) + " not found"
 }
 
 // MissingImage returns the first of the charm's images that the store cannot supply, or "".

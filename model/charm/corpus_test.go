@@ -49,7 +49,7 @@ func TestCorpusPodspecs(t *testing.T) {
 	eachInCorpus(t, "podspec-templates/*", func(t *testing.T, path string) {
 		data, err := document.ReadBytes(path)
 		check.OK(t, err)
-		c, err := charm.FromPodspec(path, data)
+		c, err := library(t).FromPodspec(path, data)
 		check.OK(t, err)
 		check.Equal(t, charm.IsPodspec(path, data), true)
 		checkRoundTrip(t, c)

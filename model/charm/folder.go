@@ -40,12 +40,25 @@ func descriptionIn(dir string) (string, bool) {
 	return "", false
 }
 
-// ReadFolder reads the charm in a folder.
-func ReadFolder(dir string) (*Charm, error) {
-	return readFolder(dir, func(name string) ([]byte, error) { return document.ReadBytes(filepath.Join(dir, name)) })
+// ReadFolder reads the charm in a folder, or in a packed .charm file.
+func ReadFolder(path string) (*Charm, error) { return newAdvice().read(path) }
+
+func (a *advice) read(path string) (*Charm, error) {
+	files, err := filesAt(path)
+	if err != nil {
+		return nil, err
+	}
+	return a.parse(path, files)
 }
 
-func readFolder(dir string, read func(name string) ([]byte, error)) (*Charm, error) {
+func filesAt(path string) (Files, error) {
+	if IsPacked(path) {
+		return unpack(path)
+	}
+	return readFiles(func(name string) ([]byte, error) { return document.ReadBytes(filepath.Join(path, name)) })
+}
+
+func readFiles(read func(name string) ([]byte, error)) (Files, error) {
 	files := Files{}
 	for _, name := range []string{metadataFile, charmcraftFile, configFile, podspecFile, hintsFile} {
 		data, err := read(name)
@@ -55,11 +68,13 @@ func readFolder(dir string, read func(name string) ([]byte, error)) (*Charm, err
 			return nil, err
 		}
 	}
-	return Parse(dir, files)
+	return files, nil
 }
 
 // Parse reads a charm from its files. dir is used in messages.
-func Parse(dir string, files Files) (*Charm, error) {
+func Parse(dir string, files Files) (*Charm, error) { return newAdvice().parse(dir, files) }
+
+func (a *advice) parse(dir string, files Files) (*Charm, error) {
 	var errs []error
 	with := func(name string, read func(root document.Node)) bool {
 		data, present := files[name]
@@ -78,7 +93,7 @@ func Parse(dir string, files Files) (*Charm, error) {
 	var c *Charm
 	describe := func(root document.Node) { c = readMetadata(root) }
 	if !with(metadataFile, describe) && !with(charmcraftFile, describe) {
-		return nil, &document.Error{File: dir, Cause: "not a charm: the folder holds neither " + metadataFile + " nor " + charmcraftFile}
+		return nil, &document.Error{File: dir, Cause: "not a charm: it holds neither " + metadataFile + " nor " + charmcraftFile}
 	}
 	if c == nil {
 		return nil, errors.Join(errs...)
@@ -86,8 +101,8 @@ func Parse(dir string, files Files) (*Charm, error) {
 	if !with(configFile, c.readConfig) {
 		with(charmcraftFile, func(root document.Node) { c.readOptions(root.Get("config").Get("options")) })
 	}
-	with(hintsFile, c.readHints)
-	if err := errors.Join(errs...); err != nil {
+	hasHints := with(hintsFile, func(root document.Node) { c.readHints(root, false) })
+	if err := errors.Join(append(errs, a.advise(c, hasHints, false))...); err != nil {
 		return nil, err
 	}
 
@@ -99,14 +114,20 @@ func Parse(dir string, files Files) (*Charm, error) {
 	case c.Sidecar:
 		return c, nil
 	case !given:
-		text = c.assumedPodspec()
+		text, c.Assumed = c.assumedPodspec(), append(c.Assumed, "a podspec with a port and a set of files")
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s has no %s: assumed one container per image, a port, the options as environment, and a set of files", dir, podspecFile))
 	}
-	var err error
-	if c.template, err = podspec.ParseTemplate(filepath.Join(dir, podspecFile), text); err != nil {
+	if err := a.setTemplate(c, filepath.Join(dir, podspecFile), text); err != nil {
 		return nil, err
 	}
 	return c, c.checkTemplate(filepath.Join(dir, podspecFile))
+}
+
+func (a *advice) setTemplate(c *Charm, path string, text []byte) (err error) {
+	if c.template, err = podspec.ParseTemplate(path, text, a.valueNames(c)...); err != nil {
+		return err
+	}
+	return a.fill(c)
 }
 
 func (c *Charm) checkTemplate(path string) error {
@@ -127,6 +148,7 @@ func (c *Charm) checkTemplate(path string) error {
 		}
 	}
 	if len(unknown) > 0 {
+		c.Assumed = append(c.Assumed, "values for its placeholders")
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: assumed values for %s", path, strings.Join(unknown, ", ")))
 	}
 	return nil

@@ -108,7 +108,7 @@ func TestAssumedPodspec(t *testing.T) {
 func TestLonePodspec(t *testing.T) {
 	text := []byte("containers: [{name: a, image: %(image)s}]")
 	check.Equal(t, []bool{charm.IsPodspec("a", text), charm.IsPodspec("a", []byte(sidecarMetadata)), charm.IsPodspec("a", []byte("- a"))}, []bool{true, false, false})
-	c, err := charm.FromPodspec("specs/My_Spec-2.yaml", text)
+	c, err := library(t).FromPodspec("specs/My_Spec-2.yaml", text)
 	check.OK(t, err)
 	check.Equal(t, []string{c.Name, c.Service}, []string{"my-spec2", "omit"})
 	checkRoundTrip(t, c)
@@ -122,7 +122,7 @@ func TestFolderProblems(t *testing.T) {
 		{files{}, []string{"not a charm"}},
 		{files{"metadata.yaml": ""}, []string{"metadata.yaml:1: name is required"}},
 		{files{"metadata.yaml": "name: A\nseries: [jammy]"}, []string{`metadata.yaml:1: "A" is not a charm name`, "metadata.yaml:2: this is a machine charm"}},
-		{files{"metadata.yaml": podspecMetadata + "containers: {}"}, []string{"metadata.yaml:3: containers belong to sidecar charms"}},
+		{files{"metadata.yaml": podspecMetadata + "containers: {}"}, []string{"metadata.yaml:3: containers belongs to sidecar charms"}},
 		{files{"metadata.yaml": podspecMetadata, "podspec.yaml": "containers: [{name: a, image: a}]"}, []string{"podspec.yaml:1: no container has a port"}},
 		{files{"metadata.yaml": "name: a", "config.yaml": "option: {a: {}}"}, []string{`config.yaml:1: unknown key "option"`}},
 		{files{

@@ -1,6 +1,8 @@
 package charm
 
 import (
+	"slices"
+
 	"github.com/squall/squall/sim/document"
 )
 
@@ -22,20 +24,31 @@ type ServicePatch struct {
 	Hooks []string `yaml:"hooks"`
 }
 
-func (c *Charm) readHints(root document.Node) {
-	root.OnlyKeys("patch-service", "missing-resources", "values", "followers-wait")
+var hintKeys = []string{"patch-service", "missing-resources", "values", "followers-wait"}
+
+func isHintKey(key string) bool { return slices.Contains(hintKeys, key) }
+
+func (h *Hints) setValue(name, value string) {
+	if h.Values == nil {
+		h.Values = map[string]string{}
+	}
+	h.Values[name] = value
+}
+
+// readHints takes a charm that is not at hand to have whichever images they name.
+func (c *Charm) readHints(root document.Node, isAssumed bool) {
+	root.OnlyKeys(hintKeys...)
 	c.Hints.FollowersWait = root.Get("followers-wait").Text()
 	for _, resource := range root.Get("missing-resources").OneOrMore() {
-		if _, declared := c.Images[resource.Text()]; !declared {
+		if _, declared := c.Images[resource.Text()]; !declared && isAssumed && resource.Text() != "" {
+			c.Images[resource.Text()] = ""
+		} else if !declared {
 			resource.Errorf("%s", document.Unknown("oci-image resource", resource.Text(), sortedKeys(c.Images)))
 		}
 		c.Hints.MissingResources = append(c.Hints.MissingResources, resource.Text())
 	}
 	for _, entry := range root.Get("values").Entries() {
-		if c.Hints.Values == nil {
-			c.Hints.Values = map[string]string{}
-		}
-		c.Hints.Values[entry.Key] = Option{}.Mask(entry.Key, entry.Text())
+		c.Hints.setValue(entry.Key, document.Mask(entry.Key, entry.Text()))
 	}
 	if patch := root.Get("patch-service"); !patch.Missing() {
 		if c.Service == "omit" {

@@ -1,6 +1,7 @@
 package charm
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,6 +20,7 @@ type Library struct {
 	dirs   []string
 	read   map[string]*Charm
 	listed map[string][]shelved
+	advice *advice
 }
 
 // shelved is a charm folder that has not been read in full.
@@ -31,7 +33,7 @@ func NewLibrary(dirs ...string) (*Library, error) {
 			return nil, &document.Error{File: dir, Cause: "no such folder of charms"}
 		}
 	}
-	return &Library{dirs: dirs, read: map[string]*Charm{}, listed: map[string][]shelved{}}, nil
+	return &Library{dirs: dirs, read: map[string]*Charm{}, listed: map[string][]shelved{}, advice: newAdvice()}, nil
 }
 
 var (
@@ -48,7 +50,7 @@ func NameOf(reference string) string {
 // Find returns the charm that a reference names, or nil if it is not at hand. A path is taken relative
 // to beside. A name is looked up in the library's folders, then in beside, and then in beside/charms.
 func (l *Library) Find(reference, beside string) (*Charm, error) {
-	if dir := Resolve(reference, beside); strings.ContainsAny(reference, `./\`) && IsFolder(dir) {
+	if dir := Resolve(reference, beside); strings.ContainsAny(reference, `./\`) && (IsFolder(dir) || IsPacked(dir)) {
 		return l.folder(dir, nil)
 	}
 	name := NameOf(reference)
@@ -82,18 +84,22 @@ func (l *Library) Bundled(name string) (*Charm, error) {
 	if c, known := l.read[dir]; known || !slices.Contains(fixtures.CharmNames(), name) {
 		return c, nil
 	}
-	c, err := readFolder(dir, func(file string) ([]byte, error) { return fs.ReadFile(fixtures.Charms(), name+"/"+file) })
+	files, _ := readFiles(func(file string) ([]byte, error) { return fs.ReadFile(fixtures.Charms(), name+"/"+file) }) // They are embedded.
+	c, err := l.advice.parse(dir, files)
 	if err == nil {
 		l.read[dir] = c
 	}
 	return c, err
 }
 
+// Read returns the charm in a folder, or in a packed .charm file.
+func (l *Library) Read(path string) (*Charm, error) { return l.folder(path, nil) }
+
 func (l *Library) folder(dir string, namesakes []string) (*Charm, error) {
 	if c, known := l.read[dir]; known {
 		return c, nil
 	}
-	c, err := ReadFolder(dir)
+	c, err := l.advice.read(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +122,11 @@ func (l *Library) list(parent string) []shelved {
 	var charms []shelved
 	for _, dir := range dirs {
 		if description, ok := descriptionIn(dir); ok {
-			charms = append(charms, shelved{dir: dir, name: declaredName(description)})
+			data, _ := document.ReadBytes(description)
+			charms = append(charms, shelved{dir: dir, name: declaredName(data)})
+		} else if filepath.Ext(dir) == ".charm" && IsPacked(dir) {
+			files, _ := unpack(dir)
+			charms = append(charms, shelved{dir: dir, name: cmp.Or(declaredName(files[metadataFile]), NameOf(dir))})
 		}
 	}
 	l.listed[parent] = charms
@@ -126,9 +136,8 @@ func (l *Library) list(parent string) []shelved {
 var nameLine = regexp.MustCompile(`(?m)^name:\s*["']?([\w-]+)`)
 
 // declaredName also finds the name in a broken file, so that its error is reported if it is the one wanted.
-func declaredName(description string) string {
-	data, _ := document.ReadBytes(description)
-	if file, err := document.Parse(description, data); err == nil {
+func declaredName(data []byte) string {
+	if file, err := document.Parse("", data); err == nil {
 		return file.Root().Get("name").Text()
 	}
 	if found := nameLine.FindSubmatch(data); found != nil {

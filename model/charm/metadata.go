@@ -2,6 +2,7 @@ package charm
 
 import (
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,8 +42,19 @@ func readMetadata(root document.Node) *Charm {
 	switch {
 	case !series.Missing() && !slices.Contains(series.Texts(), "kubernetes"):
 		series.Errorf("this is a machine charm, for %s: Squall models Kubernetes only", strings.Join(series.Texts(), ", "))
-	case !c.Sidecar && root.Has("containers"):
-		root.Get("containers").Errorf("containers belong to sidecar charms, and series and deployment to podspec charms: a charm cannot have both")
+	case root.Get("type").Text() == "bundle":
+		root.Get("type").Errorf("this describes a bundle: give its bundle.yaml")
+	}
+	for _, key := range []string{"containers", "charm-user"} {
+		if !c.Sidecar && root.Has(key) {
+			root.Get(key).Errorf("%s belongs to sidecar charms, and series and deployment to podspec charms: a charm cannot have both", key)
+		}
+	}
+	for _, key := range []string{"charm-user", "devices", "extensions", "extra-bindings"} {
+		c.leaveOut(root.Get(key), key)
+	}
+	if root.Get("subordinate").Bool() {
+		root.Get("subordinate").Errorf("this is a subordinate charm, which is for machines: Squall models Kubernetes only")
 	}
 	c.Workload = Workload(deployment.Get("type").OneOf(string(Stateless), string(Stateful), string(Daemon)))
 	c.Service = deployment.Get("service").OneOf("cluster", "loadbalancer", "external", "omit")
@@ -69,6 +81,12 @@ func readMetadata(root document.Node) *Charm {
 	return c
 }
 
+func (c *Charm) leaveOut(n document.Node, what string) {
+	if !n.Missing() {
+		c.Warnings = append(c.Warnings, n.Place()+": "+what+" is not modelled, and is left out")
+	}
+}
+
 func checkPartName(what string, entry document.Entry) {
 	if !partPattern.MatchString(entry.Key) {
 		entry.Errorf("%q is not a %s name: use lower-case letters, digits and hyphens", entry.Key, what)
@@ -80,8 +98,14 @@ func (c *Charm) readStore(entry document.Entry) {
 	entry.Get("type").Required()
 	if entry.Get("type").OneOf("filesystem", "block") == "block" {
 		c.Warnings = append(c.Warnings, entry.Place()+": block storage is modelled as a filesystem")
+		if location := entry.Get("location"); !location.Missing() {
+			location.Errorf("only a filesystem can have a location")
+		}
 	}
-	store := Store{Location: entry.Get("location").Text()}
+	if entry.Get("shared").Bool() {
+		c.leaveOut(entry.Get("shared"), "shared storage")
+	}
+	store := Store{Location: entry.Get("location").Text(), ReadOnly: entry.Get("read-only").Bool()}
 	if size := entry.Get("minimum-size"); !size.Missing() {
 		var err error
 		if store.SizeMiB, err = parseSize(size.Text()); err != nil {
@@ -91,8 +115,8 @@ func (c *Charm) readStore(entry document.Entry) {
 	if count := entry.Get("multiple").Get("range"); !count.Missing() {
 		if parts := rangePattern.FindStringSubmatch(count.Text()); parts == nil {
 			count.Errorf("range must be a count, such as 1, 0-4 or 1+")
-		} else {
-			store.Optional = parts[1] == "0"
+		} else if store.Optional = parts[1] == "0"; !store.Optional && parts[1] != "1" {
+			c.leaveOut(count, "more than one instance of a store")
 		}
 	}
 	c.Stores[entry.Key] = store
@@ -101,7 +125,16 @@ func (c *Charm) readStore(entry document.Entry) {
 func (c *Charm) readContainer(entry document.Entry) {
 	checkPartName("container", entry)
 	resource := entry.Get("resource")
-	container := Container{Resource: resource.Required()}
+	id := func(n document.Node) *int64 {
+		if n.Missing() {
+			return nil
+		}
+		if number := n.Int(); number < 0 || number > math.MaxInt32 || (number >= 1000 && number <= 9999) {
+			n.Errorf("a uid or gid must be from 0 to 2147483647, and not from 1000 to 9999, which Juju keeps for users")
+		}
+		return new(int64(n.Int()))
+	}
+	container := Container{Resource: resource.Required(), UID: id(entry.Get("uid")), GID: id(entry.Get("gid"))}
 	if _, declared := c.Images[container.Resource]; !declared && container.Resource != "" {
 		resource.Errorf("%s", document.Unknown("oci-image resource", container.Resource, sortedKeys(c.Images)))
 	}

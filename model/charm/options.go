@@ -3,7 +3,6 @@ package charm
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/squall/squall/sim/document"
@@ -85,15 +84,11 @@ func (c *Charm) readOptions(options document.Node) {
 	}
 }
 
-var secretName = regexp.MustCompile(`(?i)password|secret|token|[-_]key`)
-
-// Mask returns a stable stand-in for the value of an option whose name suggests a secret, and for a
-// password inside a URL. Any other value, and a stand-in, is returned as it is.
+// Mask returns a value with stand-ins for its secrets, as [document.Mask] does.
 func (o Option) Mask(name, value string) string {
 	// A count or a switch, such as token-lifetime or enable-secrets, must keep its type.
-	isText := o.Type == "" || o.Type == "string" || o.Type == "secret"
-	if isText && value != "" && secretName.MatchString(name) {
-		return document.StandIn(value)
+	if _, err := o.check(value); err == nil && o.Type != "" && o.Type != "string" && o.Type != "secret" {
+		return value
 	}
-	return document.MaskURLs(value)
+	return document.Mask(name, value)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/squall/squall/sim/document"
@@ -19,12 +18,13 @@ type resolver struct {
 	copies  map[string]*Charm
 	assumed map[*Charm]bool
 	added   map[*Charm][]string
+	related map[[2]string]bool
 }
 
 func (l *Library) resolve(d *draft, path string) (*Bundle, error) {
 	r := &resolver{
 		Bundle: &Bundle{}, byName: map[string]*Application{},
-		copies: map[string]*Charm{}, assumed: map[*Charm]bool{}, added: map[*Charm][]string{},
+		copies: map[string]*Charm{}, assumed: map[*Charm]bool{}, added: map[*Charm][]string{}, related: map[[2]string]bool{},
 	}
 	var errs []error
 	units := 0
@@ -44,6 +44,9 @@ func (l *Library) resolve(d *draft, path string) (*Bundle, error) {
 		r.relation(d, relation)
 	}
 	r.warn(path)
+	for _, key := range sortedKeys(d.unmodelled) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %q is not modelled, and is left out wherever it is given", d.unmodelled[key].Place(), key))
+	}
 	return r.Bundle, errors.Join(errs...)
 }
 
@@ -74,7 +77,9 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 			c = found.clone()
 		default:
 			c = assumedSidecar(Slug(NameOf(reference)), sortedKeys(entry.storage))
-			r.assumed[c] = true
+			if r.assumed[c] = true; l.advice.advise(c, false, true) != nil {
+				return nil, l.advice.given.Err()
+			}
 		}
 		r.copies[identity] = c
 	}
@@ -83,13 +88,18 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 		Channel: entry.fields["channel"].Text(), Scale: entry.fields["scale"].Int(), Trust: entry.fields["trust"].Bool(),
 	}
 	for _, key := range sortedKeys(entry.options) {
-		if _, declared := c.Options[key]; !declared {
+		value := entry.options[key]
+		switch _, declared := c.Options[key]; {
+		case declared:
+		case key == "trust":
+			app.Trust = app.Trust || value.Bool()
+			continue
+		case strings.HasPrefix(key, "kubernetes-") || strings.HasPrefix(key, "juju-"):
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: Juju's own setting %s is not modelled, and is left out", value.Place(), key))
+			continue
+		default:
 			c.Options[key] = Option{Type: "string"}
 			r.added[c] = append(r.added[c], "option "+key)
-		}
-		value := entry.options[key]
-		if text := value.Text(); strings.HasPrefix(text, "include-file://") || strings.HasPrefix(text, "include-base64://") {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the file that option %s includes is not read: its name stands for its content", value.Place(), key))
 		}
 		app.Config[key] = c.Options[key].read(key, value)
 	}
@@ -142,8 +152,8 @@ func (r *resolver) relation(d *draft, n document.Node) {
 		endpoints = r.assumeEndpoints(apps, endpoints)
 	}
 	relation := [2]string{apps[0].Name + ":" + endpoints[0], apps[1].Name + ":" + endpoints[1]}
-	if !slices.Contains(r.Relations, relation) && !slices.Contains(r.Relations, [2]string{relation[1], relation[0]}) {
-		r.Relations = append(r.Relations, relation)
+	if !r.related[relation] && !r.related[[2]string{relation[1], relation[0]}] {
+		r.Relations, r.related[relation] = append(r.Relations, relation), true
 	}
 }
 

@@ -19,7 +19,7 @@ type Directive struct {
 }
 
 var (
-	sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?:([MGTPE])(?:B|iB)?)?$`)
+	sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?:([MGTPEZY])(?:B|iB)?)?$`)
 	poolPattern = regexp.MustCompile(`^[a-zA-Z][-?a-zA-Z0-9]*$`)
 )
 
@@ -76,7 +76,7 @@ func parseSize(text string) (int64, error) {
 		return 0, fmt.Errorf("%q is not a size: write it as 512M, 10G or 1.5TiB", text)
 	}
 	number, _ := strconv.ParseFloat(parts[1], 64)
-	mib := math.Ceil(number * math.Pow(1024, float64(strings.Index("MGTPE", parts[2]))))
+	mib := math.Ceil(number * math.Pow(1024, float64(strings.Index("MGTPEZY", parts[2]))))
 	if mib >= 1<<43 {
 		return 0, fmt.Errorf("the size %q is more than Kubernetes can count", text)
 	}

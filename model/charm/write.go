@@ -28,6 +28,7 @@ type storeYAML struct {
 	Type     string            `yaml:"type"`
 	Location string            `yaml:"location,omitempty"`
 	Size     string            `yaml:"minimum-size,omitempty"`
+	ReadOnly bool              `yaml:"read-only,omitempty"`
 	Multiple map[string]string `yaml:"multiple,omitempty"`
 }
 
@@ -67,7 +68,7 @@ func (c *Charm) Files() Files {
 		m.Resources[name] = resourceYAML{Type: "oci-image", Source: source}
 	}
 	for name, store := range c.Stores {
-		s := storeYAML{Type: "filesystem", Location: store.Location}
+		s := storeYAML{Type: "filesystem", Location: store.Location, ReadOnly: store.ReadOnly}
 		if store.SizeMiB > 0 {
 			s.Size = formatSize(store.SizeMiB)
 		}
@@ -91,9 +92,7 @@ func (c *Charm) Files() Files {
 		}
 		files[configFile] = document.Marshal(map[string]map[string]optionYAML{"options": options})
 	}
-	if hints := document.Marshal(c.Hints.written()); string(hints) != "{}\n" {
-		files[hintsFile] = hints
-	}
+	files[hintsFile] = document.Marshal(c.Hints.written()) // Even an empty one keeps the bundled hints away.
 	return files
 }
 

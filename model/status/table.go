@@ -15,20 +15,35 @@ func (m *Model) Table() string {
 	if len(m.applications) == 0 {
 		return "The model " + ModelName + " has no applications.\n"
 	}
-	apps := [][]string{{"App", "Status", "Scale", "Charm", "Channel", "Rev", "Address", "Message"}}
-	units := [][]string{{"Unit", "Workload", "Agent", "Address", "Message"}}
+	apps, units := [][]string{Application{}.Heading()}, [][]string{Unit{}.Heading()}
 	for _, app := range m.Applications() {
-		apps = append(apps, []string{
-			app.Name, string(app.Status.Current), m.ScaleText(app), app.Charm, app.Channel, strconv.Itoa(app.Revision), app.Address, app.Status.Message,
-		})
+		apps = append(apps, m.Cells(app))
 		for _, u := range m.Units(app.Name) {
-			units = append(units, []string{u.label(), string(u.Workload.Current), string(u.Agent.Current), u.Address, u.Workload.Message})
+			units = append(units, u.Cells())
 		}
 	}
 	if len(units) == 1 {
 		return columns(apps)
 	}
 	return columns(apps) + "\n" + columns(units)
+}
+
+// Heading returns the columns of the table of applications.
+func (Application) Heading() []string {
+	return []string{"App", "Status", "Scale", "Charm", "Channel", "Rev", "Address", "Message"}
+}
+
+// Cells returns an application's row.
+func (m *Model) Cells(app Application) []string {
+	return []string{app.Name, string(app.Status.Current), m.ScaleText(app), app.Charm, app.Channel, strconv.Itoa(app.Revision), app.Address, app.Status.Message}
+}
+
+// Heading returns the columns of the table of units.
+func (Unit) Heading() []string { return []string{"Unit", "Workload", "Agent", "Address", "Message"} }
+
+// Cells returns the unit's row.
+func (u Unit) Cells() []string {
+	return []string{u.label(), string(u.Workload.Current), string(u.Agent.Current), u.Address, u.Workload.Message}
 }
 
 // ScaleText returns an application's Scale column: "3", or "1/3" if fewer or more agents are up.

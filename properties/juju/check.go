@@ -3,7 +3,10 @@ package juju
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
 
@@ -25,6 +28,9 @@ type Inputs struct {
 	Paths []string
 	// Charms are folders in which charms are looked up. Overlays apply to every bundle.
 	Charms, Overlays []string
+	// Hints is a file of squall.yaml entries by charm name. Set holds placeholders' values, as KEY=VALUE.
+	Hints string
+	Set   []string
 }
 
 // Search is a set of inputs, read and ready to be explored.
@@ -35,15 +41,14 @@ type Search struct {
 
 // Load reads the inputs. Its error is always about them, and names the file and the line.
 func Load(in Inputs) (*Search, error) {
-	l, err := newLoader(in.Charms)
+	l, err := newLoader(in)
 	if err != nil {
 		return nil, err
 	}
 	s := &Search{}
 	var errs []error
 	for _, path := range in.Paths {
-		clear(l.folders) // Charms of different worlds never share a run folder.
-		l.manifests = l.newManifests()
+		l.newWorld()
 		opened, err := l.open(path, in.Overlays)
 		s.openings, errs = append(s.openings, opened), append(errs, err)
 	}
@@ -56,7 +61,7 @@ func Load(in Inputs) (*Search, error) {
 	if len(in.Paths) == 0 {
 		s.openings = []opening{{}}
 	}
-	s.warnings = l.warnings
+	s.warnings = append(l.warnings, l.library.Unused()...)
 	return s, nil
 }
 
@@ -84,6 +89,15 @@ type Options struct {
 	StopAtFirst bool
 	// Progress, if set, is called after each run.
 	Progress func(runs, violations int)
+
+	// Choices, if not nil, decide the steps in place of the seed. They are a fuzzer's input.
+	Choices []byte
+	// Unshrunk leaves each finding as it was found.
+	Unshrunk bool
+	// Campaign, if set, is the record to go on from, and gives the seed, the shard and the known violations.
+	Campaign *report.Campaign
+	// Checkpoint, if set, is called every few seconds, and soon after each new finding.
+	Checkpoint func() error
 }
 
 func (o Options) ground() play.Ground { return play.Ground{Budget: o.Budget, Backend: o.Backend} }
@@ -97,11 +111,21 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 		o.Faults = faults.All()
 	}
 	campaign := explore.Campaign{
-		Seed: o.Seed, End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), Ground: o.ground(), StopAtFirst: o.StopAtFirst, Progress: o.Progress,
+		End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), Ground: o.ground(), StopAtFirst: o.StopAtFirst, Progress: o.Progress,
 		Generate: func(run int, seed uint64) (play.Case, error) {
 			from := space{opening: s.openings[run%len(s.openings)], verbs: o.Commands, faults: o.Faults}
-			return play.Case{Subject: subject(o.Release), Seed: seed, Steps: from.scenarios().Example(int(seed))}, nil
+			c := play.Case{Subject: subject(o.Release), Seed: seed}
+			if o.Choices != nil {
+				from.opening = s.openings[seed%uint64(len(s.openings))]
+				c.Steps = from.draw(explore.Draw{Tape: &explore.Tape{Bytes: o.Choices, Seed: seed}})
+			} else {
+				c.Steps = from.scenarios().Example(int(seed))
+			}
+			return c, nil
 		},
+	}
+	if o.Unshrunk {
+		campaign.Attempts = -1
 	}
 	switch runs := cmp.Or(o.Runs, DefaultRuns); {
 	case o.Only != nil:
@@ -109,12 +133,27 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	case runs > 0 && runs <= math.MaxInt/len(s.openings):
 		campaign.End = runs * len(s.openings)
 	}
-	outcome, err := campaign.Explore(ctx)
-	if err != nil {
+	if o.Campaign == nil {
+		o.Campaign = report.NewCampaign(o.Seed, nil)
+	}
+	o.Campaign.Warnings = s.warnings
+	if err := o.Campaign.Explore(ctx, campaign, o.Checkpoint); err != nil {
 		return nil, err
 	}
+	summary := o.Campaign.Summary()
+	var err error
+	if len(o.Commands) == 0 && len(o.Faults) > 0 {
+		summary.Impacts, err = s.impacts(context.WithoutCancel(ctx), campaign, o.Campaign, summary)
+	}
+	return summary, err
+}
 
-	summary := report.Summarise(campaign, outcome)
-	summary.Warnings = append(summary.Warnings, s.warnings...)
-	return summary, nil
+// Fingerprint stands for all that was read from the inputs.
+func (s *Search) Fingerprint() string {
+	sum := sha256.New()
+	for _, o := range s.openings {
+		steps := o.steps()
+		_, _ = fmt.Fprintln(sum, steps, play.Files(steps))
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }

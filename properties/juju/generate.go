@@ -26,6 +26,16 @@ type opening struct {
 
 func (o opening) isEmpty() bool { return len(o.commands) == 0 && o.manifest == nil }
 
+func (o opening) steps() (steps []play.Step) {
+	if o.manifest != nil {
+		steps = append(steps, play.Kubectl{Verb: "apply", Manifest: o.manifest}.Step())
+	}
+	for _, c := range o.commands {
+		steps = append(steps, commandStep(c))
+	}
+	return steps
+}
+
 // kubectl is explored with as if it were one more of Juju's verbs.
 const kubectl model.Verb = "kubectl"
 
@@ -43,11 +53,13 @@ func FindCommand(name string) (model.Verb, error) {
 var sampleNames = []string{"web", "db", "api"}
 
 func (s space) scenarios() *rapid.Generator[[]play.Step] {
-	return rapid.Custom(func(t *rapid.T) []play.Step {
-		w := &writer{Draw: explore.Draw{T: t}, space: s, generated: s.isEmpty()}
-		w.write()
-		return w.steps
-	})
+	return rapid.Custom(func(t *rapid.T) []play.Step { return s.draw(explore.Draw{T: t}) })
+}
+
+func (s space) draw(d explore.Draw) []play.Step {
+	w := &writer{Draw: d, space: s, generated: s.isEmpty()}
+	w.write()
+	return w.steps
 }
 
 // writer writes one scenario. It keeps a rough idea of the model, so that most commands make sense;
@@ -79,8 +91,13 @@ func (w *writer) write() {
 	w.claims = map[string]int{}
 	w.enabledVerbs = explore.Subset(w.Draw, explore.OneOf(w.Draw, 25, 50, 80), weighted(w.verbs))
 	w.enabledFaults = w.Faults(w.faults)
-	w.startLastingFaults()
-	w.open()
+	// With no commands, the deployment is left in peace.
+	if len(w.verbs) > 0 {
+		w.startLastingFaults()
+	}
+	if w.open(); len(w.verbs) == 0 {
+		w.startLastingFaults()
+	}
 	for range 2 + w.IntN(9) {
 		w.steps = append(w.steps, w.Pause()...)
 		switch {
@@ -116,7 +133,7 @@ func weighted(verbs []model.Verb) (choices []model.Verb) {
 // startLastingFaults puts first the faults that never end, where they meet everything that follows.
 func (w *writer) startLastingFaults() {
 	for _, f := range w.enabledFaults {
-		if f.Lasting && len(w.verbs) > 0 && w.Percent(80) {
+		if f.Lasting && w.Percent(80) {
 			w.inject(f)
 		}
 	}

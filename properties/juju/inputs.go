@@ -19,8 +19,8 @@ import (
 
 // open recognises what a path holds by its content.
 func (l *loader) open(path string, overlays []string) (opening, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return l.lone(charm.ReadFolder(path))
+	if info, err := os.Stat(path); (err == nil && info.IsDir()) || charm.IsPacked(path) {
+		return l.lone(l.library.Read(path))
 	}
 	data, err := document.ReadBytes(path)
 	if err != nil {
@@ -33,10 +33,12 @@ func (l *loader) open(path string, overlays []string) (opening, error) {
 	case err == nil && charm.IsBundle(file):
 		commands, err := l.bundle(path, overlays)
 		return opening{commands: commands}, err
-	case charm.IsPodspec(path, data):
-		return l.lone(charm.FromPodspec(path, data))
-	case err != nil:
+	case errors.Is(err, document.ErrLimit):
 		return opening{}, err
+	case charm.IsPodspec(path, data):
+		return l.lone(l.library.FromPodspec(path, data))
+	case err != nil:
+		return opening{}, charm.AsTemplate(path, err)
 	}
 	cause := "not a bundle, a podspec or a Kubernetes manifest: it has no applications, containers or kind"
 	switch root := file.Root(); {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,23 +26,59 @@ type loader struct {
 	// deployed holds the charm that each name was last deployed with.
 	deployed     map[string]*charm.Charm
 	tookOverlays bool
+	// warned and taken are the warnings and the folders' names, as sets.
+	warned, taken map[string]bool
+	// scales holds what the steps so far have asked of each application, and units their sum.
+	scales map[string]int
+	units  int
 }
 
-func newLoader(charmDirs []string) (*loader, error) {
-	library, err := charm.NewLibrary(charmDirs...)
-	l := &loader{library: library, folders: map[*charm.Charm]string{}, deployed: map[string]*charm.Charm{}}
-	l.manifests = l.newManifests()
-	return l, err
+func newLoader(in Inputs) (*loader, error) {
+	library, err := charm.NewLibrary(in.Charms...)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{library: library, warned: map[string]bool{}}
+	l.newWorld()
+	var errs []error
+	if in.Hints != "" {
+		errs = append(errs, library.UseHints(in.Hints))
+	}
+	for _, setting := range in.Set {
+		errs = append(errs, library.Set(setting))
+	}
+	return l, errors.Join(errs...)
 }
 
-func (l *loader) newManifests() *play.Manifests {
-	return &play.Manifests{Builtin: model.Manifests(), Warn: l.warn}
+// newWorld forgets what has been deployed. Charms of different worlds never share a run folder.
+func (l *loader) newWorld() {
+	l.folders, l.deployed, l.taken, l.scales, l.units = map[*charm.Charm]string{}, map[string]*charm.Charm{}, map[string]bool{}, map[string]int{}, 0
+	l.manifests = &play.Manifests{Builtin: model.Manifests(), Warn: l.warn}
+}
+
+// count holds the whole model to the limits, which a single command or bundle can be within.
+func (l *loader) count(c model.Command) error {
+	before, exists := l.scales[c.Target]
+	switch {
+	case c.Verb == model.RemoveApplication:
+		l.units -= before
+		delete(l.scales, c.Target)
+	case c.Verb == model.Deploy || exists:
+		l.scales[c.Target] = max(0, c.ScaleAfter(before))
+		l.units += l.scales[c.Target] - before
+	}
+	if (len(l.scales) > charm.MaxApplications && !exists) || (l.units > charm.MaxUnits && l.scales[c.Target] > before) {
+		l.units -= l.scales[c.Target]
+		delete(l.scales, c.Target)
+		return fmt.Errorf("the model would be over the limit of %d applications or %d units", charm.MaxApplications, charm.MaxUnits)
+	}
+	return nil
 }
 
 func (l *loader) warn(warnings ...string) {
 	for _, warning := range warnings {
-		if !slices.Contains(l.warnings, warning) {
-			l.warnings = append(l.warnings, warning)
+		if !l.warned[warning] {
+			l.warnings, l.warned[warning] = append(l.warnings, warning), true
 		}
 	}
 }
@@ -84,14 +119,11 @@ func (l *loader) adopt(c model.Command) model.Command {
 }
 
 func (l *loader) freeFolder(name string) string {
-	taken := map[string]bool{}
-	for _, folder := range l.folders {
-		taken[folder] = true
-	}
 	folder := name
-	for n := 2; taken[folder]; n++ {
+	for n := 2; l.taken[folder]; n++ {
 		folder = name + "-v" + strconv.Itoa(n)
 	}
+	l.taken[folder] = true
 	return folder
 }
 
@@ -112,7 +144,8 @@ func (l *loader) compile(written scenario.Step) ([]play.Step, error) {
 	}
 	var steps []play.Step
 	for _, c := range commands {
-		steps = append(steps, commandStep(l.adopt(c)))
+		c = l.adopt(c)
+		steps, err = append(steps, commandStep(c)), cmp.Or(err, l.count(c))
 	}
 	if err != nil {
 		return nil, err

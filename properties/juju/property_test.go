@@ -63,7 +63,7 @@ func TestStepsReplayExactlyFromTheirText(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		l, err := newLoader(nil)
+		l, err := newLoader(Inputs{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -28,28 +28,28 @@ type Scenario struct {
 	warnings []string
 }
 
-// ReadScenario reads a scenario and all that its steps refer to. Charms are looked up in charmDirs
-// first. checkDefect vets each defect's name. The error names the file and the line of every problem.
-func ReadScenario(path string, charmDirs []string, checkDefect func(name string) error) (*Scenario, error) {
+// ReadScenario reads a scenario and all that its steps refer to. Of the inputs it takes the
+// charms, the hints and the values. checkDefect vets each defect's name. The error names the file and the line of every problem.
+func ReadScenario(path string, in Inputs, checkDefect func(name string) error) (*Scenario, error) {
 	data, err := document.ReadBytes(path)
 	if err != nil {
 		return nil, err
 	}
-	return ParseScenario(path, data, charmDirs, checkDefect)
+	return ParseScenario(path, data, in, checkDefect)
 }
 
 // ParseScenario is [ReadScenario] for a file's content. Its steps' paths are taken relative to path.
-func ParseScenario(path string, data []byte, charmDirs []string, checkDefect func(name string) error) (*Scenario, error) {
-	l, err := newLoader(charmDirs)
+func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name string) error) (*Scenario, error) {
+	l, err := newLoader(in)
 	if err != nil {
 		return nil, err
 	}
 	written, err := scenario.Parse(path, data)
-	if err != nil {
+	if written == nil {
 		return nil, err
 	}
 	s := &Scenario{Path: path, Seed: written.Seed, ExpectViolation: written.ExpectViolation.Text, Trace: written.Trace}
-	var errs []error
+	errs := []error{err}
 	for _, defect := range written.Defects {
 		s.Defects, errs = append(s.Defects, defect.Text), append(errs, defect.Wrap(checkDefect(defect.Text)))
 	}
@@ -64,7 +64,7 @@ func ParseScenario(path string, data []byte, charmDirs []string, checkDefect fun
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
-	s.warnings = l.warnings
+	s.warnings = append(l.warnings, l.library.Unused()...)
 	return s, nil
 }
 

@@ -23,7 +23,7 @@ func diff(before, after kind.Object) []fieldChange {
 	var changes []fieldChange
 	var compare func(path string, a, b json.RawMessage)
 	compare = func(path string, a, b json.RawMessage) {
-		if string(a) == string(b) || path == ".metadata.resourceVersion" {
+		if string(a) == string(b) || path == ".metadata.resourceVersion" || path == ".metadata.managedFields" {
 			return
 		}
 		var aMap, bMap map[string]json.RawMessage

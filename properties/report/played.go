@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/squall/squall/properties/internal/explore"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 )
@@ -13,7 +14,7 @@ import (
 func (s *Summary) AddScenario(path, expected, trace string, r *Recording, result *play.Result) *Played {
 	played := &Played{Path: path, Verdict: Pass, Seed: r.Case.Seed, Recording: r}
 	r.ExpectViolation = expected
-	played.judge(result.Violations)
+	played.judge(slices.DeleteFunc(slices.Clone(result.Violations), func(v judge.Violation) bool { return v.Invariant != expected && accept(s.Known, s.Runs, v) }))
 	for _, f := range played.Findings {
 		f.Run, played.Verdict = s.Runs, Violation
 	}
@@ -22,7 +23,7 @@ func (s *Summary) AddScenario(path, expected, trace string, r *Recording, result
 		reached[defect] = 1
 	}
 	s.Add(&Summary{
-		Runs: 1, Digest: r.Digest, Simulated: result.Duration, Applications: result.Owners, Faults: result.Struck, Reached: reached,
+		Runs: 1, Digest: r.Digest, SimulatedSeconds: int64(result.Duration.Seconds()), Commands: explore.Commands(result), Applications: result.Owners, Faults: result.Struck, Reached: reached,
 		Warnings: played.warnings(trace, result), Scenarios: []*Played{played}, Violations: played.Findings,
 	})
 	return played
@@ -58,4 +59,12 @@ func (p *Played) warnings(trace string, result *play.Result) (warnings []string)
 			"%s: the trace differs from the one that was saved (%s, not %s): the steps, the subject or the version of Squall have changed", p.Path, digest, trace))
 	}
 	return warnings
+}
+
+// shown returns the findings, and the violation that was expected.
+func (p *Played) shown() []*Finding {
+	if p.Expected == nil {
+		return p.Findings
+	}
+	return append([]*Finding{p.Expected}, p.Findings...)
 }

@@ -1,10 +1,8 @@
 package report
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/squall/squall/properties/internal/explore"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
@@ -16,16 +14,24 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 	c.Steps = slices.Concat(result.Steps, c.Steps[min(len(result.Steps), len(c.Steps)):])
 	return &Recording{
 		Case: c, Ground: ground, Digest: Digest(result.Digest), Events: result.Events, Objects: result.Objects.List(nil),
-		Status: result.Status, StatusJSON: result.StatusJSON,
+		Status: result.Status, StatusJSON: result.StatusJSON, history: result.History, viewer: result.Viewer,
 	}
 }
 
 // Finding returns a violation of this run as it is reported.
 func (r *Recording) Finding(v judge.Violation) *Finding {
-	return &Finding{
+	f := &Finding{
 		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: v.Message, Stack: v.Stack,
-		Count: 1, Steps: r.Steps(), Seq: v.Seq, Involves: v.Involves, Recording: r,
+		Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
 	}
+	f.Story, f.Log = f.tell(), f.log()
+	return f
+}
+
+// upTo returns the events as far as the one with this number. On a real server the first is not number 1.
+func (r *Recording) upTo(seq int) []sim.Event {
+	end, _ := slices.BinarySearchFunc(r.Events, seq+1, func(e sim.Event, next int) int { return e.Seq - next })
+	return r.Events[:end]
 }
 
 // Steps returns the run's steps as a scenario has them.
@@ -35,22 +41,6 @@ func (r *Recording) Steps() []string {
 		steps[i] = step.String()
 	}
 	return steps
-}
-
-// Summarise returns the summary of a search.
-func Summarise(c explore.Campaign, outcome *explore.Outcome) *Summary {
-	s := New(c.Seed)
-	s.Runs, s.Digest, s.Simulated = outcome.Runs, Digest(outcome.Digest), outcome.Simulated
-	s.Faults, s.Reached = outcome.Struck, outcome.Reached
-	s.Applications = append(s.Applications, slices.Sorted(maps.Keys(outcome.Owners))...)
-	for _, found := range outcome.Findings {
-		f := Record(found.Case, found.Replay, c.Ground).Finding(found.Replay.Violations[0])
-		if f.Run, f.Count = found.Run, found.Count; found.Other != nil {
-			f.Inexact = firstDifference(found.Replay.Events, found.Other.Events)
-		}
-		s.Verdict, s.Violations = Violation, append(s.Violations, f)
-	}
-	return s
 }
 
 // firstDifference shows the first request at which two runs part. If they made the same ones, it shows the first change.

@@ -21,13 +21,12 @@ const (
 func (f *Finding) story() []sim.Event {
 	var story []sim.Event
 	others := 0
-	events := f.Recording.Events
-	for _, e := range slices.Backward(events[:min(f.Seq, len(events))]) {
+	for _, e := range slices.Backward(f.Recording.upTo(f.Event)) {
 		if step, ok := e.Fact.(judge.Step); ok {
-			if (!step.Passive || e.Seq == f.Seq) && len(story)-others < storyLength {
+			if (!step.Passive || e.Seq == f.Event) && len(story)-others < storyLength {
 				story = append(story, e)
 			}
-		} else if others < storyLength && (e.Seq == f.Seq || f.concerns(e, story)) {
+		} else if others < storyLength && (e.Seq == f.Event || f.concerns(e, story)) {
 			story = append(story, e)
 			others++
 		}
@@ -58,10 +57,10 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 			c, ok := other.Fact.(sim.Change)
 			return ok && fact.Op == sim.Modified && c.Op == sim.Modified && other.By == e.By && sim.KeyOf(c.New) == key
 		})
-		return !routine && repeats < 3 && slices.Contains(f.Involves, key.String())
+		return !routine && repeats < 3 && slices.Contains(f.involves, key.String())
 	}
 	// A status changes many times over, and its last few tell enough.
-	return slices.ContainsFunc(f.Involves, func(name string) bool {
+	return slices.ContainsFunc(f.involves, func(name string) bool {
 		about := func(text string) bool { return strings.HasPrefix(text, name+" ") || strings.HasPrefix(text, name+"* ") }
 		return about(text) && count(later, func(other sim.Event) bool { return other.Fact.Type() == e.Fact.Type() && about(other.Fact.String()) }) < 3
 	})
@@ -75,8 +74,8 @@ type call interface {
 
 // sourceOf returns the line of an outside controller that made a request, or the change that comes just before it in the trace.
 func (f *Finding) sourceOf(e sim.Event) string {
-	if events := f.Recording.Events; e.Fact.Type() == (sim.Change{}).Type() && e.Seq < len(events) && events[e.Seq].At == e.At && events[e.Seq].By == e.By {
-		e = events[e.Seq]
+	if events := f.Recording.upTo(e.Seq + 1); e.Fact.Type() == (sim.Change{}).Type() && events[len(events)-1].At == e.At && events[len(events)-1].By == e.By {
+		e = events[len(events)-1]
 	}
 	if c, ok := e.Fact.(call); ok && c.Source() != "" {
 		return " (" + c.Source() + ")"
@@ -87,7 +86,7 @@ func (f *Finding) sourceOf(e sim.Event) string {
 // log returns the last lines that an outside controller logged before the finding.
 func (f *Finding) log() string {
 	var lines []string
-	for _, e := range f.Recording.Events[:min(f.Seq, len(f.Recording.Events))] {
+	for _, e := range f.Recording.upTo(f.Event) {
 		if line, ok := e.Fact.(sim.Log); ok && line.Loose {
 			lines = append(lines, fmt.Sprintf("%9s  %s", clock(e.At), line))
 		}
@@ -104,18 +103,21 @@ func count(events []sim.Event, matches func(sim.Event) bool) (n int) {
 	return n
 }
 
-func (p *printer) story(f *Finding) {
-	story := f.story()
+// tell returns the story as text.
+func (f *Finding) tell() string {
+	var text strings.Builder
+	p, story := &printer{w: &text}, f.story()
 	width := 0
 	for _, e := range story {
 		width = max(width, len(e.By.Name))
 	}
 	for _, e := range story {
-		p.printf("    %9s  %-*s  %s%s\n", clock(e.At), width, e.By.Name, e.Fact, f.sourceOf(e))
+		p.printf("%9s  %-*s  %s%s\n", clock(e.At), width, e.By.Name, e.Fact, f.sourceOf(e))
 		if c, ok := e.Fact.(sim.Change); ok && c.Op == sim.Modified {
 			p.diff(diff(c.Old, c.New))
 		}
 	}
+	return text.String()
 }
 
 func (p *printer) diff(changes []fieldChange) {
@@ -124,10 +126,10 @@ func (p *printer) diff(changes []fieldChange) {
 		return strings.Count(a.Path[:min(len(a.Path), 9)], ".metadata") - strings.Count(b.Path[:min(len(b.Path), 9)], ".metadata")
 	})
 	for _, change := range changes[:min(len(changes), diffLength)] {
-		p.printf("%17s%s: %s -> %s\n", "", change.Path, abridge(change.Old), abridge(change.New))
+		p.printf("%13s%s: %s -> %s\n", "", change.Path, abridge(change.Old), abridge(change.New))
 	}
 	if more := len(changes) - diffLength; more > 0 {
-		p.printf("%17sand %s more\n", "", plural(more, "field"))
+		p.printf("%13sand %s more\n", "", plural(more, "field"))
 	}
 }
 

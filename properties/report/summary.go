@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"time"
 
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -36,9 +36,21 @@ type Summary struct {
 	// Applications names those that some run deployed.
 	Applications []string `json:"applications"`
 	// Faults counts the injections that really struck.
-	Faults     map[string]int `json:"faults"`
-	Warnings   []string       `json:"warnings"`
-	Violations []*Finding     `json:"violations"`
+	Faults map[string]int `json:"faults"`
+	// Commands counts those that were accepted.
+	Commands map[string]int `json:"commands"`
+	// States is nil for scenarios.
+	States *States `json:"states,omitempty"`
+	// SimulatedSeconds is the virtual time of all runs together.
+	SimulatedSeconds int64       `json:"simulated_seconds"`
+	Warnings         []string    `json:"warnings"`
+	Violations       []*Finding  `json:"violations"`
+	Known            []KnownHits `json:"known,omitempty"`
+	// Impacts is set by a search with no commands.
+	Impacts *Impacts `json:"impacts,omitempty"`
+	// Shard is "I/N" for a part of a campaign. MissingShards are those that a merge did not find.
+	Shard         string `json:"shard,omitempty"`
+	MissingShards []int  `json:"missing_shards,omitempty"`
 	// Subject names the programs under test. It is empty for the model of Juju.
 	Subject string `json:"subject,omitempty"`
 	// Defects holds those that were on. With none, the subject was the reference model.
@@ -50,27 +62,39 @@ type Summary struct {
 
 	// Reached counts the runs in which each defect's mechanism ran.
 	Reached map[string]int `json:"-"`
-	// Simulated is the virtual time of all runs together.
-	Simulated time.Duration `json:"-"`
+
+	alwaysRefused map[string]string
+}
+
+// States counts the distinct states of one application's objects that a search has seen.
+type States struct {
+	Distinct int `json:"distinct"`
+	// Recent is how many were first seen in the last tenth of the runs.
+	Recent int `json:"recent"`
+	// Estimated says that both come from a sample.
+	Estimated bool `json:"estimated"`
 }
 
 // New returns the summary of no runs.
-func New(seed uint64) *Summary {
+func New(seed uint64, known ...Known) *Summary {
 	return &Summary{
-		Version: Version, Verdict: Pass, Seed: seed, Faults: map[string]int{}, Reached: map[string]int{},
+		Version: Version, Verdict: Pass, Seed: seed, Faults: map[string]int{}, Commands: map[string]int{}, Reached: map[string]int{}, Known: expect(known),
 		Applications: []string{}, Warnings: []string{}, Violations: []*Finding{}, Defects: []Defect{},
 	}
 }
 
 // Add takes in the runs of another summary.
 func (s *Summary) Add(other *Summary) {
-	s.Runs, s.Digest, s.Simulated = s.Runs+other.Runs, s.Digest+other.Digest, s.Simulated+other.Simulated
+	s.Runs, s.Digest, s.SimulatedSeconds = s.Runs+other.Runs, s.Digest+other.Digest, s.SimulatedSeconds+other.SimulatedSeconds
 	s.Warnings, s.Violations = append(s.Warnings, other.Warnings...), append(s.Violations, other.Violations...)
 	s.Scenarios, s.Applications = append(s.Scenarios, other.Scenarios...), append(s.Applications, other.Applications...)
 	slices.Sort(s.Applications)
 	s.Applications = slices.Compact(s.Applications)
 	for fault, n := range other.Faults {
 		s.Faults[fault] += n
+	}
+	for command, n := range other.Commands {
+		s.Commands[command] += n
 	}
 	for defect, n := range other.Reached {
 		s.Reached[defect] += n
@@ -97,7 +121,10 @@ func (d *Digest) UnmarshalText(text []byte) error {
 
 // Finding is one distinct violation.
 type Finding struct {
+	// ID is shared by the findings of a search that are the same: in the invariant, the kind, and the verbs of the shrunk steps.
+	ID        string `json:"id,omitempty"`
 	Invariant string `json:"invariant"`
+	Promise   string `json:"promise"`
 	// Kind tells apart the ways in which one invariant can break.
 	Kind        string `json:"kind"`
 	Application string `json:"application,omitempty"`
@@ -115,11 +142,17 @@ type Finding struct {
 	// Inexact says how two runs of these steps differed. It is empty for a finding that replays exactly.
 	Inexact string `json:"inexact,omitempty"`
 
-	Promise string `json:"-"`
-	// Seq is that of the event that showed it. Involves names what the events that led to it are about.
-	Seq       int        `json:"-"`
-	Involves  []string   `json:"-"`
+	// Event is the number of the one that showed it. Story holds the few that led to it, and Log an outside controller's last lines.
+	Event int    `json:"event"`
+	Story string `json:"story,omitempty"`
+	Log   string `json:"log,omitempty"`
+	// Defects names those that it was traced to.
+	Defects []string `json:"defects,omitempty"`
+
+	// Recording is nil for a finding that was read from a folder.
 	Recording *Recording `json:"-"`
+	// involves names what the events that led to it are about.
+	involves []string
 }
 
 // Played is the result of one scenario file.
@@ -168,6 +201,9 @@ type Recording struct {
 	// Case holds the seed, and the steps as they were taken.
 	Case   play.Case
 	Ground play.Ground
+
+	history *judge.History
+	viewer  play.Viewer
 }
 
 // WriteJSON writes the summary as one object.

@@ -45,6 +45,9 @@ func (s *Summary) WriteText(w io.Writer) error {
 	for _, played := range s.Scenarios {
 		p.played(played)
 	}
+	if s.Impacts != nil {
+		p.impacts(s.Impacts)
+	}
 	p.totals(s)
 	return p.err
 }
@@ -64,7 +67,7 @@ func (f *Finding) WriteStory(w io.Writer) error {
 }
 
 func (p *printer) shrunk(f *Finding) {
-	if f.Recording.Digest == 0 {
+	if f.Recording != nil && f.Recording.Digest == 0 {
 		p.finding(f, fmt.Sprintf("In run %d, which could not be ended or shrunk", f.Run))
 		return
 	}
@@ -96,13 +99,9 @@ func (p *printer) finding(f *Finding, stepsHeading string) {
 		}
 		p.printf("\n")
 	}
-	if f.Seq > 0 {
-		p.printf("  What led to it:\n")
-		p.story(f)
-		p.printf("\n")
-	}
+	p.section("What led to it:", f.Story)
 	p.section("Where:", f.Stack)
-	p.section("The controller's log:", f.log())
+	p.section("The controller's log:", f.Log)
 	p.section("This does not replay exactly:", f.Inexact)
 	if f.Replay != "" {
 		p.printf("  Replay: %s\n\n", f.Replay)
@@ -128,13 +127,18 @@ func (p *printer) totals(s *Summary) {
 		p.printf("              %s\n", d.Reported)
 	}
 	p.printf("Applications: %s\n", orNone(s.Applications))
-	var struck []string
-	for _, fault := range slices.Sorted(maps.Keys(s.Faults)) {
-		struck = append(struck, fmt.Sprintf("%s %d", fault, s.Faults[fault]))
+	p.printf("Faults:       %s\n", counts(s.Faults))
+	if s.States != nil {
+		p.printf("Commands:     %s\nStates:       %s\n", counts(s.Commands), s.States)
 	}
-	p.printf("Faults:       %s\n", orNone(struck))
+	for _, k := range s.Known {
+		p.printf("Known:        %s\n", k)
+	}
 
 	runs := plural(s.Runs, "run")
+	if s.Shard != "" {
+		runs += " of shard " + s.Shard
+	}
 	if s.Interrupted {
 		runs += " before the interrupt"
 	}
@@ -143,6 +147,36 @@ func (p *printer) totals(s *Summary) {
 	} else {
 		p.printf("FAIL: %s in %s, seed %d, digest %s\n", plural(len(s.Violations), "violation"), runs, s.Seed, s.Digest)
 	}
+}
+
+func (s *States) String() string {
+	about := ""
+	if s.Estimated {
+		about = "about "
+	}
+	if s.Recent == 0 {
+		return fmt.Sprintf("%s%d distinct, and none new in the last tenth of the runs", about, s.Distinct)
+	}
+	return fmt.Sprintf("%s%d distinct, and still turning up: %[1]s%[3]d in the last tenth of the runs", about, s.Distinct, s.Recent)
+}
+
+func (k KnownHits) String() string {
+	text := strings.Join(slices.DeleteFunc([]string{k.Invariant, k.Kind, k.Application}, func(part string) bool { return part == "" }), ", ")
+	if k.Reason != "" {
+		text += " (" + k.Reason + ")"
+	}
+	if k.Count == 0 {
+		return text + ": not seen"
+	}
+	return fmt.Sprintf("%s: hit in %s, first in run %d: %s", text, plural(k.Count, "run"), k.Run, k.Example)
+}
+
+func counts(byName map[string]int) string {
+	var items []string
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		items = append(items, fmt.Sprintf("%s %d", name, byName[name]))
+	}
+	return orNone(items)
 }
 
 func orNone(items []string) string {

@@ -37,18 +37,24 @@ func (r *Recording) writeTrace(w io.Writer) error {
 		if c, ok := e.Fact.(sim.Change); ok {
 			o := c.Object()
 			line.Change = &changeLine{Op: c.Op, Kind: c.Kind.Kind, Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID()), Late: c.Late}
-			switch c.Op {
-			case sim.Added:
-				line.Change.Object = encode(o)
-			case sim.Modified:
-				line.Change.Diff = diff(c.Old, c.New)
-			}
+			line.Change.Object, line.Change.Diff = describeChange(c)
 		}
 		if err := writeJSON(w, line, ""); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// describeChange returns the object of an addition, or the diff of a modification.
+func describeChange(c sim.Change) (json.RawMessage, []fieldChange) {
+	switch c.Op {
+	case sim.Added:
+		return encode(c.New), nil
+	case sim.Modified:
+		return nil, diff(c.Old, c.New)
+	}
+	return nil, nil
 }
 
 func (r *Recording) writeCluster(w io.Writer) error {

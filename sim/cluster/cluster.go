@@ -72,8 +72,14 @@ func Start(w *sim.World) (*Cluster, error) {
 	return c, nil
 }
 
-// AttachMemory gives a world the in-memory API server alone, with nothing that acts on its objects.
-func AttachMemory(w *sim.World) error { return w.Attach(memory.New(w)) }
+// AttachMemory gives a world the in-memory API server alone, with nothing that acts on its objects. It starts with the restored objects, which must be of one earlier world.
+func AttachMemory(w *sim.World, restored ...kind.Object) error {
+	server := memory.New(w)
+	for _, o := range restored {
+		server.Restore(o)
+	}
+	return w.Attach(server)
+}
 
 // World returns the world that the cluster is in.
 func (c *Cluster) World() *sim.World { return c.world }

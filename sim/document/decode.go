@@ -11,10 +11,12 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 var (
 	nodeType        = reflect.TypeFor[Node]()
+	intOrStringType = reflect.TypeFor[intstr.IntOrString]()
 	unmarshalerType = reflect.TypeFor[json.Unmarshaler]()
 )
 
@@ -42,6 +44,9 @@ func (n Node) decode(v reflect.Value) {
 	case t.Kind() == reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))
 		n.decode(v.Elem())
+	case t == intOrStringType && !n.IsMap() && !n.IsList() && !n.free():
+		// Digits alone are never a valid name, so their quotes mean nothing.
+		v.Set(reflect.ValueOf(intstr.Parse(n.Text())))
 	case reflect.PointerTo(t).Implements(unmarshalerType):
 		if err := v.Addr().Interface().(json.Unmarshaler).UnmarshalJSON(n.JSON()); err != nil {
 			n.Errorf("%s: %v", n.key, err)

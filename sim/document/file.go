@@ -32,6 +32,14 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
 }
 
+// ErrLimit matches the error for a file that is over a limit. Reading it in another way would cost as much again.
+var ErrLimit = errors.New("over a limit")
+
+// Is implements errors.Is for [ErrLimit].
+func (e *Error) Is(target error) bool {
+	return target == ErrLimit && slices.Contains([]string{tooDeep, tooLarge, tooMany, tooAliased}, e.Cause)
+}
+
 // File is a parsed file.
 type File struct {
 	Name string
@@ -41,22 +49,37 @@ type File struct {
 }
 
 // ReadBytes reads a file that is within the size limit.
-func ReadBytes(path string) ([]byte, error) {
-	data, err := readAtMost(path, maxBytes+1)
+func ReadBytes(path string) ([]byte, error) { return ReadFrom(anywhere{}, path, path) }
+
+// anywhere takes any path of the operating system's.
+type anywhere struct{}
+
+func (anywhere) Open(path string) (fs.File, error)     { return os.Open(path) }
+func (anywhere) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+
+// ReadFrom is [ReadBytes] for a file of an archive or a folder. path is what messages call it.
+func ReadFrom(files fs.FS, name, path string) ([]byte, error) {
+	data, err := readAtMost(files, name, maxBytes+1)
 	var pathError *fs.PathError
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w%.0w", &Error{File: path, Cause: "no such file"}, fs.ErrNotExist)
 	case errors.As(err, &pathError):
 		return nil, &Error{File: path, Cause: pathError.Err.Error()}
+	case err != nil:
+		return nil, &Error{File: path, Cause: err.Error()}
 	case len(data) > maxBytes:
 		return nil, &Error{File: path, Cause: tooLarge}
 	}
-	return data, err
+	return data, nil
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
+func readAtMost(files fs.FS, path string, limit int64) ([]byte, error) {
+	// A pipe or a terminal could be waited on for ever.
+	if info, err := fs.Stat(files, path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil, &fs.PathError{Err: errors.New("not a regular file: save its content to one")}
+	}
+	f, err := files.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +102,10 @@ func Parse(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkDensity(name, text); err != nil {
+		return nil, err
+	}
+	text = asYAML(text)
 	f := &File{Name: name}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	limits := newMeter(name)

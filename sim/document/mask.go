@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"hash/fnv"
 	"regexp"
+	"strings"
 )
 
 var (
 	standInPattern = regexp.MustCompile(`^redacted-[0-9a-f]{4}$`)
 	// The host starts after the last @, since people leave those in passwords unescaped.
 	urlPassword = regexp.MustCompile(`(://[^/:\s]*:)([^/\s]+)@`)
+	privateKey  = regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----\s*)(.+?)(\s*-----END |\s*$)`)
+	secretName  = regexp.MustCompile(`(?i)passw(or)?d|secret|token|[-_]key|[-_]pass$`)
+	// secretSetting is a flag or an assignment, such as --db-password=VALUE.
+	secretSetting = regexp.MustCompile(`(?i)((?:passw(?:or)?d|secret|token|[-_]key)=["']?)([^\s"'&;$][^\s"'&;]*)`)
 )
 
 // StandIn returns what takes a secret's place, or the same stand-in if it is given one. It is kept
@@ -23,13 +28,49 @@ func StandIn(secret string) string {
 	return fmt.Sprintf("redacted-%04x", h.Sum32()>>16^h.Sum32()&0xffff)
 }
 
-// MaskURLs returns a text with a stand-in for each password inside a URL.
-func MaskURLs(text string) string { return ReplaceURLPasswords(text, StandIn) }
+// Mask returns a stand-in for a value whose name suggests a secret. In any other, it replaces what shows
+// itself to be one: a password in a URL, a private key, and the value of a setting such as --token=VALUE.
+func Mask(name, value string) string { return MaskWith(name, value, StandIn) }
 
-// ReplaceURLPasswords returns a text with each password inside a URL replaced.
-func ReplaceURLPasswords(text string, replace func(password string) string) string {
-	return urlPassword.ReplaceAllStringFunc(text, func(found string) string {
-		parts := urlPassword.FindStringSubmatch(found)
-		return parts[1] + replace(parts[2]) + "@"
-	})
+// MaskWith is [Mask] with stand-ins of the caller's making.
+func MaskWith(name, value string, standIn func(secret string) string) string {
+	if secretName.MatchString(name) {
+		return standIn(value)
+	}
+	for hint, pattern := range [...]*regexp.Regexp{urlPassword, privateKey, secretSetting} {
+		if !strings.Contains(value, [...]string{"://", "-----BEGIN", "="}[hint]) {
+			continue
+		}
+		value = pattern.ReplaceAllStringFunc(value, func(found string) string {
+			at := pattern.FindStringSubmatchIndex(found)
+			return found[:at[4]] + standIn(found[at[4]:at[5]]) + found[at[5]:]
+		})
+	}
+	return value
+}
+
+// MaskObject puts stand-ins into a Kubernetes object, or a patch of one: for the environment variables and the
+// data whose names suggest a secret, and as [Mask] does in all other text.
+func (n Node) MaskObject() { n.maskObject("", "") }
+
+func (n Node) maskObject(key, name string) {
+	switch {
+	case n.IsMap():
+		for _, entry := range n.Entries() {
+			switch {
+			case key == "data":
+				entry.maskObject(entry.Key, entry.Key)
+			case key == "env" && entry.Key == "value" && !n.Get("name").IsMap() && !n.Get("name").IsList():
+				entry.maskObject(entry.Key, n.Get("name").Text())
+			default:
+				entry.maskObject(entry.Key, "")
+			}
+		}
+	case n.IsList():
+		for _, item := range n.Items() {
+			item.maskObject(key, "")
+		}
+	default:
+		n.Rewrite(func(text string) string { return Mask(name, text) })
+	}
 }

@@ -33,6 +33,11 @@ func (n Node) Line() int { return n.line }
 // Place returns "file:line".
 func (n Node) Place() string { return n.file.Name + ":" + strconv.Itoa(n.line) }
 
+// Problem returns an error about this node, which is not recorded.
+func (n Node) Problem(cause string) error {
+	return &Error{File: n.file.Name, Line: n.line, Cause: cause}
+}
+
 // Errorf records a problem at this node.
 func (n Node) Errorf(format string, args ...any) {
 	problem := Error{File: n.file.Name, Line: n.line, Cause: fmt.Sprintf(format, args...)}

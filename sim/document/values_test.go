@@ -29,7 +29,7 @@ func TestStandIns(t *testing.T) {
 	check.Equal(t, document.StandIn(masked), masked)
 	check.Equal(t, document.StandIn("other") == masked, false)
 	check.Equal(t, strings.Contains(document.StandIn("redacted-but-real"), "real"), false)
-	check.Equal(t, document.MaskURLs("db://me:p@ss@host:1/a http://host:80/a@b"), "db://me:"+masked+"@host:1/a http://host:80/a@b")
+	check.Equal(t, document.Mask("", "db://me:p@ss@host:1/a http://host:80/a@b"), "db://me:"+masked+"@host:1/a http://host:80/a@b")
 }
 
 func TestVerbatimReadsBack(t *testing.T) {

@@ -108,6 +108,10 @@ func (b *backend) Do(r sim.Request) (sim.Response, error) {
 			response.Items[i] = b.inward(o, b.Get(sim.KeyOf(o)), false)
 		}
 	} else if response.Object != nil {
+		// The mirror never sees a definition as it was created, but only once it is established.
+		if established := b.Get(r.Key()); r.Kind == kind.Definition && r.Verb == sim.VerbCreate && established != nil {
+			b.ownVersions[response.Object.GetResourceVersion()] = established.GetResourceVersion()
+		}
 		response.Object = b.inward(response.Object, b.Get(r.Key()), false)
 	}
 	return response, nil

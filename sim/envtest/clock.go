@@ -4,6 +4,10 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -30,6 +34,8 @@ func (c *patientClock) AdvanceTo(t time.Time) {
 	}
 	idle := t.Sub(c.epoch) - c.activeAt
 	switch {
+	case idle > 30*time.Second && c.collectorIsBehind():
+		moment = 70 * time.Second // It looks for new kinds every 30 s, and may then be backing off.
 	case idle > 30*time.Second && slices.ContainsFunc(c.remote.objects.List(kind.Namespace), kind.Terminating):
 		moment = 20 * time.Second // The namespace controller waits for seconds before each look.
 	case idle > 30*time.Second:
@@ -42,6 +48,31 @@ func (c *patientClock) AdvanceTo(t time.Time) {
 	} else if !c.remote.pump(time.Until(c.activeWhen.Add(moment)), nil, c.unsolicited) {
 		c.now = t
 	}
+}
+
+// collectorIsBehind reports whether the real garbage collector has yet to act on the deletion of a custom resource.
+func (c *patientClock) collectorIsBehind() bool {
+	objects := c.remote.objects
+	if objects.Count(kind.Definition) == 0 {
+		return false
+	}
+	all, present, owners := objects.List(nil), map[types.UID]bool{}, map[types.UID]bool{}
+	for _, o := range all {
+		present[o.GetUID()] = true
+	}
+	for _, o := range all {
+		for _, owner := range o.GetOwnerReferences() {
+			k := objects.Kinds().ForGroupKind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind())
+			if k != nil && k.IsCustom() && !present[owner.UID] && !kind.Terminating(o) {
+				return true
+			}
+			owners[owner.UID] = owners[owner.UID] || kind.Terminating(o)
+		}
+	}
+	return slices.ContainsFunc(all, func(o kind.Object) bool {
+		waits := slices.Contains(o.GetFinalizers(), metav1.FinalizerDeleteDependents) || slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents)
+		return kind.Of(o).IsCustom() && kind.Terminating(o) && waits && !owners[o.GetUID()]
+	})
 }
 
 func (c *patientClock) advanceWithGuest(t time.Time, idle, moment time.Duration) {

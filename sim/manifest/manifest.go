@@ -4,6 +4,7 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,49 +38,51 @@ type Content struct {
 // Read returns a file's objects. A custom resource is read if its kind is among those given, or defined earlier in the file.
 func Read(f *document.File, custom ...*kind.Kind) (Content, error) {
 	c := Content{Lines: map[kind.Object]int{}, Custom: slices.Clip(custom)}
-	var read func(n document.Node)
-	read = func(n document.Node) {
-		version, name := n.Get("apiVersion").Required(), n.Get("kind").Required()
-		k := cmp.Or(c.Custom.ForGroupKind(schema.FromAPIVersionAndKind(version, name).GroupKind()), kind.Named(name))
-		switch {
-		case version == "" || name == "":
-		case strings.HasSuffix(name, "List") && n.Has("items"):
-			for _, item := range n.Get("items").Items() {
-				read(item)
-			}
-		case k != nil && k.Kind != name && k.GroupVersion().String() == version:
-			n.Get("kind").Errorf("unknown kind %q; did you mean %q?", name, k.Kind)
-		case k == nil || (!k.IsCustom() && k.GroupVersion().String() != version):
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s of %s is not simulated, and is left out", n.Place(), name, version))
-		default:
-			n.Get("metadata").Get("name").Required()
-			o := k.New()
-			n.Decode(o)
-			o = Redacted(withoutServerFields(o))
-			c.Objects, c.Lines[o] = append(c.Objects, o), n.Line()
-			if definition, ok := o.(*apiextensionsv1.CustomResourceDefinition); ok {
-				c.Custom = append(c.Custom, kind.Defined(definition))
-			}
-		}
-	}
 	for _, root := range f.Documents {
-		read(root)
+		c.read(root, root.Get("apiVersion").Required(), root.Get("kind").Required())
 	}
+	c.releaseClaims()
 	if len(f.Documents) == 0 {
 		f.Root().Errorf("the file holds no objects")
 	}
 	return c, f.Err()
 }
 
-// withoutServerFields lets the output of kubectl get be applied to another cluster.
-func withoutServerFields(o kind.Object) kind.Object {
-	o.SetUID("")
-	o.SetResourceVersion("")
-	o.SetGeneration(0)
-	o.SetCreationTimestamp(metav1.Time{})
-	o.SetManagedFields(nil)
-	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation) // It repeats a Secret's data.
-	return o
+func (c *Content) read(n document.Node, version, name string) {
+	k := cmp.Or(c.Custom.ForGroupKind(schema.FromAPIVersionAndKind(version, name).GroupKind()), kind.Named(name))
+	switch itemKind, isList := strings.CutSuffix(name, "List"); {
+	case version == "" || name == "":
+	case isList && n.Has("items"):
+		for _, item := range n.Get("items").Items() {
+			// The items of a typed list, such as a PodList, need not repeat their kind.
+			if itemKind != "" && !item.Has("kind") {
+				c.read(item, version, itemKind)
+			} else {
+				c.read(item, item.Get("apiVersion").Required(), item.Get("kind").Required())
+			}
+		}
+	case k != nil && k.Kind != name && k.GroupVersion().String() == version:
+		n.Get("kind").Errorf("unknown kind %q; did you mean %q?", name, k.Kind)
+	case k == nil || (!k.IsCustom() && k.GroupVersion().String() != version):
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s of %s is not simulated, and is left out", n.Place(), name, version))
+	default:
+		n.Get("metadata").Get("name").Required()
+		if k != kind.Secret && k != kind.Definition {
+			n.MaskObject()
+		}
+		o := k.New()
+		n.Decode(o)
+		o.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(version, name))
+		if parent := metav1.GetControllerOfNoCopy(o); parent != nil && wasExported(o) {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s/%s is left out: it is for its %s to make", n.Place(), k, o.GetName(), parent.Kind))
+			return
+		}
+		o = Redacted(asDeclared(o))
+		c.Objects, c.Lines[o] = append(c.Objects, o), n.Line()
+		if definition, ok := o.(*apiextensionsv1.CustomResourceDefinition); ok {
+			c.Custom = append(c.Custom, kind.Defined(definition))
+		}
+	}
 }
 
 // Redacted returns a copy of an object that may be shown: with its kind, and stand-ins for a Secret's data.
@@ -97,6 +100,10 @@ func Redacted(o kind.Object) kind.Object {
 		data[key] = []byte(document.StandIn(value))
 	}
 	secret.Data, secret.StringData = data, nil
+	if secret.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
+		secret.Annotations = maps.Clone(secret.Annotations)
+		delete(secret.Annotations, corev1.LastAppliedConfigAnnotation) // It repeats the data.
+	}
 	return secret
 }
 

@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/report"
 )
 
 const lwsModule = "sigs.k8s.io/lws"
@@ -46,7 +47,19 @@ func leaderWorkerSet(t *testing.T) properties.Subject {
 			properties.Change("size", func(s *lwsv1.LeaderWorkerSet, n int32) { s.Spec.LeaderWorkerTemplate.Size = &n }, 2, 1, 3),
 		},
 		Ready: groupsAreReady,
-		Runs:  30, KeepGoing: true, ExpectedErrors: []string{"More than one revision exists"},
+		Runs:  30, KeepGoing: true,
+		// Each of these is confirmed in findings_test.go.
+		ExpectedErrors: []string{"More than one revision exists"},
+		Known: []report.Known{
+			{Invariant: "units-converge", Message: "groups are ready at generation", Reason: "the status stays behind"},
+			{Invariant: "units-converge", Message: `services "sglang-`, Reason: "a group loses its Service"},
+			{Invariant: "no-churn", Kind: "template", Reason: "a stale spec is applied"},
+			{Invariant: "no-churn", Kind: "scaled-down", Reason: "a stale scale is applied"},
+			{Invariant: "no-churn", Kind: "deleted", Message: "deleted pod/", Reason: "a group is restarted for a stale crash"},
+			{Invariant: "same-end-state", Message: ".status.conditions[Available].status ends as", Reason: "the twin's rollout stalls, or its status stays behind"},
+			{Invariant: "units-converge", Message: "pods, not", Reason: "a rollout stalls"},
+			{Invariant: "same-end-state", Message: "template-revision-hash ends as", Reason: "a successor keeps its predecessor's hash"},
+		},
 	}
 }
 

@@ -1,76 +1,12 @@
 package subjects
 
 import (
-	"flag"
-	"fmt"
-	"os"
-	"os/exec"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
-	"github.com/squall/squall/properties"
-	"github.com/squall/squall/sim/host"
+	"github.com/squall/squall/suites/internal/replaytest"
 )
 
-var (
-	processes = flag.Int("replay.processes", 2, "how many processes TestExactReplay compares")
-	runs      = flag.Int("replay.runs", 4, "how many runs each of them makes")
-	first     = flag.Int("replay.first", -1, "makes this one of those processes, and says with which run it begins")
-)
-
-var digestLine = regexp.MustCompile(`(?m)^seed \d+: digest \w+$`)
-
-// Each process begins with another run, since what a library sets up on first use must not show in a trace.
 func TestExactReplay(t *testing.T) {
-	if !host.Seeded() {
-		t.Skip("runs replay exactly only under squall test")
-	}
-	t.Run("sandbox", func(t *testing.T) { checkReplay(t, agentSandbox(t)) })
-	t.Run("lws", func(t *testing.T) { checkReplay(t, leaderWorkerSet(t)) })
-}
-
-func checkReplay(t *testing.T, subject properties.Subject) {
-	if *first >= 0 {
-		printDigests(t, subject)
-		return
-	}
-	want, same := digestsOfProcess(t, 0), *runs
-	for process := 1; process < *processes; process++ {
-		for i, got := range digestsOfProcess(t, process) {
-			if got == want[i] {
-				same++
-			} else {
-				t.Errorf("process %d has %q, and process 0 has %q", process, got, want[i])
-			}
-		}
-	}
-	t.Logf("%d of %d runs have the digest of the first process", same, *processes**runs)
-}
-
-func digestsOfProcess(t *testing.T, process int) []string {
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$",
-		fmt.Sprint("-replay.runs=", *runs), fmt.Sprint("-replay.first=", process**runs / *processes))
-	child.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SQUALL_") })
-	child.Env = append(child.Env, fmt.Sprint("GOMAXPROCS=", 1+process%2))
-	out, err := child.CombinedOutput()
-	digests := digestLine.FindAllString(string(out), -1)
-	if err != nil || len(digests) != *runs {
-		t.Fatalf("process %d: %v\n%s", process, err, out)
-	}
-	slices.Sort(digests)
-	return digests
-}
-
-func printDigests(t *testing.T, subject properties.Subject) {
-	for i := range *runs {
-		subject.Seed, subject.Runs, subject.Out = uint64(1+(*first+i)%*runs), 1, t.TempDir()
-		// A run that breaks an invariant must replay too.
-		summary, err := properties.Explore(t, subject)
-		if summary == nil {
-			t.Fatal(err)
-		}
-		fmt.Printf("seed %d: digest %s\n", subject.Seed, summary.Digest)
-	}
+	t.Run("sandbox", func(t *testing.T) { replaytest.Check(t, agentSandbox(t)) })
+	t.Run("lws", func(t *testing.T) { replaytest.Check(t, leaderWorkerSet(t)) })
 }

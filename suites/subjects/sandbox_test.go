@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/report"
 )
 
 func TestSandbox(t *testing.T) { properties.Check(t, agentSandbox(t)) }
@@ -47,7 +48,16 @@ func agentSandbox(t *testing.T) properties.Subject {
 		},
 		Ready:  sandboxIsReady,
 		Enable: []string{"storage-kept"},
-		Runs:   100, KeepGoing: true, ExpectedErrors: []string{"not by sandbox"},
+		Runs:   100, KeepGoing: true,
+		// Each of these is confirmed in findings_test.go.
+		ExpectedErrors: []string{"not by sandbox"},
+		Known: []report.Known{
+			{Invariant: "pvc-never-reused", Kind: "later-application", Reason: "a pod is made though its claim was refused"},
+			{Invariant: "same-end-state", Message: ".status.selector ends as", Reason: "a suspended Sandbox has a selector only if it once ran"},
+			{Invariant: "same-end-state", Message: ".status.conditions[Suspended].status ends as", Reason: "an expired Sandbox is suspended only if it was in time"},
+			{Invariant: "no-churn", Kind: "deleted", Message: "deleted pod/", Reason: "a pod is made again from a stale spec"},
+			{Invariant: "no-churn", Kind: "deleted", Message: "deleted service/", Reason: "a Service is made again from a stale spec"},
+		},
 	}
 }
 

@@ -31,11 +31,14 @@ type Broker struct {
 	changed       map[string]*state.Signal
 	ready         bool
 	becameReady   state.Signal
+	watches       []*sim.Watch
+	followed      map[*kind.Kind]bool
+	kindWanted    state.Signal
 }
 
 // New returns a broker that is not connected yet.
 func New(st *state.State) *Broker {
-	b := &Broker{State: st, Cache: sim.NewCache(), changed: map[string]*state.Signal{}}
+	b := &Broker{State: st, Cache: sim.NewCache(), changed: map[string]*state.Signal{}, followed: map[*kind.Kind]bool{}}
 	b.byApplication = b.Cache.Index(nil, func(o kind.Object) []string { return []string{ApplicationName(o)} })
 	b.Cache.Subscribe(nil, func(c sim.Change) {
 		b.saw(c.Object().GetResourceVersion())
@@ -53,16 +56,20 @@ func (b *Broker) Track(a *sim.Actor) error {
 	if destroyed := apierrors.IsNotFound(err) && b.State.Life != status.Alive; err != nil && !destroyed {
 		return fmt.Errorf("cannot create the broker: reading the namespace: %w", err)
 	}
-	watches := make([]*sim.Watch, len(resources))
-	for i, r := range resources {
-		if watches[i], err = b.follow(a, r); err != nil {
-			return fmt.Errorf("watching %s: %w", r.kind.Resource, err)
+	for _, r := range resources {
+		if err := b.follow(a, r.kind); err != nil {
+			return err
 		}
 	}
-	b.ready = true
-	b.becameReady.Fire()
-	for ; ; a.Wait() {
-		for _, w := range watches {
+	for b.kindWanted.Watch(a); ; a.Wait() {
+		if err := b.followDeclared(a); err != nil {
+			return err
+		}
+		if !b.ready {
+			b.ready = true
+			b.becameReady.Fire()
+		}
+		for _, w := range b.watches {
 			if w.Err() != nil {
 				return fmt.Errorf("watching %s: %w", w.Kind().Resource, w.Err())
 			}
@@ -70,16 +77,24 @@ func (b *Broker) Track(a *sim.Actor) error {
 	}
 }
 
-func (b *Broker) follow(a *sim.Actor, r resource) (*sim.Watch, error) {
+func (b *Broker) follow(a *sim.Actor, k *kind.Kind) error {
+	if b.followed[k] {
+		return nil
+	}
 	selector := labels.Set{managedByLabel: managedBy}.AsSelectorPreValidated()
-	items, version, err := r.client(a).list(metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: b.oldestAccepted()})
+	items, version, err := clientFor(a, k).list(metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: b.oldestAccepted()})
+	var watch *sim.Watch
+	if err == nil {
+		for _, o := range items {
+			b.Cache.Apply(sim.Change{Op: sim.Added, Kind: k, New: o})
+		}
+		watch, err = a.Watch(sim.Request{Kind: k, Namespace: Namespace, Labels: selector, ResourceVersion: version}, b.Cache.Apply)
+	}
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("watching %s: %w", k.Resource, err)
 	}
-	for _, o := range items {
-		b.Cache.Apply(sim.Change{Op: sim.Added, Kind: r.kind, New: o})
-	}
-	return a.Watch(sim.Request{Kind: r.kind, Namespace: Namespace, Labels: selector, ResourceVersion: version}, b.Cache.Apply)
+	b.watches, b.followed[k] = append(b.watches, watch), true
+	return nil
 }
 
 // Await blocks until the broker is connected.

@@ -42,11 +42,13 @@ func (s *Session) deleteAll() error {
 	return ErrPending
 }
 
-// deleteEach leaves claims until last, since a StatefulSet would make them again.
+// deleteEach leaves claims until last, since a StatefulSet would make them again. It leaves definitions
+// for a later call while there are custom resources, whose deletion could not end without them.
 func (b *Broker) deleteEach(a *sim.Actor, objects []kind.Object) error {
+	definitionsWait := slices.ContainsFunc(objects, func(o kind.Object) bool { return kind.Of(o).IsCustom() })
 	for _, claims := range []bool{false, true} {
 		for _, o := range objects {
-			if removable(o) && (kind.Of(o) == kind.Claim) == claims {
+			if removable(o) && (kind.Of(o) == kind.Claim) == claims && (kind.Of(o) != kind.Definition || !definitionsWait) {
 				if err := b.Delete(a, o); err != nil {
 					return err
 				}

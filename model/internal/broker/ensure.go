@@ -66,6 +66,9 @@ func (s *Session) upToDate(o, want kind.Object) bool {
 }
 
 func (s *Session) ensure(want kind.Object, replicas func() int) error {
+	if err := s.awaitKind(kind.Of(want)); err != nil {
+		return err
+	}
 	live, err := s.Read(kind.Of(want), want.GetName())
 	switch {
 	case err != nil:
@@ -112,11 +115,17 @@ func (s *Session) update(live, want kind.Object) error {
 	if err != nil {
 		return err
 	}
-	patch, err := strategicpatch.CreateTwoWayMergePatch(from, to, want)
+	how, patch := types.StrategicMergePatchType, []byte(nil)
+	if k := kind.Of(want); k.IsCustom() || k == kind.Definition {
+		how = types.MergePatchType
+		patch, err = jsonpatch.CreateMergePatch(from, to)
+	} else {
+		patch, err = strategicpatch.CreateTwoWayMergePatch(from, to, want)
+	}
 	if err != nil {
 		return Lastingf("cannot update %s: %w", sim.KeyOf(want), err)
 	}
-	return s.Patch(live, types.StrategicMergePatchType, patch)
+	return s.Patch(live, how, patch)
 }
 
 // inheritable reports whether a StatefulSet that a forced removal left will do for the application that

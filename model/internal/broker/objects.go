@@ -93,8 +93,9 @@ func (m Maker) Claim(name string, sizeMiB int64) corev1.PersistentVolumeClaim {
 type Store struct {
 	Name, Location string
 	// Slug is the name as Kubernetes accepts it.
-	Slug    string
-	SizeMiB int64
+	Slug     string
+	SizeMiB  int64
+	ReadOnly bool
 	// Scratch is set for the pools that give an emptyDir and no claim.
 	Scratch *corev1.EmptyDirVolumeSource
 }
@@ -111,6 +112,7 @@ func (m Maker) Stores(a *sim.Actor) []Store {
 		store := Store{
 			Name: name, Slug: strings.ReplaceAll(name, "_", "-"),
 			Location: cmp.Or(declared.Location, "/var/lib/juju/storage/"+name+"/0"),
+			ReadOnly: declared.ReadOnly,
 			SizeMiB:  cmp.Or(directive.SizeMiB, declared.SizeMiB, charm.DefaultSizeMiB),
 		}
 		switch directive.Pool {

@@ -36,7 +36,10 @@ var resources = []resource{
 }
 
 func clientFor(a *sim.Actor, k *kind.Kind) client {
-	return resources[slices.IndexFunc(resources, func(r resource) bool { return r.kind == k })].client(a)
+	if i := slices.IndexFunc(resources, func(r resource) bool { return r.kind == k }); i >= 0 {
+		return resources[i].client(a)
+	}
+	return dynamic{a, k}
 }
 
 // client is one of the clientset's typed clients, with its types erased.

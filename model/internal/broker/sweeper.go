@@ -11,7 +11,7 @@ import (
 func (b *Broker) Sweep(a *sim.Actor) error {
 	due := true
 	b.Subscribe(a, nil, func(c sim.Change) {
-		if c.New != nil && b.Leftover(c.New) {
+		if (c.New != nil || c.Kind.IsCustom()) && b.Leftover(c.Object()) {
 			due = true
 			a.Wake()
 		}

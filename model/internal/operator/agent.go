@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"fmt"
 	"maps"
 	"time"
 
@@ -71,10 +70,8 @@ func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
 			continue
 		}
 		tried = values
-		failure := ""
-		if image := app.Charm.MissingImage(); image != "" {
-			failure = fmt.Sprintf("cannot fetch the image: resource %q not found", image)
-		} else if _, err := app.Charm.Spec(values); err != nil {
+		failure := app.Charm.ImageFailure()
+		if _, err := app.Charm.Spec(values); err != nil && failure == "" {
 			failure = "invalid pod spec: " + podspec.Cause(err)
 		}
 		if failure != "" {

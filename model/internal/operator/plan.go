@@ -53,6 +53,18 @@ func (p *unitProvisioner) declared(spec *podspec.Spec) (objects []kind.Object) {
 		}
 		objects = append(objects, &corev1.Secret{ObjectMeta: p.MetaWith(secret.Name, nil, secret.Annotations), Type: secret.Type, Data: data})
 	}
+	for _, o := range spec.Objects {
+		k, meta := kind.Of(o), p.MetaWith(o.GetName(), o.GetLabels(), o.GetAnnotations())
+		if k == kind.MutatingWebhooks || k == kind.ValidatingWebhooks {
+			o.SetName(broker.Namespace + "-" + meta.Name)
+		}
+		if o.SetNamespace(""); k.Namespaced {
+			o.SetNamespace(meta.Namespace)
+		}
+		o.SetLabels(meta.Labels)
+		o.SetAnnotations(meta.Annotations)
+		objects = append(objects, o)
+	}
 	return objects
 }
 

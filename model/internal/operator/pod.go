@@ -129,7 +129,7 @@ func (p *unitProvisioner) files(set podspec.FileSet) []podspec.File {
 // addStore mounts a store in the first container. The pods of a Deployment or a DaemonSet share one claim.
 func (p *unitProvisioner) addStore(store broker.Store, parts *podParts) {
 	pod, name := &parts.template.Spec, store.Slug+"-"+p.App.StorageID
-	pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, corev1.VolumeMount{Name: name, MountPath: store.Location})
+	pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, corev1.VolumeMount{Name: name, MountPath: store.Location, ReadOnly: store.ReadOnly})
 	if store.Scratch != nil {
 		pod.Volumes = append(pod.Volumes, broker.Scratch(name, store.Scratch))
 		return

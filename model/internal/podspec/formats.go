@@ -1,13 +1,12 @@
 package podspec
 
 import (
-	"fmt"
-
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/squall/squall/sim/document"
 )
 
+// read returns nil for a version that it does not know.
 func read(root document.Node) *Spec {
 	switch version := root.Field("version"); version.Int() {
 	case 0:
@@ -21,7 +20,7 @@ func read(root document.Node) *Spec {
 	default:
 		version.Errorf("version must be 2 or 3, or be left out for the oldest format")
 	}
-	return &Spec{}
+	return nil
 }
 
 // common is the top level of every format.
@@ -75,7 +74,9 @@ func readLegacy(root document.Node) *Spec {
 	for i := range raw.InitContainers {
 		spec.Containers = append(spec.Containers, raw.InitContainers[i].convert(raw.InitContainers[i].Kubernetes, true))
 	}
-	spec.ignore("customResourceDefinitions", raw.Definitions)
+	spec.readDefinitions(raw.Definitions, byName)
+	spec.ignore(root.Field("serviceAccountName"), "Juju ignores serviceAccountName in the oldest format")
+	spec.ignore(root.Field("automountServiceAccountToken"), "Juju ignores automountServiceAccountToken in the oldest format")
 	return spec
 }
 
@@ -90,19 +91,21 @@ type resources struct {
 	Ingresses          document.Node `json:"ingressResources"`
 }
 
-func (r *resources) spec(top *common) *Spec {
+func (r *resources) spec(root document.Node, top *common, entries func(document.Node, string) []declaration) *Spec {
 	spec := &Spec{Service: top.Service, ConfigMaps: top.ConfigMaps, Pod: r.Pod, Secrets: r.Secrets}
-	spec.ignore("customResourceDefinitions", r.Definitions)
-	spec.ignore("customResources", r.CustomResources)
-	spec.ignore("mutatingWebhookConfigurations", r.MutatingWebhooks)
-	spec.ignore("validatingWebhookConfigurations", r.ValidatingWebhooks)
-	spec.ignore("ingressResources", r.Ingresses)
+	spec.readDefinitions(r.Definitions, entries)
+	spec.readCustomResources(r.CustomResources, top.Version)
+	spec.readWebhooks(entries(r.MutatingWebhooks, "webhooks"), entries(r.ValidatingWebhooks, "webhooks"))
+	spec.readIngresses(listed(r.Ingresses, "spec"))
+	if top.OmitServiceFrontend {
+		spec.ignore(root.Field("omitServiceFrontend"), "Juju ignores omitServiceFrontend from version 2 on")
+	}
 	return spec
 }
 
-func (s *Spec) ignore(key string, declared document.Node) {
+func (s *Spec) ignore(declared document.Node, why string) {
 	if !declared.Missing() {
-		s.Ignored = append(s.Ignored, fmt.Sprintf("%s: %s are not modelled, and are left out", declared.Place(), key))
+		s.Ignored = append(s.Ignored, declared.Place()+": "+why)
 	}
 }
 
@@ -136,7 +139,7 @@ func readV2(root document.Node) *Spec {
 		} `json:"kubernetesResources"`
 	}
 	root.Decode(&raw)
-	spec := raw.Resources.spec(&raw.common)
+	spec := raw.Resources.spec(root, &raw.common, byName)
 	for i := range raw.Containers {
 		c := &raw.Containers[i]
 		spec.Containers = append(spec.Containers, c.convert(c.Kubernetes, c.Init))
@@ -167,7 +170,7 @@ func readV3(root document.Node) *Spec {
 		} `json:"kubernetesResources"`
 	}
 	root.Decode(&raw)
-	spec := raw.Resources.spec(&raw.common)
+	spec := raw.Resources.spec(root, &raw.common, listed)
 	spec.Services = raw.Resources.Services
 	for i := range raw.Containers {
 		c := &raw.Containers[i]

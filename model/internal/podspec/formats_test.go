@@ -53,7 +53,7 @@ containers:
   - {name: setup, image: setup, init: true}
 kubernetesResources:
   pod: {terminationGracePeriodSeconds: 5}
-  customResourceDefinitions: {things.example: {}}
+  customResourceDefinitions: {things.example.com: {group: example.com, version: v1, names: {kind: Thing, plural: things}}}
 `)
 	role := spec.Accounts[0].Roles[0]
 	check.Equal(t, []bool{spec.OmitService, spec.HasPorts(), spec.Containers[1].Init, role.Global}, []bool{false, true, true, true})
@@ -61,7 +61,8 @@ kubernetesResources:
 	check.Equal(t, spec.ConfigMaps["extra"], map[string]string{"a": "b"})
 	check.Equal(t, spec.Containers[0].ReadinessProbe.TCPSocket.Port, intstr.FromString("http"))
 	check.Equal(t, *spec.Pod.TerminationGracePeriodSeconds, 5)
-	check.Lines(t, spec.Ignored, "p.yaml:11: customResourceDefinitions are not modelled")
+	check.Equal(t, spec.Objects[0].GetName(), "things.example.com")
+	check.Lines(t, spec.Ignored, "p.yaml:3: Juju ignores omitServiceFrontend")
 }
 
 func TestFormat3(t *testing.T) {

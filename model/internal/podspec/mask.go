@@ -8,25 +8,25 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-// maskSecrets puts stand-ins for the registry passwords, Secret data and passwords in URLs that a
-// template spells out, and reports whether there were any. path holds the keys that lead to n.
-func maskSecrets(n document.Node, path ...string) (changed bool) {
+// maskSecrets puts stand-ins for the secrets that a template spells out, and reports whether there
+// were any. path holds the keys that lead to n.
+func (t *Template) maskSecrets(n document.Node, path ...string) (changed bool) {
 	switch {
 	case n.IsMap():
 		for _, entry := range n.Entries() {
-			changed = maskSecrets(entry.Node, append(slices.Clip(path), strings.ToLower(entry.Key))...) || changed
+			changed = t.maskSecrets(entry.Node, append(slices.Clip(path), strings.ToLower(entry.Key))...) || changed
 		}
 	case n.IsList():
 		for _, item := range n.Items() {
-			changed = maskSecrets(item, path...) || changed
+			changed = t.maskSecrets(item, path...) || changed
 		}
 	default:
-		changed = n.Rewrite(func(text string) string { return mask(text, path) })
+		changed = n.Rewrite(func(text string) string { return t.mask(text, path) })
 	}
 	return changed
 }
 
-func mask(text string, path []string) string {
+func (t *Template) mask(text string, path []string) string {
 	inSecret := len(path) == 4 && path[0] == "kubernetesresources" && path[1] == "secrets"
 	switch {
 	case inSecret && path[2] == "data":
@@ -34,17 +34,25 @@ func mask(text string, path []string) string {
 		if _, err := base64.StdEncoding.DecodeString(text); err != nil {
 			return text
 		}
-		return literalStandIn(text)
+		return t.standIn(text)
 	case inSecret && path[2] == "stringdata", len(path) == 3 && path[1] == "imagedetails" && path[2] == "password":
-		text = literalStandIn(text)
+		return t.standIn(text)
+	case len(path) == 3 && (path[1] == "config" || path[1] == "envconfig" || path[0] == "configmaps"):
+		return document.MaskWith(path[2], text, t.standIn)
 	}
-	return document.ReplaceURLPasswords(text, literalStandIn)
+	return document.MaskWith("", text, t.standIn)
 }
 
-// literalStandIn leaves a placeholder alone: config must still reach it, and its value is masked where it is given.
-func literalStandIn(secret string) string {
-	if token.MatchString(secret) {
+// standIn leaves a placeholder alone: config must still reach it, and its value is masked where it is
+// given. But a dollar sign is as likely to be part of a password, unless it has a name that has a value.
+func (t *Template) standIn(secret string) string {
+	isTemplate := false
+	written := t.fill(secret, func(s slot, found string) string {
+		isTemplate = isTemplate || s.written[0] != '$' || slices.Contains(t.names, s.name) || (found == secret && strings.Contains(s.name, "_") && !s.isShellVariable(true))
+		return s.written
+	})
+	if isTemplate {
 		return secret
 	}
-	return document.StandIn(secret)
+	return document.StandIn(written)
 }

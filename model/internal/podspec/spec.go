@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
 )
 
 // Spec is a podspec of any format.
@@ -23,6 +24,8 @@ type Spec struct {
 	// Accounts holds the main service account, if there is one, under an empty name.
 	Accounts []Account
 	Pod      PodSettings
+	// Objects holds the definitions, custom resources, webhook configurations and ingresses, in that order.
+	Objects []kind.Object
 	// Ignored says what the spec declares that the model does not make.
 	Ignored []string
 }

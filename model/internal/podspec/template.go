@@ -1,6 +1,7 @@
 package podspec
 
 import (
+	"bytes"
 	"maps"
 	"regexp"
 	"slices"
@@ -18,8 +19,9 @@ const (
 )
 
 var (
-	placeholder = regexp.MustCompile(`%\(` + placeholderName + `\)[sd]|\{\{\s*` + placeholderName + `\s*\}\}|\$\{(\w+)\}|\$([A-Za-z_]\w*)`)
-	token       = regexp.MustCompile(tokenPrefix + `(\d+)x`)
+	placeholder    = regexp.MustCompile(`%\(` + placeholderName + `\)[sd]|\{\{\s*` + placeholderName + `\s*\}\}|\$\{(\w+)\}|\$([A-Za-z_]\w*)`)
+	jinjaStatement = regexp.MustCompile(`\{%`)
+	token          = regexp.MustCompile(tokenPrefix + `(\d+)x`)
 )
 
 // Template is a podspec with placeholders. It is parsed once; values are put into its scalars and
@@ -28,6 +30,8 @@ type Template struct {
 	text  []byte
 	file  *document.File
 	slots []slot
+	// names holds those that can have a value.
+	names []string
 }
 
 type slot struct {
@@ -35,13 +39,21 @@ type slot struct {
 	written string
 }
 
-// ParseTemplate parses a podspec file. name is used in messages.
-func ParseTemplate(name string, data []byte) (*Template, error) {
+// ParseTemplate parses a podspec file. name is used in messages. names are those that can have a value.
+func ParseTemplate(name string, data []byte, names ...string) (*Template, error) {
 	text, err := document.DecodeText(name, data)
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{text: text}
+	if bytes.Contains(text, []byte(tokenPrefix)) {
+		return nil, &document.Error{File: name, Cause: "a podspec cannot hold the word " + tokenPrefix}
+	}
+	if found := jinjaStatement.FindIndex(text); found != nil {
+		if _, err := document.Parse(name, placeholder.ReplaceAll(text, []byte("x"))); err != nil {
+			return nil, &document.Error{File: name, Line: 1 + bytes.Count(text[:found[0]], []byte("\n")), Cause: "only placeholders are filled in, not Jinja's statements: render the template first"}
+		}
+	}
+	t := &Template{text: text, names: names}
 	t.file, err = document.Parse(name, placeholder.ReplaceAllFunc(text, func(written []byte) []byte {
 		groups := placeholder.FindStringSubmatch(string(written))
 		t.slots = append(t.slots, slot{name: strings.Join(groups[1:], ""), written: groups[0]})
@@ -50,7 +62,7 @@ func ParseTemplate(name string, data []byte) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	if root := t.Root(); maskSecrets(root) {
+	if root := t.Root(); t.maskSecrets(root) {
 		t.text = []byte(t.fill(string(root.YAML()), func(s slot, _ string) string { return s.written }))
 	}
 	return t, nil
@@ -74,8 +86,26 @@ func (t *Template) Text() []byte { return t.text }
 func (t *Template) Root() document.Node { return t.file.Root() }
 
 // Problem returns an error about the template as a whole.
-func (t *Template) Problem(cause string) error {
-	return &document.Error{File: t.file.Name, Line: t.Root().Line(), Cause: cause}
+func (t *Template) Problem(cause string) error { return t.Root().Problem(cause) }
+
+// Placeholders returns the names that the template takes, in order.
+func (t *Template) Placeholders() []string {
+	names := make([]string, len(t.slots))
+	for i, s := range t.slots {
+		names[i] = s.name
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Fill replaces those of a text's placeholders that have a value.
+func Fill(text string, value func(name string) (string, bool)) string {
+	return placeholder.ReplaceAllStringFunc(text, func(written string) string {
+		if filled, ok := value(strings.Join(placeholder.FindStringSubmatch(written)[1:], "")); ok {
+			return filled
+		}
+		return written
+	})
 }
 
 // Used returns those of the values that the template takes.
@@ -110,8 +140,9 @@ func (t *Template) Render(values map[string]string) (spec *Spec, assumed []strin
 		return result, free
 	})
 	root := file.Root()
-	spec = read(root)
-	if file.Err() == nil {
+	if spec = read(root); spec == nil {
+		spec = &Spec{}
+	} else {
 		spec.validate(root)
 	}
 	return spec, slices.Sorted(maps.Keys(missing)), file.Err()

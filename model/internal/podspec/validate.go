@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
 )
 
 // validate applies Juju's rules, and those of Kubernetes that a value from config can easily break.
@@ -39,7 +40,9 @@ func (s *Spec) validate(root document.Node) {
 		} else if declared[[2]string{what, name}] {
 			at.Errorf("there are two %ss named %q", what, name)
 		}
-		declared[[2]string{what, name}] = true
+		if declared[[2]string{what, name}] = true; name != "" {
+			checkObjectName(at, name)
+		}
 	}
 	for _, account := range s.Accounts {
 		if account.validate(); account.Name != "" {
@@ -51,7 +54,12 @@ func (s *Spec) validate(root document.Node) {
 	}
 	for _, service := range s.Services {
 		declare(service.Node, "service", service.Name)
+		checkLabels(service.Node, service.Labels)
 	}
+	for _, name := range slices.Sorted(maps.Keys(s.ConfigMaps)) {
+		checkObjectName(root.Field("configMaps"), name)
+	}
+	checkLabels(root.Field("kubernetesResources").Field("pod"), s.Pod.Labels)
 }
 
 func (c *Container) validatePorts() {
@@ -133,6 +141,23 @@ func (s ServiceSettings) validate() {
 	case strategy.RollingUpdate.Partition != nil && (strategy.RollingUpdate.MaxSurge != nil || strategy.RollingUpdate.MaxUnavailable != nil):
 		strategy.Errorf("partition cannot be given with maxSurge or maxUnavailable")
 	}
+}
+
+// CheckFor applies the rules that depend on the application.
+func (s *Spec) CheckFor(application string, workload *kind.Kind) error {
+	var errs []error
+	for _, service := range s.Services {
+		if service.Name == application {
+			errs = append(errs, service.Problem("a declared Service cannot have the application's own name"))
+		}
+	}
+	if strategy := s.Service.UpdateStrategy; strategy != nil {
+		other := map[bool]string{true: "Recreate", false: "OnDelete"}[workload == kind.Deployment]
+		if strategy.Type != "RollingUpdate" && strategy.Type != other {
+			errs = append(errs, strategy.Problem("the updateStrategy of a "+workload.Kind+" must be RollingUpdate or "+other))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func (a Account) validate() {

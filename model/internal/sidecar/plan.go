@@ -99,7 +99,7 @@ func (p *provisioner) podSpec(secret string, stores []broker.Store, volumes map[
 		VolumeMounts: []corev1.VolumeMount{shared}, ReadinessProbe: pebbleProbe(0),
 	}
 	for _, store := range stores {
-		agent.VolumeMounts = append(agent.VolumeMounts, corev1.VolumeMount{Name: volumes[store.Name], MountPath: store.Location})
+		agent.VolumeMounts = append(agent.VolumeMounts, corev1.VolumeMount{Name: volumes[store.Name], MountPath: store.Location, ReadOnly: store.ReadOnly})
 	}
 	containers := []corev1.Container{agent}
 	for i, name := range slices.Sorted(slices.Values(sim.MapOrder(p.Actor, charm.Containers))) {
@@ -108,9 +108,14 @@ func (p *provisioner) podSpec(secret string, stores []broker.Store, volumes map[
 			Command:      []string{"/charm/bin/pebble", "run", "--hold", "--http", ":" + strconv.Itoa(firstPebblePort+i+1)},
 			VolumeMounts: []corev1.VolumeMount{shared}, ReadinessProbe: pebbleProbe(i + 1),
 		}
+		if declared := charm.Containers[name]; declared.UID != nil || declared.GID != nil {
+			container.SecurityContext = &corev1.SecurityContext{RunAsUser: declared.UID, RunAsGroup: declared.GID}
+		}
 		for _, mount := range charm.Containers[name].Mounts {
 			if j := slices.IndexFunc(stores, func(s broker.Store) bool { return s.Name == mount.Storage }); j >= 0 {
-				container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: volumes[mount.Storage], MountPath: cmp.Or(mount.Location, stores[j].Location)})
+				container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{
+					Name: volumes[mount.Storage], MountPath: cmp.Or(mount.Location, stores[j].Location), ReadOnly: stores[j].ReadOnly,
+				})
 			}
 		}
 		containers = append(containers, container)

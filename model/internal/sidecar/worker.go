@@ -54,8 +54,8 @@ func (p *provisioner) ensure() error {
 		return nil
 	}
 	if wanted := (inputs{p.App.Revision, p.App.Trust, p.App.Password}); p.plan == nil || wanted != p.planned {
-		if image := p.App.Charm.MissingImage(); image != "" {
-			err := broker.Lastingf("cannot fetch the image: resource %q not found", image)
+		if failure := p.App.Charm.ImageFailure(); failure != "" {
+			err := broker.Lastingf("%s", failure)
 			if p.State.Defects.On(defects.SilentResourceError) {
 				return broker.Unreported{Err: errors.New(err.Error())}
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
 )
 
 // State is the model's state.
@@ -28,6 +29,8 @@ type State struct {
 	Applications map[string]*Application
 	Storage      map[types.UID]*Storage
 	Cleanups     []*Cleanup
+	// DeclaredKinds holds the kinds that only some podspecs have, and that one has asked for.
+	DeclaredKinds kind.Set
 
 	// Changed fires when the model's life changes, or an application comes, goes or changes its life.
 	Changed Signal

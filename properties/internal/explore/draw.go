@@ -9,18 +9,42 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
 )
 
 var coin = rapid.Bool()
 
 // Draw makes choices for a generator. rapid's own numbers lean towards their bounds, which would skew
 // every weight, so these are built from its coin flips. Under rapid.Check they shrink towards the first choice.
-type Draw struct{ T *rapid.T }
+type Draw struct {
+	T *rapid.T
+	// Tape, if set, takes the place of T.
+	Tape *Tape
+}
+
+// Tape makes each choice from one byte, so that a fuzzer's small change is a small change of the scenario.
+// When the bytes run out, it goes on from a seed.
+type Tape struct {
+	Bytes []byte
+	Seed  uint64
+}
+
+func (t *Tape) intN(n int) int {
+	if t.Seed = sim.DeriveSeed(t.Seed, ""); len(t.Bytes) == 0 {
+		return int(t.Seed % uint64(n))
+	}
+	choice := int(t.Bytes[0])<<8 | int(t.Seed&0xff)
+	t.Bytes = t.Bytes[1:]
+	return choice * n >> 16
+}
 
 // IntN returns a number from 0 to n-1.
 func (d Draw) IntN(n int) int {
 	if n <= 1 {
 		return 0
+	}
+	if d.Tape != nil {
+		return d.Tape.intN(n)
 	}
 	// Three more bits than needed keep the choices within an eighth of each other in weight.
 	width, number := bits.Len(uint(n-1))+3, 0

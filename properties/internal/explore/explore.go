@@ -6,47 +6,52 @@ package explore
 import (
 	"context"
 	"fmt"
-	"slices"
+	"maps"
 	"strconv"
 	"sync"
-	"time"
 
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 )
 
-// shrunkPerBreach is how many runs of each kind of breach are shrunk. The rest are only counted.
-const shrunkPerBreach = 3
+// ShrunkPerBreach is how many runs of each kind of breach are shrunk. The rest are only counted.
+const ShrunkPerBreach = 3
 
 // Campaign is a search.
 type Campaign struct {
 	Seed uint64
-	// First and End bound the runs, End not included.
-	First, End int
-	Jobs       int
-	Ground     play.Ground
+	// The runs are First, First+Stride and so on, short of End. Stride defaults to 1.
+	First, Stride, End int
+	Jobs               int
+	Ground             play.Ground
 	// Generate returns the case of a run, given the seed that belongs to it. It is called from several goroutines.
 	Generate func(run int, seed uint64) (play.Case, error)
-	// StopAtFirst ends the search with its first violation.
+	// StopAtFirst ends the search with its first finding.
 	StopAtFirst bool
 	// Retries, if set, says that a run may not do the same twice. A finding is then played up to that many more times.
 	Retries int
-	// Attempts bounds the runs that one shrink may take. Zero means the default.
+	// Attempts bounds the runs that one shrink may take. Zero means the default, and less means none.
 	Attempts int
 	// Progress, if set, is called after each run, never from two goroutines at once.
 	Progress func(runs, violations int)
+
+	// Known reports whether a violation has been accepted, and OnKnown is given each run that ends in one.
+	Known   func(judge.Violation) bool
+	OnKnown func(run int, v judge.Violation)
+	// Shrunk counts, by breach, the runs that an earlier part of the search has shrunk.
+	Shrunk map[string]int
+	// Pause, if set, is asked before each run but the first whether to end this part of the search.
+	Pause func(findings int) bool
 }
 
 // Outcome is what a search found.
 type Outcome struct {
-	Runs int
-	// Digest is the sum of the runs' own, so that the order of runs does not matter.
-	Digest    uint64
-	Struck    map[string]int
-	Reached   map[string]int
-	Owners    map[string]bool
-	Simulated time.Duration
-	Findings  []*Finding
+	Tally
+	// Findings holds one for each run that was shrunk, in order. Some may be the same.
+	Findings []*Finding
+	// Ended says that there is no more to do.
+	Ended bool
 	// AlwaysRefused holds why each step was last refused, and nothing for one that has ever been accepted.
 	AlwaysRefused map[string]string
 }
@@ -66,7 +71,7 @@ type search struct {
 	// finished holds the runs that ended ahead of an earlier one. Runs are counted strictly in order.
 	finished   map[int]finishedRun
 	unexamined []*Finding
-	byBreach   map[string][]*Finding
+	shrunk     map[string]int
 	violations int
 }
 
@@ -77,10 +82,12 @@ type finishedRun struct {
 
 // Explore runs the campaign. If ctx ends, it returns what the runs so far have found.
 func (c Campaign) Explore(ctx context.Context) (*Outcome, error) {
+	c.Stride = max(c.Stride, 1)
 	s := &search{
-		Campaign: c, next: c.First, finished: map[int]finishedRun{}, byBreach: map[string][]*Finding{},
-		outcome: Outcome{Struck: map[string]int{}, Reached: map[string]int{}, Owners: map[string]bool{}, AlwaysRefused: map[string]string{}},
+		Campaign: c, next: c.First, finished: map[int]finishedRun{}, shrunk: map[string]int{},
+		outcome: Outcome{Tally: NewTally(), AlwaysRefused: map[string]string{}},
 	}
+	maps.Copy(s.shrunk, c.Shrunk)
 	var jobs sync.WaitGroup
 	for range max(1, min(c.Jobs, c.End-c.First)) {
 		jobs.Go(func() {
@@ -94,9 +101,11 @@ func (c Campaign) Explore(ctx context.Context) (*Outcome, error) {
 	if jobs.Wait(); s.err != nil {
 		return nil, s.err
 	}
-	s.mergeFindings()
+	s.outcome.Ended = s.firstUncounted() >= s.End
 	return &s.outcome, nil
 }
+
+func (s *search) firstUncounted() int { return s.First + s.outcome.Runs*s.Stride }
 
 // take returns a job's next task, or nil if there is none.
 func (s *search) take(ctx context.Context) func() error {
@@ -109,11 +118,11 @@ func (s *search) take(ctx context.Context) func() error {
 		f, campaign := s.unexamined[0], s.Campaign
 		s.unexamined = s.unexamined[1:]
 		return func() error { return inRun(f.Run, f.examine(ctx, campaign)) }
-	case s.next >= s.End || ctx.Err() != nil:
+	case s.next >= s.End || ctx.Err() != nil || (s.Pause != nil && s.next > s.First && s.Pause(len(s.outcome.Findings))):
 		return nil
 	}
 	run := s.next
-	s.next++
+	s.next += s.Stride
 	return func() error { return inRun(run, s.play(ctx, run)) }
 }
 
@@ -137,7 +146,7 @@ func (s *search) play(ctx context.Context, run int) error {
 	if err != nil {
 		return err
 	}
-	result, err := play.Play(ctx, c, play.Options{Ground: s.Ground, StopAtFirst: true, Record: s.Retries > 0})
+	result, err := play.Play(ctx, c, play.Options{Ground: s.Ground, StopAtFirst: true, Record: s.Retries > 0, States: true})
 	if err != nil && ctx.Err() != nil {
 		return nil // A run that was cut short is not counted.
 	}
@@ -147,7 +156,7 @@ func (s *search) play(ctx context.Context, run int) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.finished[run] = finishedRun{played: c, result: result}
-	for run = s.First + s.outcome.Runs; run < s.End && s.finished[run].result != nil; run++ {
+	for run = s.firstUncounted(); run < s.End && s.finished[run].result != nil; run += s.Stride {
 		s.count(run, s.finished[run])
 		delete(s.finished, run)
 	}
@@ -156,27 +165,21 @@ func (s *search) play(ctx context.Context, run int) error {
 
 func (s *search) count(run int, finished finishedRun) {
 	o, result := &s.outcome, finished.result
-	o.Runs++
-	o.Digest += result.Digest
-	o.Simulated += result.Duration
-	for fault, n := range result.Struck {
-		o.Struck[fault] += n
-	}
-	for _, path := range result.Reached {
-		o.Reached[path]++
-	}
-	for _, name := range result.Owners {
-		o.Owners[name] = true
-	}
-	if o.noteRefusals(result); len(result.Violations) > 0 {
+	o.count(run, result)
+	switch o.noteRefusals(result); {
+	case len(result.Violations) == 0:
+	case !result.Abandoned && s.Known(result.Violations[0]):
+		s.OnKnown(run, result.Violations[0])
+	default:
 		s.violations++
 		v := result.Violations[0]
-		if earlier := s.byBreach[breachOf(v)]; len(earlier) >= shrunkPerBreach {
-			earlier[0].Count++
+		if breach := Breach(v.Invariant, v.Kind); s.shrunk[breach] >= ShrunkPerBreach {
+			o.Unshrunk[breach]++
 		} else {
-			f := &Finding{Run: run, Count: 1, Case: finished.played, Replay: result, violation: v}
+			f := &Finding{Run: run, Case: finished.played, Replay: result, violation: v}
 			f.Case.Steps = result.Steps
-			s.byBreach[breachOf(v)], s.unexamined, o.Findings = append(earlier, f), append(s.unexamined, f), append(o.Findings, f)
+			s.shrunk[breach]++
+			s.unexamined, o.Findings = append(s.unexamined, f), append(o.Findings, f)
 		}
 		if s.StopAtFirst || result.Abandoned {
 			s.End = run + 1
@@ -197,22 +200,9 @@ func (o *Outcome) noteRefusals(result *play.Result) {
 		if step.Passive || len(step.Words) > 3 {
 			continue
 		}
-		if before, seen := o.AlwaysRefused[step.String()]; !seen || before != "" {
+		// A refusal amid faults says nothing of the step.
+		if before, seen := o.AlwaysRefused[step.String()]; (!seen || before != "") && (reasons[i] == "" || len(result.Struck) == 0) {
 			o.AlwaysRefused[step.String()] = reasons[i]
 		}
 	}
-}
-
-// mergeFindings reports each distinct violation once, under the first run that hit it.
-func (s *search) mergeFindings() {
-	first := map[string]*Finding{}
-	s.outcome.Findings = slices.DeleteFunc(s.outcome.Findings, func(f *Finding) bool {
-		same := first[f.signature()]
-		if same == nil {
-			first[f.signature()] = f
-			return false
-		}
-		same.Count += f.Count
-		return true
-	})
 }

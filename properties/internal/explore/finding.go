@@ -17,10 +17,9 @@ var ErrNoReplay = errors.New("the violation did not replay")
 // repeats is how often a finding that may not replay exactly is played again, to see whether it does.
 const repeats = 3
 
-// Finding is a distinct violation.
+// Finding is the violation of one run.
 type Finding struct {
-	// Run is the first run that hit it, and Count how many did.
-	Run, Count int
+	Run int
 	// Case holds the shrunk steps, and Replay their recorded run, whose first violation is the finding.
 	Case   play.Case
 	Replay *play.Result
@@ -81,12 +80,13 @@ func (f *Finding) repeat(ctx context.Context, c Campaign, options play.Options) 
 	return nil
 }
 
-func breachOf(v judge.Violation) string { return v.Invariant + " " + v.Kind }
+// Breach names one way in which an invariant breaks.
+func Breach(invariant, kind string) string { return invariant + " " + kind }
 
-// signature is what two findings share if they are the same: the breach, and the verbs of the shrunk
+// Signature is what two findings share if they are the same: the breach, and the verbs of the shrunk
 // steps. Waiting is left out, since it only sets the timing.
-func (f *Finding) signature() string {
-	words := []string{breachOf(f.violation)}
+func (f *Finding) Signature() string {
+	words := []string{Breach(f.violation.Invariant, f.violation.Kind)}
 	for _, step := range f.Case.Steps {
 		if !step.Passive {
 			words = append(words, step.Words[:min(2, len(step.Words))]...)

@@ -22,12 +22,14 @@ type shrinker struct {
 	ground play.Ground
 	best   play.Case
 	target judge.Violation
+	// known keeps a new violation from shrinking into one that has been accepted.
+	known func(judge.Violation) bool
 	// attempts is how many runs are left.
 	attempts int
 }
 
 func shrink(ctx context.Context, c play.Case, target judge.Violation, of Campaign) play.Case {
-	s := &shrinker{ctx: ctx, ground: play.Ground{Budget: of.Ground.Budget}, best: c, target: target, attempts: cmp.Or(of.Attempts, shrinkAttempts)}
+	s := &shrinker{ctx: ctx, ground: play.Ground{Budget: of.Ground.Budget}, best: c, target: target, known: of.Known, attempts: cmp.Or(of.Attempts, shrinkAttempts)}
 	s.dropApplications()
 	s.dropRuns()
 	for s.dropSteps(0) || s.simplify() || s.dropPairs() || s.dropSteps(reseeds) {
@@ -46,7 +48,7 @@ func (s *shrinker) try(steps []play.Step, otherSeeds int) bool {
 		result, err := play.Play(s.ctx, candidate, play.Options{Ground: s.ground, StopAtFirst: true})
 		if err == nil && result.Abandoned {
 			s.attempts = 0
-		} else if err == nil && len(result.Violations) > 0 && sameBreach(result.Violations[0], s.target) {
+		} else if err == nil && len(result.Violations) > 0 && sameBreach(result.Violations[0], s.target) && !s.known(result.Violations[0]) {
 			candidate.Steps, s.target = result.Steps, result.Violations[0]
 			s.best = candidate
 			return true

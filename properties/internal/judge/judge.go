@@ -3,6 +3,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/squall/squall/sim"
@@ -49,6 +50,8 @@ type Violation struct {
 type Panel struct {
 	History    *History
 	Violations []Violation
+	// Broken holds, for each owner, every invariant that broke for it.
+	Broken map[string][]string
 	// OnViolation, if set, is called with each new violation.
 	OnViolation func(Violation)
 	// Adjourned panels keep the history, and seat no invariants.
@@ -59,7 +62,7 @@ type Panel struct {
 }
 
 // NewPanel returns a panel with no invariants.
-func NewPanel(h *History) *Panel { return &Panel{History: h} }
+func NewPanel(h *History) *Panel { return &Panel{History: h, Broken: map[string][]string{}} }
 
 // Follow has f given each event, after those added before it. A subject adds its own records first.
 func (p *Panel) Follow(f func(sim.Event)) { p.watchers = append(p.watchers, f) }
@@ -74,6 +77,9 @@ func (p *Panel) Add(i Invariant) {
 // Reporter returns the means to report breaches of a promise. Only its first is kept: the rest tend to follow from it.
 func (p *Panel) Reporter(invariant, promise string) Report {
 	return func(b Breach) {
+		if b.Owner != "" && !slices.Contains(p.Broken[b.Owner], invariant) {
+			p.Broken[b.Owner] = append(p.Broken[b.Owner], invariant)
+		}
 		for _, v := range p.Violations {
 			if v.Invariant == invariant {
 				return

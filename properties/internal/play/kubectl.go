@@ -127,6 +127,7 @@ func (k *Kubectl) checkFlags() error {
 	if err != nil || (!patch.Root().IsMap() && !patch.Root().IsList()) {
 		return errors.New("the patch is neither JSON nor YAML: is it in single quotes?")
 	}
+	patch.Root().MaskObject()
 	k.Patch = string(patch.Root().JSON())
 	return nil
 }

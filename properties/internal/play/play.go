@@ -95,6 +95,8 @@ type Options struct {
 	StopAtFirst bool
 	// Record keeps the trace and the final state.
 	Record bool
+	// States keeps a hash of each distinct state.
+	States bool
 
 	asTwin bool
 }
@@ -105,12 +107,15 @@ type Result struct {
 	Steps      []Step
 	Refusals   []Refusal
 	Violations []judge.Violation
-	Digest     uint64
+	// Broken holds, for each owner, every invariant that broke for it.
+	Broken map[string][]string
+	Digest uint64
 	// Struck counts the injections that really did something, by fault.
 	Struck   map[string]int
 	Reached  []string
 	Owners   []string
 	Duration time.Duration
+	States   map[uint64]bool
 	// Abandoned runs have only their steps and one violation. Nothing more should be played after one.
 	Abandoned bool
 
@@ -119,6 +124,9 @@ type Result struct {
 	Objects    *sim.Cache
 	Status     string
 	StatusJSON []byte
+	History    *judge.History
+	// Viewer is nil if the subject is not one.
+	Viewer Viewer
 
 	end map[string]judge.End
 }
@@ -144,6 +152,7 @@ type Run struct {
 	lastSeq      int
 	restless     bool
 	applied      applied
+	states       *states
 }
 
 // Play runs a case. An error means that Squall itself failed, or that ctx ended.
@@ -168,7 +177,7 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 			return abandoned, err
 		}
 	}
-	r.result.Violations = r.Panel.Violations
+	r.result.Violations, r.result.Broken = r.Panel.Violations, r.Panel.Broken
 	return r.result, nil
 }
 
@@ -186,6 +195,10 @@ func (r *Run) live(ctx context.Context, c Case, subject Subject, ground Ground, 
 	}()
 	r.World, r.Panel = w, judge.NewPanel(judge.NewHistory(w.Objects()))
 	r.applied.last, r.Panel.History.FaultsEnd, r.Panel.Adjourned = map[sim.Key][]byte{}, w.FaultsEnd, options.asTwin
+	if options.States {
+		r.states = newStates()
+		r.result.States = r.states.seen
+	}
 	if options.StopAtFirst {
 		r.Panel.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
 	}
@@ -222,6 +235,9 @@ func (r *Run) note(e sim.Event, record bool) {
 		r.lastProgress = e
 	}
 	r.Panel.Observe(e)
+	if c, ok := e.Fact.(sim.Change); ok && r.states != nil {
+		r.states.observe(c, r.Panel.History)
+	}
 }
 
 func (r *Run) takeSteps(steps []Step) {
@@ -287,7 +303,8 @@ func (r *Run) finish(record bool) error {
 	result.Digest, result.Duration = r.World.Digest(), r.World.Now()
 	result.Reached, result.Owners = r.Instance.Reached(), r.Panel.History.OwnerNames()
 	if record {
-		result.Objects = r.World.Objects()
+		result.Objects, result.History = r.World.Objects(), r.Panel.History
+		result.Viewer, _ = r.Instance.(Viewer)
 		result.Status, result.StatusJSON = r.Instance.Status()
 	}
 	return nil

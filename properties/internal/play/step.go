@@ -2,6 +2,7 @@ package play
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -34,6 +35,17 @@ type Step struct {
 
 func (s Step) String() string { return scenario.Join(s.Words) }
 
+// Files returns what must lie beside a scenario file for it to hold these steps.
+func Files(steps []Step) map[string][]byte {
+	files := map[string][]byte{}
+	for _, step := range steps {
+		if step.Files != nil {
+			maps.Copy(files, step.Files())
+		}
+	}
+	return files
+}
+
 // Dialect is what a subject adds to the steps that all subjects share.
 type Dialect struct {
 	// Namespace is where objects are looked for.
@@ -61,6 +73,9 @@ func (d Dialect) Compile(written []scenario.Step) ([]Step, error) {
 			step.Place = w.Place
 			steps = append(steps, step)
 		}
+		if len(steps) > scenario.MaxSteps {
+			return nil, w.Wrap(fmt.Errorf("with its bundles written out, the scenario is over the limit of %d steps", scenario.MaxSteps))
+		}
 	}
 	return steps, errors.Join(errs...)
 }
@@ -68,6 +83,7 @@ func (d Dialect) Compile(written []scenario.Step) ([]Step, error) {
 func (d Dialect) compile(w scenario.Step) ([]Step, error) {
 	var step Step
 	var err error
+	w.Words = scenario.WithoutPrompt(w.Words)
 	switch first, args := w.Words[0], w.Words[1:]; first {
 	case "fault":
 		if len(args) > 0 && d.Faults[args[0]] != nil {

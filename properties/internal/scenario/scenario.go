@@ -10,8 +10,9 @@ import (
 
 const (
 	// Version is the format that is written, and the newest that can be read.
-	Version  = 1
-	maxSteps = 100_000
+	Version = 1
+	// MaxSteps is the limit on a scenario.
+	MaxSteps = 100_000
 )
 
 // Scenario is the content of a scenario file.
@@ -62,7 +63,7 @@ func Read(path string) (*Scenario, error) {
 	return Parse(path, data)
 }
 
-// Parse reads a scenario file's content. name is used in messages.
+// Parse reads a scenario file's content. name is used in messages. With an error it may return what it could read, in which to look for more.
 func Parse(name string, data []byte) (*Scenario, error) {
 	file, err := document.Parse(name, data)
 	if err != nil {
@@ -89,15 +90,12 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		s.Defects = append(s.Defects, word(defect))
 	}
 	for _, item := range root.Get("steps").Items() {
-		if s.readStep(item, Place{File: name, Line: item.Line()}); len(s.Steps) > maxSteps {
-			item.Errorf("the scenario is over the limit of %d steps", maxSteps)
-			break
+		if s.readStep(item, Place{File: name, Line: item.Line()}); len(s.Steps) > MaxSteps {
+			item.Errorf("the scenario is over the limit of %d steps", MaxSteps)
+			return nil, file.Err()
 		}
 	}
-	if err := file.Err(); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return s, file.Err()
 }
 
 func (s *Scenario) readStep(item document.Node, at Place) {

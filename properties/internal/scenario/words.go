@@ -30,11 +30,18 @@ func Split(line string) ([][]string, error) {
 		}
 	}
 	for line != "" {
+		if len(commands) > MaxSteps || len(words)+len(parts) > MaxSteps {
+			return nil, fmt.Errorf("the scenario is over the limit of %d steps, or of as many words in one", MaxSteps)
+		}
 		found := piece.FindString(line)
 		switch line = line[len(found):]; {
 		case found == "\\\n":
-		case found == " " || found == "\t" || found == "\r":
+		case found == " " || found == "\t" || found == "\r" || found == "\u00a0":
 			endWord()
+		case (found == "–" || found == "—") && parts == nil:
+			return nil, fmt.Errorf("%q is a dash, as word processors and web pages make of hyphens: write - or --", found)
+		case (found == "“" || found == "‘") && (parts == nil || strings.HasSuffix(parts[len(parts)-1], "=")):
+			return nil, fmt.Errorf("%q is a curly quote, as word processors and web pages make: write \" or '", found)
 		case found == "\n" || found == ";" || found == "&&":
 			endCommand()
 		case found == "#" && parts == nil:
@@ -56,6 +63,22 @@ func Split(line string) ([][]string, error) {
 	}
 	endCommand()
 	return commands, nil
+}
+
+var (
+	prompt = regexp.MustCompile(`^(\$|%|sudo|[\w.-]+@[\w.-]+(:\S*)?[$#%])$`)
+	tool   = regexp.MustCompile(`^(?:/[\w/.-]*/)?(?:microk8s\.)?(juju|kubectl)(?:\.exe)?$`)
+)
+
+// WithoutPrompt returns a command that was pasted from a terminal as it would be written here.
+func WithoutPrompt(words []string) []string {
+	for len(words) > 1 && (prompt.MatchString(words[0]) || ((words[0] == "microk8s" || words[0] == "k8s") && tool.MatchString(words[1]))) {
+		words = words[1:]
+	}
+	if found := tool.FindStringSubmatch(words[0]); found != nil {
+		return append([]string{found[1]}, words[1:]...)
+	}
+	return words
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -63,3 +63,13 @@ func parseVersion(text string) (uint64, error) {
 	}
 	return version, nil
 }
+
+// Restore puts in an object of another store, under the version that it has there. No watch can then resume from the past.
+func (s *Store) Restore(o kind.Object) {
+	key := sim.KeyOf(o)
+	if s.objects[key.Kind] == nil {
+		s.objects[key.Kind] = map[sim.Key]kind.Object{}
+	}
+	version, _ := parseVersion(o.GetResourceVersion())
+	s.objects[key.Kind][key], s.version = o, max(s.version, version)
+}

@@ -56,13 +56,17 @@ func Names(on []defects.Defect) (names []string) {
 func Assign(ctx context.Context, summary *report.Summary, findings []*report.Finding, on []defects.Defect) error {
 	hitBy := map[defects.Name]*report.Finding{}
 	for _, f := range slices.Backward(findings) {
-		f.Recording.Defects = Names(on)
-		culprits, err := culpritsOf(ctx, f, on)
-		if err != nil {
-			return err
+		// A campaign comes here at each checkpoint, and its earlier findings have been traced.
+		if f.Recording != nil && f.Dir == "" {
+			f.Recording.Defects = Names(on)
+			culprits, err := culpritsOf(ctx, f, on)
+			if err != nil {
+				return err
+			}
+			f.Defects = Names(culprits)
 		}
-		for _, d := range culprits {
-			hitBy[d.Name] = f
+		for _, name := range f.Defects {
+			hitBy[defects.Name(name)] = f
 		}
 	}
 	for _, d := range on {
@@ -85,14 +89,24 @@ func Assign(ctx context.Context, summary *report.Summary, findings []*report.Fin
 // culpritsOf replays a finding. A defect is to blame if the finding goes away without it or, where
 // several would each do, if it is enough alone.
 func culpritsOf(ctx context.Context, f *report.Finding, on []defects.Defect) (culprits []defects.Defect, err error) {
+	recording := *f.Recording
 	recurs := func(with []defects.Defect) bool {
 		var broken []string
 		if err == nil {
-			broken, err = juju.Replay(ctx, f.Recording, Release(with))
+			broken, err = juju.Replay(ctx, &recording, Release(with))
 		}
 		return slices.Contains(broken, f.Invariant)
 	}
-	if len(on) == 0 || f.Seq == 0 || recurs(nil) {
+	if len(on) == 0 || f.Event == 0 {
+		return nil, nil
+	}
+	// Each replay on a real server takes seconds, so one is used only for what does not happen in memory.
+	if server := recording.Ground.Backend; server != nil {
+		if recording.Ground.Backend = nil; !recurs(on) {
+			recording.Ground.Backend = server
+		}
+	}
+	if recurs(nil) {
 		return nil, err
 	}
 	for i, d := range on {

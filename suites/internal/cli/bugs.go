@@ -50,8 +50,10 @@ func bugsCommand() *cobra.Command {
 		Short: "Find each known defect by blind search, shrink it, and show its fix holding",
 		Long: "Switches on one known defect at a time and runs the search of squall check, which is not told what to\n" +
 			"look for. The first violation is shrunk, and the same steps are then played without the defect.",
-		Example: "  squall bugs\n  squall bugs service-reset --seed 1\n  squall bugs --juju 3.6",
-		RunE:    func(cmd *cobra.Command, names []string) error { return b.run(cmd.Context(), names) },
+		Example:   "  squall bugs\n  squall bugs service-reset --seed 1\n  squall bugs --juju 3.6",
+		ValidArgs: names("defects"),
+		Args:      cobra.ArbitraryArgs,
+		RunE:      func(cmd *cobra.Command, names []string) error { return b.run(cmd.Context(), names) },
 	}
 	b.defineCommon(cmd)
 	cmd.Flags().IntVar(&b.runs, "runs", 1000, "how many runs to give each defect")
@@ -134,6 +136,9 @@ func (b *bugs) hunt(ctx context.Context, d defects.Defect, all *report.Summary) 
 // write gives each finding in full when the user has named the defects.
 func (b *bugs) write(hunted []*bug, held, wanted int, inFull bool) error {
 	out := b.cmd.OutOrStdout()
+	if b.format == "junit" {
+		return junitOfBugs(hunted).write(out)
+	}
 	if b.format == "json" {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")

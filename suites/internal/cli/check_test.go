@@ -10,10 +10,14 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/report"
 )
+
+// asPrinted compares summaries that were read from JSON.
+var asPrinted = cmpopts.IgnoreUnexported(report.Summary{}, report.Finding{})
 
 func TestDigestDependsOnlyOnTheSeed(t *testing.T) {
 	inProcess := func(seed, jobs string) report.Summary {
@@ -27,7 +31,7 @@ func TestDigestDependsOnlyOnTheSeed(t *testing.T) {
 		return result{stdout: string(out)}.summary(t)
 	}
 	one := inProcess("7", "1")
-	if diff := cmp.Diff(one, inProcess("7", "2")); diff != "" {
+	if diff := cmp.Diff(one, inProcess("7", "2"), asPrinted); diff != "" {
 		t.Errorf("one job and two differ:\n%s", diff)
 	}
 	if inProcess("8", "2").Digest == one.Digest {

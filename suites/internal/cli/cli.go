@@ -24,6 +24,9 @@ const (
 
 var errViolated = errors.New("violated")
 
+// ErrTerminated is the cause with which to end the context on SIGTERM. Whoever sends that must not take a search that it cut short for a pass.
+var ErrTerminated = errors.New("terminated before the end")
+
 // brokenError marks a failure of Squall itself. Any other error is one of usage or input.
 type brokenError struct{ error }
 
@@ -37,12 +40,16 @@ func broken(err error) error {
 // Main runs the command and returns its exit code. When ctx ends, a search stops and reports what it has.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:           "squall",
-		Short:         "Squall finds timing bugs in Kubernetes provisioners, in a deterministic simulation",
+		Use:   "squall",
+		Short: "Squall finds timing bugs in Kubernetes provisioners, in a deterministic simulation",
+		Example: "  squall bugs                # find each reported Juju bug in the model\n" +
+			"  squall check bundle.yaml   # explore your own bundle under faults\n" +
+			"  squall run scenario.yaml   # play written steps",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), runCommand(), bugsCommand(), listCommand(), testCommand())
+	root.AddCommand(checkCommand(), runCommand(), bugsCommand(), listCommand(), mergeCommand(), serveCommand(), testCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return document.FlagError(cmd.Flags(), err) })
 	root.SetArgs(args)
 	root.SetOut(stdout)

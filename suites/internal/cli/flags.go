@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/document"
@@ -20,15 +21,17 @@ import (
 
 // shared holds the flags that the commands have in common.
 type shared struct {
-	cmd     *cobra.Command
-	seed    uint64
-	defects []string
-	series  string
-	charms  []string
-	budget  int
-	backend string
-	out     string
-	format  string
+	cmd       *cobra.Command
+	seed      uint64
+	defects   []string
+	series    string
+	inputs    juju.Inputs
+	knownFile string
+	known     []report.Known
+	budget    int
+	backend   string
+	out       string
+	format    string
 
 	// newWorld is nil for the backend in memory.
 	newWorld func(sim.Options) (*sim.World, error)
@@ -38,7 +41,11 @@ func (s *shared) define(cmd *cobra.Command) {
 	s.defineCommon(cmd)
 	f := cmd.Flags()
 	f.StringSliceVar(&s.defects, "defects", nil, "defects to switch on, or none (see squall list defects)")
-	f.StringArrayVar(&s.charms, "charms", nil, "a `folder` in which to find charms; may be repeated")
+	complete(cmd, "defects", names("defects")...)
+	f.StringArrayVar(&s.inputs.Charms, "charms", nil, "a `folder` in which to find charms; may be repeated")
+	f.StringVar(&s.inputs.Hints, "hints", "", "a `file` of squall.yaml entries by charm name")
+	f.StringArrayVar(&s.inputs.Set, "set", nil, "a placeholder's value, as `KEY=VALUE`; may be repeated")
+	f.StringVar(&s.knownFile, "known", "", "a `file` of accepted violations, which are listed but fail nothing")
 }
 
 // defineCommon leaves out the flags that choose a subject and its inputs.
@@ -49,8 +56,24 @@ func (s *shared) defineCommon(cmd *cobra.Command) {
 	f.StringVar(&s.series, "juju", "", "switch on the defects reported against a Juju `series`, such as 3.6")
 	f.IntVar(&s.budget, "max-events", sim.DefaultBudget, "the budget of scheduler events for one run")
 	f.StringVar(&s.backend, "backend", "memory", "the cluster to run on: memory, envtest or control-plane")
+	complete(cmd, "backend", backends...)
 	f.StringVar(&s.out, "out", "", "a `folder` to write run folders to")
-	f.StringVar(&s.format, "format", "text", "text or json")
+	defineFormat(cmd, &s.format)
+}
+
+var (
+	formats  = []string{"text", "json", "junit"}
+	backends = []string{"memory", "envtest", "control-plane"}
+)
+
+func defineFormat(cmd *cobra.Command, into *string) {
+	cmd.Flags().StringVar(into, "format", "text", "text, json or junit")
+	complete(cmd, "format", formats...)
+}
+
+// complete has a shell offer a flag's values.
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 }
 
 // validate also settles the seed.
@@ -58,12 +81,16 @@ func (s *shared) validate() error {
 	if !s.given("seed") {
 		s.seed = rand.Uint64N(1_000_000_000)
 	}
-	errs := []error{oneOf("format", s.format, "text", "json"), oneOf("backend", s.backend, "memory", "envtest", "control-plane")}
+	errs := []error{oneOf("format", s.format, formats...), oneOf("backend", s.backend, backends...)}
 	if s.budget < 1 {
 		errs = append(errs, errors.New("--max-events must be at least 1"))
 	}
 	if s.out != "" {
 		errs = append(errs, report.CheckFolder(s.out))
+	}
+	if s.given("known") {
+		known, err := report.ReadKnown(s.knownFile, append(names("invariants"), "expectation", "event-budget"))
+		s.known, errs = known, append(errs, err)
 	}
 	return errors.Join(errs...)
 }
@@ -71,7 +98,7 @@ func (s *shared) validate() error {
 func (s *shared) given(flag string) bool { return s.cmd.Flags().Changed(flag) }
 
 func (s *shared) chosenDefects() ([]defects.Defect, error) {
-	named, err := chosen(s.defects, nil, defects.All(), defects.Find)
+	named, err := chosen(s.defects, defects.All(), defects.Find)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +117,12 @@ func (s *shared) repeat(words []string, flag string, values ...string) []string 
 
 // repeatShared adds those of the shared flags that decide a run.
 func (s *shared) repeatShared(words []string, seed uint64) []string {
-	words = s.repeat(words, "charms", s.charms...)
+	words = s.repeat(words, "charms", s.inputs.Charms...)
+	words = s.repeat(words, "hints", s.inputs.Hints)
+	for _, setting := range s.inputs.Set {
+		name, value, _ := strings.Cut(setting, "=")
+		words = append(words, "--set", name+"="+document.Mask(name, value))
+	}
 	words = s.repeat(words, "defects", strings.Join(s.defects, ","))
 	words = s.repeat(words, "backend", s.backend)
 	words = s.repeat(words, "juju", s.series)
@@ -113,14 +145,17 @@ func (s *shared) onBackend(work func() error) (err error) {
 }
 
 // finish saves and prints a summary, and turns its verdict into the command's error.
-func (s *shared) finish(summary *report.Summary) error {
+func (s *shared) finish(summary *report.Summary, save func(dir string) error) error {
 	var saved error
 	if s.out != "" {
-		saved = summary.Save(s.out)
+		saved = save(s.out)
 	}
 	write := summary.WriteText
-	if s.format == "json" {
+	switch s.format {
+	case "json":
 		write = summary.WriteJSON
+	case "junit":
+		write = junitOf(summary).write
 	}
 	if err := errors.Join(write(s.cmd.OutOrStdout()), saved); err != nil {
 		return broken(err)
@@ -146,10 +181,10 @@ func oneOf(what, value string, known ...string) error {
 }
 
 // chosen reads a flag that lists names, or says "all" or "none". Neither order nor repeats matter.
-func chosen[T any](names []string, otherwise, all []T, find func(string) (T, error)) ([]T, error) {
+func chosen[T any](names []string, all []T, find func(string) (T, error)) ([]T, error) {
 	switch {
 	case names == nil:
-		return otherwise, nil
+		return nil, nil
 	case slices.Equal(names, []string{"all"}):
 		return all, nil
 	case slices.Equal(names, []string{"none"}):

@@ -24,6 +24,7 @@ func listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:       "list faults|invariants|defects",
 		Short:     "Show names and one-line meanings",
+		Example:   "  squall list faults",
 		ValidArgs: lists,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -66,4 +67,11 @@ func list(what string) (items []listed) {
 		}
 	}
 	return items
+}
+
+func names(what string) (all []string) {
+	for _, item := range list(what) {
+		all = append(all, item.Name)
+	}
+	return all
 }

@@ -38,19 +38,25 @@ func runCommand() *cobra.Command {
 }
 
 func (r *run) run(ctx context.Context, paths []string) error {
-	override, err := r.chosenDefects()
-	if err := errors.Join(r.validate(), err); err != nil {
-		return err
-	}
-	scenarios, err := r.read(paths)
+	scenarios, override, err := r.prepare(paths)
 	if err != nil {
 		return err
 	}
 	return r.onBackend(func() error { return r.playAll(ctx, scenarios, override) })
 }
 
+// prepare returns the scenarios, and the defects that the flags give in place of theirs.
+func (r *run) prepare(paths []string) ([]*juju.Scenario, []defects.Defect, error) {
+	override, err := r.chosenDefects()
+	if err := errors.Join(r.validate(), err); err != nil {
+		return nil, nil, err
+	}
+	scenarios, err := r.read(paths)
+	return scenarios, override, err
+}
+
 func (r *run) playAll(ctx context.Context, scenarios []*juju.Scenario, override []defects.Defect) error {
-	summary := report.New(r.seed)
+	summary := report.New(r.seed, r.known...)
 	for _, s := range scenarios {
 		if err := r.play(ctx, s, override, summary); ctx.Err() != nil && summary.Runs > 0 {
 			summary.Interrupted = true
@@ -63,10 +69,11 @@ func (r *run) playAll(ctx context.Context, scenarios []*juju.Scenario, override 
 		summary.Seed = summary.Scenarios[0].Seed
 	}
 	complain(r.cmd.ErrOrStderr(), "warning", summary.Warnings...)
-	return r.finish(summary)
+	return r.finish(summary, summary.Save)
 }
 
-func (r *run) play(ctx context.Context, s *juju.Scenario, on []defects.Defect, summary *report.Summary) error {
+// playOnly plays a scenario as the flags say. It returns the defects that were on.
+func (r *run) playOnly(ctx context.Context, s *juju.Scenario, on []defects.Defect, summary *report.Summary) (*report.Played, []defects.Defect, error) {
 	if r.given("defects") || r.given("juju") {
 		s.ExpectViolation, s.Trace = "", ""
 	} else {
@@ -82,13 +89,18 @@ func (r *run) play(ctx context.Context, s *juju.Scenario, on []defects.Defect, s
 		s.Trace = ""
 	}
 	played, err := s.Play(ctx, juju.Options{Release: blame.Release(on), Seed: seed, Budget: r.budget, Backend: r.newWorld}, summary)
+	return played, on, err
+}
+
+func (r *run) play(ctx context.Context, s *juju.Scenario, override []defects.Defect, summary *report.Summary) error {
+	played, on, err := r.playOnly(ctx, s, override, summary)
 	if err != nil {
 		return err
 	}
 	played.Recording.Defects = blame.Names(on)
 	found := played.Findings
 	for _, f := range found {
-		f.Replay = report.CommandLine(r.repeatShared([]string{"squall", "run", s.Path}, seed)...)
+		f.Replay = report.CommandLine(r.repeatShared([]string{"squall", "run", s.Path}, played.Seed)...)
 	}
 	if played.Expected != nil {
 		found = append(slices.Clip(found), played.Expected)
@@ -105,7 +117,7 @@ func (r *run) read(paths []string) ([]*juju.Scenario, error) {
 			errs = append(errs, &document.Error{File: path, Cause: "the folder holds no scenario"})
 		}
 		for _, file := range files {
-			s, err := juju.ReadScenario(file, r.charms, blame.CheckName)
+			s, err := juju.ReadScenario(file, r.inputs, blame.CheckName)
 			scenarios, errs = append(scenarios, s), append(errs, err)
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"testing"
@@ -84,4 +86,21 @@ func Require(t T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Program returns the first of some programs that is beside the Kubernetes binaries or on the PATH. Without one the test is skipped, except in CI.
+func Program(t T, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		for _, candidate := range []string{filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), name), name} {
+			if path, err := exec.LookPath(candidate); err == nil {
+				return path
+			}
+		}
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatal("CI needs", names[0])
+	}
+	t.Skip("install", names[0], "to run this")
+	return ""
 }

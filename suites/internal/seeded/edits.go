@@ -34,7 +34,7 @@ var edits = []edit{
 	{"runtime/sema.go", `(func internal_sync_nanotime\(\) int64 \{\n\treturn )nanotime`, "${1}squallNanotime", 1},
 
 	// select, and timers that are due together.
-	{"runtime/select.go", `cheaprandn\(`, "squallRandN(", 1},
+	{"runtime/select.go", `cheaprandn\(`, "squallSelectN(", 1},
 	{"runtime/time.go", `t\.rand = cheaprand\(\)`, "t.rand = squallRandN(1<<32 - 1)", 1},
 
 	// Maps.

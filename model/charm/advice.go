@@ -1,0 +1,129 @@
+package charm
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/squall/squall/fixtures"
+	"github.com/squall/squall/model/internal/podspec"
+	"github.com/squall/squall/sim/document"
+)
+
+// advice is what is known of charms from outside their own files.
+type advice struct {
+	// given and bundled hold squall.yaml entries by charm name.
+	given, bundled *document.File
+	// values are for placeholders.
+	values map[string]string
+	// charms and placeholders hold the names that have come up.
+	charms, placeholders map[string]bool
+}
+
+func newAdvice() *advice {
+	bundled, _ := document.Parse("builtin:hints", fixtures.Hints()) // A test reads it.
+	return &advice{given: &document.File{}, bundled: bundled, values: map[string]string{}, charms: map[string]bool{}, placeholders: map[string]bool{}}
+}
+
+// UseHints reads a file of squall.yaml entries by charm name. They take the place of a charm's own.
+func (l *Library) UseHints(path string) error {
+	file, err := document.Read(path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range file.Root().Entries() {
+		if isHintKey(entry.Key) {
+			entry.Errorf("%s must be under the name of a charm", entry.Key)
+		} else {
+			assumedSidecar(entry.Key, nil).readHints(entry.Node, true)
+		}
+	}
+	l.advice.given = file
+	return file.Err()
+}
+
+// Set gives a placeholder its value, from "KEY=VALUE".
+func (l *Library) Set(setting string) error {
+	name, value, ok := strings.Cut(setting, "=")
+	if !ok || name == "" {
+		return errors.New("--set takes KEY=VALUE")
+	}
+	if _, repeated := l.advice.values[name]; repeated {
+		return fmt.Errorf("--set %s is given twice", name)
+	}
+	l.advice.values[name] = document.Mask(name, value)
+	return nil
+}
+
+// Unused returns a warning for each hint and each value that nothing has taken.
+func (l *Library) Unused() (warnings []string) {
+	a := l.advice
+	for _, entry := range a.given.Root().Entries() {
+		if !a.charms[entry.Key] {
+			warnings = append(warnings, entry.Place()+": the hints are not used: "+document.Unknown("charm", entry.Key, sortedKeys(a.charms)))
+		}
+	}
+	for _, name := range sortedKeys(a.values) {
+		if !a.placeholders[name] {
+			warnings = append(warnings, "--set is not used: "+document.Unknown("placeholder", name, sortedKeys(a.placeholders)))
+		}
+	}
+	return warnings
+}
+
+// advise gives a charm its hints, if it has been given some or has none of its own. isAssumed says that it is not at hand.
+func (a *advice) advise(c *Charm, hasOwn, isAssumed bool) error {
+	a.charms[c.Name] = true
+	if given := a.given.Root(); given.Has(c.Name) {
+		c.Hints = Hints{}
+		c.readHints(given.Get(c.Name), isAssumed)
+		c.Assumed = append(c.Assumed, "as --hints says")
+	} else if bundled := a.bundled.Root().Get(c.Name); !hasOwn && !bundled.Missing() && c.Sidecar {
+		c.readHints(bundled, isAssumed)
+		c.Assumed = append(c.Assumed, "makes its Service a "+c.Hints.PatchService.Type+" (bundled hint)")
+		c.Warnings = append(c.Warnings, fmt.Sprintf(
+			"assumed that %s makes its Service a %s on install, as it did in public reports: --hints can say otherwise", c.Name, c.Hints.PatchService.Type))
+	}
+	return a.given.Err()
+}
+
+// valueNames returns the placeholders that can have a value.
+func (a *advice) valueNames(c *Charm) []string {
+	names := map[string]string{"name": "", "units": ""}
+	maps.Copy(names, a.values)
+	maps.Copy(names, c.Hints.Values)
+	return append(sortedKeys(names), sortedKeys(c.Options)...)
+}
+
+// fill gives a charm the values that its template takes. That of an option becomes its default.
+func (a *advice) fill(c *Charm) error {
+	for _, name := range c.template.Placeholders() {
+		a.placeholders[name] = true
+		value, given := a.values[name]
+		if option, isOption := c.Options[name]; given && isOption {
+			checked, err := option.check(value)
+			if err != nil {
+				return fmt.Errorf("--set %s: %w", name, err)
+			}
+			c.Options[name] = Option{Type: option.Type, Default: &checked}
+		} else if given {
+			c.Hints.setValue(name, value)
+		}
+	}
+	return nil
+}
+
+// fillBundle puts the values into the placeholders that a bundle has left in.
+func (a *advice) fillBundle(f *document.File) *document.File {
+	if len(a.values) == 0 {
+		return f
+	}
+	return f.Substitute(func(text string, _ bool) (string, bool) {
+		return podspec.Fill(text, func(name string) (string, bool) {
+			a.placeholders[name] = true
+			value, given := a.values[name]
+			return value, given
+		}), false
+	})
+}

@@ -1,0 +1,188 @@
+package subjects
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	sandboxv1 "sigs.k8s.io/agent-sandbox/api/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	lwsv1 "sigs.k8s.io/lws/api/leaderworkerset/v1"
+
+	"github.com/squall/squall/properties"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/envtest"
+	"github.com/squall/squall/sim/kind"
+)
+
+var confirm = flag.Bool("confirm", false, "also play each finding on a real control plane")
+
+// lag is stale-read for one kind, which makes certain what the search found by luck.
+var lag = properties.Fault("lag", func(c *properties.Cluster, resource string) error {
+	const length = 20 * time.Second
+	w := c.World()
+	end := w.Now() + length
+	w.ExtendFaults(length)
+	w.After(length, w.LagWatches(func(watch *sim.Watch) time.Duration {
+		if watch.Identity().Role != sim.Subject || watch.Kind() != kind.Named(resource) {
+			return 0
+		}
+		return end - w.Now()
+	}))
+	return nil
+}, "pods")
+
+// lacks returns a step that fails a script if a Sandbox's status has something.
+func lacks(step, complaint string, has func(sandboxv1.SandboxStatus) bool) properties.Step {
+	return properties.Action(step, func(c *properties.Cluster, name string) error {
+		s := sandbox(name)
+		err := c.Get(context.Background(), client.ObjectKey{Namespace: "default", Name: name}, s)
+		if err == nil && has(s.Status) {
+			err = errors.New(name + " " + complaint)
+		}
+		return err
+	}, "shell")
+}
+
+var (
+	noSelector   = lacks("no-selector", "has a selector", func(s sandboxv1.SandboxStatus) bool { return s.LabelSelector != "" })
+	notSuspended = lacks("not-suspended", "is suspended", func(s sandboxv1.SandboxStatus) bool {
+		return meta.IsStatusConditionTrue(s.Conditions, string(sandboxv1.SandboxConditionSuspended))
+	})
+)
+
+// sameHash fails a script if the hash of vllm's template is not the one that it first saw.
+func sameHash() properties.Step {
+	var first string
+	return properties.Action("same-hash", func(c *properties.Cluster, _ struct{}) error {
+		set := &appsv1.StatefulSet{}
+		err := c.Get(context.Background(), client.ObjectKey{Namespace: "default", Name: "vllm"}, set)
+		if first = cmp.Or(first, set.Labels[lwsv1.RevisionKey]); err == nil && first != set.Labels[lwsv1.RevisionKey] {
+			return errors.New("the same spec has another hash")
+		}
+		return err
+	})
+}
+
+func TestFindings(t *testing.T) {
+	for _, finding := range []struct {
+		name    string
+		subject func(*testing.T) properties.Subject
+		// excused says that the steps pass through an error that another finding is about.
+		excused bool
+		// again is taken until the finding shows, where it needs a race to be won.
+		steps, again []string
+		says         string
+	}{
+		{
+			name: "lws makes a revision twice", subject: leaderWorkerSet, says: "More than one revision exists",
+			again: []string{"create leaderworkerset/sglang", "settle", "delete leaderworkerset/sglang", "settle"},
+		},
+		{
+			name: "the status of lws stays behind", subject: leaderWorkerSet, excused: true, says: "groups are ready at generation",
+			steps: []string{"create leaderworkerset/vllm", "settle", "size leaderworkerset/vllm 1", "settle", "fault lag pods", "scale leaderworkerset/vllm 3", "settle"},
+		},
+		{
+			name: "a group of lws loses its Service", subject: leaderWorkerSet, excused: true, says: `services "sglang-0" not found`,
+			steps: []string{"create leaderworkerset/sglang", "size leaderworkerset/sglang 1", "settle"},
+			again: []string{
+				`kubectl patch service sglang-0 --type merge -p '{"metadata":{"finalizers":["example.com/slow"]}}'`, "image leaderworkerset/sglang server:2", "wait 2m",
+				`kubectl patch service sglang-0 --type merge -p '{"metadata":{"finalizers":null}}'`, "settle",
+			},
+		},
+		{
+			name: "lws applies a stale spec", subject: leaderWorkerSet, excused: true, says: "changed the pod template of statefulset/sglang, though nothing asked",
+			steps: []string{"create leaderworkerset/sglang", "settle"},
+			again: []string{"size leaderworkerset/sglang 2", "settle", "size leaderworkerset/sglang 1", "settle", "fault rewind 3s", "settle"},
+		},
+		{
+			name: "lws applies a stale scale", subject: leaderWorkerSet, excused: true, says: "scaled statefulset/vllm down to 1, though nothing asked",
+			steps: []string{"create leaderworkerset/vllm", "size leaderworkerset/vllm 1", "settle"},
+			again: []string{"scale leaderworkerset/vllm 3", "settle", "scale leaderworkerset/vllm 1", "settle", "fault rewind 3s", "settle"},
+		},
+		{
+			name: "lws restarts a group for a stale crash", subject: leaderWorkerSet, excused: true, says: "controller deleted pod/vllm-",
+			steps: []string{"create leaderworkerset/vllm", "settle"},
+			again: []string{"fault crash-loop vllm 3s", "settle", "fault rewind 3s", "settle"},
+		},
+		{
+			name: "the rollout of lws stalls when its size changes again", subject: leaderWorkerSet, excused: true, says: "pods, not 2 groups of 3",
+			again: []string{
+				"create leaderworkerset/vllm", "wait 5s", "size leaderworkerset/vllm 1", "wait 8s", "size leaderworkerset/vllm 2", "wait 20s", "size leaderworkerset/vllm 1", "settle",
+				"size leaderworkerset/vllm 2", "wait 5s", "size leaderworkerset/vllm 3", "settle", "delete leaderworkerset/vllm", "settle",
+			},
+		},
+		{
+			name: "a new lws keeps the hash of the last", subject: leaderWorkerSet, excused: true, says: "the same spec has another hash",
+			steps: []string{"create leaderworkerset/vllm", "settle", "same-hash"},
+			again: []string{"size leaderworkerset/vllm 1", "settle", "delete leaderworkerset/vllm", "create leaderworkerset/vllm", "settle", "same-hash"},
+		},
+		{
+			name: "a new sandbox meets the objects of the last", subject: agentSandbox, says: "not by sandbox",
+			steps: []string{"create sandbox/notebook", "settle"}, again: []string{"delete sandbox/notebook", "create sandbox/notebook", "settle"},
+		},
+		{
+			name: "a new sandbox gets the claim of the last", subject: agentSandbox, excused: true, says: "VIOLATION of pvc-never-reused",
+			steps: []string{"create sandbox/notebook"},
+			again: []string{"settle", "expire sandbox/notebook 0", "settle", "delete sandbox/notebook", "create sandbox/notebook", "settle"},
+		},
+		{
+			name: "a suspended sandbox has a selector only if it once ran", subject: agentSandbox, says: "shell has a selector",
+			steps: []string{
+				"fault reboot controller", "create sandbox/notebook", "mode sandbox/notebook Suspended", "settle", "no-selector notebook",
+				"create sandbox/shell", "settle", "mode sandbox/shell Suspended", "settle", "no-selector shell",
+			},
+		},
+		{
+			name: "an expired sandbox is suspended only if it was in time", subject: agentSandbox, says: "shell is suspended",
+			steps: []string{
+				"create sandbox/notebook", "settle", "expire sandbox/notebook 0", "settle", "mode sandbox/notebook Suspended", "settle", "not-suspended notebook",
+				"create sandbox/shell", "settle", "mode sandbox/shell Suspended", "settle", "expire sandbox/shell 0", "settle", "not-suspended shell",
+			},
+		},
+		{
+			name: "a sandbox's pod is made again from a stale spec", subject: agentSandbox, says: "deleted pod/shell, though nothing asked",
+			steps: []string{"create sandbox/shell", "settle"},
+			again: []string{"mode sandbox/shell Running", "settle", "mode sandbox/shell Suspended", "settle", "fault rewind 3s", "settle"},
+		},
+		{
+			name: "a sandbox's Service is made again from a stale spec", subject: agentSandbox, says: "deleted service/notebook, though nothing asked",
+			steps: []string{"create sandbox/notebook", "settle"},
+			again: []string{"service sandbox/notebook true", "settle", "service sandbox/notebook false", "settle", "fault rewind 3s", "settle"},
+		},
+	} {
+		for _, backend := range []string{"memory", "control-plane"} {
+			t.Run(finding.name+"/"+backend, func(t *testing.T) {
+				s := finding.subject(t)
+				if s.ControlPlane, s.RealQuiet = backend != "memory", 3*time.Second; s.ControlPlane && !*confirm {
+					t.Skip("-confirm plays this")
+				}
+				if s.Steps = append(s.Steps, lag, noSelector, notSuspended, sameHash()); !finding.excused {
+					s.ExpectedErrors = nil
+				}
+				script, err := properties.Start(t, s)
+				if errors.Is(err, envtest.ErrNoBinaries) && os.Getenv("CI") != "true" {
+					t.Skip(err)
+				}
+				tries := 0
+				for steps := slices.Concat(finding.steps, finding.again); err == nil && len(steps) > 0 && tries < 20; steps = finding.again {
+					tries, err = tries+1, script.Do(steps...)
+				}
+				if err == nil || !strings.Contains(err.Error(), finding.says) {
+					t.Errorf("after %d tries, want %q in: %v", tries, finding.says, err)
+				}
+				if t.Log("tries:", tries); script != nil {
+					_ = script.Stop() // What follows from the finding is of no interest.
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,2 @@
+options:
+  colour: {type: string, default: blue}

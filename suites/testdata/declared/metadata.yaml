@@ -1,0 +1,2 @@
+name: declared
+series: [kubernetes]
