@@ -2,6 +2,7 @@
 LINTER_VERSION := v2.15.0
 TOOLS ?= $(CURDIR)/.tools
 LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
+APIDIFF := $(TOOLS)/apidiff
 
 # Tests on a real API server need its binaries: the ones that KUBEBUILDER_ASSETS names, else
 # conda-forge's through micromamba, else those of setup-envtest, which has no control plane.
@@ -9,7 +10,7 @@ KUBERNETES_VERSION := 1.34
 CONDA_ASSETS := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
 WITH_ASSETS = assets="$$($(MAKE) --no-print-directory -s assets)" && KUBEBUILDER_ASSETS="$$assets"
 
-.PHONY: run build assets conformance test exact subjects suites fuzz lint format
+.PHONY: run build assets conformance test exact subjects suites bench dist api fuzz lint format
 
 run: build
 	bin/squall bugs --seed 1
@@ -36,6 +37,28 @@ suites:
 conformance:
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
+
+# Each figure of docs/performance.md beside its peer. It takes about a quarter of an hour; BENCH chooses a part.
+BENCH ?= .
+bench: build
+	$(WITH_ASSETS) go test -p 1 -timeout 1h -run '^$$' -bench '$(BENCH)' ./suites/bench ./suites/examples/database/internal/controller
+
+# An archive of the command for each platform, in dist.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+dist:
+	@set -e; for platform in $(PLATFORMS); do \
+		name=squall-$$(echo $$platform | tr / -); mkdir -p dist/$$name; cp -R README.md docs dist/$$name; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o dist/$$name/ ./suites/cmd/squall; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; echo dist/$$name.tar.gz; \
+	done
+
+# How the exported API differs from that of a commit, as in: make api BASE=v1.0.0. It fails if a program could break.
+BASE ?= main
+api: $(APIDIFF)
+	@set -e; old=$$(mktemp -d); trap 'rm -rf "$$old"' EXIT; module=$$(go list -m); \
+	git archive -o "$$old/tree.tar" '$(BASE)'; tar -C "$$old" -xf "$$old/tree.tar"; \
+	(cd "$$old" && $(APIDIFF) -m -w api $$module); $(APIDIFF) -m "$$old/api" $$module >"$$old/report" 2>"$$old/log" || { cat "$$old/log"; exit 1; }; \
+	cat "$$old/report"; ! grep -q '^Incompatible' "$$old/report"
 
 # Go's fuzzer, over whole scenarios or, with FUZZ=FuzzBundle and the like, a reader. Only Squall's own code is
 # instrumented, which guides it better and saves a cold build. A failing input is then played again, to shrink and save it.
@@ -68,3 +91,6 @@ format: $(LINTER)
 
 $(LINTER):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+$(APIDIFF):
+	GOBIN=$(dir $@) go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5

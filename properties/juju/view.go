@@ -37,7 +37,7 @@ func unitRow(u status.Unit) play.Row {
 		row.Cells = u.Cells()
 	}
 	switch current := u.Workload.Current; {
-	case current == status.Error || current == status.Blocked:
+	case current == status.Error:
 		row.Health = play.Bad
 	case u.Life != status.Alive || current == status.Terminated:
 		row.Health = play.Leaving

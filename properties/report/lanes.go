@@ -166,6 +166,16 @@ func (l *lanes) service(service *corev1.Service, gone bool) {
 	l.object(service, "service", gone, health, label)
 }
 
+// markStuck marks what a violation names and is still on its way when the run ends.
+func (l *lanes) markStuck(message string) {
+	words := strings.Fields(message)
+	for _, lane := range l.all {
+		if last := &lane.Spans[len(lane.Spans)-1]; last.Health == play.Busy && slices.Contains(words, lane.Name) {
+			last.Health, last.Label = play.Bad, last.Label+", to the end"
+		}
+	}
+}
+
 // sorted keeps the lanes of one sort in the order of their first events, so that a rotation shows as a staircase.
 func (l *lanes) sorted() []*lane {
 	slices.SortStableFunc(l.all, func(a, b *lane) int {

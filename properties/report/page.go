@@ -108,6 +108,7 @@ func (r *Recording) pageData(findings []*Finding) pageData {
 		data.Events = append(data.Events, shown)
 	}
 	for _, f := range findings {
+		lanes.markStuck(f.Message)
 		if before := r.upTo(f.Event); len(before) > 0 {
 			data.Violations = append(data.Violations, pageViolation{Event: len(before) - 1, Invariant: f.Invariant, Owner: f.Application})
 		}

@@ -114,11 +114,9 @@ func TestFindings(t *testing.T) {
 			again: []string{"fault crash-loop vllm 3s", "settle", "fault rewind 3s", "settle"},
 		},
 		{
-			name: "the rollout of lws stalls when its size changes again", subject: leaderWorkerSet, excused: true, says: "pods, not 2 groups of 3",
-			again: []string{
-				"create leaderworkerset/vllm", "wait 5s", "size leaderworkerset/vllm 1", "wait 8s", "size leaderworkerset/vllm 2", "wait 20s", "size leaderworkerset/vllm 1", "settle",
-				"size leaderworkerset/vllm 2", "wait 5s", "size leaderworkerset/vllm 3", "settle", "delete leaderworkerset/vllm", "settle",
-			},
+			name: "the rollout of lws stalls", subject: leaderWorkerSet, excused: true, says: "pods, not 2 groups of 1",
+			steps: []string{"create leaderworkerset/vllm", "settle"},
+			again: []string{"fault lag pods", "size leaderworkerset/vllm 1", "settle", "size leaderworkerset/vllm 2", "settle"},
 		},
 		{
 			name: "a new lws keeps the hash of the last", subject: leaderWorkerSet, excused: true, says: "the same spec has another hash",

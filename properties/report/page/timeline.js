@@ -176,11 +176,14 @@ class Timeline {
       free[line] = x + width + 10;
     }
     pen.font = "bold 11px system-ui, sans-serif";
-    for (const v of this.data.violations.toReversed()) {
+    taken = -Infinity;
+    for (const v of this.data.violations) {
       const x = this.x(v.event), text = "✕ " + v.invariant, width = pen.measureText(text).width + 8;
       const start = Math.min(x, this.width - width);
       if (x < this.left || x > this.width) continue;
       this.fill("alarm", x - 1, Timeline.top - 17, 2, this.height);
+      if (start < taken) continue;
+      taken = start + width;
       this.fill("alarm", start, Timeline.top - 17, width, 15);
       this.write("page", text, start + 4, Timeline.top - 9, width);
     }

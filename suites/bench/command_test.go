@@ -1,0 +1,147 @@
+//go:build unix
+
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/squall/squall/properties/juju"
+	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim/envtest"
+	"github.com/squall/squall/suites/internal/benchtest"
+	"github.com/squall/squall/suites/internal/realtest"
+)
+
+var (
+	program  = flag.String("squall", "../../bin/squall", "the command to measure")
+	campaign = flag.Duration("campaign", 10*time.Minute, "how long the campaign is whose memory is watched")
+)
+
+func TestMain(m *testing.M) { realtest.Main(m) }
+
+// cost is that of one process: the median of its turns.
+type cost struct {
+	seconds, mebibytes float64
+	summary            report.Summary
+}
+
+func measure(b *testing.B, name string, turns int, args ...string) (c cost) {
+	b.Run(name, func(b *testing.B) {
+		var seconds, sizes []float64
+		for range turns {
+			command, start := exec.Command(*program, append(args, "--format", "json", "--seed", "1")...), time.Now()
+			output, err := command.Output()
+			seconds = append(seconds, time.Since(start).Seconds())
+			must(b, err)
+			must(b, json.Unmarshal(output, &c.summary))
+			size := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+			if runtime.GOOS == "darwin" {
+				size /= 1024
+			}
+			sizes = append(sizes, size)
+		}
+		c.seconds, c.mebibytes = slices.Sorted(slices.Values(seconds))[turns/2], slices.Sorted(slices.Values(sizes))[turns/2]
+		b.ReportMetric(c.seconds*1e9, "ns/op")
+		b.ReportMetric(c.mebibytes, "MiB")
+	})
+	return c
+}
+
+func scenario(b *testing.B, applications, units int, steps ...string) string {
+	dir, bundle := b.TempDir(), "bundle: kubernetes\napplications:\n"
+	for i := range applications {
+		bundle += fmt.Sprintf("  app%d: {charm: %s, scale: %d}\n", i, []string{"webapp", "webapp", "webapp", "webapp", "keeper"}[i%5], units)
+	}
+	if applications > 0 {
+		steps = slices.Insert(steps, 0, "juju deploy bundle.yaml")
+	}
+	must(b, os.WriteFile(filepath.Join(dir, "bundle.yaml"), []byte(bundle), 0o600))
+	must(b, os.WriteFile(filepath.Join(dir, "s.yaml"), []byte("version: 1\nsteps:\n- "+strings.Join(steps, "\n- ")), 0o600))
+	return filepath.Join(dir, "s.yaml")
+}
+
+func BenchmarkSearch(b *testing.B) {
+	search, err := juju.Load(juju.Inputs{})
+	must(b, err)
+	tenRuns := func(name string, o juju.Options) float64 {
+		return benchtest.Seconds(b, name, func(b *testing.B) {
+			for o.Seed, o.Runs, o.Jobs = 1, 10, 1; b.Loop(); {
+				_, err := search.Check(context.Background(), o)
+				must(b, err)
+			}
+		})
+	}
+	ours := tenRuns("memory", juju.Options{})
+	actual := tenRuns("envtest", juju.Options{Backend: realtest.Server(b, envtest.Options{}).NewWorld})
+	benchtest.AtLeast("check: speed against envtest", actual/ours, 50, 200)
+}
+
+func BenchmarkJobs(b *testing.B) {
+	one, two := measure(b, "1", 3, "check", "--runs", "600", "--jobs", "1"), measure(b, "2", 3, "check", "--runs", "600", "--jobs", "2")
+	benchtest.AtLeast("check: speed of two jobs against one", one.seconds/two.seconds, 1.6, 1.9)
+	benchtest.Note("check: runs a second for each of two cores", float64(two.summary.Runs)/two.seconds/2)
+	benchtest.Note("check: simulated hours in a real second, on two cores", float64(two.summary.SimulatedSeconds)/3600/two.seconds)
+	benchtest.Note("bugs: seconds", measure(b, "bugs", 1, "bugs").seconds)
+}
+
+func BenchmarkScale(b *testing.B) {
+	// What an empty run costs is taken off both sides, since it would flatter the ratio.
+	empty := measure(b, "empty", 5, "run", scenario(b, 0, 0, "settle"))
+	compare := func(what string, small, large cost) {
+		benchtest.AtMost(what+": time", (large.seconds-empty.seconds)/(small.seconds-empty.seconds), 13, 10)
+		benchtest.AtMost(what+": memory", (large.mebibytes-empty.mebibytes)/(small.mebibytes-empty.mebibytes), 13, 10)
+	}
+	applications := func(n int) cost {
+		return measure(b, fmt.Sprint(n, " applications"), 3, "run", scenario(b, n, 2, "settle", "fault reboot"))
+	}
+	compare("300 applications against 30", applications(30), applications(300))
+	steps := func(n int) cost {
+		round := []string{
+			"juju scale-application app0 3", "wait 10s", "juju config app1 greeting=a", "juju refresh app0", "fault reboot controller",
+			"juju scale-application app0 1", "juju remove-application app1 --destroy-storage", "wait gone app1", "juju deploy webapp app1", "settle",
+		}
+		return measure(b, fmt.Sprint(n, " steps"), 3, "run", scenario(b, 2, 1, slices.Repeat(round, n/len(round))...))
+	}
+	compare("10,000 steps against 1,000", steps(1000), steps(10_000))
+	busy, idle := measure(b, "settled", 9, "run", scenario(b, 5, 2, "settle")), measure(b, "idle week", 9, "run", scenario(b, 5, 2, "settle", "wait 168h"))
+	benchtest.Note("an idle week: milliseconds", 1000*(idle.seconds-busy.seconds))
+}
+
+func BenchmarkLargeModel(b *testing.B) {
+	large := measure(b, "1000 applications", 1, "run", scenario(b, 1000, 5, "settle", "fault reboot"))
+	benchtest.AtMost("1,000 applications and 5,000 units: MiB", large.mebibytes, 1536, 500)
+	benchtest.Note("1,000 applications and 5,000 units: seconds", large.seconds)
+}
+
+func BenchmarkCampaign(b *testing.B) {
+	command := exec.Command(*program, "check", "--for", campaign.String(), "--seed", "1", "--out", b.TempDir())
+	must(b, command.Start())
+	// The collector makes the size swing, so each tenth of the campaign counts by its mean.
+	var tenths [10]float64
+	const looks = 20
+	clock := time.NewTicker(*campaign / (10*looks + 2))
+	defer clock.Stop()
+	for i := range 10 * looks {
+		<-clock.C
+		output, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(command.Process.Pid)).Output()
+		must(b, err)
+		size, _ := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+		tenths[i/looks] += size / 1024 / looks
+	}
+	must(b, command.Wait())
+	b.Logf("MiB in each tenth: %.0f", tenths)
+	benchtest.AtMost("a campaign's memory: the most against that of its second tenth", slices.Max(tenths[1:])/tenths[1], 1.1, 1.1)
+}
