@@ -6,7 +6,7 @@ import (
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func TestParseCommandAndWords(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -116,7 +117,7 @@ func TestAFailureReplaysFromItsFolderAndFromTestdata(t *testing.T) {
 	})
 	found := mustFind(t, failing, "quiet-workers", "cannot copy that", "The controller's log:")
 	expecting := failing
-	expecting.ExpectedErrors = []string{"cannot copy"}
+	expecting.ExpectedErrors, expecting.Out = []string{"cannot copy"}, t.TempDir()
 	mustFind(t, expecting, "units-converge", "the copy differs")
 	kept := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(kept, "testdata", "squall", t.Name(), "bad-value"), os.DirFS(found.Dir)))
@@ -239,7 +240,8 @@ func TestWhatASuccessorAdoptsIsNoLeak(t *testing.T) {
 	})
 	script := start(t, s)
 	must(t, script.Do("create configmap/a", "settle", "kubectl delete configmap/a --cascade orphan", "wait 5s", "create configmap/a", "settle"))
-	mustSay(t, script.Do("kubectl delete configmap/a --cascade orphan", "settle"), "no-leaks", "secret/a is still there")
+	// While it is down, its stale cache cannot make it take the orphan back.
+	mustSay(t, script.Do("fault reboot controller", "kubectl delete configmap/a --cascade orphan", "settle"), "no-leaks", "secret/a is still there")
 }
 
 func TestAControllerMayBeStoppedWhileItStarts(t *testing.T) {
@@ -254,4 +256,33 @@ func TestAControllerMayBeStoppedWhileItStarts(t *testing.T) {
 		must(t, script.Do("fault throttle 10s", "fault rewind 5s", "wait "+moment, "fault rewind 5s", "wait 2s"))
 	}
 	must(t, script.Do("create configmap/a", "settle"))
+}
+
+func TestASubjectSetsUpItsNamespaceItsJobsAndItsPatience(t *testing.T) {
+	s := copier(t, nil)
+	s.Objects[0].SetNamespace("")
+	s.Namespace, s.Patience = "team", 2*time.Hour
+	s.Jobs = func(*corev1.Pod) (time.Duration, bool) { return 4 * time.Minute, false }
+	s.Prepare = func(c *properties.Cluster) error {
+		_, err := kubernetes.NewForConfigOrDie(c.Config()).BatchV1().Jobs("team").Create(context.Background(), &batchv1.Job{
+			ObjectMeta: metav1.ObjectMeta{Name: "doomed"},
+			Spec: batchv1.JobSpec{BackoffLimit: new(int32(7)), Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+				RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "c", Image: "c"}},
+			}}},
+		}, metav1.CreateOptions{})
+		return err
+	}
+	s.Quiet = 15 * time.Minute
+	script := start(t, s)
+	must(t, script.Do("create configmap/a", "settle"))
+	must(t, script.Get(t.Context(), client.ObjectKey{Namespace: "team", Name: "a"}, &corev1.Secret{}))
+	job := &batchv1.Job{}
+	if must(t, script.Get(t.Context(), client.ObjectKey{Namespace: "team", Name: "doomed"}, job)); job.Status.Failed != 8 {
+		t.Errorf("%d pods failed, not 8", job.Status.Failed)
+	}
+	must(t, script.Stop())
+
+	// Eight tries take longer than the default.
+	s.Patience = 0
+	mustSay(t, start(t, s).Settle(), "units-converge")
 }

@@ -39,10 +39,16 @@ func (k Key) String() string { return k.Kind.String() + "/" + k.Name }
 
 // Cache holds objects as a stream of changes leaves them. The objects are shared and must not be changed.
 type Cache struct {
-	objects     map[*kind.Kind]map[Key]kind.Object
+	objects     map[*kind.Kind]map[Key]*slot
 	indexes     map[*kind.Kind][]*Index
 	subscribers map[*kind.Kind][]func(Change)
 	kinds       kind.Set
+}
+
+// slot holds an object's newest state, so that an index finds it without a look-up.
+type slot struct {
+	key    Key
+	object kind.Object
 }
 
 var builtInKinds = slices.Clip(kind.All())
@@ -50,7 +56,7 @@ var builtInKinds = slices.Clip(kind.All())
 // NewCache returns an empty cache.
 func NewCache() *Cache {
 	return &Cache{
-		objects:     map[*kind.Kind]map[Key]kind.Object{},
+		objects:     map[*kind.Kind]map[Key]*slot{},
 		indexes:     map[*kind.Kind][]*Index{},
 		subscribers: map[*kind.Kind][]func(Change){},
 		kinds:       builtInKinds,
@@ -62,7 +68,7 @@ func (c *Cache) Apply(change Change) {
 	key := KeyOf(change.Object())
 	objects := c.objects[key.Kind]
 	if objects == nil {
-		objects = map[Key]kind.Object{}
+		objects = map[Key]*slot{}
 		c.objects[key.Kind] = objects
 	}
 	if definition, ok := change.New.(*apiextensionsv1.CustomResourceDefinition); ok {
@@ -70,15 +76,18 @@ func (c *Cache) Apply(change Change) {
 	} else if key.Kind.IsCustom() {
 		c.learn(key.Kind)
 	}
-	old := objects[key]
-	if change.New == nil {
+	held := objects[key]
+	if held == nil {
+		held = &slot{key: key}
+		objects[key] = held
+	}
+	old := held.object
+	if held.object = change.New; change.New == nil {
 		delete(objects, key)
-	} else {
-		objects[key] = change.New
 	}
 	for _, k := range [...]*kind.Kind{key.Kind, nil} {
 		for _, index := range c.indexes[k] {
-			index.update(key, old, change.New)
+			index.update(held, old)
 		}
 	}
 	for _, k := range [...]*kind.Kind{key.Kind, nil} {
@@ -104,7 +113,12 @@ func (c *Cache) Subscribe(k *kind.Kind, f func(Change)) {
 }
 
 // Get returns an object, or nil.
-func (c *Cache) Get(key Key) kind.Object { return c.objects[key.Kind][key] }
+func (c *Cache) Get(key Key) kind.Object {
+	if held := c.objects[key.Kind][key]; held != nil {
+		return held.object
+	}
+	return nil
+}
 
 // Count returns how many objects of a kind there are.
 func (c *Cache) Count(k *kind.Kind) int { return len(c.objects[k]) }
@@ -121,7 +135,7 @@ func (c *Cache) List(k *kind.Kind) []kind.Object {
 		return list
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(c.objects[k]), Key.Compare) {
-		list = append(list, c.objects[k][key])
+		list = append(list, c.objects[k][key].object)
 	}
 	return list
 }
@@ -142,58 +156,4 @@ func Only[T kind.Object](objects []kind.Object) []T {
 		}
 	}
 	return typed
-}
-
-// Index finds a cache's objects by terms derived from them.
-type Index struct {
-	cache *Cache
-	terms func(kind.Object) []string
-	keys  map[string][]Key
-}
-
-// Index starts indexing the objects of a kind, or of every kind if k is nil.
-func (c *Cache) Index(k *kind.Kind, terms func(kind.Object) []string) *Index {
-	index := &Index{cache: c, terms: terms, keys: map[string][]Key{}}
-	c.indexes[k] = append(c.indexes[k], index)
-	for _, o := range c.List(k) {
-		index.update(KeyOf(o), nil, o)
-	}
-	return index
-}
-
-// Get returns the objects that have a term, in the order of their keys.
-func (x *Index) Get(term string) []kind.Object {
-	objects := make([]kind.Object, len(x.keys[term]))
-	for i, key := range x.keys[term] {
-		objects[i] = x.cache.Get(key)
-	}
-	return objects
-}
-
-// Count returns how many objects have a term.
-func (x *Index) Count(term string) int { return len(x.keys[term]) }
-
-func (x *Index) update(key Key, old, current kind.Object) {
-	var before, after []string
-	if old != nil {
-		before = x.terms(old)
-	}
-	if current != nil {
-		after = x.terms(current)
-	}
-	if slices.Equal(before, after) {
-		return
-	}
-	for _, term := range before {
-		if i, found := slices.BinarySearchFunc(x.keys[term], key, Key.Compare); found {
-			if x.keys[term] = slices.Delete(x.keys[term], i, i+1); len(x.keys[term]) == 0 {
-				delete(x.keys, term)
-			}
-		}
-	}
-	for _, term := range after {
-		if i, found := slices.BinarySearchFunc(x.keys[term], key, Key.Compare); !found {
-			x.keys[term] = slices.Insert(x.keys[term], i, key)
-		}
-	}
 }

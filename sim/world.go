@@ -17,6 +17,8 @@ const DefaultBudget = 5_000_000
 // ErrBudget is wrapped by the error of a world that has spent its event budget.
 var ErrBudget = errors.New("the event budget is spent")
 
+var errClosed = errors.New("the world is closed")
+
 // Options configure a World. The zero value works.
 type Options struct {
 	Seed uint64
@@ -167,10 +169,17 @@ func (w *World) charge(a *Actor) {
 
 // Close ends every actor, and gives back a real API server. Nothing more reaches the trace.
 func (w *World) Close() {
-	w.Halt(errors.New("the world is closed"))
+	w.Halt(errClosed)
 	w.root.Kill(w.err)
 	w.unwindDead()
 	if server, ok := w.backend.(RealBackend); ok {
 		server.Release()
 	}
+	// A report keeps the world for its last objects, and must not keep their past with it.
+	w.backend, w.past, w.watches = closed{}, nil, nil
 }
+
+type closed struct{}
+
+func (closed) Do(Request) (Response, error)                { return Response{}, errClosed }
+func (closed) Watch(Request, func(Change)) (func(), error) { return nil, errClosed }

@@ -17,8 +17,8 @@ var (
 
 const longestSlug = 40
 
-// Slug turns any text into a name that Juju and Kubernetes accept.
-func Slug(text string) string {
+// slugOf turns any text into a name that Juju and Kubernetes accept.
+func slugOf(text string) string {
 	slug := ""
 	for _, word := range notInName.Split(strings.ToLower(text), -1) {
 		// A part of a Juju name cannot be all digits.
@@ -33,7 +33,7 @@ func Slug(text string) string {
 	}
 	// The names of its objects are longer still, and Kubernetes allows 63 characters.
 	if len(slug) > longestSlug {
-		return Slug(slug[:longestSlug-1])
+		return slugOf(slug[:longestSlug-1])
 	}
 	return slug
 }
@@ -43,7 +43,7 @@ func (c *Charm) ImagePath(resource string) string {
 	if source := c.Images[resource]; source != "" {
 		return source
 	}
-	return "registry.example/" + c.Name + "/" + Slug(resource) + ":1"
+	return "registry.example/" + c.Name + "/" + slugOf(resource) + ":1"
 }
 
 // assumedPodspec is the spec of a podspec charm that has none on file.
@@ -66,7 +66,7 @@ func (c *Charm) assumedPodspec() []byte {
 	}
 	containers := make([]container, len(images))
 	for i, image := range images {
-		containers[i] = container{Name: Slug(image), Image: c.ImagePath(image)}
+		containers[i] = container{Name: slugOf(image), Image: c.ImagePath(image)}
 	}
 	first := &containers[0]
 	first.Ports, first.Config = []map[string]int{{"containerPort": 8080}}, map[string]string{}
@@ -112,7 +112,7 @@ func IsPodspec(path string, data []byte) bool {
 
 // FromPodspec returns a charm with no storage that sets a lone podspec. It is named after the file.
 func (l *Library) FromPodspec(path string, data []byte) (*Charm, error) {
-	c := newCharm(Slug(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
+	c := newCharm(slugOf(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
 	c.Warnings, c.Assumed = []string{path + ": assumed a podspec charm with no storage"}, []string{"a podspec charm with no storage"}
 	if err := l.advice.advise(c, false, true); err != nil {
 		return nil, err

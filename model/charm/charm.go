@@ -85,8 +85,8 @@ const (
 	Peers    Role = "peers"
 )
 
-// Fits reports whether two endpoints can be related.
-func (e Endpoint) Fits(other Endpoint) bool {
+// fits reports whether two endpoints can be related.
+func (e Endpoint) fits(other Endpoint) bool {
 	return e.Interface == other.Interface && e.Role != other.Role && e.Role != Peers && other.Role != Peers
 }
 
@@ -95,7 +95,7 @@ func Matches(a *Charm, aName string, b *Charm, bName string) [][2]string {
 	var pairs [][2]string
 	for _, x := range slices.Sorted(maps.Keys(a.Endpoints)) {
 		for _, y := range slices.Sorted(maps.Keys(b.Endpoints)) {
-			if (aName == "" || aName == x) && (bName == "" || bName == y) && a.Endpoints[x].Fits(b.Endpoints[y]) {
+			if (aName == "" || aName == x) && (bName == "" || bName == y) && a.Endpoints[x].fits(b.Endpoints[y]) {
 				pairs = append(pairs, [2]string{x, y})
 			}
 		}

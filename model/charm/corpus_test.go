@@ -8,7 +8,7 @@ import (
 
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/sim/document"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 // corpus returns the public Juju files that match a pattern. They are other people's, and so are kept outside the project.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/squall/squall/model/charm"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func library(t *testing.T, dirs ...string) *charm.Library {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/sim/document"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func TestSecretDefaultsAreMasked(t *testing.T) {

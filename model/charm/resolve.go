@@ -76,7 +76,7 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 		case found != nil:
 			c = found.clone()
 		default:
-			c = assumedSidecar(Slug(NameOf(reference)), sortedKeys(entry.storage))
+			c = assumedSidecar(slugOf(NameOf(reference)), sortedKeys(entry.storage))
 			if r.assumed[c] = true; l.advice.advise(c, false, true) != nil {
 				return nil, l.advice.given.Err()
 			}

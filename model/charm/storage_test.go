@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/squall/squall/model/charm"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func TestDirectives(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/squall/squall/fixtures"
 	"github.com/squall/squall/model/charm"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 // checkRoundTrip allows only the warnings to differ, since a saved charm has nothing left to assume.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/model"
@@ -61,7 +62,7 @@ func Load(in Inputs) (*Search, error) {
 	if len(in.Paths) == 0 {
 		s.openings = []opening{{}}
 	}
-	s.warnings = append(l.warnings, l.library.Unused()...)
+	s.warnings = slices.Concat(l.warnings, l.library.Unused())
 	return s, nil
 }
 
@@ -87,6 +88,8 @@ type Options struct {
 	Backend func(sim.Options) (*sim.World, error)
 	// StopAtFirst ends the search with its first violation.
 	StopAtFirst bool
+	// VerdictOnly lets a scenario that passes drop a long trace, which saves most of its memory.
+	VerdictOnly bool
 	// Progress, if set, is called after each run.
 	Progress func(runs, violations int)
 

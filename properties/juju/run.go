@@ -64,7 +64,7 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
-	s.warnings = append(l.warnings, l.library.Unused()...)
+	s.warnings = slices.Concat(l.warnings, l.library.Unused())
 	return s, nil
 }
 
@@ -72,10 +72,20 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 // options it takes the release, the seed, the budget and the backend. An error means that Squall itself failed, or that ctx ended.
 func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*report.Played, error) {
 	c := play.Case{Subject: subject(o.Release), Seed: o.Seed, Steps: s.steps}
-	result, err := play.Play(ctx, c, play.Options{Ground: o.ground(), Record: true})
+	options := play.Options{Ground: o.ground(), Record: true}
+	if o.VerdictOnly && o.Backend == nil {
+		options.MaxEvents = longTrace
+	}
+	result, err := play.Play(ctx, c, options)
+	if options.MaxEvents = 0; err == nil && result.Events == nil && len(result.Violations) > 0 {
+		result, err = play.Play(ctx, c, options)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
 	into.Warnings = append(into.Warnings, s.warnings...)
 	return into.AddScenario(s.Path, s.ExpectViolation, s.Trace, report.Record(c, result, o.ground()), result), nil
 }
+
+// longTrace is the number of events from which it is better to play a failure twice than to keep every pass.
+const longTrace = 10_000

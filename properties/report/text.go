@@ -115,11 +115,12 @@ func (p *printer) section(heading, text string) {
 }
 
 func (p *printer) totals(s *Summary) {
-	if s.Subject != "" {
+	switch {
+	case s.Subject != "":
 		p.printf("Subject:      %s\n", s.Subject)
-	} else if len(s.Defects) == 0 {
+	case len(s.Defects) == 0:
 		p.printf("Subject:      reference model, not a Juju release\n")
-	} else {
+	default:
 		p.printf("Subject:      the model with %s on; a verdict about it is not one about Juju itself\n", plural(len(s.Defects), "defect"))
 	}
 	for _, d := range s.Defects {
@@ -180,8 +181,12 @@ func counts(byName map[string]int) string {
 }
 
 func orNone(items []string) string {
-	if len(items) == 0 {
+	const most = 40
+	switch {
+	case len(items) == 0:
 		return "none"
+	case len(items) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
 	return strings.Join(items, ", ")
 }

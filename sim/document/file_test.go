@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/squall/squall/sim/document"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func parse(t check.T, text string) *document.File {

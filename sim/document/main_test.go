@@ -3,7 +3,7 @@ package document_test
 import (
 	"testing"
 
-	"github.com/squall/squall/sim/document/documenttest"
+	"github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func TestMain(m *testing.M) { documenttest.RunSeeded(m) }

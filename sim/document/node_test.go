@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/sim/document"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func TestAllProblemsComeOnceAndInOrder(t *testing.T) {

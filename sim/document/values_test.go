@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/squall/squall/sim/document"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func TestDurations(t *testing.T) {

@@ -29,13 +29,13 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// AssetsVariable names the environment variable that holds the folder of the binaries.
-const AssetsVariable = "KUBEBUILDER_ASSETS"
+// assetsVariable names the environment variable that holds the folder of the binaries.
+const assetsVariable = "KUBEBUILDER_ASSETS"
 
 // ErrNoBinaries is wrapped by the error of [Start] when a binary is missing.
 var ErrNoBinaries = errors.New("the Kubernetes binaries are missing")
 
-const howToGetBinaries = `Set ` + AssetsVariable + ` to the folder that holds them. To get them:
+const howToGetBinaries = `Set ` + assetsVariable + ` to the folder that holds them. To get them:
   micromamba create -y -p DIR -c conda-forge kubernetes-server=1.34.3 etcd   # the folder is DIR/bin
   setup-envtest use 1.34.x -p path                                           # enough for envtest, not for control-plane`
 
@@ -57,13 +57,13 @@ type Server struct {
 
 // Start starts the servers. Stop them with [Server.Stop].
 func Start(o Options) (_ *Server, err error) {
-	dir, needed := os.Getenv(AssetsVariable), []string{"etcd", "kube-apiserver"}
+	dir, needed := os.Getenv(assetsVariable), []string{"etcd", "kube-apiserver"}
 	if o.ControlPlane {
 		needed = append(needed, controllerManager, scheduler)
 	}
 	for _, name := range needed {
 		if _, err := os.Stat(filepath.Join(dir, name)); dir == "" || err != nil {
-			return nil, fmt.Errorf("%w: no %s in %s=%q.\n%s", ErrNoBinaries, name, AssetsVariable, dir, howToGetBinaries)
+			return nil, fmt.Errorf("%w: no %s in %s=%q.\n%s", ErrNoBinaries, name, assetsVariable, dir, howToGetBinaries)
 		}
 	}
 	ctrllog.SetLogger(logr.Discard()) // It takes only the first logger that it is given, and complains if it has none.

@@ -17,8 +17,10 @@ type Message interface {
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Encode appends the form in which the API server would store m. Equal content gives equal bytes.
-func Encode(to []byte, m Message) []byte {
-	start, size := len(to), m.Size()
+func Encode(to []byte, m Message) []byte { return encode(to, m, m.Size()) }
+
+func encode(to []byte, m Message, size int) []byte {
+	start := len(to)
 	to = slices.Grow(to, size)[:start+size]
 	if _, err := m.MarshalToSizedBuffer(to[start:]); err != nil {
 		panic(err) // Generated marshallers fail only on a buffer of the wrong size.
@@ -28,12 +30,14 @@ func Encode(to []byte, m Message) []byte {
 
 // Same reports whether a and b would be stored alike: a nil list and an empty one are the same.
 func Same(a, b Message) bool {
+	size := a.Size()
+	if size != b.Size() {
+		return false
+	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	*buffer = Encode((*buffer)[:0], a)
-	middle := len(*buffer)
-	*buffer = Encode(*buffer, b)
-	return bytes.Equal((*buffer)[:middle], (*buffer)[middle:])
+	*buffer = encode(encode((*buffer)[:0], a, size), b, size)
+	return bytes.Equal((*buffer)[:size], (*buffer)[size:])
 }
 
 // Hash returns a short fingerprint of m's content.

@@ -42,7 +42,7 @@ type Custom struct {
 
 // DeepCopyObject implements runtime.Object.
 func (c *Custom) DeepCopyObject() runtime.Object {
-	return &Custom{TypeMeta: c.TypeMeta, ObjectMeta: *c.ObjectMeta.DeepCopy(), Content: maps.Clone(c.Content), kind: c.kind}
+	return &Custom{TypeMeta: c.TypeMeta, ObjectMeta: *c.DeepCopy(), Content: maps.Clone(c.Content), kind: c.kind}
 }
 
 // SetField sets a top-level field, or removes it if value is nil. Shallow copies are left as they were.

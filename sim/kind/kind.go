@@ -85,7 +85,7 @@ func All() Set { return slices.Clone(builtIn) }
 func Named(name string) *Kind { return builtIn.Named(name) }
 
 // ForResource returns the built-in kind served under a resource, or nil.
-func ForResource(r schema.GroupVersionResource) *Kind { return builtIn.ForResource(r) }
+func ForResource(r schema.GroupVersionResource) *Kind { return builtIn.forResource(r) }
 
 // Named returns the kind that kubectl would take name for ("pod", "pods", "po", "deployment.apps"), or nil.
 func (s Set) Named(name string) *Kind {
@@ -95,8 +95,8 @@ func (s Set) Named(name string) *Kind {
 	})
 }
 
-// ForResource returns the kind served under a resource, or nil. A custom kind matches in any version.
-func (s Set) ForResource(r schema.GroupVersionResource) *Kind {
+// forResource returns the kind served under a resource, or nil. A custom kind matches in any version.
+func (s Set) forResource(r schema.GroupVersionResource) *Kind {
 	return s.find(func(k *Kind) bool {
 		return k.Resource == r.Resource && k.Group == r.Group && (k.Version == r.Version || k.IsCustom())
 	})

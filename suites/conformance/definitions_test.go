@@ -24,9 +24,10 @@ func TestDefinitionsAgreeWithEnvtest(t *testing.T) {
 	on := func(verb sim.Verb, k *kind.Kind, name, body string) func() sim.Request {
 		return func() sim.Request {
 			r := sim.Request{Verb: verb, Kind: k, Namespace: "default", Name: name}
-			if verb == sim.VerbCreate {
+			switch verb {
+			case sim.VerbCreate:
 				r.Object = decode(k, []byte(body), `{"metadata":{"name":"`+name+`"}}`)
-			} else if verb == sim.VerbPatch {
+			case sim.VerbPatch:
 				r.PatchType, r.Patch = types.MergePatchType, []byte(body)
 			}
 			return r

@@ -21,7 +21,7 @@ import (
 // mustBeLocated wants every problem to name its file.
 func mustBeLocated(t *testing.T, err error) {
 	t.Helper()
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && !errors.Is(err, os.ErrNotExist) { //nolint:errorlint // Each part is looked at.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && !errors.Is(err, os.ErrNotExist) {
 		for _, part := range joined.Unwrap() {
 			mustBeLocated(t, part)
 		}

@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -72,13 +71,15 @@ func containerStatus(pod *corev1.Pod) status.Info {
 	if kind.PodReady(pod) {
 		return status.Info{Current: state.Running}
 	}
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		switch waiting := c.State.Waiting; {
-		case waiting == nil:
-		case waiting.Reason == "CrashLoopBackOff":
-			return status.Info{Current: status.Error, Message: "crash loop backoff: container " + c.Name + " keeps failing"}
-		case strings.HasSuffix(waiting.Reason, "Error"):
-			return status.Info{Current: status.Error, Message: "container error: " + waiting.Message}
+	for _, statuses := range [...][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for i := range statuses {
+			switch waiting := statuses[i].State.Waiting; {
+			case waiting == nil:
+			case waiting.Reason == "CrashLoopBackOff":
+				return status.Info{Current: status.Error, Message: "crash loop backoff: container " + statuses[i].Name + " keeps failing"}
+			case strings.HasSuffix(waiting.Reason, "Error"):
+				return status.Info{Current: status.Error, Message: "container error: " + waiting.Message}
+			}
 		}
 	}
 	return status.Info{Current: status.Waiting}

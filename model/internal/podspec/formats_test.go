@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/model/internal/podspec"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func render(t check.T, text string, values map[string]string) (*podspec.Spec, []string, error) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/sim/document"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 const templated = `containers:

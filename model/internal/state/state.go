@@ -45,6 +45,9 @@ type State struct {
 	storageCount int
 	cleanupCount int
 
+	storageByClaim map[string][]*Storage
+	dyingStorage   map[*Storage]bool
+
 	by             sim.Identity
 	touched        []*Application
 	touchedStorage []*Storage
@@ -61,6 +64,9 @@ func New(w *sim.World, on *defects.Switches) *State {
 		world:        w,
 		incarnations: map[string]*Application{},
 		unitNumbers:  map[string]int{},
+
+		storageByClaim: map[string][]*Storage{},
+		dyingStorage:   map[*Storage]bool{},
 	}
 }
 

@@ -52,9 +52,19 @@ type Attachment struct {
 func (s *Storage) Attached() bool { return s.attached > 0 }
 
 // AllStorage returns every storage instance, oldest first.
-func (s *State) AllStorage() []*Storage {
-	return slices.SortedFunc(maps.Values(s.Storage), func(a, b *Storage) int { return cmp.Compare(a.number, b.number) })
+func (s *State) AllStorage() []*Storage { return slices.SortedFunc(maps.Values(s.Storage), byAge) }
+
+// DyingStorageAnd returns the storage that is dying, and that of the named claims, oldest first.
+func (s *State) DyingStorageAnd(claims []string) []*Storage {
+	found := slices.Collect(maps.Keys(s.dyingStorage))
+	for _, name := range claims {
+		found = append(found, s.storageByClaim[name]...)
+	}
+	slices.SortFunc(found, byAge)
+	return slices.Compact(found)
 }
+
+func byAge(a, b *Storage) int { return cmp.Compare(a.number, b.number) }
 
 // RecordClaim adds or updates the record of a claim.
 func (s *State) RecordClaim(app *Application, claim Claim) *Storage {
@@ -63,6 +73,7 @@ func (s *State) RecordClaim(app *Application, claim Claim) *Storage {
 		storage = &Storage{ID: claim.Store + "/" + strconv.Itoa(s.storageCount), App: app, Life: status.Alive, number: s.storageCount}
 		s.storageCount++
 		s.Storage[claim.UID], app.Storage = storage, append(app.Storage, storage)
+		s.storageByClaim[claim.Name] = append(s.storageByClaim[claim.Name], storage)
 		// The StatefulSet controller can make a claim after its application was told to destroy them all.
 		if app.destroyStorage || s.Life != status.Alive {
 			s.DestroyStorage(storage)
@@ -76,7 +87,7 @@ func (s *State) RecordClaim(app *Application, claim Claim) *Storage {
 // DestroyStorage has a claim and its volume deleted once they are detached.
 func (s *State) DestroyStorage(storage *Storage) {
 	if storage.Life == status.Alive {
-		storage.Life = status.Dying
+		storage.Life, s.dyingStorage[storage] = status.Dying, true
 		s.touchedStorage = append(s.touchedStorage, storage)
 		s.StorageChanged.Fire()
 	}
@@ -87,7 +98,12 @@ func (s *State) RemoveStorage(storage *Storage) {
 	app := storage.App
 	storage.Life = status.Removed
 	delete(s.Storage, storage.UID)
-	app.Storage = slices.DeleteFunc(slices.Clone(app.Storage), func(other *Storage) bool { return other == storage })
+	delete(s.dyingStorage, storage)
+	isIt := func(other *Storage) bool { return other == storage }
+	app.Storage = slices.DeleteFunc(slices.Clone(app.Storage), isIt)
+	if s.storageByClaim[storage.Name] = slices.DeleteFunc(s.storageByClaim[storage.Name], isIt); len(s.storageByClaim[storage.Name]) == 0 {
+		delete(s.storageByClaim, storage.Name)
+	}
 	for _, u := range app.Units {
 		u.Attachments = slices.DeleteFunc(slices.Clone(u.Attachments), func(a *Attachment) bool { return a.Storage == storage })
 	}

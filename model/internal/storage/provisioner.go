@@ -24,8 +24,13 @@ func Provision(a *sim.Actor, b *broker.Broker) error {
 	for _, claim := range b.Cache.List(kind.Claim) {
 		changed = append(changed, sim.KeyOf(claim))
 	}
+	// perhapsGone spares a large model a look at every claim after each change.
+	var perhapsGone []string
+	for _, storage := range st.AllStorage() {
+		perhapsGone = append(perhapsGone, storage.Name)
+	}
 	b.Subscribe(a, kind.Claim, func(c sim.Change) {
-		if broker.IsStorage(c.Object()) {
+		if perhapsGone = append(perhapsGone, c.Object().GetName()); broker.IsStorage(c.Object()) {
 			changed = append(changed, sim.KeyOf(c.Object()))
 			a.Wake()
 		}
@@ -39,7 +44,9 @@ func Provision(a *sim.Actor, b *broker.Broker) error {
 				changed = nil
 			})
 		}
-		for _, storage := range st.AllStorage() {
+		due := st.DyingStorageAnd(perhapsGone)
+		perhapsGone = nil
+		for _, storage := range due {
 			if err := follow(a, b, storage); err != nil {
 				return err
 			}

@@ -95,6 +95,8 @@ type Options struct {
 	StopAtFirst bool
 	// Record keeps the trace and the final state.
 	Record bool
+	// MaxEvents, if set, drops the trace of a run that has more, and with it every past state of every object.
+	MaxEvents int
 	// States keeps a hash of each distinct state.
 	States bool
 
@@ -203,7 +205,7 @@ func (r *Run) live(ctx context.Context, c Case, subject Subject, ground Ground, 
 		r.Panel.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
 	}
 	w.Observe(func(e sim.Event) {
-		if r.note(e, options.Record); ctx.Err() != nil {
+		if r.note(e, &options); ctx.Err() != nil {
 			w.Halt(ctx.Err())
 		}
 	})
@@ -224,8 +226,10 @@ func (r *Run) live(ctx context.Context, c Case, subject Subject, ground Ground, 
 	return r.finish(options.Record)
 }
 
-func (r *Run) note(e sim.Event, record bool) {
-	if r.lastSeq = e.Seq; record {
+func (r *Run) note(e sim.Event, options *Options) {
+	if r.lastSeq = e.Seq; options.MaxEvents > 0 && e.Seq > options.MaxEvents {
+		r.result.Events = nil
+	} else if options.Record {
 		r.result.Events = append(r.result.Events, e)
 	}
 	if strike, ok := e.Fact.(sim.Strike); ok && !strike.Again {

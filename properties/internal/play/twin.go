@@ -19,7 +19,7 @@ func (r *Run) compareWithTwin(ctx context.Context, c Case, options Options) (aba
 	if err != nil || twin.Abandoned {
 		return twin, err
 	}
-	r.note(sim.Event{Seq: r.lastSeq + 1, At: r.result.Duration, By: User, Fact: judge.Ends{Own: r.result.end, Twin: twin.end}}, options.Record)
+	r.note(sim.Event{Seq: r.lastSeq + 1, At: r.result.Duration, By: User, Fact: judge.Ends{Own: r.result.end, Twin: twin.end}}, &options)
 	return nil, nil
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/sim/document"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 func TestRead(t *testing.T) {

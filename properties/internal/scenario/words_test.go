@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/squall/squall/properties/internal/scenario"
-	check "github.com/squall/squall/sim/document/documenttest"
+	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
 // anyWords favours what means something to a shell or to YAML.

@@ -147,7 +147,7 @@ func (w Write) send(h hook, request *admissionv1.AdmissionRequest) (*admissionv1
 	if err != nil {
 		return nil, err
 	}
-	if data, err = w.World.CallWebhook(Path(h.ClientConfig), data); err != nil {
+	if data, err = w.World.CallWebhook(pathOf(h.ClientConfig), data); err != nil {
 		return nil, err
 	}
 	var answer admissionv1.AdmissionReview

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/crd"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -56,7 +56,7 @@ func (w Write) match(h hook) (string, error) {
 	i := slices.IndexFunc(versions, func(version string) bool {
 		return slices.ContainsFunc(h.Rules, func(rule registrationv1.RuleWithOperations) bool { return w.fallsUnder(rule, version) })
 	})
-	if i < 0 || !(selects(h.ObjectSelector, w.New) || selects(h.ObjectSelector, w.Old)) || !w.inNamespace(h.NamespaceSelector) {
+	if i < 0 || (!selects(h.ObjectSelector, w.New) && !selects(h.ObjectSelector, w.Old)) || !w.inNamespace(h.NamespaceSelector) {
 		return "", nil
 	}
 	if len(h.MatchConditions) > 0 {
@@ -100,15 +100,9 @@ func selects(selector *metav1.LabelSelector, o kind.Object) bool {
 	return err == nil && parsed.Matches(labels.Set(o.GetLabels()))
 }
 
-// Path returns the path under which a webhook is served.
-func Path(config registrationv1.WebhookClientConfig) string {
-	if config.Service != nil && config.Service.Path != nil {
-		return *config.Service.Path
+func pathOf(config registrationv1.WebhookClientConfig) string {
+	if config.Service != nil {
+		return crd.WebhookPath(config.Service.Path, config.URL)
 	}
-	if config.URL != nil {
-		if parsed, err := url.Parse(*config.URL); err == nil {
-			return parsed.Path
-		}
-	}
-	return "/"
+	return crd.WebhookPath(nil, config.URL)
 }

@@ -78,7 +78,7 @@ func suits(volume *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim)
 	lacks := func(mode corev1.PersistentVolumeAccessMode) bool {
 		return !slices.Contains(volume.Spec.AccessModes, mode)
 	}
-	return !terminating(volume) && volume.Spec.StorageClassName == class && *volume.Spec.VolumeMode == *claim.Spec.VolumeMode &&
+	return !kind.Terminating(volume) && volume.Spec.StorageClassName == class && *volume.Spec.VolumeMode == *claim.Spec.VolumeMode &&
 		volume.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 && !slices.ContainsFunc(claim.Spec.AccessModes, lacks)
 }
 

@@ -55,7 +55,7 @@ func syncDaemonSet(s session, set *appsv1.DaemonSet) error {
 			y.nodes = append(y.nodes, node.Name)
 		}
 	}
-	if terminating(set) {
+	if kind.Terminating(set) {
 		return y.reportStatus()
 	}
 	return errors.Join(y.movePods(), y.reportStatus(), history.trim(s, *set.Spec.RevisionHistoryLimit, func(name string) bool {
@@ -70,7 +70,7 @@ func (y *daemonSync) podsOn(node string) []*corev1.Pod {
 func (y *daemonSync) movePods() error {
 	var errs []error
 	for _, pod := range y.pods {
-		if !terminating(pod) && (kind.PodFinished(pod) || !slices.Contains(y.nodes, pinnedNode(pod))) {
+		if !kind.Terminating(pod) && (kind.PodFinished(pod) || !slices.Contains(y.nodes, pinnedNode(pod))) {
 			errs = append(errs, y.delete(pod))
 		}
 	}

@@ -65,7 +65,7 @@ func syncDeployment(s session, d *appsv1.Deployment) error {
 		}
 	}
 	switch {
-	case terminating(d):
+	case kind.Terminating(d):
 	case d.Spec.Paused || r.rescaled(sets):
 		err = r.scaleOnly(sets)
 	case d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
@@ -231,7 +231,7 @@ func (r *rollout) trimHistory() error {
 		return nil
 	}
 	for _, set := range r.old[:max(0, len(r.old)-int(max(*r.d.Spec.RevisionHistoryLimit, 0)))] {
-		if set.Status.Replicas == 0 && set.Status.ObservedGeneration == set.Generation && !terminating(set) {
+		if set.Status.Replicas == 0 && set.Status.ObservedGeneration == set.Generation && !kind.Terminating(set) {
 			if err := r.delete(set); err != nil {
 				return err
 			}

@@ -68,7 +68,7 @@ func (v *view) podsCovered(budget *policyv1.PodDisruptionBudget) []*corev1.Pod {
 func pendingEvictions(s session, budget *policyv1.PodDisruptionBudget, pods []*corev1.Pod) map[string]metav1.Time {
 	pending := map[string]metav1.Time{}
 	for _, pod := range pods {
-		if at, granted := budget.Status.DisruptedPods[pod.Name]; granted && !terminating(pod) && !s.reached(at.Add(evictionTimeout), budget) {
+		if at, granted := budget.Status.DisruptedPods[pod.Name]; granted && !kind.Terminating(pod) && !s.reached(at.Add(evictionTimeout), budget) {
 			pending[pod.Name] = at
 		}
 	}

@@ -45,7 +45,7 @@ var endpointSlices = controller{
 
 func selectsPods(o kind.Object) bool {
 	service := o.(*corev1.Service)
-	return len(service.Spec.Selector) > 0 && service.Spec.Type != corev1.ServiceTypeExternalName && !terminating(service)
+	return len(service.Spec.Selector) > 0 && service.Spec.Type != corev1.ServiceTypeExternalName && !kind.Terminating(service)
 }
 
 // serviceOf returns the Service that a slice was made for, if this controller made it.
@@ -66,7 +66,7 @@ func reachabilityOf(pod *corev1.Pod) reachability {
 	if pod == nil || pod.Status.PodIP == "" || kind.PodFinished(pod) {
 		return reachability{}
 	}
-	return reachability{address: pod.Status.PodIP, serving: passesProbes(pod), terminating: terminating(pod)}
+	return reachability{address: pod.Status.PodIP, serving: passesProbes(pod), terminating: kind.Terminating(pod)}
 }
 
 // passesProbes is readiness that holds on while a pod is being deleted.
@@ -93,7 +93,7 @@ func syncSlices(s session, service *corev1.Service) error {
 	if !selectsPods(service) {
 		return nil
 	}
-	spare := slices.DeleteFunc(s.slicesByService.Get(qualified(service.Namespace, service.Name)), terminating)
+	spare := slices.DeleteFunc(s.slicesByService.Get(qualified(service.Namespace, service.Name)), kind.Terminating)
 	for _, slice := range s.slicesFor(service) {
 		// The slices of an earlier Service of this name are not reused.
 		i := slices.IndexFunc(spare, func(old kind.Object) bool { return metav1.IsControlledBy(old, service) })

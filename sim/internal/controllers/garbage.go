@@ -14,10 +14,10 @@ import (
 var garbageCollector = controller{
 	name:     "garbage-collector",
 	sync:     collect,
-	concerns: func(o kind.Object) bool { return terminating(o) || len(o.GetOwnerReferences()) > 0 },
+	concerns: func(o kind.Object) bool { return kind.Terminating(o) || len(o.GetOwnerReferences()) > 0 },
 	watch: func(v *view, q *queue) {
 		v.Subscribe(nil, func(c sim.Change) {
-			if c.New == nil || terminating(c.New) {
+			if c.New == nil || kind.Terminating(c.New) {
 				q.addEach(v.dependents(c.Object()))
 			}
 			if c.Op == sim.Added && c.Kind == kind.Definition {
@@ -27,7 +27,7 @@ var garbageCollector = controller{
 				return
 			}
 			for _, ref := range c.Old.GetOwnerReferences() {
-				if owner := v.ownerOf(c.Old, ref); owner != nil && terminating(owner) {
+				if owner := v.ownerOf(c.Old, ref); owner != nil && kind.Terminating(owner) {
 					q.addObject(owner)
 				}
 			}
@@ -44,7 +44,7 @@ func collect(s session, o kind.Object) error {
 			return nil
 		}
 		return s.removeFinalizer(o, metav1.FinalizerDeleteDependents)
-	case terminating(o):
+	case kind.Terminating(o):
 		return nil
 	}
 
@@ -70,7 +70,7 @@ func collect(s session, o kind.Object) error {
 }
 
 func awaits(o kind.Object, finalizer string) bool {
-	return terminating(o) && slices.Contains(o.GetFinalizers(), finalizer)
+	return kind.Terminating(o) && slices.Contains(o.GetFinalizers(), finalizer)
 }
 
 func blocks(dependent, owner kind.Object) bool {

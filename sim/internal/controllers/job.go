@@ -44,7 +44,7 @@ func syncJob(s session, old *batchv1.Job) error {
 		return s.updateStatus(job)
 	}
 	for _, pod := range pods {
-		if tracked(pod) && (outcome(job, pod) != "" || terminating(job)) {
+		if tracked(pod) && (outcome(job, pod) != "" || kind.Terminating(job)) {
 			// One at a time: the change has the Job queued again.
 			return s.removeFinalizer(pod, batchv1.JobTrackingFinalizer)
 		}
@@ -53,7 +53,7 @@ func syncJob(s session, old *batchv1.Job) error {
 }
 
 func matchParallelism(s session, job *batchv1.Job, pods []*corev1.Pod) error {
-	if terminating(job) {
+	if kind.Terminating(job) {
 		return nil
 	}
 	running := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return !active(pod) })

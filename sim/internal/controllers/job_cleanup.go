@@ -38,7 +38,7 @@ var jobExpiry = controller{
 	sync: func(s session, o kind.Object) error {
 		job := o.(*batchv1.Job)
 		end, ttl := jobEnd(job), job.Spec.TTLSecondsAfterFinished
-		if end == nil || ttl == nil || terminating(job) || !s.reached(end.LastTransitionTime.Add(seconds(int64(*ttl))), job) {
+		if end == nil || ttl == nil || kind.Terminating(job) || !s.reached(end.LastTransitionTime.Add(seconds(int64(*ttl))), job) {
 			return nil
 		}
 		return s.deleteWith(job, new(metav1.DeletePropagationForeground))

@@ -24,7 +24,7 @@ func outcome(job *batchv1.Job, pod *corev1.Pod) corev1.PodPhase {
 	case kind.PodFinished(pod):
 		return pod.Status.Phase
 	// With no grace period left, there may be no kubelet to report the end.
-	case terminating(pod) && (*job.Spec.PodReplacementPolicy != batchv1.Failed || grace == nil || *grace == 0):
+	case kind.Terminating(pod) && (*job.Spec.PodReplacementPolicy != batchv1.Failed || grace == nil || *grace == 0):
 		return corev1.PodFailed
 	}
 	return ""
@@ -35,7 +35,7 @@ func tally(job *batchv1.Job, pods []*corev1.Pod) {
 	status := &job.Status
 	status.Active = count(pods, active)
 	status.Ready = new(count(pods, func(pod *corev1.Pod) bool { return active(pod) && kind.PodReady(pod) }))
-	status.Terminating = new(count(pods, func(pod *corev1.Pod) bool { return terminating(pod) && !kind.PodFinished(pod) }))
+	status.Terminating = new(count(pods, func(pod *corev1.Pod) bool { return kind.Terminating(pod) && !kind.PodFinished(pod) }))
 
 	before, after := cmp.Or(status.UncountedTerminatedPods, &batchv1.UncountedTerminatedPods{}), &batchv1.UncountedTerminatedPods{}
 	var finished []*corev1.Pod

@@ -27,5 +27,5 @@ var loadBalancers = controller{
 
 func lacksExternalAddress(o kind.Object) bool {
 	service := o.(*corev1.Service)
-	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress) == 0 && !terminating(service)
+	return service.Spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress) == 0 && !kind.Terminating(service)
 }

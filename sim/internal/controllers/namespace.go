@@ -13,7 +13,7 @@ import (
 var namespaces = controller{
 	name:     "namespace-controller",
 	kind:     kind.Namespace,
-	concerns: terminating,
+	concerns: kind.Terminating,
 	sync:     func(s session, o kind.Object) error { return emptyNamespace(s, o.(*corev1.Namespace)) },
 	watch: func(v *view, q *queue) {
 		v.Subscribe(nil, func(c sim.Change) {
@@ -28,7 +28,7 @@ var namespaces = controller{
 }
 
 func emptyNamespace(s session, namespace *corev1.Namespace) error {
-	if !terminating(namespace) {
+	if !kind.Terminating(namespace) {
 		return nil
 	}
 	contents := slices.DeleteFunc(s.List(nil), func(o kind.Object) bool { return o.GetNamespace() != namespace.Name })
@@ -41,7 +41,7 @@ func emptyNamespace(s session, namespace *corev1.Namespace) error {
 	}
 	var errs []error
 	for _, o := range contents {
-		if !terminating(o) {
+		if !kind.Terminating(o) {
 			errs = append(errs, s.delete(o))
 		}
 	}

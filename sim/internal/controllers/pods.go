@@ -40,7 +40,7 @@ func with(labels map[string]string, key, value string) map[string]string {
 }
 
 // active reports whether a pod counts towards a workload's replicas.
-func active(pod *corev1.Pod) bool { return !terminating(pod) && !kind.PodFinished(pod) }
+func active(pod *corev1.Pod) bool { return !kind.Terminating(pod) && !kind.PodFinished(pod) }
 
 func count(pods []*corev1.Pod, counts func(*corev1.Pod) bool) (n int32) {
 	for _, pod := range pods {

@@ -13,7 +13,7 @@ import (
 var claimProtection = controller{
 	name:     "pvc-protection-controller",
 	kind:     kind.Claim,
-	concerns: terminating,
+	concerns: kind.Terminating,
 	sync: func(s session, claim kind.Object) error {
 		scheduled := func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }
 		if !awaits(claim, kind.ClaimProtection) || slices.ContainsFunc(s.podsUsing(claim), scheduled) {
@@ -37,7 +37,7 @@ var claimProtection = controller{
 var volumeProtection = controller{
 	name:     "pv-protection-controller",
 	kind:     kind.Volume,
-	concerns: terminating,
+	concerns: kind.Terminating,
 	sync: func(s session, volume kind.Object) error {
 		if !awaits(volume, kind.VolumeProtection) || volume.(*corev1.PersistentVolume).Status.Phase == corev1.VolumeBound {
 			return nil

@@ -25,7 +25,7 @@ var provisioner = controller{
 }
 
 func provision(s session, claim *corev1.PersistentVolumeClaim) error {
-	if terminating(claim) || claim.Spec.VolumeName != "" || claim.Spec.StorageClassName == nil || s.volumeFor(claim) != nil {
+	if kind.Terminating(claim) || claim.Spec.VolumeName != "" || claim.Spec.StorageClassName == nil || s.volumeFor(claim) != nil {
 		return nil
 	}
 	class := sim.Lookup[*storagev1.StorageClass](s.Cache, "", *claim.Spec.StorageClassName)
@@ -67,5 +67,5 @@ var reclaimer = controller{
 
 func reclaimable(o kind.Object) bool {
 	volume := o.(*corev1.PersistentVolume)
-	return volume.Status.Phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !terminating(volume)
+	return volume.Status.Phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !kind.Terminating(volume)
 }

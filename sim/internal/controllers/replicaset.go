@@ -24,7 +24,7 @@ func syncReplicaSet(s session, set *appsv1.ReplicaSet) error {
 		return err
 	}
 	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !active(pod) })
-	if !terminating(set) {
+	if !kind.Terminating(set) {
 		err = matchReplicas(s, set, pods)
 	}
 	ready := count(pods, kind.PodReady)

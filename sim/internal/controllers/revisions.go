@@ -31,7 +31,7 @@ type revisions []*appsv1.ControllerRevision
 func recordRevision(s session, owner kind.Object, selector *metav1.LabelSelector, hashLabel, hash string) (revisions, error) {
 	name := owner.GetName() + "-" + hash
 	history, err := claim[*appsv1.ControllerRevision](s, owner, selector, nil)
-	if err != nil || terminating(owner) {
+	if err != nil || kind.Terminating(owner) {
 		return history, err
 	}
 	slices.SortFunc(history, func(a, b *appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })

@@ -27,7 +27,9 @@ var scheduler = controller{
 	},
 }
 
-func unscheduled(o kind.Object) bool { return o.(*corev1.Pod).Spec.NodeName == "" && !terminating(o) }
+func unscheduled(o kind.Object) bool {
+	return o.(*corev1.Pod).Spec.NodeName == "" && !kind.Terminating(o)
+}
 
 func schedule(s session, pod *corev1.Pod) error {
 	if !unscheduled(pod) {
@@ -60,7 +62,7 @@ func place(v *view, pod *corev1.Pod) (node, obstacle string) {
 		switch claim := sim.Lookup[*corev1.PersistentVolumeClaim](v.Cache, pod.Namespace, name); {
 		case claim == nil:
 			return "", fmt.Sprintf("persistentvolumeclaim %q not found", name)
-		case terminating(claim):
+		case kind.Terminating(claim):
 			return "", fmt.Sprintf("persistentvolumeclaim %q is being deleted", name)
 		case claim.Status.Phase != corev1.ClaimBound:
 			return "", "pod has unbound immediate PersistentVolumeClaims"

@@ -77,8 +77,6 @@ func controlledBy(owner kind.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind.Of(owner).GroupVersionKind)}
 }
 
-func terminating(o kind.Object) bool { return o.GetDeletionTimestamp() != nil }
-
 // claim returns the objects of type T that a workload controls. First it releases those that its
 // selector no longer matches, and adopts the orphans that it does, if they also fit.
 func claim[T kind.Object](s session, owner kind.Object, by *metav1.LabelSelector, fits func(T) bool) ([]T, error) {
@@ -90,7 +88,7 @@ func claim[T kind.Object](s session, owner kind.Object, by *metav1.LabelSelector
 	controlled := func() []T {
 		return slices.DeleteFunc(sim.Only[T](s.dependents(owner)), func(o T) bool { return !metav1.IsControlledBy(o, owner) })
 	}
-	if terminating(owner) {
+	if kind.Terminating(owner) {
 		return controlled(), nil
 	}
 	for _, o := range controlled() {
@@ -101,7 +99,7 @@ func claim[T kind.Object](s session, owner kind.Object, by *metav1.LabelSelector
 		}
 	}
 	for _, o := range sim.Only[T](s.orphans.Get(owner.GetNamespace())) {
-		if belongs(o) && !terminating(o) {
+		if belongs(o) && !kind.Terminating(o) {
 			o = kind.ShallowCopy(o)
 			o.SetOwnerReferences(slices.Concat(o.GetOwnerReferences(), controlledBy(owner)))
 			if err := s.update(o); err != nil {

@@ -67,7 +67,7 @@ func syncStatefulSet(s session, set *appsv1.StatefulSet) error {
 		_, ordinal, _ := kind.CutOrdinal(pod.Name)
 		y.pods[ordinal] = pod
 	}
-	if terminating(set) {
+	if kind.Terminating(set) {
 		return y.reportStatus()
 	}
 	for _, pod := range pods {
@@ -94,7 +94,7 @@ func (y *setSync) movePods() error {
 	}
 	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(y.pods))) {
 		if pod := y.pods[ordinal]; ordinal < y.first || ordinal >= y.end {
-			if !terminating(pod) {
+			if !kind.Terminating(pod) {
 				errs = append(errs, y.delete(pod))
 			}
 			if ordered {
@@ -115,7 +115,7 @@ func (y *setSync) ensurePod(ordinal int) error {
 			return err
 		}
 		return y.create(y.newPod(ordinal))
-	case terminating(pod):
+	case kind.Terminating(pod):
 	case kind.PodFinished(pod):
 		return y.delete(pod)
 	case pod.Status.Phase == corev1.PodPending:
@@ -131,7 +131,7 @@ func (y *setSync) roll() error {
 	}
 	for ordinal := y.end - 1; ordinal >= y.partition(); ordinal-- {
 		switch pod := y.pods[ordinal]; {
-		case pod == nil || terminating(pod):
+		case pod == nil || kind.Terminating(pod):
 			return nil
 		case revisionOf(pod) != y.update:
 			return y.delete(pod)
@@ -156,7 +156,7 @@ func (y *setSync) ensureClaims(ordinal int) error {
 		template := &y.set.Spec.VolumeClaimTemplates[i]
 		name := template.Name + "-" + y.podName(ordinal)
 		if existing := sim.Lookup[*corev1.PersistentVolumeClaim](y.Cache, y.set.Namespace, name); existing != nil {
-			if terminating(existing) || y.condemned(existing) {
+			if kind.Terminating(existing) || y.condemned(existing) {
 				return fmt.Errorf("pvc %s is being deleted", name)
 			}
 			continue
@@ -205,7 +205,7 @@ func (y *setSync) newPod(ordinal int) *corev1.Pod {
 func (y *setSync) reportStatus() error {
 	pods := slices.Collect(maps.Values(y.pods))
 	at := func(revision string) int32 {
-		return count(pods, func(pod *corev1.Pod) bool { return !terminating(pod) && revisionOf(pod) == revision })
+		return count(pods, func(pod *corev1.Pod) bool { return !kind.Terminating(pod) && revisionOf(pod) == revision })
 	}
 	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: y.set.Generation,

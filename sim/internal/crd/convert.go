@@ -67,7 +67,7 @@ func (d *Definition) askWebhook(o *kind.Custom, apiVersion string) error {
 	if err != nil {
 		return err
 	}
-	if data, err = d.world.CallWebhook(ConversionPath(d.CustomResourceDefinition), data); err != nil {
+	if data, err = d.world.CallWebhook(conversionPath(d.CustomResourceDefinition), data); err != nil {
 		return err
 	}
 	if err := json.Unmarshal(data, &review); err != nil {
@@ -89,14 +89,21 @@ func (d *Definition) askWebhook(o *kind.Custom, apiVersion string) error {
 	return nil
 }
 
-// ConversionPath returns the path under which a definition's conversion webhook is served.
-func ConversionPath(d *apiextensionsv1.CustomResourceDefinition) string {
+func conversionPath(d *apiextensionsv1.CustomResourceDefinition) string {
 	config := d.Spec.Conversion.Webhook.ClientConfig
-	if config.Service != nil && config.Service.Path != nil {
-		return *config.Service.Path
+	if config.Service != nil {
+		return WebhookPath(config.Service.Path, config.URL)
 	}
-	if config.URL != nil {
-		if parsed, err := url.Parse(*config.URL); err == nil {
+	return WebhookPath(nil, config.URL)
+}
+
+// WebhookPath returns the path under which a webhook is served, given that of its Service or its URL.
+func WebhookPath(servicePath, address *string) string {
+	if servicePath != nil {
+		return *servicePath
+	}
+	if address != nil {
+		if parsed, err := url.Parse(*address); err == nil {
 			return parsed.Path
 		}
 	}

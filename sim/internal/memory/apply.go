@@ -67,6 +67,19 @@ func (r *request) widenScale(configuration *unstructured.Unstructured, path []st
 	return nil
 }
 
+// asSent keeps what the client made of an object from what the server will add. It needs no copy if that is only
+// metadata that nobody can own, such as the UID.
+func (r *request) asSent(o kind.Object) kind.Object {
+	admitted := r.rules.admits
+	if r.Subresource == "status" {
+		admitted = r.rules.admitsStatus
+	}
+	if admitted || r.version != nil {
+		return kind.ShallowCopy(o)
+	}
+	return o
+}
+
 // attribute records who owns what in o, which the server made of what the client sent.
 func (s *Server) attribute(r *request, sent, o kind.Object) {
 	var shown ownership.Entries

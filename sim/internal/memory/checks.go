@@ -50,7 +50,7 @@ func (p *problems) notNegative(path *field.Path, n int32) {
 // notNegatives checks the fields below a path, of which some may be unset.
 func (p *problems) notNegatives(path *field.Path, numbers map[string]*int32) {
 	for name, n := range numbers {
-		if n != nil {
+		if n != nil && *n < 0 {
 			p.notNegative(path.Child(name), *n)
 		}
 	}
@@ -65,7 +65,7 @@ func (p *problems) unique(path *field.Path, value string, seen map[string]bool) 
 
 func oneOf[T ~string](p *problems, path *field.Path, value T, allowed ...T) {
 	if !slices.Contains(allowed, value) {
-		p.add(field.NotSupported(path, value, allowed))
+		p.add(field.NotSupported(path, value, slices.Clone(allowed))) // The copy keeps the list off the heap.
 	}
 }
 

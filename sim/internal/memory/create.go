@@ -39,7 +39,7 @@ func (s *Server) create(r *request) (kind.Object, error) {
 		return nil, err
 	}
 	o, rules := r.asNew(r.Object), r.rules
-	sent := kind.ShallowCopy(o)
+	sent := r.asSent(o)
 	if mutated, err := s.mutate(r, o, nil); err != nil {
 		return nil, err
 	} else if mutated != nil {

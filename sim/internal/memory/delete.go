@@ -61,6 +61,9 @@ func (s *Server) delete(r *request) (kind.Object, error) {
 }
 
 func checkDeleteOptions(r *request) error {
+	if r.Verb != sim.VerbDelete && r.Subresource != "eviction" {
+		return nil
+	}
 	if errs := metavalidation.ValidateDeleteOptions(&r.Delete); len(errs) > 0 {
 		return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
 	}

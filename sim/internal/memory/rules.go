@@ -28,6 +28,8 @@ type rules struct {
 	// needsVersion says that an update must name the resource version that it replaces.
 	needsVersion bool
 	hasStatus    bool
+	// admits and admitsStatus say that admit and admitStatus do something.
+	admits, admitsStatus bool
 }
 
 // typedRules spares each kind's file the type assertions. Unset fields mean the generic rule.
@@ -54,6 +56,8 @@ func (t typedRules[T]) erase() *rules {
 		outdates:        t.outdates,
 		createsOnUpdate: t.createsOnUpdate,
 		needsVersion:    t.needsVersion,
+		admits:          t.admit != nil,
+		admitsStatus:    t.admitStatus != nil,
 		admitStatus: func(s *Server, o, old kind.Object) field.ErrorList {
 			if t.admitStatus == nil {
 				return nil

@@ -115,7 +115,7 @@ func (s *Server) find(r *request) (err error) {
 
 // createInstead serves a request for an object that is not there.
 func (s *Server) createInstead(r *request) (kind.Object, error) {
-	if r.Subresource != "" || !(r.applies() || (r.Verb == sim.VerbUpdate && r.rules.createsOnUpdate)) {
+	if creates := r.applies() || (r.Verb == sim.VerbUpdate && r.rules.createsOnUpdate); r.Subresource != "" || !creates {
 		return nil, apierrors.NewNotFound(r.Kind.GroupResource(), r.Name)
 	}
 	if r.applies() {

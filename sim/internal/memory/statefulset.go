@@ -43,7 +43,7 @@ func defaultStatefulSet(set *appsv1.StatefulSet) {
 
 func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	var p problems
-	spec := set.Spec
+	spec := &set.Spec
 	p.counts(spec.Replicas, nil, spec.MinReadySeconds)
 	oneOf(&p, specPath.Child("podManagementPolicy"), spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
 	strategy, path := spec.UpdateStrategy, specPath.Child("updateStrategy")
@@ -64,19 +64,18 @@ func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	if old == nil {
 		return p.list()
 	}
-	fixed, oldFixed := immutablePart(&spec), immutablePart(&old.Spec)
-	if !kind.Same(&fixed, &oldFixed) {
+	if !sameImmutablePart(spec, &old.Spec) {
 		p.add(field.Forbidden(specPath, "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "+
 			"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"))
 	}
 	return p.list()
 }
 
-func immutablePart(spec *appsv1.StatefulSetSpec) appsv1.StatefulSetSpec {
-	return appsv1.StatefulSetSpec{
-		Selector:             spec.Selector,
-		ServiceName:          spec.ServiceName,
-		PodManagementPolicy:  spec.PodManagementPolicy,
-		VolumeClaimTemplates: spec.VolumeClaimTemplates,
+func sameImmutablePart(a, b *appsv1.StatefulSetSpec) bool {
+	same := a.ServiceName == b.ServiceName && a.PodManagementPolicy == b.PodManagementPolicy && len(a.VolumeClaimTemplates) == len(b.VolumeClaimTemplates) &&
+		a.Selector != nil && kind.Same(a.Selector, b.Selector)
+	for i := 0; same && i < len(a.VolumeClaimTemplates); i++ {
+		same = kind.Same(&a.VolumeClaimTemplates[i], &b.VolumeClaimTemplates[i])
 	}
+	return same
 }

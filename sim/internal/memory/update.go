@@ -26,7 +26,7 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	sent, old, rules := kind.ShallowCopy(o), r.old, r.rules
+	sent, old, rules := r.asSent(o), r.old, r.rules
 	if r.version != nil && r.Subresource == "status" {
 		sent = r.Object // Its writer comes to own the metadata that it sent, though that is dropped.
 	}
@@ -46,13 +46,13 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 		if err := rules.admit(s, o, old); err != nil {
 			return nil, err
 		}
-		if rules.generations && rules.outdates(o, old) {
-			o.SetGeneration(old.GetGeneration() + 1)
-		}
 		errs = rules.validate(o, old)
 	}
 	if errs = append(errs, validateMetadataUpdate(o, old)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, r.Name, errs)
+	}
+	if view.writesSpec && rules.generations && rules.outdates(o, old) {
+		o.SetGeneration(old.GetGeneration() + 1)
 	}
 	if err := s.askValidators(r, view.read(o), view.read(old)); err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func (s *Server) replace(r *request, o kind.Object) (kind.Object, error) {
 		// As in Kubernetes, watchers see the last stored state go, not the write that released it.
 		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(r.stored)})
 		return o, nil
-	case kind.Same(next.(kind.Message), r.stored.(kind.Message)):
+	case next.GetGeneration() == r.stored.GetGeneration() && kind.Same(next.(kind.Message), r.stored.(kind.Message)):
 		return r.old, nil
 	default:
 		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: r.stored, New: next})

@@ -76,7 +76,7 @@ func (w Writer) Apply(live kind.Object, before Entries, configuration *unstructu
 		})
 	}
 	result, err := manager.Apply(w.given(live, before), configuration, w.Manager, force)
-	if _, isStatus := err.(apierrors.APIStatus); err != nil && !isStatus { //nolint:errorlint // A wrapped one would not be sent as it is.
+	if _, isStatus := err.(apierrors.APIStatus); err != nil && !isStatus { // A wrapped one would not be sent as it is.
 		return nil, failure(err.Error())
 	} else if err != nil {
 		return nil, err

@@ -5,12 +5,18 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/squall/squall/suites/internal/cli"
 )
 
+// ballast makes the collector wait for more garbage: a run's own heap is so small that it would never rest.
+// Its pages are not touched, and so take no memory.
+var ballast = make([]byte, 48<<20)
+
 func main() {
+	defer runtime.KeepAlive(ballast)
 	ctx, stop := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

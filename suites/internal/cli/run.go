@@ -16,7 +16,10 @@ import (
 	"github.com/squall/squall/suites/internal/blame"
 )
 
-type run struct{ shared }
+type run struct {
+	shared
+	verdictOnly bool
+}
 
 func runCommand() *cobra.Command {
 	r := &run{}
@@ -42,6 +45,7 @@ func (r *run) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+	r.verdictOnly = r.out == ""
 	return r.onBackend(func() error { return r.playAll(ctx, scenarios, override) })
 }
 
@@ -88,7 +92,7 @@ func (r *run) playOnly(ctx context.Context, s *juju.Scenario, on []defects.Defec
 	if r.newWorld != nil {
 		s.Trace = ""
 	}
-	played, err := s.Play(ctx, juju.Options{Release: blame.Release(on), Seed: seed, Budget: r.budget, Backend: r.newWorld}, summary)
+	played, err := s.Play(ctx, juju.Options{Release: blame.Release(on), Seed: seed, Budget: r.budget, Backend: r.newWorld, VerdictOnly: r.verdictOnly}, summary)
 	return played, on, err
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -110,5 +111,17 @@ func TestOutReplacesOnlyWhatSquallWrote(t *testing.T) {
 	squall(t, "run", "b.yaml", "--out", "out").exits(t, exitHeld)
 	if _, err := os.Stat("out/charms/webapp"); err == nil || read(t, "out/charms/notes.txt") != "keep" {
 		t.Error("want the first run's charm gone, and the user's file kept")
+	}
+}
+
+func TestALongFailureKeepsItsStoryThoughAPassDropsItsTrace(t *testing.T) {
+	var deploys []string
+	for i := range 100 {
+		deploys = append(deploys, fmt.Sprintf("juju deploy webapp w%d -n 3", i))
+	}
+	inFolder(t, "s.yaml", steps(append(deploys, "juju deploy gateway", "settle", "fault reboot")...))
+	found := squall(t, "run", "s.yaml", "--defects", "service-reset", "--format", "json").exits(t, exitViolated).summary(t).Violations[0]
+	if mustContain(t, found.Story, "LoadBalancer"); found.Event <= 10_000 {
+		t.Errorf("the run is too short to tell: %d events", found.Event)
 	}
 }

@@ -2,6 +2,7 @@ package seeded
 
 import (
 	"errors"
+	"go/build"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"go/build"
 )
 
 // editedPart returns a GOROOT in dir that holds only the files that are edited.

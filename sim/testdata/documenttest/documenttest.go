@@ -1,4 +1,5 @@
-// Package documenttest holds what the tests of file readers share.
+// Package documenttest holds what the tests of file readers share. It lies under testdata because tests in
+// several top folders need it, and it is no part of the API.
 package documenttest
 
 import (

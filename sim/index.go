@@ -1,0 +1,63 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/squall/squall/sim/kind"
+)
+
+// Index finds a cache's objects by terms derived from them.
+type Index struct {
+	terms func(kind.Object) []string
+	slots map[string][]*slot
+}
+
+// Index starts indexing the objects of a kind, or of every kind if k is nil.
+func (c *Cache) Index(k *kind.Kind, terms func(kind.Object) []string) *Index {
+	index := &Index{terms: terms, slots: map[string][]*slot{}}
+	c.indexes[k] = append(c.indexes[k], index)
+	for _, o := range c.List(k) {
+		key := KeyOf(o)
+		index.update(c.objects[key.Kind][key], nil)
+	}
+	return index
+}
+
+// Get returns the objects that have a term, in the order of their keys.
+func (x *Index) Get(term string) []kind.Object {
+	slots := x.slots[term]
+	objects := make([]kind.Object, len(slots))
+	for i, held := range slots {
+		objects[i] = held.object
+	}
+	return objects
+}
+
+// Count returns how many objects have a term.
+func (x *Index) Count(term string) int { return len(x.slots[term]) }
+
+func (x *Index) update(held *slot, old kind.Object) {
+	var before, after []string
+	if old != nil {
+		before = x.terms(old)
+	}
+	if held.object != nil {
+		after = x.terms(held.object)
+	}
+	if slices.Equal(before, after) {
+		return
+	}
+	byKey := func(a, b *slot) int { return a.key.Compare(b.key) }
+	for _, term := range before {
+		if i, found := slices.BinarySearchFunc(x.slots[term], held, byKey); found {
+			if x.slots[term] = slices.Delete(x.slots[term], i, i+1); len(x.slots[term]) == 0 {
+				delete(x.slots, term)
+			}
+		}
+	}
+	for _, term := range after {
+		if i, found := slices.BinarySearchFunc(x.slots[term], held, byKey); !found {
+			x.slots[term] = slices.Insert(x.slots[term], i, held)
+		}
+	}
+}
