@@ -48,7 +48,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 dist:
 	@set -e; for platform in $(PLATFORMS); do \
 		name=squall-$$(echo $$platform | tr / -); mkdir -p dist/$$name; cp -R README.md docs dist/$$name; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags=-s -o dist/$$name/ ./suites/cmd/squall; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -buildvcs=auto -trimpath -ldflags=-s -o dist/$$name/ ./suites/cmd/squall; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; echo dist/$$name.tar.gz; \
 	done
 

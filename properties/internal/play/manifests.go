@@ -62,6 +62,7 @@ func (m *Manifest) AddNamespaces(existing ...string) (added []string) {
 		if name := o.GetNamespace(); !slices.Contains(existing, name) {
 			existing, added = append(existing, name), append(added, name)
 			namespaces = append(namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+			m.Lines[namespaces[len(namespaces)-1]] = m.Lines[o]
 		}
 	}
 	m.Objects = append(namespaces, m.Objects...)

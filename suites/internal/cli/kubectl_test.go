@@ -74,6 +74,8 @@ func TestCheckRefusesAManifestThatTheServerWould(t *testing.T) {
 	inFolder(t, "name.yaml", strings.Replace(storeManifest, "{name: store,", "{name: Störe,", 1), "kind.yaml", strings.Replace(storeManifest, "kind: Deployment", "kind: deployment", 1))
 	mustContain(t, squall(t, "check", "name.yaml", "kind.yaml").exits(t, exitUsage).stderr,
 		`name.yaml:11: Deployment.apps "Störe" is invalid`, `kind.yaml:12: unknown kind "deployment"; did you mean "Deployment"?`)
+	inFolder(t, "m.yaml", "# One.\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: Team}}\n")
+	mustContain(t, squall(t, "check", "m.yaml").exits(t, exitUsage).stderr, `m.yaml:2: Namespace "Team" is invalid`)
 }
 
 func TestBadKubectlSteps(t *testing.T) {
