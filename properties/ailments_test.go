@@ -2,6 +2,7 @@ package properties_test
 
 import (
 	"context"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -134,4 +135,26 @@ func TestACrashOfTheProcessShowsItsSteps(t *testing.T) {
 	}
 	crash()
 	crash("SQUALL_REPLAY=" + filepath.Join(out, t.Name(), "crash"))
+}
+
+func TestAStrayTimerChangesNoLaterChoice(t *testing.T) {
+	if !host.Seeded() {
+		t.Skip("choices are seeded only under squall test")
+	}
+	drawsWith := func(stray bool) (draws []int) {
+		script := start(t, copier(t, func(context.Context, client.Client, *corev1.ConfigMap) (ctrl.Result, error) {
+			if stray && len(draws) == 0 {
+				time.AfterFunc(1234*time.Millisecond, func() {})
+			}
+			draws = append(draws, rand.Int())
+			return ctrl.Result{RequeueAfter: time.Minute}, nil
+		}))
+		must(t, script.Do("create configmap/a", "wait 5m"))
+		must(t, script.Stop())
+		return draws
+	}
+	with, without := drawsWith(true), drawsWith(false)
+	if !slices.Equal(with, without) || len(slices.Compact(slices.Sorted(slices.Values(with)))) < 5 {
+		t.Errorf("with the timer: %v\nwithout: %v", with, without)
+	}
 }

@@ -35,7 +35,7 @@ var edits = []edit{
 
 	// select, and timers that are due together.
 	{"runtime/select.go", `cheaprandn\(`, "squallSelectN(", 1},
-	{"runtime/time.go", `t\.rand = cheaprand\(\)`, "t.rand = squallRandN(1<<32 - 1)", 1},
+	{"runtime/time.go", `t\.rand = cheaprand\(\)`, "t.rand = squallTimerRank()", 1},
 
 	// Maps.
 	{"runtime/alg.go", `bootstrapRand\(\)`, "squallMix(uint64(i))", 2},
