@@ -38,10 +38,13 @@ conformance:
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
-# Each figure of docs/performance.md beside its peer. It takes about a quarter of an hour; BENCH chooses a part.
-BENCH ?= .
+# Each figure of docs/performance.md beside its peer. It takes about 20 minutes; BENCH chooses a part.
+BENCH ?= API StatefulSet Search Operator Jobs Scale LargeModel Campaign
 bench: build
-	$(WITH_ASSETS) go test -p 1 -timeout 1h -run '^$$' -bench '$(BENCH)' ./suites/bench ./suites/examples/database/internal/controller
+	@set -e; KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)"; export KUBEBUILDER_ASSETS; for name in $(BENCH); do \
+		package=./suites/bench; [ $$name != Operator ] || package=./suites/examples/database/internal/controller; \
+		go test -timeout 1h -run '^$$' -bench "^Benchmark$$name$$" $$package; \
+	done
 
 # An archive of the command for each platform, in dist.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

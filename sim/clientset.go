@@ -65,7 +65,7 @@ func (a *Actor) react(action clienttesting.Action) (runtime.Object, error) {
 		return nil, err
 	case r.Verb == VerbList:
 		return listOf(r.Kind, response)
-	case response.Object == nil:
+	case response.Object == nil || r.Verb == VerbDelete: // The clientset drops a deletion's answer.
 		return nil, nil
 	}
 	return response.Object.DeepCopyObject(), nil

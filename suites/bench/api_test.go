@@ -58,7 +58,7 @@ func fourCalls(clientset kubernetes.Interface) error {
 }
 
 func BenchmarkAPI(b *testing.B) {
-	ours := benchtest.Seconds(b, "squall", func(b *testing.B) {
+	squall := func(b *testing.B) {
 		w := sim.New(sim.Options{Budget: math.MaxInt})
 		defer w.Close()
 		must(b, cluster.AttachMemory(w))
@@ -71,7 +71,7 @@ func BenchmarkAPI(b *testing.B) {
 		})
 		w.RunUntil(math.MaxInt64, func() bool { return !caller.Alive() })
 		must(b, errors.Join(err, w.Err()))
-	})
+	}
 	peer := func(name string, clientset *fake.Clientset) float64 {
 		return benchtest.Seconds(b, name, func(b *testing.B) {
 			for b.Loop() {
@@ -80,7 +80,10 @@ func BenchmarkAPI(b *testing.B) {
 			}
 		})
 	}
-	simple, managed := peer("NewSimpleClientset", fake.NewSimpleClientset()), peer("NewClientset", fake.NewClientset())
+	againstSimple := benchtest.Median(7, func() float64 {
+		return benchtest.Seconds(b, "squall", squall) / peer("NewSimpleClientset", fake.NewSimpleClientset())
+	})
+	ours, managed := benchtest.Seconds(b, "squall", squall), peer("NewClientset", fake.NewClientset())
 	ofRuntime := benchtest.Seconds(b, "controller-runtime", func(b *testing.B) {
 		c, ctx := runtimefake.NewClientBuilder().Build(), b.Context()
 		for b.Loop() {
@@ -90,7 +93,7 @@ func BenchmarkAPI(b *testing.B) {
 			must(b, errors.Join(c.Update(ctx, set), c.Delete(ctx, set)))
 		}
 	})
-	benchtest.AtMost("four API calls: time against NewSimpleClientset", ours/simple, 2, 1)
+	benchtest.AtMost("four API calls: time against NewSimpleClientset", againstSimple, 2, 1)
 	benchtest.AtLeast("four API calls: speed against NewClientset", managed/ours, 30, 30)
 	benchtest.AtLeast("four API calls: speed against controller-runtime's fake", ofRuntime/ours, 30, 30)
 }

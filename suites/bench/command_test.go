@@ -32,7 +32,8 @@ var (
 
 func TestMain(m *testing.M) { realtest.Main(m) }
 
-// cost is that of one process: the median of its turns.
+// cost is that of one process: the median of its turns. Linux gives it at least the size of its parent, so
+// make bench starts a new parent for each benchmark.
 type cost struct {
 	seconds, mebibytes float64
 	summary            report.Summary
@@ -90,8 +91,11 @@ func BenchmarkSearch(b *testing.B) {
 }
 
 func BenchmarkJobs(b *testing.B) {
-	one, two := measure(b, "1", 3, "check", "--runs", "600", "--jobs", "1"), measure(b, "2", 3, "check", "--runs", "600", "--jobs", "2")
-	benchtest.AtLeast("check: speed of two jobs against one", one.seconds/two.seconds, 1.6, 1.9)
+	withJobs := func(jobs string, turns int) cost {
+		return measure(b, jobs, turns, "check", "--runs", "300", "--jobs", jobs)
+	}
+	benchtest.AtLeast("check: speed of two jobs against one", benchtest.Median(5, func() float64 { return withJobs("1", 1).seconds / withJobs("2", 1).seconds }), 1.6, 1.9)
+	two := withJobs("2", 3)
 	benchtest.Note("check: runs a second for each of two cores", float64(two.summary.Runs)/two.seconds/2)
 	benchtest.Note("check: simulated hours in a real second, on two cores", float64(two.summary.SimulatedSeconds)/3600/two.seconds)
 	benchtest.Note("bugs: seconds", measure(b, "bugs", 1, "bugs").seconds)

@@ -9,8 +9,10 @@ import (
 )
 
 var (
-	specPath   = field.NewPath("spec")
-	statusPath = field.NewPath("status")
+	specPath         = field.NewPath("spec")
+	statusPath       = field.NewPath("status")
+	templatePath     = specPath.Child("template")
+	templateSpecPath = templatePath.Child("spec")
 )
 
 // problems collects what is wrong with an object.

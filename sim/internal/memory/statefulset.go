@@ -41,23 +41,30 @@ func defaultStatefulSet(set *appsv1.StatefulSet) {
 	}
 }
 
+var (
+	policyPath       = specPath.Child("podManagementPolicy")
+	strategyPath     = specPath.Child("updateStrategy")
+	strategyTypePath = strategyPath.Child("type")
+	partitionPath    = strategyPath.Child("rollingUpdate", "partition")
+)
+
 func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	var p problems
 	spec := &set.Spec
 	p.counts(spec.Replicas, nil, spec.MinReadySeconds)
-	oneOf(&p, specPath.Child("podManagementPolicy"), spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
-	strategy, path := spec.UpdateStrategy, specPath.Child("updateStrategy")
-	oneOf(&p, path.Child("type"), strategy.Type, appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType)
+	oneOf(&p, policyPath, spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
+	strategy := spec.UpdateStrategy
+	oneOf(&p, strategyTypePath, strategy.Type, appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType)
 	switch {
 	case strategy.RollingUpdate == nil:
 	case strategy.Type != appsv1.RollingUpdateStatefulSetStrategyType:
-		p.add(field.Invalid(path.Child("rollingUpdate"), strategy.RollingUpdate, "only allowed for updateStrategy 'RollingUpdate'"))
+		p.add(field.Invalid(strategyPath.Child("rollingUpdate"), strategy.RollingUpdate, "only allowed for updateStrategy 'RollingUpdate'"))
 	default:
-		p.notNegative(path.Child("rollingUpdate", "partition"), *strategy.RollingUpdate.Partition)
+		p.notNegative(partitionPath, *strategy.RollingUpdate.Partition)
 	}
 	if old == nil || !kind.Same(&spec.Template, &old.Spec.Template) {
 		p.selectedTemplate(spec.Selector, &spec.Template)
-		p.podSpec(specPath.Child("template", "spec"), &spec.Template.Spec)
+		p.podSpec(templateSpecPath, &spec.Template.Spec)
 		// Servers that Juju's reports came from stored a template that mounts a volume it lacks, and refused only its pods.
 		p = slices.DeleteFunc(p, func(err *field.Error) bool { return err.Type == field.ErrorTypeNotFound })
 	}

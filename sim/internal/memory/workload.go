@@ -146,15 +146,15 @@ func (p *problems) workload(selector, oldSelector *metav1.LabelSelector, templat
 		return
 	}
 	p.selectedTemplate(selector, template)
-	p.podSpec(specPath.Child("template", "spec"), &template.Spec)
+	p.podSpec(templateSpecPath, &template.Spec)
 }
 
 // selectedTemplate checks all of a template but its pod spec.
 func (p *problems) selectedTemplate(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
-	path := specPath.Child("template")
+	path := templatePath
 	p.add(metavalidation.ValidateLabels(template.Labels, path.Child("labels"))...)
 	p.add(validation.ValidateAnnotations(template.Annotations, path.Child("annotations"))...)
-	oneOf(p, path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
+	oneOf(p, templateSpecPath.Child("restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
 	if template.Spec.ActiveDeadlineSeconds != nil {
 		p.add(field.Forbidden(path.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds is not supported in a workload's template"))
 	}

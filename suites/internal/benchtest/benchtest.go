@@ -3,6 +3,7 @@ package benchtest
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 )
 
@@ -33,3 +34,12 @@ func row(what string, figure float64, bound string, must, aim float64, meetsMust
 
 // Note prints a figure that has no target.
 func Note(what string, figure float64) { fmt.Printf("RESULT %-64s %9.2f\n", what, figure) }
+
+// Median measures several times. Each turn should take both sides of a ratio, since a machine's speed drifts.
+func Median(turns int, measure func() float64) float64 {
+	figures := make([]float64, turns)
+	for i := range figures {
+		figures[i] = measure()
+	}
+	return slices.Sorted(slices.Values(figures))[turns/2]
+}
