@@ -62,6 +62,8 @@ linters:
             - {pkg: github.com/squall/squall/properties/juju, desc: testing a controller must not link the Juju model}
         fixtures:
           files: ["${base-path}/fixtures/**"]
+          list-mode: lax
+          allow: [github.com/squall/squall/fixtures] # Its example imports it.
           deny:
             - {pkg: github.com/squall/squall, desc: fixtures imports no other folder}
 

@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"fmt"
-	"log"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/sim"
@@ -14,11 +13,11 @@ func ExampleParse() {
 	defer w.Close()
 	c, err := cluster.Start(w)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	injection, err := faults.Parse("node-loss")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	w.Observe(func(e sim.Event) {
 		if strike, ok := e.Fact.(sim.Strike); ok && !strike.Again {

@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"fmt"
-	"log"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,14 +16,14 @@ func ExampleStart() {
 	defer w.Close()
 	_, err := cluster.Start(w)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	_, err = w.Do(sim.Identity{Name: "me", Role: sim.User}, sim.Write(sim.VerbCreate, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "web"},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "web", Image: "web:1"}}},
 	}))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	w.Settle(time.Minute, time.Hour)
 	fmt.Println(sim.Lookup[*corev1.Pod](w.Objects(), "default", "web").Status.Phase)

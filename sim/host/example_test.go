@@ -2,7 +2,6 @@ package host_test
 
 import (
 	"fmt"
-	"log"
 	"net/http/httptest"
 
 	"github.com/squall/squall/sim"
@@ -15,7 +14,7 @@ func ExampleHandler() {
 	defer w.Close()
 	_, err := cluster.Start(w)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	api := host.Handler(w, sim.Identity{Name: "me", Role: sim.User})
 	for _, name := range []string{"default", "other"} {

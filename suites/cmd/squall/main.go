@@ -16,7 +16,6 @@ import (
 var ballast = make([]byte, 48<<20)
 
 func main() {
-	defer runtime.KeepAlive(ballast)
 	ctx, stop := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -28,5 +27,7 @@ func main() {
 		}
 		stop(nil)
 	}()
-	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	code := cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
