@@ -43,7 +43,7 @@ BENCH ?= API StatefulSet Search Operator Jobs Scale LargeModel Campaign
 bench: build
 	@set -e; KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)"; export KUBEBUILDER_ASSETS; for name in $(BENCH); do \
 		package=./suites/bench; [ $$name != Operator ] || package=./suites/examples/database/internal/controller; \
-		go test -timeout 1h -run '^$$' -bench "^Benchmark$$name$$" $$package; \
+		go test -timeout 1h -benchtime 3s -run '^$$' -bench "^Benchmark$$name$$" $$package; \
 	done
 
 # An archive of the command for each platform, in dist.

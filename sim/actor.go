@@ -182,7 +182,16 @@ func (a *Actor) body(yield func(struct{}) bool) {
 		}
 	}()
 	a.yield = yield
+	growStack(0)
 	a.Kill(a.run(a))
+}
+
+// growStack makes room for an API call while the stack is empty, and so cheap to move.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
 }
 
 func (a *Actor) pause() {

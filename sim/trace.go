@@ -56,7 +56,7 @@ func (a *Actor) Publish(fact Fact) {
 }
 
 // Digest returns a hash of the whole trace so far.
-func (w *World) Digest() uint64 { return binary.BigEndian.Uint64(w.digest.Sum(nil)) }
+func (w *World) Digest() uint64 { return w.digest.Sum64() }
 
 func (w *World) hash(e Event) {
 	if line, ok := e.Fact.(Log); ok && line.Loose {

@@ -2,13 +2,13 @@ package sim
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // DefaultBudget is the number of scheduler events that a world may spend unless told otherwise.
@@ -52,7 +52,7 @@ type World struct {
 
 	events    int
 	observers []func(Event)
-	digest    hash.Hash
+	digest    *xxhash.Digest
 	scratch   []byte
 
 	lastChange time.Duration
@@ -82,7 +82,7 @@ func New(o Options) *World {
 		epoch:   o.Clock.Now(),
 		budget:  cmp.Or(o.Budget, DefaultBudget),
 		spentBy: map[string]*int{},
-		digest:  sha256.New(),
+		digest:  xxhash.New(),
 		objects: NewCache(),
 	}
 	w.root = &Actor{world: w}

@@ -77,10 +77,18 @@ func controlledBy(owner kind.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, kind.Of(owner).GroupVersionKind)}
 }
 
+// storedSelector does not check the labels again, as the server has.
+func storedSelector(s *metav1.LabelSelector) (labels.Selector, error) {
+	if s != nil && len(s.MatchExpressions) == 0 {
+		return labels.ValidatedSetSelector(s.MatchLabels), nil
+	}
+	return metav1.LabelSelectorAsSelector(s)
+}
+
 // claim returns the objects of type T that a workload controls. First it releases those that its
 // selector no longer matches, and adopts the orphans that it does, if they also fit.
 func claim[T kind.Object](s session, owner kind.Object, by *metav1.LabelSelector, fits func(T) bool) ([]T, error) {
-	selector, err := metav1.LabelSelectorAsSelector(by)
+	selector, err := storedSelector(by)
 	if err != nil {
 		return nil, err
 	}

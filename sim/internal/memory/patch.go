@@ -39,6 +39,28 @@ func checkPatchOptions(r *request) error {
 
 // patch gives the request a body: the current object with the patch applied.
 func (r *request) patch(current kind.Object) error {
+	if !r.patchesOnlyMetadata(current) {
+		return r.patchWhole(current)
+	}
+	// The rest of the object is spared the trip through JSON.
+	shell := r.Kind.New()
+	copyPart(shell, current, metadataPart)
+	if err := r.patchWhole(shell); err != nil {
+		return err
+	}
+	patched := kind.ShallowCopy(current)
+	copyPart(patched, r.Object, metadataPart)
+	r.Object = patched
+	return nil
+}
+
+func (r *request) patchesOnlyMetadata(current kind.Object) bool {
+	var parts map[string]json.RawMessage
+	return r.PatchType != types.JSONPatchType && r.version == nil && kind.Of(current) == r.Kind &&
+		json.Unmarshal(r.Patch, &parts) == nil && len(parts) == 1 && parts["metadata"] != nil
+}
+
+func (r *request) patchWhole(current kind.Object) error {
 	before, err := json.Marshal(current)
 	if err != nil {
 		return apierrors.NewInternalError(err)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim/internal/simtest"
+	"github.com/squall/squall/sim/kind"
 )
 
 func TestPatchTypes(t *testing.T) {
@@ -42,4 +43,21 @@ func TestRefusedPatches(t *testing.T) {
 	simtest.Refused(t, "rename", w.Try(patch(m, types.MergePatchType, `{"metadata":{"name":"b"}}`)), apierrors.IsBadRequest)
 	simtest.Refused(t, "new UID", w.Try(patch(m, types.MergePatchType, `{"metadata":{"uid":"b"}}`)), apierrors.IsInvalid)
 	simtest.Refused(t, "missing object", w.Try(patch(simtest.ConfigMap("b"), types.MergePatchType, `{}`)), apierrors.IsNotFound)
+}
+
+func TestAPatchOfMetadataAloneKeepsTheRestAndIsChecked(t *testing.T) {
+	for _, how := range []types.PatchType{types.MergePatchType, types.StrategicMergePatchType} {
+		w := start(t)
+		before := simtest.Create(w, simtest.Deployment("a", 2))
+		w.Must(patch(before, how, `{"metadata":{"labels":{"a":"b"},"annotations":{"c":"d"}}}`))
+		after := simtest.Current(w, before)
+		simtest.Equal(t, "the label and the annotation", after.Labels["a"]+after.Annotations["c"], "bd")
+		simtest.Equal(t, "the same spec", kind.Same(&after.Spec, &before.Spec), true)
+		simtest.Equal(t, "the label of the earlier state", before.Labels["a"], "")
+
+		w.Must(patch(before, how, `{"metadata":{"labels":{"a":"b"}}}`))
+		simtest.Equal(t, "the version after no change", simtest.Current(w, before).ResourceVersion, after.ResourceVersion)
+		simtest.Refused(t, "a bad label", w.Try(patch(before, how, `{"metadata":{"labels":{"a":"-"}}}`)), apierrors.IsInvalid)
+		simtest.Refused(t, "a bad annotation", w.Try(patch(before, how, `{"metadata":{"annotations":{"-":""}}}`)), apierrors.IsInvalid)
+	}
 }

@@ -9,8 +9,10 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -96,12 +98,19 @@ func (s *Server) replace(r *request, o kind.Object) (kind.Object, error) {
 		// As in Kubernetes, watchers see the last stored state go, not the write that released it.
 		s.commit(sim.Change{Op: sim.Deleted, Kind: r.Kind, Old: kind.ShallowCopy(r.stored)})
 		return o, nil
-	case next.GetGeneration() == r.stored.GetGeneration() && kind.Same(next.(kind.Message), r.stored.(kind.Message)):
+	case r.changesNothing(next):
 		return r.old, nil
 	default:
 		s.commit(sim.Change{Op: sim.Modified, Kind: r.Kind, Old: r.stored, New: next})
 	}
 	return r.fromStorage(next)
+}
+
+func (r *request) changesNothing(next kind.Object) bool {
+	if r.Subresource == "status" && r.version == nil && !kind.Same(part(next, statusPart), part(r.stored, statusPart)) {
+		return false // The commonest write needs no look at the spec.
+	}
+	return next.GetGeneration() == r.stored.GetGeneration() && kind.Same(next.(kind.Message), r.stored.(kind.Message))
 }
 
 // checkBody makes the checks that come before the stored object is looked at.
@@ -159,14 +168,27 @@ func validateMetadataUpdate(o, old kind.Object) field.ErrorList {
 	if kind.Same(part(o, metadataPart), part(old, metadataPart)) {
 		return nil
 	}
-	errs := validation.ValidateObjectMetaAccessorUpdate(o, old, metadataPath)
+	// What is stored has passed these checks, which are slow.
+	changed := *part(o, metadataPart).(*metav1.ObjectMeta)
+	if maps.Equal(changed.Labels, old.GetLabels()) {
+		changed.Labels = nil
+	}
+	if maps.Equal(changed.Annotations, old.GetAnnotations()) {
+		changed.Annotations = nil
+	}
+	errs := validation.ValidateObjectMetaAccessorUpdate(&changed, old, metadataPath)
 	if !slices.Equal(o.GetFinalizers(), old.GetFinalizers()) {
 		errs = append(errs, validation.ValidateFinalizers(o.GetFinalizers(), metadataPath.Child("finalizers"))...)
 	}
 	return errs
 }
 
-func specChanged(o, old kind.Object) bool { return !kind.Same(part(o, specPart), part(old, specPart)) }
+func specChanged(o, old kind.Object) bool {
+	if replicas := kind.Replicas(o); replicas != nil && !ptr.Equal(*replicas, *kind.Replicas(old)) {
+		return true // Scaling is common, and needs no encoding to tell.
+	}
+	return !kind.Same(part(o, specPart), part(old, specPart))
+}
 
 func specOrAnnotationsChanged(o, old kind.Object) bool {
 	return specChanged(o, old) || !maps.Equal(o.GetAnnotations(), old.GetAnnotations())
