@@ -2,9 +2,11 @@ package juju
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/properties/internal/explore"
@@ -86,19 +88,34 @@ func parseSample(name string) (sample, bool) {
 	return s, ok && slices.Contains(sampleModes, s.mode) && len(s.features) == len(words)-1
 }
 
-// sampleCharms saves reading the same files again. There are only so many samples.
-var sampleCharms sync.Map
+// sampleCharms gives a sample one charm for as long as any step holds it. Keeping them all would fill a night's memory.
+var sampleCharms = struct {
+	sync.Mutex
+	byName map[string]weak.Pointer[charm.Charm]
+}{byName: map[string]weak.Pointer[charm.Charm]{}}
 
 func (s sample) charm() *charm.Charm {
-	if known, ok := sampleCharms.Load(s.name()); ok {
-		return known.(*charm.Charm)
+	name := s.name()
+	sampleCharms.Lock()
+	defer sampleCharms.Unlock()
+	if known := sampleCharms.byName[name].Value(); known != nil {
+		return known
 	}
-	c, err := charm.Parse(s.name(), s.files())
+	c, err := charm.Parse(name, s.files())
 	if err != nil {
 		panic(fmt.Sprintf("a generated charm is not valid: %v", err))
 	}
-	known, _ := sampleCharms.LoadOrStore(s.name(), c)
-	return known.(*charm.Charm)
+	sampleCharms.byName[name] = weak.Make(c)
+	runtime.AddCleanup(c, forgetSample, name)
+	return c
+}
+
+func forgetSample(name string) {
+	sampleCharms.Lock()
+	defer sampleCharms.Unlock()
+	if sampleCharms.byName[name].Value() == nil {
+		delete(sampleCharms.byName, name)
+	}
 }
 
 // plainerSamples returns a sample with each of its features left out in turn, and nothing for any other charm.
