@@ -2,6 +2,7 @@ package properties_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -54,6 +56,26 @@ func TestWhatCanBeEndedIsFoundWithItsStackAndShrunk(t *testing.T) {
 				t.Errorf("steps %q, stack:\n%s", found.Steps, found.Stack)
 			}
 		})
+	}
+}
+
+// A manager cancels its controllers some time after its own context has ended.
+func TestAKilledProcessThatRetriesAtOnceCanBeStopped(t *testing.T) {
+	refusals := 0
+	subject := copier(t, whenBad(func(ctx context.Context, c client.Client) {
+		for ctx.Err() == nil && refusals < 1000 {
+			if err := c.Delete(context.WithoutCancel(ctx), source("none", "")); errors.Is(err, syscall.ECONNREFUSED) {
+				refusals++
+			}
+		}
+	}))
+	subject.Disable = []string{"no-hot-loop"}
+	cluster, err := properties.Start(t, subject)
+	must(t, err)
+	must(t, cluster.Do("create configmap/a", "settle", "set configmap/a bad", "wait 1s", "delete configmap/a", "fault reboot controller", "settle"))
+	must(t, cluster.Stop())
+	if refusals < 1 || refusals > 2 {
+		t.Errorf("the killed process was refused %d times before its context ended, and should have been once or twice", refusals)
 	}
 }
 

@@ -14,7 +14,7 @@ var optIn = []string{StorageKept().Name, ForeignFieldsKept().Name}
 // invariants returns all that an outside controller can be held to. Of two that one event breaks, the earlier says more.
 func (s *prepared) invariants(h *hosted) []Invariant {
 	all := []Invariant{
-		noPanic(), noHotLoop(), noDeadlock(h), controllerChurn(h), PVCNeverReused(), StorageKept(), ForeignFieldsKept(),
+		noPanic(), noHotLoop(), noDeadlock(h), PVCNeverReused(), StorageKept(), ForeignFieldsKept(), controllerChurn(h),
 		objectsConverge(h), NoLeaks(), quietApartFrom(s.ExpectedErrors), MountsBounded(), SameEndState(),
 	}
 	for _, p := range s.Promises {

@@ -27,6 +27,8 @@ const (
 	startPatience = 10 * time.Second
 	// stopPatience is longer than a manager waits for its controllers to stop.
 	stopPatience = time.Minute
+	// refusalTime keeps a killed process that retries at once from starving the goroutine that would stop it.
+	refusalTime = 100 * time.Millisecond
 )
 
 var errRefused = &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
@@ -149,6 +151,7 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 	case err != nil:
 		return nil, err
 	case p.ctx.Err() != nil:
+		time.Sleep(refusalTime)
 		return nil, errRefused
 	case h.door.Discover(x):
 	case h.bubble == "" && r.Context().Value(realServerKey{}) != nil:

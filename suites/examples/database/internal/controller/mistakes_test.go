@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/sim/host"
 	databasev1 "github.com/squall/squall/suites/examples/database/api/v1"
 )
 
@@ -115,7 +117,29 @@ func cleansUpOnTerminating(r *DatabaseReconciler) reconcile.Func {
 	})
 }
 
+// The deletion is churn as well, but that says less.
+func TestAClaimDeletedAtRestIsReportedAsLostStorage(t *testing.T) {
+	starts := 0
+	cluster, err := properties.Start(t, operator(func(r *DatabaseReconciler) reconcile.Func {
+		if starts++; starts == 1 {
+			return r.Reconcile
+		}
+		return func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+			return ctrl.Result{}, r.DeleteAllOf(ctx, &corev1.PersistentVolumeClaim{}, client.InNamespace(request.Namespace))
+		}
+	}))
+	if err == nil {
+		err = cluster.Do("create database/db", "settle", "fault reboot controller", "settle")
+	}
+	if err == nil || !strings.Contains(err.Error(), "VIOLATION of storage-kept") {
+		t.Errorf("want a violation of storage-kept, and got: %v", err)
+	}
+}
+
 func TestEachClassicMistakeIsFoundAndShrunk(t *testing.T) {
+	if !host.Seeded() {
+		t.Skip("what a search finds first follows from its seed only under squall test: run make exact")
+	}
 	for _, mistake := range []struct {
 		name   string
 		with   func(*DatabaseReconciler) reconcile.Func
