@@ -132,6 +132,8 @@ func BenchmarkLargeModel(b *testing.B) {
 
 func BenchmarkCampaign(b *testing.B) {
 	command := exec.Command(*program, "check", "--for", campaign.String(), "--seed", "1", "--out", b.TempDir())
+	var output strings.Builder
+	command.Stdout = &output
 	must(b, command.Start())
 	// The collector makes the size swing, so each tenth of the campaign counts by its mean.
 	var tenths [10]float64
@@ -140,12 +142,14 @@ func BenchmarkCampaign(b *testing.B) {
 	defer clock.Stop()
 	for i := range 10 * looks {
 		<-clock.C
-		output, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(command.Process.Pid)).Output()
+		resident, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(command.Process.Pid)).Output()
 		must(b, err)
-		size, _ := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+		size, _ := strconv.ParseFloat(strings.TrimSpace(string(resident)), 64)
 		tenths[i/looks] += size / 1024 / looks
 	}
-	must(b, command.Wait())
+	if err := command.Wait(); err != nil {
+		b.Errorf("%v\n%s", err, &output)
+	}
 	b.Logf("MiB in each tenth: %.0f", tenths)
 	benchtest.AtMost("a campaign's memory: the most against that of its second tenth", slices.Max(tenths[1:])/tenths[1], 1.1, 1.1)
 }

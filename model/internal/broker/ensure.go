@@ -98,7 +98,12 @@ func (s *Session) ensure(want kind.Object, replicas func() int) error {
 		want = kind.ShallowCopy(want)
 		*kind.Replicas(want) = new(int32(replicas()))
 	}
-	return s.write("creating", want, func(c client) (kind.Object, error) { return c.create(want) })
+	return s.Create(want)
+}
+
+// Create makes an object, unless the application has been removed.
+func (s *Session) Create(o kind.Object) error {
+	return s.write("creating", o, func(c client) (kind.Object, error) { return c.create(o) })
 }
 
 // update sends only the fields in which the plan differs from the one that was last applied.

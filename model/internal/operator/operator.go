@@ -63,7 +63,8 @@ func (p *operatorProvisioner) pass() error {
 }
 
 // clearTheWay waits out an earlier application's operator and deletes its claim. The claim's name has
-// no id in it, so a new StatefulSet would mount it.
+// no id in it, so a new StatefulSet would mount it. It then takes that name, since the StatefulSet
+// controller may still be on its way to make the earlier one's claim.
 func (p *operatorProvisioner) clearTheWay() error {
 	set, err := p.Read(kind.StatefulSet, p.name)
 	switch {
@@ -74,9 +75,17 @@ func (p *operatorProvisioner) clearTheWay() error {
 	case set != nil:
 		return nil
 	}
-	claim, err := p.Read(kind.Claim, operatorStore+"-"+p.name+"-0")
-	if err != nil || claim == nil || !p.Leftover(claim) {
+	own := p.Claim(operatorStore+"-"+p.name+"-0", charm.DefaultSizeMiB)
+	claim, err := p.Read(kind.Claim, own.Name)
+	switch {
+	case err != nil:
 		return err
+	case !p.App.Alive():
+		return broker.ErrPending
+	case claim == nil:
+		return p.Create(&own)
+	case !p.Leftover(claim):
+		return nil
 	}
 	if claim.GetDeletionTimestamp() == nil {
 		if err := p.Delete(p.Actor, claim); err != nil {
