@@ -38,7 +38,7 @@ conformance:
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
-# Each figure of docs/performance.md beside its peer. It takes about 20 minutes; BENCH chooses a part.
+# Each figure of docs/performance.md beside its peer. It takes about half an hour; BENCH chooses a part.
 BENCH ?= API StatefulSet Search Operator Jobs Scale LargeModel Campaign
 bench: build
 	@set -e; KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)"; export KUBEBUILDER_ASSETS; for name in $(BENCH); do \
