@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/sim/argument"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -114,7 +115,7 @@ func (p *parser) defineFlags() {
 
 func (p *parser) parse(words []string) ([]Command, error) {
 	if err := p.flags.Parse(words); err != nil {
-		return nil, document.FlagError(p.flags, err)
+		return nil, argument.FlagError(p.flags, err)
 	}
 	args := p.flags.Args()
 	form := forms[p.Verb]

@@ -9,6 +9,7 @@ import (
 	"github.com/squall/squall/fixtures"
 	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 )
 
 // advice is what is known of charms from outside their own files.
@@ -52,7 +53,7 @@ func (l *Library) Set(setting string) error {
 	if _, repeated := l.advice.values[name]; repeated {
 		return fmt.Errorf("--set %s is given twice", name)
 	}
-	l.advice.values[name] = document.Mask(name, value)
+	l.advice.values[name] = secret.Mask(name, value)
 	return nil
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
@@ -66,7 +66,7 @@ applications:
 	check.Equal(t, b.Applications, []*charm.Application{
 		{
 			Name: "one", Charm: thing, Scale: 3, Trust: true, Storage: map[string]charm.Directive{"logs": {SizeMiB: 1024}},
-			Config: map[string]string{"a": "5", "c": "3", "my-secret": document.StandIn("x")},
+			Config: map[string]string{"a": "5", "c": "3", "my-secret": secret.StandIn("x")},
 		},
 		{Name: "two", Charm: thing, Scale: 2, Channel: "edge", Config: map[string]string{}, Storage: map[string]charm.Directive{"logs": {SizeMiB: 2048}}},
 	})

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
@@ -80,7 +80,7 @@ func TestHints(t *testing.T) {
 	})
 	check.Equal(t, c.Hints, charm.Hints{
 		PatchService:     &charm.ServicePatch{Type: "NodePort", Ports: []int32{80}, Hooks: []string{"install"}},
-		MissingResources: []string{"web-image"}, Values: map[string]string{"a": "b", "token": document.StandIn("c")}, FollowersWait: "idle",
+		MissingResources: []string{"web-image"}, Values: map[string]string{"a": "b", "token": secret.StandIn("c")}, FollowersWait: "idle",
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 )
 
 // Option is a config option.
@@ -84,11 +85,11 @@ func (c *Charm) readOptions(options document.Node) {
 	}
 }
 
-// Mask returns a value with stand-ins for its secrets, as [document.Mask] does.
+// Mask returns a value with stand-ins for its secrets, as [secret.Mask] does.
 func (o Option) Mask(name, value string) string {
 	// A count or a switch, such as token-lifetime or enable-secrets, must keep its type.
 	if _, err := o.check(value); err == nil && o.Type != "" && o.Type != "string" && o.Type != "secret" {
 		return value
 	}
-	return document.Mask(name, value)
+	return secret.Mask(name, value)
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
@@ -15,7 +15,7 @@ func TestSecretDefaultsAreMasked(t *testing.T) {
   token-lifetime: {type: int, default: 60}
   monkey: {default: "db://me:hunter2@host"}
 `})
-	masked := document.StandIn("hunter2")
+	masked := secret.StandIn("hunter2")
 	check.Equal(t, c.Options, map[string]charm.Option{
 		"admin-password": {Type: "string", Default: &masked}, "api_key": {Type: "string", Default: new("")},
 		"token-lifetime": {Type: "int", Default: new("60")}, "monkey": {Type: "string", Default: new("db://me:" + masked + "@host")},

@@ -12,6 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/squall/squall/sim/secret"
 )
 
 var (
@@ -79,7 +81,7 @@ func (n Node) decode(v reflect.Value) {
 		}
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		data, err := base64.StdEncoding.DecodeString(n.Text())
-		if standInPattern.MatchString(n.Text()) {
+		if isStandIn := secret.StandIn(n.Text()) == n.Text(); isStandIn {
 			data = []byte(n.Text())
 		} else if err != nil {
 			n.Errorf("%s is not base64", n.key)

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,6 +114,17 @@ func (n Node) Entries() []Entry {
 		}
 	}
 	return own
+}
+
+// All yields the key and the value of each of [Node.Entries].
+func (n Node) All() iter.Seq2[string, Node] {
+	return func(yield func(string, Node) bool) {
+		for _, entry := range n.Entries() {
+			if !yield(entry.Key, entry.Node) {
+				return
+			}
+		}
+	}
 }
 
 // Get returns the value of a mapping's key, which may be missing.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/sim/secret"
 )
 
 // Is reports whether a file's first document is a Kubernetes object.
@@ -68,7 +69,7 @@ func (c *Content) read(n document.Node, version, name string) {
 	default:
 		n.Get("metadata").Get("name").Required()
 		if k != kind.Secret && k != kind.Definition {
-			n.MaskObject()
+			secret.MaskObject(n)
 		}
 		o := k.New()
 		n.Decode(o)
@@ -88,23 +89,23 @@ func (c *Content) read(n document.Node, version, name string) {
 // Redacted returns a copy of an object that may be shown: with its kind, and stand-ins for a Secret's data.
 func Redacted(o kind.Object) kind.Object {
 	o = kind.Typed(o)
-	secret, ok := o.(*corev1.Secret)
+	s, ok := o.(*corev1.Secret)
 	if !ok {
 		return o
 	}
 	data := map[string][]byte{}
-	for key, value := range secret.Data {
-		data[key] = []byte(document.StandIn(string(value)))
+	for key, value := range s.Data {
+		data[key] = []byte(secret.StandIn(string(value)))
 	}
-	for key, value := range secret.StringData {
-		data[key] = []byte(document.StandIn(value))
+	for key, value := range s.StringData {
+		data[key] = []byte(secret.StandIn(value))
 	}
-	secret.Data, secret.StringData = data, nil
-	if secret.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
-		secret.Annotations = maps.Clone(secret.Annotations)
-		delete(secret.Annotations, corev1.LastAppliedConfigAnnotation) // It repeats the data.
+	s.Data, s.StringData = data, nil
+	if s.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
+		s.Annotations = maps.Clone(s.Annotations)
+		delete(s.Annotations, corev1.LastAppliedConfigAnnotation) // It repeats the data.
 	}
-	return secret
+	return s
 }
 
 // Marshal returns a file that [Read] reads as these objects.

@@ -15,6 +15,7 @@ import (
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/manifest"
+	"github.com/squall/squall/sim/secret"
 	"github.com/squall/squall/suites/internal/blame"
 )
 
@@ -52,7 +53,7 @@ func FuzzDocument(f *testing.F) {
 			return
 		}
 		for _, root := range file.Documents {
-			if root.MaskObject(); !json.Valid(root.JSON()) {
+			if secret.MaskObject(root); !json.Valid(root.JSON()) {
 				t.Errorf("not JSON: %s", root.JSON())
 			}
 		}

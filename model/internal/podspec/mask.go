@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 )
 
 // maskSecrets puts stand-ins for the secrets that a template spells out, and reports whether there
@@ -38,21 +39,21 @@ func (t *Template) mask(text string, path []string) string {
 	case inSecret && path[2] == "stringdata", len(path) == 3 && path[1] == "imagedetails" && path[2] == "password":
 		return t.standIn(text)
 	case len(path) == 3 && (path[1] == "config" || path[1] == "envconfig" || path[0] == "configmaps"):
-		return document.MaskWith(path[2], text, t.standIn)
+		return secret.MaskWith(path[2], text, t.standIn)
 	}
-	return document.MaskWith("", text, t.standIn)
+	return secret.MaskWith("", text, t.standIn)
 }
 
 // standIn leaves a placeholder alone: config must still reach it, and its value is masked where it is
 // given. But a dollar sign is as likely to be part of a password, unless it has a name that has a value.
-func (t *Template) standIn(secret string) string {
+func (t *Template) standIn(text string) string {
 	isTemplate := false
-	written := t.fill(secret, func(s slot, found string) string {
-		isTemplate = isTemplate || s.written[0] != '$' || slices.Contains(t.names, s.name) || (found == secret && strings.Contains(s.name, "_") && !s.isShellVariable(true))
+	written := t.fill(text, func(s slot, found string) string {
+		isTemplate = isTemplate || s.written[0] != '$' || slices.Contains(t.names, s.name) || (found == text && strings.Contains(s.name, "_") && !s.isShellVariable(true))
 		return s.written
 	})
 	if isTemplate {
-		return secret
+		return text
 	}
-	return document.StandIn(written)
+	return secret.StandIn(written)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 	check "github.com/squall/squall/sim/testdata/documenttest"
 )
 
@@ -73,11 +74,11 @@ kubernetesResources:
 	for _, each := range []*podspec.Template{template, saved} {
 		spec, _, err := each.Render(map[string]string{"name": "web", "port": "81", "host": "h", "pass": "given"})
 		check.OK(t, err)
-		c, secret := spec.Containers[1], spec.Secrets[0]
+		c, s := spec.Containers[1], spec.Secrets[0]
 		check.Equal(t, c.Ports[0].ContainerPort, 81)
-		check.Equal(t, []string{c.ImageDetails.Password, c.Env["URL"].Value, string(secret.Data["a"]), secret.StringData["b"]},
-			[]string{document.StandIn("hunter1"), "db://me:" + document.StandIn("hunter2") + "@h/x", document.StandIn("hunter33"), document.StandIn("hunter4")})
-		check.Equal(t, []string{c.Env["OWN"].Value, secret.StringData["c"], c.Env["ON"].Value, c.Env["TEXT"].Value}, []string{"db://me:given@host", "given", "true", "on"})
+		check.Equal(t, []string{c.ImageDetails.Password, c.Env["URL"].Value, string(s.Data["a"]), s.StringData["b"]},
+			[]string{secret.StandIn("hunter1"), "db://me:" + secret.StandIn("hunter2") + "@h/x", secret.StandIn("hunter33"), secret.StandIn("hunter4")})
+		check.Equal(t, []string{c.Env["OWN"].Value, s.StringData["c"], c.Env["ON"].Value, c.Env["TEXT"].Value}, []string{"db://me:given@host", "given", "true", "on"})
 	}
 }
 

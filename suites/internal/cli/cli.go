@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/squall/squall/properties/report"
-	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/argument"
 )
 
 // The exit codes.
@@ -50,7 +50,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(checkCommand(), runCommand(), bugsCommand(), listCommand(), mergeCommand(), serveCommand(), testCommand())
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return document.FlagError(cmd.Flags(), err) })
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return argument.FlagError(cmd.Flags(), err) })
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -16,6 +16,7 @@ import (
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/envtest"
+	"github.com/squall/squall/sim/secret"
 	"github.com/squall/squall/suites/internal/blame"
 )
 
@@ -121,7 +122,7 @@ func (s *shared) repeatShared(words []string, seed uint64) []string {
 	words = s.repeat(words, "hints", s.inputs.Hints)
 	for _, setting := range s.inputs.Set {
 		name, value, _ := strings.Cut(setting, "=")
-		words = append(words, "--set", name+"="+document.Mask(name, value))
+		words = append(words, "--set", name+"="+secret.Mask(name, value))
 	}
 	words = s.repeat(words, "defects", strings.Join(s.defects, ","))
 	words = s.repeat(words, "backend", s.backend)

@@ -1,12 +1,11 @@
-package document
+// Package suggest says which word a user may have meant.
+package suggest
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"github.com/spf13/pflag"
 )
 
 // Unknown says that a word is not one of those known, and names the nearest, or all if they are few.
@@ -28,18 +27,4 @@ func Unknown(what, word string, known []string) string {
 		return message + "; expected one of " + strings.Join(known, ", ")
 	}
 	return message
-}
-
-// FlagError rewords an error from parsing flags, so that an unknown flag names the nearest one.
-func FlagError(flags *pflag.FlagSet, err error) error {
-	var unknown *pflag.NotExistError
-	if errors.Is(err, pflag.ErrHelp) {
-		return errors.New("--help is not accepted here")
-	}
-	if !errors.As(err, &unknown) || unknown.GetSpecifiedShortnames() != "" {
-		return err
-	}
-	var known []string
-	flags.VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
-	return errors.New(Unknown("flag", "--"+unknown.GetSpecifiedName(), known))
 }

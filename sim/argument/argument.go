@@ -1,4 +1,6 @@
-package document
+// Package argument reads the arguments of steps and commands: durations, kinds and flags.
+// It is exported for Squall's own folders, which all need it.
+package argument
 
 import (
 	"errors"
@@ -6,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
+	"github.com/squall/squall/sim/internal/suggest"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -46,5 +51,19 @@ func Kind(name string, custom ...*kind.Kind) (*kind.Kind, error) {
 	for _, k := range all {
 		known = append(known, k.String(), k.Resource)
 	}
-	return nil, errors.New(Unknown("kind", name, known))
+	return nil, errors.New(suggest.Unknown("kind", name, known))
+}
+
+// FlagError rewords an error from parsing flags, so that an unknown flag names the nearest one.
+func FlagError(flags *pflag.FlagSet, err error) error {
+	var unknown *pflag.NotExistError
+	if errors.Is(err, pflag.ErrHelp) {
+		return errors.New("--help is not accepted here")
+	}
+	if !errors.As(err, &unknown) || unknown.GetSpecifiedShortnames() != "" {
+		return err
+	}
+	var known []string
+	flags.VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
+	return errors.New(suggest.Unknown("flag", "--"+unknown.GetSpecifiedName(), known))
 }

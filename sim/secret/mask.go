@@ -1,4 +1,6 @@
-package document
+// Package secret replaces the secrets in users' files with stand-ins, so that no output holds them.
+// It is exported for Squall's own folders, which all need it.
+package secret
 
 import (
 	"fmt"
@@ -47,30 +49,4 @@ func MaskWith(name, value string, standIn func(secret string) string) string {
 		})
 	}
 	return value
-}
-
-// MaskObject puts stand-ins into a Kubernetes object, or a patch of one: for the environment variables and the
-// data whose names suggest a secret, and as [Mask] does in all other text.
-func (n Node) MaskObject() { n.maskObject("", "") }
-
-func (n Node) maskObject(key, name string) {
-	switch {
-	case n.IsMap():
-		for _, entry := range n.Entries() {
-			switch {
-			case key == "data":
-				entry.maskObject(entry.Key, entry.Key)
-			case key == "env" && entry.Key == "value" && !n.Get("name").IsMap() && !n.Get("name").IsList():
-				entry.maskObject(entry.Key, n.Get("name").Text())
-			default:
-				entry.maskObject(entry.Key, "")
-			}
-		}
-	case n.IsList():
-		for _, item := range n.Items() {
-			item.maskObject(key, "")
-		}
-	default:
-		n.Rewrite(func(text string) string { return Mask(name, text) })
-	}
 }
