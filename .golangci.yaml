@@ -1,6 +1,10 @@
 version: "2"
 
 linters:
+  exclusions:
+    rules:
+      # These names are deprecated for users, and are how Squall's own packages reach each other.
+      - {linters: [staticcheck], text: "SA1019: .* exported only for Squall's own use"}
   enable:
     - depguard
     - errorlint
@@ -60,6 +64,11 @@ linters:
             - {pkg: github.com/squall/squall/model, desc: testing a controller must not link the Juju model}
             - {pkg: github.com/squall/squall/fixtures, desc: only properties/juju imports fixtures}
             - {pkg: github.com/squall/squall/properties/juju, desc: testing a controller must not link the Juju model}
+        juju:
+          files: ["${base-path}/properties/juju/**"]
+          deny:
+            - {pkg: github.com/squall/squall/properties$, desc: checking a bundle must not link a controller's manager}
+            - {pkg: github.com/squall/squall/properties/internal/hosted, desc: checking a bundle must not link a controller's manager}
         fixtures:
           files: ["${base-path}/fixtures/**"]
           list-mode: lax

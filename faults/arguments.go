@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/argument"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
 )
@@ -24,7 +25,7 @@ func parseFlags(args []string, most int, define func(*pflag.FlagSet)) ([]string,
 		define(flags)
 	}
 	if err := flags.Parse(args); err != nil {
-		return nil, document.FlagError(flags, err)
+		return nil, argument.FlagError(flags, err)
 	}
 	if flags.NArg() > most {
 		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(most))
@@ -39,7 +40,7 @@ func parseLength(args []string) (time.Duration, error) {
 	if len(args) == 0 {
 		return 0, nil
 	}
-	d, err := document.ParseDuration(args[0])
+	d, err := argument.ParseDuration(args[0])
 	if err == nil && d == 0 {
 		err = errors.New("the duration must be more than 0")
 	}
@@ -55,7 +56,7 @@ func lengthArgs(d time.Duration) []string {
 	if d == 0 {
 		return nil
 	}
-	return []string{document.FormatDuration(d)}
+	return []string{argument.FormatDuration(d)}
 }
 
 // aim selects requests, as in "create/pods" or "delete/all". The zero aim selects all.
@@ -80,10 +81,11 @@ func (a *aim) Set(text string) error {
 		return nil
 	}
 	// Whether there is such a custom kind shows only in a run.
-	if *a = (aim{verb: sim.Verb(verb), resource: resource}); strings.Count(resource, ".") >= 2 && kind.Named(resource) == nil {
+	*a = aim{verb: sim.Verb(verb), resource: resource}
+	if strings.Count(resource, ".") >= 2 && kind.Named(resource) == nil {
 		return nil
 	}
-	k, err := document.Kind(resource)
+	k, err := argument.Kind(resource)
 	if err == nil {
 		a.resource = k.Resource
 	}

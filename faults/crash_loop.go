@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/argument"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -28,7 +28,7 @@ var crashLoop = Fault{
 			p.workload, args = args[0], args[1:]
 		}
 		if kindName, _, named := strings.Cut(p.workload, "/"); named {
-			if _, err := document.Kind(kindName); err != nil {
+			if _, err := argument.Kind(kindName); err != nil {
 				return nil, err
 			}
 		}
@@ -92,7 +92,8 @@ func topOwner(objects *sim.Cache, o kind.Object) sim.Key {
 			break
 		}
 		key = sim.Key{Kind: kind.Named(ref.Kind), Namespace: o.GetNamespace(), Name: ref.Name}
-		if o = objects.Get(key); o == nil {
+		o = objects.Get(key)
+		if o == nil {
 			break
 		}
 	}

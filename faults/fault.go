@@ -28,6 +28,8 @@ type Fault struct {
 	// Variants are arguments that a search should try, because the seed does not pick them.
 	Variants [][]string
 	parse    func(args []string) (plan, error)
+	// needs is nil for a fault that any subject and backend can have.
+	needs func(Offer) error
 }
 
 // plan is a fault with its arguments.
@@ -50,9 +52,10 @@ func All() []Fault { return slices.Clone(all) }
 func Find(name string) (Fault, error) {
 	var names []string
 	for _, f := range all {
-		if names = append(names, f.Name); f.Name == name {
+		if f.Name == name {
 			return f, nil
 		}
+		names = append(names, f.Name)
 	}
 	return Fault{}, errors.New(document.Unknown("fault", name, names))
 }

@@ -11,6 +11,7 @@ var rewind = Fault{
 	Name:    "rewind",
 	Usage:   "[DURATION]",
 	Summary: "The subject restarts against an API server that is behind, and sees the past again for a while",
+	needs:   needsProcess,
 	parse: timed(func(s *striker, length time.Duration) {
 		changes := 1 + s.rand.IntN(oneOf(s.rand, 5, 30, 200))
 		// The past does most harm where it holds an object's predecessor, on its way out.

@@ -11,6 +11,7 @@ var staleRead = Fault{
 	Name:    "stale-read",
 	Usage:   "[DURATION]",
 	Summary: "The subject's caches and watches lag",
+	needs:   needsProcess,
 	parse: timed(func(s *striker, length time.Duration) {
 		// Each watch catches up at a moment of its own, so the subject's kinds disagree with each other.
 		end, catchesUp := s.world.Now()+length, map[*sim.Watch]time.Duration{}

@@ -12,6 +12,7 @@ var throttle = Fault{
 	Name:    "throttle",
 	Usage:   "[DURATION]",
 	Summary: "Requests get 429 with Retry-After",
+	needs:   needsProcess,
 	parse: timed(func(s *striker, length time.Duration) {
 		retryAfter := oneOf(s.rand, 1, 1, 2, 4)
 		s.world.ExtendFaults(length + time.Duration(retryAfter)*time.Second)

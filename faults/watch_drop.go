@@ -13,6 +13,7 @@ import (
 var watchDrop = Fault{
 	Name:    "watch-drop",
 	Summary: "Watches end with 410 Gone; states in between are never seen",
+	needs:   needsProcess,
 	parse: bare(func(s *striker) error {
 		watches := slices.DeleteFunc(s.world.Watches(), func(w *sim.Watch) bool { return w.Identity().Role != sim.Subject })
 		if len(watches) == 0 {

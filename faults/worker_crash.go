@@ -14,6 +14,7 @@ var workerCrash = Fault{
 	Name:    "worker-crash",
 	Usage:   "[--after VERB/RESOURCE] [--nth N]",
 	Summary: "One worker dies between two of its writes",
+	needs:   needsProcess,
 	parse: func(args []string) (plan, error) {
 		var p workerCrashPlan
 		_, err := parseFlags(args, 0, func(f *pflag.FlagSet) {
@@ -62,7 +63,8 @@ func (p workerCrashPlan) inject(s *striker) error {
 		if s.struck || call.By.Role != sim.Subject || !call.Verb.Writes() || !p.after.selects(call.Request) || (p.after.resource == "" && isBookkeeping(call.Kind)) {
 			return response, err
 		}
-		if writes++; writes >= p.nth {
+		writes++
+		if writes >= p.nth {
 			stop()
 			s.strike("%s dies after %s", call.By.Name, call.Request)
 			call.Actor.Kill(errors.New("killed"))

@@ -2,93 +2,27 @@ package properties
 
 import (
 	"context"
-	"net/http"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/squall/squall/sim/host"
+	"github.com/squall/squall/properties/internal/hosted"
 )
 
 // Scheme returns client-go's types and those that the functions add, such as an API package's AddToScheme. It panics if one fails.
 func Scheme(add ...func(*runtime.Scheme) error) *runtime.Scheme {
-	scheme := runtime.NewScheme()
-	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
-	for _, f := range add {
-		utilruntime.Must(f(scheme))
-	}
-	return scheme
+	return hosted.Scheme(add...)
 }
 
 // ManagerOptions returns options under which a manager can run in [Subject.Start], whose context this takes:
 // it opens no port, can be made more than once, serves its webhooks in process, and logs to the trace.
 func ManagerOptions(ctx context.Context, options manager.Options) manager.Options {
-	options.Metrics.BindAddress, options.HealthProbeBindAddress, options.PprofBindAddress = "0", "0", "0"
-	options.Controller.SkipNameValidation = new(true)
-	options.WebhookServer, options.Logger = WebhookServer(ctx), logr.FromContextOrDiscard(ctx)
-	if options.BaseContext == nil {
-		options.BaseContext = func() context.Context { return context.WithoutCancel(ctx) }
-	}
-	newCache := options.NewCache
-	if newCache == nil {
-		newCache = cache.New
-	}
-	options.NewCache = func(config *rest.Config, o cache.Options) (cache.Cache, error) {
-		c, err := newCache(config, o)
-		return mortalCache{c, ctx}, err
-	}
-	return options
-}
-
-// mortalCache lets a manager end that is killed while its cache fills. controller-runtime would
-// spin until it was full, which it never will be, and so stop the clock.
-type mortalCache struct {
-	cache.Cache
-	process context.Context
-}
-
-func (c mortalCache) WaitForCacheSync(ctx context.Context) bool {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.process, cancel)()
-	return c.Cache.WaitForCacheSync(ctx) || c.process.Err() != nil
+	return hosted.ManagerOptions(ctx, options)
 }
 
 // WebhookServer returns where [Subject.Start], whose context this takes, registers admission and conversion
 // webhooks. The API server calls them by the path in their configuration, for as long as the process lives.
 func WebhookServer(ctx context.Context) webhook.Server {
-	if mux := host.Webhooks(ctx); mux != nil {
-		return webhookServer{mux}
-	}
-	panic("properties.WebhookServer needs the context that Subject.Start is given")
-}
-
-type webhookServer struct{ mux *http.ServeMux }
-
-func (s webhookServer) Register(path string, hook http.Handler) { s.mux.Handle(path, hook) }
-func (s webhookServer) WebhookMux() *http.ServeMux              { return s.mux }
-func (webhookServer) NeedLeaderElection() bool                  { return false }
-func (webhookServer) StartedChecker() healthz.Checker           { return healthz.Ping }
-
-func (webhookServer) Start(ctx context.Context) error {
-	<-ctx.Done()
-	return nil
-}
-
-func (s *Subject) runManager(ctx context.Context, config *rest.Config) error {
-	m, err := manager.New(config, ManagerOptions(ctx, manager.Options{Scheme: s.Scheme}))
-	if err == nil {
-		err = s.Setup(m)
-	}
-	if err != nil {
-		return err
-	}
-	return m.Start(ctx)
+	return hosted.WebhookServer(ctx)
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/squall/squall/properties/internal/hosted"
 	"github.com/squall/squall/properties/report"
 )
 
@@ -76,4 +77,27 @@ type Subject struct {
 	// the world counts as settled once the controller has been idle for RealQuiet, which defaults to 10 s.
 	ControlPlane bool
 	RealQuiet    time.Duration
+}
+
+func (s Subject) config() hosted.Config {
+	c := hosted.Config{
+		Scheme: s.Scheme, CRDs: s.CRDs, Webhooks: s.Webhooks, Setup: s.Setup, Start: s.Start, Others: s.Others,
+		Namespace: s.Namespace, Existing: s.Existing, Jobs: s.Jobs, Objects: s.Objects,
+		Enable: s.Enable, Disable: s.Disable, Excuse: s.Excuse, Known: s.Known,
+		ExpectedErrors: s.ExpectedErrors, Ignore: s.Ignore, Quiet: s.Quiet, Patience: s.Patience, Stall: s.Stall,
+		Seed: s.Seed, Runs: s.Runs, KeepGoing: s.KeepGoing, Out: s.Out, ControlPlane: s.ControlPlane, RealQuiet: s.RealQuiet,
+	}
+	if s.Prepare != nil {
+		c.Prepare = func(cluster *hosted.Cluster) error { return s.Prepare((*Cluster)(cluster)) }
+	}
+	if s.Ready != nil {
+		c.Ready = func(cluster *hosted.Cluster, o client.Object) error { return s.Ready((*Cluster)(cluster), o) }
+	}
+	for _, step := range s.Steps {
+		c.Steps = append(c.Steps, step.step)
+	}
+	for _, promise := range s.Promises {
+		c.Promises = append(c.Promises, promise.promise)
+	}
+	return c
 }

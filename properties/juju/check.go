@@ -13,8 +13,10 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/model"
-	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/strategy"
+	"github.com/squall/squall/properties/internal/subject"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 )
@@ -36,7 +38,7 @@ type Inputs struct {
 
 // Search is a set of inputs, read and ready to be explored.
 type Search struct {
-	openings []opening
+	inputs   []input
 	warnings []string
 }
 
@@ -50,8 +52,8 @@ func Load(in Inputs) (*Search, error) {
 	var errs []error
 	for _, path := range in.Paths {
 		l.newWorld()
-		opened, err := l.open(path, in.Overlays)
-		s.openings, errs = append(s.openings, opened), append(errs, err)
+		read, err := l.open(path, in.Overlays)
+		s.inputs, errs = append(s.inputs, read), append(errs, err)
 	}
 	if len(in.Overlays) > 0 && !l.tookOverlays && errors.Join(errs...) == nil {
 		errs = append(errs, errors.New("--overlay needs a bundle to apply to"))
@@ -60,7 +62,7 @@ func Load(in Inputs) (*Search, error) {
 		return nil, err
 	}
 	if len(in.Paths) == 0 {
-		s.openings = []opening{{}}
+		s.inputs = []input{{}}
 	}
 	s.warnings = slices.Concat(l.warnings, l.library.Unused())
 	return s, nil
@@ -103,7 +105,7 @@ type Options struct {
 	Checkpoint func() error
 }
 
-func (o Options) ground() play.Ground { return play.Ground{Budget: o.Budget, Backend: o.Backend} }
+func (o Options) backend() play.Backend { return play.Backend{Budget: o.Budget, NewWorld: o.Backend} }
 
 // Check explores. If ctx ends first, it reports the runs so far. An error means that Squall itself failed.
 func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) {
@@ -113,48 +115,55 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	if o.Faults == nil {
 		o.Faults = faults.All()
 	}
-	campaign := explore.Campaign{
-		End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), Ground: o.ground(), StopAtFirst: o.StopAtFirst, Progress: o.Progress,
-		Generate: func(run int, seed uint64) (play.Case, error) {
-			from := space{opening: s.openings[run%len(s.openings)], verbs: o.Commands, faults: o.Faults}
-			c := play.Case{Subject: subject(o.Release), Seed: seed}
-			if o.Choices != nil {
-				from.opening = s.openings[seed%uint64(len(s.openings))]
-				c.Steps = from.draw(explore.Draw{Tape: &explore.Tape{Bytes: o.Choices, Seed: seed}})
-			} else {
-				c.Steps = from.scenarios().Example(int(seed))
-			}
-			return c, nil
-		},
-	}
-	if o.Unshrunk {
-		campaign.Attempts = -1
-	}
-	switch runs := cmp.Or(o.Runs, DefaultRuns); {
-	case o.Only != nil:
-		campaign.First, campaign.End = *o.Only, *o.Only+1
-	case runs > 0 && runs <= math.MaxInt/len(s.openings):
-		campaign.End = runs * len(s.openings)
-	}
 	if o.Campaign == nil {
 		o.Campaign = report.NewCampaign(o.Seed, nil)
 	}
 	o.Campaign.Warnings = s.warnings
-	if err := o.Campaign.Explore(ctx, campaign, o.Checkpoint); err != nil {
+	search := s.campaign(o)
+	if err := search.Run(ctx, o.Campaign, o.Checkpoint); err != nil {
 		return nil, err
 	}
 	summary := o.Campaign.Summary()
 	var err error
 	if len(o.Commands) == 0 && len(o.Faults) > 0 {
-		summary.Impacts, err = s.impacts(context.WithoutCancel(ctx), campaign, o.Campaign, summary)
+		summary.Impacts, err = s.impacts(context.WithoutCancel(ctx), search, o.Campaign, summary)
 	}
 	return summary, err
+}
+
+// subjects returns one for each input.
+func (s *Search) subjects(o Options) (subjects []subject.Subject) {
+	for _, in := range s.inputs {
+		subjects = append(subjects, jujuSubject{release: o.Release, space: space{input: in, verbs: o.Commands, faults: o.Faults}})
+	}
+	return subjects
+}
+
+func (s *Search) campaign(o Options) campaign.Campaign {
+	subjects := s.subjects(o)
+	c := campaign.Campaign{
+		Strategy: strategy.Random(subjects), End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)),
+		Backend: o.backend(), StopAtFirst: o.StopAtFirst, Progress: o.Progress,
+	}
+	if o.Choices != nil {
+		c.Strategy = strategy.Fuzzed{Subjects: subjects, Choices: o.Choices}
+	}
+	if o.Unshrunk {
+		c.Attempts = -1
+	}
+	switch runs := cmp.Or(o.Runs, DefaultRuns); {
+	case o.Only != nil:
+		c.First, c.End = *o.Only, *o.Only+1
+	case runs > 0 && runs <= math.MaxInt/len(subjects):
+		c.End = runs * len(subjects)
+	}
+	return c
 }
 
 // Fingerprint stands for all that was read from the inputs.
 func (s *Search) Fingerprint() string {
 	sum := sha256.New()
-	for _, o := range s.openings {
+	for _, o := range s.inputs {
 		steps := o.steps()
 		_, _ = fmt.Fprintln(sum, steps, play.Files(steps))
 	}

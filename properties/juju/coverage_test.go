@@ -7,7 +7,8 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/model"
-	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
@@ -16,10 +17,10 @@ import (
 // A search that never reaches something would pass for the wrong reason.
 func TestAFewHundredRunsReachEverything(t *testing.T) {
 	reached := map[string]int{}
-	scenarios := space{verbs: Commands(), faults: faults.All()}.scenarios()
+	scenarios := generate.Generator(space{verbs: Commands(), faults: faults.All()}.generate)
 	for run := range 400 {
-		seed := explore.RunSeed(1, run)
-		result, err := play.Play(t.Context(), play.Case{Subject: subject(model.Release{}), Seed: seed, Steps: scenarios.Example(int(seed))}, play.Options{Record: true})
+		seed := campaign.RunSeed(1, run)
+		result, err := play.Play(t.Context(), play.Case{Subject: jujuSubject{}, Seed: seed, Steps: scenarios.FromSeed(seed)}, play.Options{Record: true})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/model"
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -67,7 +68,7 @@ func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 	for _, o := range objects {
 		name := sim.KeyOf(o).String()
 		end.Involves = append(end.Involves, name)
-		for path, value := range judge.Flatten(o) {
+		for path, value := range fieldpath.Flatten(o) {
 			if !model.IsDrawn(o, path) {
 				end.Fields[name+" "+normalise.Replace(path)] = normalise.Replace(value)
 			}

@@ -11,8 +11,8 @@ import (
 // Replay plays a recorded run's steps against a release, on the same backend, and returns the invariants that break.
 func Replay(ctx context.Context, r *report.Recording, release model.Release) ([]string, error) {
 	c := r.Case
-	c.Subject = subject(release)
-	result, err := play.Play(ctx, c, play.Options{Ground: r.Ground})
+	c.Subject = jujuSubject{release: release}
+	result, err := play.Play(ctx, c, play.Options{Backend: play.BackendOf(r.Ground)})
 	if err != nil {
 		return nil, err
 	}

@@ -7,28 +7,28 @@ import (
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/generate"
 )
 
 func (w *writer) sampleDeploy(name string) model.Command {
 	c := drawSample(w.Draw).charm()
-	deploy := model.Command{Verb: model.Deploy, Target: name, Source: c.Name, Charm: c, Units: explore.OneOf(w.Draw, 1, 1, 1, 2, 2, 3, 3, 0), Trust: w.Percent(15)}
+	deploy := model.Command{Verb: model.Deploy, Target: name, Source: c.Name, Charm: c, Units: generate.OneOf(w.Draw, 1, 1, 1, 2, 2, 3, 3, 0), Trust: w.Percent(15)}
 	if w.Percent(15) {
 		deploy.Config = w.settings(c)
 	}
 	if _, stored := c.Stores["data"]; stored && w.Percent(15) {
-		deploy.Storage = map[string]charm.Directive{"data": explore.OneOf(w.Draw, charm.Directive{SizeMiB: 2048}, charm.Directive{Pool: "tmpfs"})}
+		deploy.Storage = map[string]charm.Directive{"data": generate.OneOf(w.Draw, charm.Directive{SizeMiB: 2048}, charm.Directive{Pool: "tmpfs"})}
 	}
 	return deploy
 }
 
-func (w *writer) deploy(app *believed) {
-	w.add(app.deploy)
+func (w *writer) deploy(app *plannedApp) {
+	w.addCommand(app.deploy)
 	app.deployed, app.scale, app.related = true, 0, nil
 	w.rescaled(app, app.deploy.Units)
 }
 
-func (w *writer) rescaled(app *believed, scale int) {
+func (w *writer) rescaled(app *plannedApp, scale int) {
 	for store := range app.deploy.Charm.Stores {
 		w.claims[store] += max(0, scale-app.scale)
 	}
@@ -36,12 +36,12 @@ func (w *writer) rescaled(app *believed, scale int) {
 }
 
 // redeploy uses a name again: mostly as soon as it is free, and sometimes before that or with another charm.
-func (w *writer) redeploy(app *believed) {
+func (w *writer) redeploy(app *plannedApp) {
 	if w.Percent(80) {
-		w.steps = append(w.steps, waitGone(app.deploy.Target))
+		w.Add(waitGone(app.deploy.Target))
 	}
 	if w.Percent(35) {
-		w.steps = append(w.steps, w.Pause()...)
+		w.Add(w.Pause()...)
 	}
 	switch {
 	case w.generated && w.Percent(20):
@@ -61,12 +61,12 @@ func (w *writer) command() {
 		return
 	}
 	if w.focus == nil || w.Percent(35) {
-		w.focus = explore.OneOf(w.Draw, w.apps...)
+		w.focus = generate.OneOf(w.Draw, w.apps...)
 	}
 	app, mayDeploy := w.focus, slices.Contains(w.verbs, model.Deploy)
 	if mayDeploy && (len(w.enabledVerbs) == 0 || (!app.deployed && w.Percent(75))) {
 		if app.deployed {
-			w.add(app.deploy)
+			w.addCommand(app.deploy)
 		} else {
 			w.redeploy(app)
 		}
@@ -75,23 +75,25 @@ func (w *writer) command() {
 	if len(w.enabledVerbs) == 0 {
 		return
 	}
-	c := model.Command{Verb: explore.OneOf(w.Draw, w.enabledVerbs...), Target: app.deploy.Target}
+	c := model.Command{Verb: generate.OneOf(w.Draw, w.enabledVerbs...), Target: app.deploy.Target}
 	switch c.Verb {
 	case model.Config:
 		w.configure(app, c)
 	case model.Scale, model.AddUnit, model.RemoveUnit:
-		if c.Units = 1 + w.IntN(2); c.Verb == model.Scale {
+		c.Units = 1 + w.IntN(2)
+		if c.Verb == model.Scale {
 			c.Units = w.IntN(5)
 		}
-		if w.add(c); c.ScaleAfter(app.scale) >= 0 {
+		w.addCommand(c)
+		if c.ScaleAfter(app.scale) >= 0 {
 			w.rescaled(app, c.ScaleAfter(app.scale))
 		}
 	case model.Refresh:
-		c.Channel = explore.OneOf(w.Draw, "", "edge")
-		w.add(c)
+		c.Channel = generate.OneOf(w.Draw, "", "edge")
+		w.addCommand(c)
 	case model.Trust:
 		c.Trust = w.Percent(65)
-		w.add(c)
+		w.addCommand(c)
 	case model.Integrate, model.RemoveRelation:
 		w.changeRelation(app, c)
 	case kubectl:
@@ -103,8 +105,9 @@ func (w *writer) command() {
 	case model.RemoveStorage:
 		w.removeStorage(c)
 	case model.RemoveApplication:
-		w.add(w.withRemovalFlags(c))
-		if app.deployed = false; mayDeploy && w.Percent(60) {
+		w.addCommand(w.withRemovalFlags(c))
+		app.deployed = false
+		if mayDeploy && w.Percent(60) {
 			w.redeploy(app)
 		}
 	}
@@ -117,14 +120,15 @@ func (w *writer) withRemovalFlags(c model.Command) model.Command {
 	return c
 }
 
-func (w *writer) configure(app *believed, c model.Command) {
-	if c.Config = w.settings(app.deploy.Charm); len(c.Config) == 0 {
+func (w *writer) configure(app *plannedApp, c model.Command) {
+	c.Config = w.settings(app.deploy.Charm)
+	if len(c.Config) == 0 {
 		return
 	}
 	if w.Percent(20) {
 		c.Config, c.Reset = nil, slices.Sorted(maps.Keys(c.Config))
 	}
-	w.add(c)
+	w.addCommand(c)
 }
 
 // settings draws from few values, so that a change is often undone.
@@ -132,14 +136,14 @@ func (w *writer) settings(c *charm.Charm) map[string]string {
 	if len(c.Options) == 0 {
 		return nil
 	}
-	name := explore.OneOf(w.Draw, slices.Sorted(maps.Keys(c.Options))...)
+	name := generate.OneOf(w.Draw, slices.Sorted(maps.Keys(c.Options))...)
 	option := c.Options[name]
-	value := explore.OneOf(w.Draw, "alpha", "beta")
+	value := generate.OneOf(w.Draw, "alpha", "beta")
 	switch option.Type {
 	case "int":
-		value = explore.OneOf(w.Draw, "8080", "8081", "8082", "8083", "70000")
+		value = generate.OneOf(w.Draw, "8080", "8081", "8082", "8083", "70000")
 	case "float":
-		value = explore.OneOf(w.Draw, "0.5", "1.5")
+		value = generate.OneOf(w.Draw, "0.5", "1.5")
 	case "boolean":
 		value = strconv.FormatBool(w.Percent(50))
 	}
@@ -147,16 +151,16 @@ func (w *writer) settings(c *charm.Charm) map[string]string {
 }
 
 func (w *writer) relate(c model.Command) {
-	w.add(c)
+	w.addCommand(c)
 	for _, app := range w.apps {
-		if slices.Contains(w.steps[len(w.steps)-1].About, app.deploy.Target) {
+		if slices.Contains(w.Steps[len(w.Steps)-1].About, app.deploy.Target) {
 			app.related = append(app.related, [2]string{c.Target, c.Other})
 		}
 	}
 }
 
 // changeRelation makes a relation first where it is asked to remove one and knows of none.
-func (w *writer) changeRelation(app *believed, c model.Command) {
+func (w *writer) changeRelation(app *plannedApp, c model.Command) {
 	if len(app.related) == 0 || c.Verb == model.Integrate {
 		var possible []model.Command
 		for _, other := range w.apps {
@@ -169,15 +173,16 @@ func (w *writer) changeRelation(app *believed, c model.Command) {
 		if len(possible) == 0 || !slices.Contains(w.verbs, model.Integrate) {
 			return
 		}
-		if w.relate(explore.OneOf(w.Draw, possible...)); c.Verb == model.Integrate {
+		w.relate(generate.OneOf(w.Draw, possible...))
+		if c.Verb == model.Integrate {
 			return
 		}
-		w.steps = append(w.steps, w.Pause()...)
+		w.Add(w.Pause()...)
 	}
 	i := w.IntN(len(app.related))
 	c.Target, c.Other = app.related[i][0], app.related[i][1]
 	app.related = slices.Delete(app.related, i, i+1)
-	w.add(c)
+	w.addCommand(c)
 }
 
 // removeStorage has to guess: instances are numbered in the order in which their claims appear.
@@ -187,7 +192,7 @@ func (w *writer) removeStorage(c model.Command) {
 		total += n
 	}
 	if total > 0 {
-		c.Target = explore.OneOf(w.Draw, slices.Sorted(maps.Keys(w.claims))...) + "/" + strconv.Itoa(w.IntN(total))
-		w.add(c)
+		c.Target = generate.OneOf(w.Draw, slices.Sorted(maps.Keys(w.claims))...) + "/" + strconv.Itoa(w.IntN(total))
+		w.addCommand(c)
 	}
 }

@@ -3,33 +3,33 @@ package juju
 import (
 	"strconv"
 
-	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/kind"
 )
 
 // meddle is a user who goes round Juju: they change a field of an application's object, or delete the object.
-func (w *writer) meddle(app *believed) {
+func (w *writer) meddle(app *plannedApp) {
 	name := app.deploy.Target
 	workload := app.deploy.Charm.WorkloadKind()
-	k := explore.OneOf(w.Draw,
+	k := generate.OneOf(w.Draw,
 		play.Kubectl{Verb: "patch", Kind: kind.Service, Name: name, Patch: `{"spec":{"type":"NodePort"}}`},
 		play.Kubectl{Verb: "patch", Kind: kind.Service, Name: name, Patch: `{"metadata":{"annotations":{"example.com/team":"blue"}}}`},
-		play.Kubectl{Verb: "patch", Kind: workload, Name: name, Patch: `{"spec":{"template":{"metadata":{"annotations":{"example.com/restarted":"` + strconv.Itoa(len(w.steps)) + `"}}}}}`},
-		play.Kubectl{Verb: "delete", Kind: kind.Pod, Name: name + "-" + explore.OneOf(w.Draw, "0", "0", "1", "operator-0")},
-		play.Kubectl{Verb: "delete", Kind: explore.OneOf(w.Draw, workload, kind.Service, kind.ServiceAccount), Name: name},
+		play.Kubectl{Verb: "patch", Kind: workload, Name: name, Patch: `{"spec":{"template":{"metadata":{"annotations":{"example.com/restarted":"` + strconv.Itoa(len(w.Steps)) + `"}}}}}`},
+		play.Kubectl{Verb: "delete", Kind: kind.Pod, Name: name + "-" + generate.OneOf(w.Draw, "0", "0", "1", "operator-0")},
+		play.Kubectl{Verb: "delete", Kind: generate.OneOf(w.Draw, workload, kind.Service, kind.ServiceAccount), Name: name},
 	)
 	step := k.Step()
 	step.About = []string{name}
-	w.steps = append(w.steps, step)
+	w.Add(step)
 }
 
 // changeManifest applies a manifest again, deletes it, or deletes one object of it.
 func (w *writer) changeManifest(m *play.Manifest) {
-	k := play.Kubectl{Verb: explore.OneOf(w.Draw, "apply", "apply", "delete"), Manifest: m}
+	k := play.Kubectl{Verb: generate.OneOf(w.Draw, "apply", "apply", "delete"), Manifest: m}
 	if len(m.Objects) > 1 && k.Verb == "delete" && w.Percent(50) {
-		o := explore.OneOf(w.Draw, m.Objects...)
+		o := generate.OneOf(w.Draw, m.Objects...)
 		k.Manifest, k.Kind, k.Namespace, k.Name = nil, kind.Of(o), o.GetNamespace(), o.GetName()
 	}
-	w.steps = append(w.steps, k.Step())
+	w.Add(k.Step())
 }

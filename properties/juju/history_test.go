@@ -30,7 +30,7 @@ var (
 // history is a written trace about one application, web. No model and no cluster runs.
 type history struct {
 	*testing.T
-	panel     *judge.Panel
+	judge     *judge.Judge
 	seq, uids int
 	now       time.Duration
 	faultsEnd time.Duration
@@ -47,12 +47,12 @@ type histories map[string]struct {
 func (all histories) test(t *testing.T, invariant string) {
 	for name, c := range all {
 		t.Run(name, func(t *testing.T) {
-			h := &history{T: t, panel: judge.NewPanel(judge.NewHistory(sim.NewCache()))}
-			h.panel.History.FaultsEnd = func() time.Duration { return h.faultsEnd }
-			seat(h.panel)
+			h := &history{T: t, judge: judge.New(judge.NewHistory(sim.NewCache()))}
+			h.judge.History.FaultsEnd = func() time.Duration { return h.faultsEnd }
+			watch(h.judge)
 			c.write(h)
 			var got judge.Violation
-			for _, v := range h.panel.Violations {
+			for _, v := range h.judge.Violations {
 				if v.Invariant == invariant {
 					got = v
 				}
@@ -66,7 +66,7 @@ func (all histories) test(t *testing.T, invariant string) {
 
 func (h *history) publish(by sim.Identity, fact sim.Fact) {
 	h.seq++
-	h.panel.Observe(sim.Event{Seq: h.seq, At: h.now, By: by, Fact: fact})
+	h.judge.Observe(sim.Event{Seq: h.seq, At: h.now, By: by, Fact: fact})
 }
 
 func (h *history) juju(line string) {
@@ -93,7 +93,7 @@ func (h *history) step() { h.publish(user, judge.Step{Text: "a step"}) }
 
 func (h *history) apply(by sim.Identity, c sim.Change) {
 	c.Kind, c.SentAfter, c.Late, h.late = kind.Of(c.Object()), h.seq, h.late, false
-	h.panel.History.Objects.Apply(c)
+	h.judge.History.Objects.Apply(c)
 	h.publish(by, c)
 }
 
@@ -105,7 +105,7 @@ func add[T kind.Object](h *history, by sim.Identity, o T) T {
 }
 
 func get[T kind.Object](h *history, name string) T {
-	return sim.Lookup[T](h.panel.History.Objects, status.ModelName, name)
+	return sim.Lookup[T](h.judge.History.Objects, status.ModelName, name)
 }
 
 func edit[T kind.Object](h *history, by sim.Identity, name string, change func(T)) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
-	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -21,12 +21,12 @@ const showWithin = time.Minute
 
 var progressMessages = []string{status.InstallingAgent, status.WaitingForContainer, status.AgentInitialising}
 
-func honestStatus(l *ledger) properties.Invariant {
-	return properties.Invariant{
+func honestStatus(l *ledger) judge.Invariant {
+	return judge.Invariant{
 		Name:    "honest-status",
 		Promise: "A lasting failure shows in status, with its cause, within a minute of fault-free time; progress messages don't outlive the progress",
-		Watch: func(_ *judge.History, report judge.Report) func(sim.Event) {
-			w := &statusWatch{ledger: l, report: report, hidden: map[string]hiddenFailure{}}
+		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
+			w := &statusWatch{ledger: l, check: check, hidden: map[string]hiddenFailure{}}
 			return w.observe
 		},
 	}
@@ -34,7 +34,7 @@ func honestStatus(l *ledger) properties.Invariant {
 
 type statusWatch struct {
 	*ledger
-	report judge.Report
+	check *judge.Check
 	// hidden holds the lasting failures that status does not show, by application.
 	hidden map[string]hiddenFailure
 }
@@ -49,7 +49,7 @@ func (w *statusWatch) observe(e sim.Event) {
 	// Deadlines come first: one may have passed since the last event, before this one mended matters.
 	for _, name := range slices.Sorted(maps.Keys(w.hidden)) {
 		if failure := w.hidden[name]; e.At > max(failure.since, w.FaultsEnd())+showWithin {
-			w.report.Breach("hidden-failure", name, []string{"application " + name},
+			w.check.Breach("hidden-failure", name, []string{"application " + name},
 				"for over a minute %s has been stuck on %q, but its status says %s", name, failure.cause, failure.shown)
 		}
 	}
@@ -67,6 +67,8 @@ func (w *statusWatch) observe(e sim.Event) {
 	case judge.Settled:
 		if fact.Restless == "" {
 			w.checkAtRest()
+		} else {
+			w.check.Skip(invariant.Unsettled)
 		}
 	}
 }
@@ -74,7 +76,8 @@ func (w *statusWatch) observe(e sim.Event) {
 func (w *statusWatch) update(name string, now time.Duration) {
 	app := w.applications[name]
 	shown, _ := w.status.Application(name)
-	if app == nil || app.Removed || app.cause == "" || !w.charmCanRun(app) || (isFailure(shown.Status) && strings.Contains(shown.Status.Message, app.cause)) {
+	failing := app != nil && !app.Removed && app.cause != "" && w.charmCanRun(app)
+	if !failing || (isFailure(shown.Status) && strings.Contains(shown.Status.Message, app.cause)) {
 		delete(w.hidden, name)
 		return
 	}
@@ -110,20 +113,25 @@ func (w *statusWatch) checkAtRest() {
 			involves := []string{"unit " + u.Name()}
 			pod := w.podOf(u)
 			ready := pod != nil && kind.PodReady(pod)
-			switch allReady = allReady && ready; {
+			allReady = allReady && ready
+			switch {
 			case isProgress(u.Workload):
-				w.report.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", u.Name(), u.Workload)
+				w.check.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", u.Name(), u.Workload)
 			case !ready && u.Workload.Current == status.Active:
-				w.report.Breach("false-health", app.Name, involves, "%s says it is active, but has no ready pod", u.Name())
+				w.check.Breach("false-health", app.Name, involves, "%s says it is active, but has no ready pod", u.Name())
 			case ready && app.cause == "" && (isFailure(u.Workload) || u.Workload.Current == status.Terminated):
-				w.report.Breach("stale-failure", app.Name, involves, "%s has a ready pod, but still says %s", u.Name(), u.Workload)
+				w.check.Breach("stale-failure", app.Name, involves, "%s has a ready pod, but still says %s", u.Name(), u.Workload)
+			default:
+				w.check.Held()
 			}
 		}
 		switch involves := []string{"application " + app.Name}; {
 		case isProgress(shown.Status):
-			w.report.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", app.Name, shown.Status)
+			w.check.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", app.Name, shown.Status)
 		case allReady && app.cause == "" && isFailure(shown.Status):
-			w.report.Breach("stale-failure", app.Name, involves, "nothing is wrong with %s, but it still says %s", app.Name, shown.Status)
+			w.check.Breach("stale-failure", app.Name, involves, "nothing is wrong with %s, but it still says %s", app.Name, shown.Status)
+		default:
+			w.check.Held()
 		}
 	}
 }

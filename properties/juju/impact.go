@@ -13,7 +13,7 @@ import (
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
-	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/report"
@@ -25,9 +25,9 @@ import (
 const impactRuns = 20
 
 // impacts plays some of a search's runs again. A search ends each at its first violation, which would hide every other application's.
-func (s *Search) impacts(ctx context.Context, c explore.Campaign, record *report.Campaign, summary *report.Summary) (*report.Impacts, error) {
+func (s *Search) impacts(ctx context.Context, c campaign.Campaign, record *report.Campaign, summary *report.Summary) (*report.Impacts, error) {
 	all, byName := &report.Impacts{}, map[string]*report.Impact{}
-	for _, o := range s.openings {
+	for _, o := range s.inputs {
 		for _, deploy := range o.commands {
 			if deploy.Verb == model.Deploy && byName[deploy.Target] == nil {
 				byName[deploy.Target] = &report.Impact{Application: deploy.Target, ServiceChanges: []string{}, Invariants: []string{}, Assumed: append([]string{}, deploy.Charm.Assumed...)}
@@ -40,14 +40,14 @@ func (s *Search) impacts(ctx context.Context, c explore.Campaign, record *report
 	}
 	for i := range summary.Runs {
 		run := c.First + record.Shard + i*record.Shards
-		if all.Runs >= impactRuns*len(s.openings) && !slices.ContainsFunc(summary.Violations, func(f *report.Finding) bool { return f.Run == run }) {
+		if all.Runs >= impactRuns*len(s.inputs) && !slices.ContainsFunc(summary.Violations, func(f *report.Finding) bool { return f.Run == run }) {
 			continue
 		}
-		played, err := c.Generate(run, explore.RunSeed(record.Seed, run))
+		played, err := c.Strategy.Next(run, campaign.RunSeed(record.Seed, run))
 		if err != nil {
 			return nil, err
 		}
-		result, err := play.Play(ctx, played, play.Options{Ground: c.Ground, Record: true})
+		result, err := play.Play(ctx, played, play.Options{Backend: c.Backend, Record: true})
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +153,8 @@ func (e *effect) worsen(i *report.Impact, broken []string) {
 	}
 	lost := max(i.Claims-i.ClaimsKept, gone(e.claims))
 	i.Pods, i.PodsReplaced, i.Claims = max(i.Pods, len(e.pods)), max(i.PodsReplaced, gone(e.pods)), max(i.Claims, len(e.claims))
-	if i.ClaimsKept = i.Claims - lost; i.Renumbered == "" && e.before != e.after {
+	i.ClaimsKept = i.Claims - lost
+	if i.Renumbered == "" && e.before != e.after {
 		i.Renumbered = cmp.Or(e.before, "none") + " to " + cmp.Or(e.after, "none")
 	}
 	i.ServiceChanges, i.Invariants = union(i.ServiceChanges, e.service), union(i.Invariants, broken)

@@ -18,13 +18,13 @@ import (
 )
 
 // open recognises what a path holds by its content.
-func (l *loader) open(path string, overlays []string) (opening, error) {
+func (l *loader) open(path string, overlays []string) (input, error) {
 	if info, err := os.Stat(path); (err == nil && info.IsDir()) || charm.IsPacked(path) {
 		return l.lone(l.library.Read(path))
 	}
 	data, err := document.ReadBytes(path)
 	if err != nil {
-		return opening{}, err
+		return input{}, err
 	}
 	file, err := document.Parse(path, data)
 	switch {
@@ -32,13 +32,13 @@ func (l *loader) open(path string, overlays []string) (opening, error) {
 		return l.openManifest(file)
 	case err == nil && charm.IsBundle(file):
 		commands, err := l.bundle(path, overlays)
-		return opening{commands: commands}, err
+		return input{commands: commands}, err
 	case errors.Is(err, document.ErrLimit):
-		return opening{}, err
+		return input{}, err
 	case charm.IsPodspec(path, data):
 		return l.lone(l.library.FromPodspec(path, data))
 	case err != nil:
-		return opening{}, charm.AsTemplate(path, err)
+		return input{}, charm.AsTemplate(path, err)
 	}
 	cause := "not a bundle, a podspec or a Kubernetes manifest: it has no applications, containers or kind"
 	switch root := file.Root(); {
@@ -47,33 +47,33 @@ func (l *loader) open(path string, overlays []string) (opening, error) {
 	case root.Has("name") && charm.IsFolder(filepath.Dir(path)):
 		cause = "this is one file of a charm: give its folder"
 	}
-	return opening{}, &document.Error{File: path, Line: file.Root().Line(), Cause: cause}
+	return input{}, &document.Error{File: path, Line: file.Root().Line(), Cause: cause}
 }
 
-func (l *loader) lone(c *charm.Charm, err error) (opening, error) {
+func (l *loader) lone(c *charm.Charm, err error) (input, error) {
 	if err != nil {
-		return opening{}, err
+		return input{}, err
 	}
-	return opening{commands: []model.Command{l.adopt(model.Command{Verb: model.Deploy, Charm: c, Units: 1})}}, nil
+	return input{commands: []model.Command{l.adopt(model.Command{Verb: model.Deploy, Charm: c, Units: 1})}}, nil
 }
 
-func (l *loader) openManifest(file *document.File) (opening, error) {
+func (l *loader) openManifest(file *document.File) (input, error) {
 	m, err := l.manifests.Add(file)
 	if err != nil {
-		return opening{}, err
+		return input{}, err
 	}
 	if len(m.Objects) == 0 {
-		return opening{}, errors.New(strings.Join(append(m.Warnings, file.Name+": there is nothing left to check"), "\n"))
+		return input{}, errors.New(strings.Join(append(m.Warnings, file.Name+": there is nothing left to check"), "\n"))
 	}
 	if added := m.AddNamespaces(status.ModelName); len(added) > 0 {
 		l.warn(fmt.Sprintf("%s: assumed that the namespaces it uses exist: %s", file.Name, strings.Join(added, ", ")))
 	}
-	return opening{manifest: m}, rehearse(m, file.Name)
+	return input{manifest: m}, rehearse(m, file.Name)
 }
 
 // rehearse applies a manifest once. If the server refused an object, every run would pass for want of it.
 func rehearse(m *play.Manifest, file string) error {
-	trial := play.Case{Subject: subject(model.Release{})}
+	trial := play.Case{Subject: jujuSubject{}}
 	for _, o := range m.Objects {
 		one := &play.Manifest{Content: manifest.Content{Objects: []kind.Object{o}}}
 		trial.Steps = append(trial.Steps, play.Kubectl{Verb: "apply", Manifest: one}.Step())

@@ -2,19 +2,19 @@ package juju
 
 import (
 	"github.com/squall/squall/model/status"
-	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
 
 // noChurn adds Juju's units to what the shared invariant says of objects and pods.
-func noChurn(l *ledger) properties.Invariant {
-	invariant := properties.NoChurn()
-	watchObjects := invariant.Watch
-	invariant.Watch = func(h *judge.History, report judge.Report) func(sim.Event) {
-		objects := watchObjects(h, report)
-		units := &unitChurn{ledger: l, report: report, alive: map[string]map[int]string{}}
+func noChurn(l *ledger) judge.Invariant {
+	shared := invariant.NoChurn(invariant.CountedCauses)
+	watchObjects := shared.Watch
+	shared.Watch = func(h *judge.History, check *judge.Check) func(sim.Event) {
+		objects := watchObjects(h, check)
+		units := &unitChurn{ledger: l, check: check, alive: map[string]map[int]string{}}
 		return func(e sim.Event) {
 			objects(e)
 			if u, ok := e.Fact.(status.Unit); ok {
@@ -22,12 +22,12 @@ func noChurn(l *ledger) properties.Invariant {
 			}
 		}
 	}
-	return invariant
+	return shared
 }
 
 type unitChurn struct {
 	*ledger
-	report judge.Report
+	check *judge.Check
 	// alive holds the provider id of each living unit, by application and number.
 	alive map[string]map[int]string
 }
@@ -39,13 +39,20 @@ func (w *unitChurn) observe(u status.Unit) {
 	app, alive := w.applications[u.Application], w.alive[u.Application]
 	before, wasAlive := alive[u.Number]
 	if u.Life == status.Alive {
-		if alive[u.Number] = u.ProviderID; before != "" && before != u.ProviderID {
-			w.report.Breach("unit-moved", app.Name, []string{"unit " + u.Name()}, "unit %s was %s's, and is now %s's", u.Name(), before, u.ProviderID)
+		alive[u.Number] = u.ProviderID
+		if before != "" && before != u.ProviderID {
+			w.check.Breach("unit-moved", app.Name, []string{"unit " + u.Name()},
+				"unit %s was %s's, and is now %s's", u.Name(), before, u.ProviderID)
 		}
 		return
 	}
-	if delete(alive, u.Number); wasAlive && !app.Removed && !w.hadCauseToGo(app, u) {
-		w.report.Breach("unit-replaced", app.Name, []string{"unit " + u.Name(), "pod/" + u.ProviderID},
+	delete(alive, u.Number)
+	switch {
+	case !wasAlive || app.Removed:
+	case w.hadCauseToGo(app, u):
+		w.check.Held()
+	default:
+		w.check.Breach("unit-replaced", app.Name, []string{"unit " + u.Name(), "pod/" + u.ProviderID},
 			"unit %s is being removed, though the scale has not been below %d", u.Name(), app.Floor)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/model"
+	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
 )
@@ -21,9 +21,9 @@ func TestMain(m *testing.M) {
 
 func drawCase(t *rapid.T) play.Case {
 	return play.Case{
-		Subject: subject(model.Release{}),
+		Subject: jujuSubject{},
 		Seed:    rapid.Uint64().Draw(t, "seed"),
-		Steps:   space{verbs: Commands(), faults: faults.All()}.scenarios().Draw(t, "steps"),
+		Steps:   generate.Generator(space{verbs: Commands(), faults: faults.All()}.generate).Rapid().Draw(t, "steps"),
 	}
 }
 

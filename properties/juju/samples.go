@@ -9,7 +9,7 @@ import (
 	"weak"
 
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/properties/internal/explore"
+	"github.com/squall/squall/properties/internal/generate"
 )
 
 // A sample is a generated charm. Its name lists its features, as in "sample-v2-store-files", so steps
@@ -65,8 +65,8 @@ func (s sample) allows(f feature) bool {
 	return (f.modes == nil || slices.Contains(f.modes, s.mode)) && !slices.ContainsFunc(f.not, s.has)
 }
 
-func drawSample(d explore.Draw) sample {
-	s := sample{mode: explore.OneOf(d, "sidecar", "sidecar", "sidecar", "v1", "v2", "v3")}
+func drawSample(d generate.Draw) sample {
+	s := sample{mode: generate.OneOf(d, "sidecar", "sidecar", "sidecar", "v1", "v2", "v3")}
 	for _, f := range sampleFeatures {
 		if s.allows(f) && d.Percent(f.percent) {
 			s.features = append(s.features, f.name)

@@ -82,11 +82,11 @@ func waitGone(name string) play.Step {
 			if r.WaitFor(func() bool { _, exists := l.status.Application(name); return !exists }) {
 				return nil
 			}
-			report := r.Panel.Reporter(convergeName, convergePromise)
+			check := r.Judge.Check(unitsConverge(l))
 			if app := l.applications[name]; app.Removed {
-				report(l.pending(app))
+				check.Report(l.pending(app))
 			} else {
-				report.Breach("never-removed", name, nil, "wait gone %s: it is still there, since nothing has removed it", name)
+				check.Breach("never-removed", name, nil, "wait gone %s: it is still there, since nothing has removed it", name)
 			}
 			return nil
 		},

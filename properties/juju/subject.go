@@ -4,47 +4,69 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/squall/squall/faults"
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
-	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/internal/generate"
+	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/cluster"
 )
 
-// Invariants returns every invariant that the model is held to.
-func Invariants() []properties.Invariant { return invariants(nil) }
+// Invariants returns every invariant that the model is held to. Their type is properties.Invariant.
+func Invariants() []judge.Invariant { return invariants(nil) }
 
-func invariants(l *ledger) []properties.Invariant {
-	return []properties.Invariant{
-		noChurn(l), properties.PVCNeverReused(), unitsConverge(l), properties.StorageKept(), properties.ForeignFieldsKept(),
-		honestStatus(l), properties.NoLeaks(), properties.QuietWorkers(), properties.MountsBounded(), properties.SameEndState(),
+func invariants(l *ledger) []judge.Invariant {
+	return []judge.Invariant{
+		noChurn(l), invariant.PVCNeverReused(), unitsConverge(l), invariant.StorageKept(), invariant.ForeignFieldsKept(),
+		honestStatus(l), invariant.NoLeaks(), invariant.QuietWorkers(), invariant.MountsBounded(), invariant.SameEndState(),
 	}
 }
 
-// seat puts Juju's records and invariants on a panel.
-func seat(panel *judge.Panel) *ledger {
-	l := newLedger(panel.History)
-	panel.Follow(l.observe)
-	for _, invariant := range invariants(l) {
-		panel.Add(invariant)
-	}
+// watch gives a judge Juju's ledger and invariants.
+func watch(j *judge.Judge) *ledger {
+	l := newLedger(j.History)
+	j.Follow(l.observe)
+	j.Add(invariants(l)...)
 	return l
 }
 
-func subject(release model.Release) play.Subject {
-	return func(c *cluster.Cluster, panel *judge.Panel) (play.Instance, error) {
-		l := seat(panel)
-		m, err := model.Start(c, release)
-		return &instance{Model: m, ledger: l}, err
-	}
+// controllerProcess is the one process of the model. Agents in pods are workloads.
+const controllerProcess = "controller"
+
+// jujuSubject is the model, as a subject.Subject.
+type jujuSubject struct {
+	release model.Release
+	// loader is needed only to read steps, and space only to generate them.
+	loader *loader
+	space  space
 }
+
+func (s jujuSubject) New() play.Instance { return &instance{release: s.release} }
+
+func (jujuSubject) Offer() faults.Offer {
+	return faults.Offer{Processes: []string{controllerProcess}, SeededMaps: true}
+}
+
+func (s jujuSubject) Dialect() play.Dialect { return s.loader.dialect() }
+
+func (s jujuSubject) Generate(d generate.Draw) []play.Step { return s.space.generate(d) }
+
+func (jujuSubject) Invariants() []judge.Invariant { return Invariants() }
 
 // instance is the model in one run.
 type instance struct {
 	*model.Model
-	ledger *ledger
+	release model.Release
+	ledger  *ledger
+}
+
+func (i *instance) Start(c *cluster.Cluster, j *judge.Judge) (err error) {
+	i.ledger = watch(j)
+	i.Model, err = model.Start(c, i.release)
+	return err
 }
 
 func instanceOf(r *play.Run) *instance { return r.Instance.(*instance) }

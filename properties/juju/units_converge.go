@@ -11,22 +11,18 @@ import (
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
-	"github.com/squall/squall/properties"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
 
-const (
-	convergeName    = "units-converge"
-	convergePromise = "Once settled, units equal the scale, each with its own ready pod behind its Service, and what was removed is gone"
-)
-
-func unitsConverge(l *ledger) properties.Invariant {
-	return properties.Invariant{
-		Name: convergeName, Promise: convergePromise,
-		Watch: func(_ *judge.History, report judge.Report) func(sim.Event) {
+func unitsConverge(l *ledger) judge.Invariant {
+	return judge.Invariant{
+		Name: "units-converge",
+		Promise: "Once settled, units equal the scale, each with its own ready pod behind its Service, " +
+			"and what was removed is gone",
+		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
 			return func(e sim.Event) {
 				settled, ok := e.Fact.(judge.Settled)
 				if !ok {
@@ -35,13 +31,26 @@ func unitsConverge(l *ledger) properties.Invariant {
 				breach := l.firstPending()
 				if settled.Restless != "" {
 					breach.Kind = "unsettled"
-					breach.Message = fmt.Sprintf("still changing after %.0f minutes, last with: %s; pending: %s", play.DefaultPatience.Minutes(), settled.Restless, cmp.Or(breach.Message, "nothing else"))
+					breach.Message = fmt.Sprintf("still changing after %.0f minutes, last with: %s; pending: %s",
+						play.DefaultPatience.Minutes(), settled.Restless, cmp.Or(breach.Message, "nothing else"))
 				}
 				if breach.Kind != "" {
-					report(breach)
+					check.Report(breach)
+				} else {
+					l.countConverged(check)
 				}
 			}
 		},
+	}
+}
+
+func (l *ledger) countConverged(check *judge.Check) {
+	for _, app := range l.applications {
+		if app.cause != "" && !app.Removed {
+			check.Excuse("the scenario supplies a lasting cause")
+		} else {
+			check.Held()
+		}
 	}
 }
 

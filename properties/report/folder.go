@@ -86,6 +86,8 @@ func (r *Recording) Scenario() []byte {
 }
 
 // SaveScenario writes a run folder that holds only its scenario, inside the folder of a summary.
+//
+// Deprecated: it is exported only for Squall's own use.
 func SaveScenario(dir string, content []byte) error {
 	out, err := openFolder(filepath.Dir(dir), true)
 	if err != nil {

@@ -35,10 +35,19 @@ func expect(known []Known) (hits []KnownHits) {
 	return hits
 }
 
+// indexOf reads no count, since shrinking calls it while runs are being counted.
 func indexOf(hits []KnownHits, v judge.Violation) int {
-	return slices.IndexFunc(hits, func(k KnownHits) bool {
-		return k.Invariant == v.Invariant && (k.Kind == "" || k.Kind == v.Kind) && (k.Application == "" || k.Application == v.Owner) && strings.Contains(v.Message, k.Message)
-	})
+	for i := range hits {
+		if hits[i].matches(v) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (k Known) matches(v judge.Violation) bool {
+	return k.Invariant == v.Invariant && (k.Kind == "" || k.Kind == v.Kind) &&
+		(k.Application == "" || k.Application == v.Owner) && strings.Contains(v.Message, k.Message)
 }
 
 // accept counts a violation if it is known, and reports whether it was.

@@ -57,7 +57,8 @@ func (l *lanes) show(owner, sort, namespace, name string, health play.Health, la
 		l.all = append(l.all, l.byName[key])
 	}
 	found := l.byName[key]
-	if found.Owner = cmp.Or(found.Owner, owner); len(found.Spans) == 0 || found.Spans[len(found.Spans)-1].Health != health || found.Spans[len(found.Spans)-1].Label != label {
+	found.Owner = cmp.Or(found.Owner, owner)
+	if last := len(found.Spans) - 1; last < 0 || found.Spans[last].Health != health || found.Spans[last].Label != label {
 		found.Spans = append(found.Spans, span{From: l.at, Health: health, Label: label})
 	}
 }

@@ -53,7 +53,8 @@ func openFolder(dir string, afresh bool) (*folder, error) {
 		earlier, _ := root.ReadFile(manifestFile) // A new folder has none.
 		for line := range strings.Lines(string(earlier)) {
 			path := filepath.FromSlash(strings.TrimSuffix(line, "\n"))
-			if _ = root.Remove(path + partialSuffix); !afresh {
+			_ = root.Remove(path + partialSuffix)
+			if !afresh {
 				f.written[path] = true
 			}
 			// Removing a folder fails while it holds something, which is what keeps a user's own files.
@@ -106,7 +107,8 @@ func (f *folder) claim(root *os.Root, name string) error {
 			return err
 		}
 		_, err = fmt.Fprintln(manifest, filepath.ToSlash(name))
-		if f.written[name] = true; errors.Join(err, manifest.Close()) != nil {
+		f.written[name] = true
+		if errors.Join(err, manifest.Close()) != nil {
 			return fmt.Errorf("cannot write to %s", filepath.Join(f.dir, manifestFile))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
@@ -62,9 +63,9 @@ type pageEvent struct {
 	Text  string  `json:"text"`
 	Owner string  `json:"owner,omitempty"`
 	// Passive marks a step that only waits or looks.
-	Passive bool            `json:"passive,omitempty"`
-	Object  json.RawMessage `json:"object,omitempty"`
-	Diff    []fieldChange   `json:"diff,omitempty"`
+	Passive bool               `json:"passive,omitempty"`
+	Object  json.RawMessage    `json:"object,omitempty"`
+	Diff    []fieldpath.Change `json:"diff,omitempty"`
 }
 
 type pageRow struct {
@@ -99,7 +100,8 @@ func (r *Recording) pageData(findings []*Finding) pageData {
 		}
 		lanes.observe(i, e)
 		for _, row := range view(e) {
-			if data.addRow(i, row); row.Owner != "" && row.Cells != nil {
+			data.addRow(i, row)
+			if row.Owner != "" && row.Cells != nil {
 				lanes.show(row.Owner, "unit", "", row.Key, row.Health, row.Label)
 			} else if row.Owner != "" {
 				lanes.show(row.Owner, "unit", "", row.Key, "", "")

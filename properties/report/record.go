@@ -3,12 +3,15 @@ package report
 import (
 	"slices"
 
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 )
 
 // Record returns the recording of a run.
+//
+// Deprecated: it is exported only for Squall's own use.
 func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 	// A run that spent its budget has steps left over, which belong to its scenario all the same.
 	c.Steps = slices.Concat(result.Steps, c.Steps[min(len(result.Steps), len(c.Steps)):])
@@ -19,6 +22,8 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 }
 
 // Finding returns a violation of this run as it is reported.
+//
+// Deprecated: it is exported only for Squall's own use.
 func (r *Recording) Finding(v judge.Violation) *Finding {
 	f := &Finding{
 		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: v.Message, Stack: v.Stack,
@@ -63,7 +68,7 @@ func firstDifference(one, other []sim.Event) string {
 		if aChanges[i].Kind == nil {
 			continue
 		}
-		if fields := diff(aChanges[i].Object(), bChanges[i].Object()); len(fields) > 0 {
+		if fields := fieldpath.Diff(aChanges[i].Object(), bChanges[i].Object()); len(fields) > 0 {
 			return "the first request that differed was the one behind\n  " + a[i] + "\nin which " + fields[0].Path + " was " + abridge(fields[0].Old) + ", and in another run " + abridge(fields[0].New)
 		}
 	}

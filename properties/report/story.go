@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 )
@@ -114,15 +115,15 @@ func (f *Finding) tell() string {
 	for _, e := range story {
 		p.printf("%9s  %-*s  %s%s\n", clock(e.At), width, e.By.Name, e.Fact, f.sourceOf(e))
 		if c, ok := e.Fact.(sim.Change); ok && c.Op == sim.Modified {
-			p.diff(diff(c.Old, c.New))
+			p.diff(fieldpath.Diff(c.Old, c.New))
 		}
 	}
 	return text.String()
 }
 
-func (p *printer) diff(changes []fieldChange) {
+func (p *printer) diff(changes []fieldpath.Change) {
 	// Metadata comes first in the alphabet, and says least.
-	slices.SortStableFunc(changes, func(a, b fieldChange) int {
+	slices.SortStableFunc(changes, func(a, b fieldpath.Change) int {
 		return strings.Count(a.Path[:min(len(a.Path), 9)], ".metadata") - strings.Count(b.Path[:min(len(b.Path), 9)], ".metadata")
 	})
 	for _, change := range changes[:min(len(changes), diffLength)] {

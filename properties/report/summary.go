@@ -1,4 +1,4 @@
-// Package report holds the results of checks and runs, and writes them as text, JSON and run folders.
+// Package report is the schema of the results of checks and runs, and writes them as text, JSON, pages and run folders.
 package report
 
 import (

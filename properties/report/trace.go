@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/sim"
 )
 
@@ -27,8 +28,8 @@ type changeLine struct {
 	UID       string `json:"uid"`
 	Late      bool   `json:"late,omitempty"`
 	// Object is given for an addition, and Diff for a modification.
-	Object json.RawMessage `json:"object,omitempty"`
-	Diff   []fieldChange   `json:"diff,omitempty"`
+	Object json.RawMessage    `json:"object,omitempty"`
+	Diff   []fieldpath.Change `json:"diff,omitempty"`
 }
 
 func (r *Recording) writeTrace(w io.Writer) error {
@@ -47,12 +48,12 @@ func (r *Recording) writeTrace(w io.Writer) error {
 }
 
 // describeChange returns the object of an addition, or the diff of a modification.
-func describeChange(c sim.Change) (json.RawMessage, []fieldChange) {
+func describeChange(c sim.Change) (json.RawMessage, []fieldpath.Change) {
 	switch c.Op {
 	case sim.Added:
-		return encode(c.New), nil
+		return fieldpath.Encode(c.New), nil
 	case sim.Modified:
-		return nil, diff(c.Old, c.New)
+		return nil, fieldpath.Diff(c.Old, c.New)
 	}
 	return nil, nil
 }
@@ -64,7 +65,7 @@ func (r *Recording) writeCluster(w io.Writer) error {
 		Items      []json.RawMessage `json:"items"`
 	}{APIVersion: "v1", Kind: "List"}
 	for _, o := range r.Objects {
-		list.Items = append(list.Items, encode(o))
+		list.Items = append(list.Items, fieldpath.Encode(o))
 	}
 	return writeJSON(w, list, "  ")
 }

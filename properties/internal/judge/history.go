@@ -15,8 +15,9 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// History works out whom each object was made for. It goes by who wrote the object and when, and never
-// by the marks that the subject puts on it, so that a subject that muddles two owners cannot hide it.
+// History works out whom each object was made for. It follows owner references where there are some. For
+// any other object of the subject's, NameOf gives a name, and the time at which the request was sent decides
+// which life of that name it is. So a subject that confuses an owner with its predecessor cannot hide that.
 type History struct {
 	// Objects is the cluster as of the present event.
 	Objects *sim.Cache
@@ -27,7 +28,9 @@ type History struct {
 	FaultsEnd func() time.Duration
 
 	byName map[string][]*Owner
+	// live loses its removed owners when the world settles, and ended says that it has lost one.
 	live   []*Owner
+	ended  bool
 	owners map[types.UID]*Owner
 	// claimants holds the StatefulSets that stand now, by the stem of their claims' names.
 	claimants map[sim.Key]claimant
@@ -38,7 +41,7 @@ type Requests interface {
 	// ToDelete reports whether the user has asked for a claim to go, and Released whether it may.
 	ToDelete(owner *Owner, claim *corev1.PersistentVolumeClaim) bool
 	Released(owner *Owner, claim *corev1.PersistentVolumeClaim) bool
-	// ToSet reports whether the user has asked for a field, named as by [Flatten], to change.
+	// ToSet reports whether the user has asked for a field, named as by fieldpath.Flatten, to change.
 	ToSet(owner *Owner, o kind.Object, path string) bool
 }
 
@@ -70,6 +73,11 @@ func (h *History) Begin(name string, seq, scale int) *Owner {
 
 // OwnerNames returns the name of every owner that there has been.
 func (h *History) OwnerNames() []string { return slices.Sorted(maps.Keys(h.byName)) }
+
+// AnyRemoved reports whether the removal of some owner has been asked for.
+func (h *History) AnyRemoved() bool {
+	return h.ended || slices.ContainsFunc(h.live, func(o *Owner) bool { return o.Removed })
+}
 
 // Latest returns the last owner to have a name, or nil.
 func (h *History) Latest(name string) *Owner { return h.asOf(name, math.MaxInt) }
@@ -103,8 +111,10 @@ func (h *History) before(e sim.Event) {
 	if set, ok := o.(*appsv1.StatefulSet); ok && c.Op != sim.Modified {
 		for i := range set.Spec.VolumeClaimTemplates {
 			stem := sim.Key{Kind: kind.Claim, Namespace: set.Namespace, Name: set.Spec.VolumeClaimTemplates[i].Name + "-" + set.Name}
-			if h.claimants[stem] = (claimant{uid: set.UID, since: e.Seq}); c.Op == sim.Deleted {
+			if c.Op == sim.Deleted {
 				delete(h.claimants, stem)
+			} else {
+				h.claimants[stem] = claimant{uid: set.UID, since: e.Seq}
 			}
 		}
 	}
@@ -157,6 +167,7 @@ func (h *History) asOf(name string, seq int) *Owner {
 // after runs behind the invariants.
 func (h *History) after(e sim.Event) {
 	if settled, ok := e.Fact.(Settled); ok && settled.Restless == "" {
+		h.ended = h.AnyRemoved()
 		h.live = slices.DeleteFunc(h.live, func(o *Owner) bool { return o.Removed })
 		for _, o := range h.live {
 			o.settle()

@@ -2,7 +2,6 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,8 +11,9 @@ import (
 // Invariant is a promise that every run must keep.
 type Invariant struct {
 	Name, Promise string
-	// Watch returns a function that is given each event of one run. It must not scan the cluster but on [Settled].
-	Watch func(h *History, report Report) func(sim.Event)
+	// Watch returns a function that is given each event of one run. That function tells check what it made
+	// of each case. It may scan the whole cluster only on [Settled].
+	Watch func(h *History, check *Check) func(sim.Event)
 }
 
 // Breach is one way in which a promise was broken.
@@ -29,14 +29,6 @@ type Breach struct {
 	Stack string
 }
 
-// Report records a breach.
-type Report func(Breach)
-
-// Breach reports a breach that involves some things.
-func (report Report) Breach(kind, owner string, involves []string, format string, args ...any) {
-	report(Breach{Kind: kind, Owner: owner, Involves: involves, Message: fmt.Sprintf(format, args...)})
-}
-
 // Violation is the first breach of an invariant in a run.
 type Violation struct {
 	Invariant, Promise string
@@ -46,58 +38,90 @@ type Violation struct {
 	At  time.Duration
 }
 
-// Panel gives each event to the history and then to the invariants.
-type Panel struct {
+// SameKind reports whether two violations break the same invariant in the same way.
+func (v Violation) SameKind(other Violation) bool {
+	return v.Invariant == other.Invariant && v.Kind == other.Kind
+}
+
+// Judge gives each event of one run to the history, and then to the invariants.
+type Judge struct {
 	History    *History
 	Violations []Violation
 	// Broken holds, for each owner, every invariant that broke for it.
 	Broken map[string][]string
 	// OnViolation, if set, is called with each new violation.
 	OnViolation func(Violation)
-	// Adjourned panels keep the history, and seat no invariants.
-	Adjourned bool
+	// Excuses, if set, reports whether the user has excused a breach.
+	Excuses func(invariant string, b Breach) bool
+	// HistoryOnly makes Add do nothing.
+	HistoryOnly bool
 
 	watchers []func(sim.Event)
+	checks   []*Check
 	current  sim.Event
 }
 
-// NewPanel returns a panel with no invariants.
-func NewPanel(h *History) *Panel { return &Panel{History: h, Broken: map[string][]string{}} }
+// New returns a judge with no invariants.
+func New(h *History) *Judge { return &Judge{History: h, Broken: map[string][]string{}} }
 
 // Follow has f given each event, after those added before it. A subject adds its own records first.
-func (p *Panel) Follow(f func(sim.Event)) { p.watchers = append(p.watchers, f) }
+func (j *Judge) Follow(f func(sim.Event)) { j.watchers = append(j.watchers, f) }
 
-// Add puts an invariant on the panel.
-func (p *Panel) Add(i Invariant) {
-	if !p.Adjourned {
-		p.Follow(i.Watch(p.History, p.Reporter(i.Name, i.Promise)))
+// Add has invariants watch the run.
+func (j *Judge) Add(invariants ...Invariant) {
+	if j.HistoryOnly {
+		return
+	}
+	for _, invariant := range invariants {
+		check := j.Check(invariant)
+		if invariant.Watch != nil {
+			j.Follow(invariant.Watch(j.History, check))
+		}
 	}
 }
 
-// Reporter returns the means to report breaches of a promise. Only its first is kept: the rest tend to follow from it.
-func (p *Panel) Reporter(invariant, promise string) Report {
-	return func(b Breach) {
-		if b.Owner != "" && !slices.Contains(p.Broken[b.Owner], invariant) {
-			p.Broken[b.Owner] = append(p.Broken[b.Owner], invariant)
-		}
-		for _, v := range p.Violations {
-			if v.Invariant == invariant {
-				return
-			}
-		}
-		v := Violation{Invariant: invariant, Promise: promise, Breach: b, Seq: p.current.Seq, At: p.current.At}
-		if p.Violations = append(p.Violations, v); p.OnViolation != nil {
-			p.OnViolation(v)
+// Check returns an invariant's record in this run, for what is judged outside its Watch.
+func (j *Judge) Check(invariant Invariant) *Check {
+	for _, c := range j.checks {
+		if c.name == invariant.Name && c.promise == invariant.Promise {
+			return c
 		}
 	}
+	c := &Check{judge: j, name: invariant.Name, promise: invariant.Promise}
+	j.checks = append(j.checks, c)
+	return c
+}
+
+// Counts returns what each invariant has looked at so far.
+func (j *Judge) Counts() Counts {
+	counts := Counts{}
+	for _, c := range j.checks {
+		counts.Add(Counts{c.name: c.count})
+	}
+	return counts
 }
 
 // Observe judges one event.
-func (p *Panel) Observe(e sim.Event) {
-	p.current = e
-	p.History.before(e)
-	for _, watch := range p.watchers {
+func (j *Judge) Observe(e sim.Event) {
+	j.current = e
+	j.History.before(e)
+	for _, watch := range j.watchers {
 		watch(e)
 	}
-	p.History.after(e)
+	j.History.after(e)
+}
+
+// record keeps only an invariant's first violation: the rest tend to follow from it.
+func (j *Judge) record(v Violation) {
+	if v.Owner != "" && !slices.Contains(j.Broken[v.Owner], v.Invariant) {
+		j.Broken[v.Owner] = append(j.Broken[v.Owner], v.Invariant)
+	}
+	if slices.ContainsFunc(j.Violations, func(earlier Violation) bool { return earlier.Invariant == v.Invariant }) {
+		return
+	}
+	v.Seq, v.At = j.current.Seq, j.current.At
+	j.Violations = append(j.Violations, v)
+	if j.OnViolation != nil {
+		j.OnViolation(v)
+	}
 }

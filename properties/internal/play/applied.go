@@ -36,10 +36,12 @@ func (a *applied) apply(w *sim.World, key sim.Key, o kind.Object) error {
 	}
 	request, did := sim.Write(sim.VerbCreate, o), "created"
 	if live := w.Objects().Get(key); live != nil {
-		if request, err = mergeRequest(a.last[key], wanted, o, live); err != nil {
+		request, err = mergeRequest(a.last[key], wanted, o, live)
+		if err != nil {
 			return err
 		}
-		if did = "configured"; live.GetDeletionTimestamp() != nil {
+		did = "configured"
+		if live.GetDeletionTimestamp() != nil {
 			did = "configured, while it was being deleted,"
 		}
 	}
@@ -57,7 +59,8 @@ func mergeRequest(last, wanted []byte, o, live kind.Object) (sim.Request, error)
 		request.APIVersion = custom.APIVersion
 	}
 	current, err := json.Marshal(live)
-	if request.Object = nil; err != nil {
+	request.Object = nil
+	if err != nil {
 		return request, err
 	}
 	if request.Kind.IsCustom() || request.Kind == kind.Definition {
@@ -66,7 +69,8 @@ func mergeRequest(last, wanted []byte, o, live kind.Object) (sim.Request, error)
 		return request, err
 	}
 	schema, err := strategicpatch.NewPatchMetaFromStruct(o)
-	if request.PatchType = types.StrategicMergePatchType; err == nil {
+	request.PatchType = types.StrategicMergePatchType
+	if err == nil {
 		request.Patch, err = strategicpatch.CreateThreeWayMergePatch(last, wanted, current, schema, true)
 	}
 	return request, err
@@ -88,7 +92,8 @@ func (a *applied) addEnds(ends map[string]judge.End, objects *sim.Cache) {
 		}
 		// What a workload mounts comes and goes by its own steps, so all of them count.
 		ends[key.Namespace+"/"+key.String()] = judge.End{
-			Accepted: a.accepted, Fields: map[string]string{"the number of ready pods of " + key.String(): strconv.Itoa(int(ready))}, Involves: []string{key.String()},
+			Accepted: a.accepted, Involves: []string{key.String()},
+			Fields: map[string]string{"the number of ready pods of " + key.String(): strconv.Itoa(int(ready))},
 		}
 	}
 }

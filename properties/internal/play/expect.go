@@ -12,6 +12,7 @@ import (
 
 	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/argument"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
 )
@@ -36,11 +37,14 @@ func (d Dialect) parseExpect(args []string) (Step, error) {
 	step.Do = func(r *Run) error {
 		look := func() {
 			if found := check(r); found != "" {
-				r.Disappoint(args[0], "%s: %s", text, found)
+				r.FailExpectation(args[0], "%s: %s", text, found)
+			} else {
+				r.Judge.Check(Expectation).Held()
 			}
 		}
-		if look(); always {
-			r.Panel.Follow(func(e sim.Event) {
+		look()
+		if always {
+			r.Judge.Follow(func(e sim.Event) {
 				if progress, ok := e.Fact.(sim.Progress); ok && progress.IsProgress() {
 					look()
 				}
@@ -54,7 +58,9 @@ func (d Dialect) parseExpect(args []string) (Step, error) {
 func expectRefusal(r *Run) error {
 	before, refusals := len(r.result.Steps)-2, r.result.Refusals
 	if len(refusals) == 0 || refusals[len(refusals)-1].Step != before {
-		r.Disappoint("accepted", "expect refused: %s was accepted", r.result.Steps[max(before, 0)])
+		r.FailExpectation("accepted", "expect refused: %s was accepted", r.result.Steps[max(before, 0)])
+	} else {
+		r.Judge.Check(Expectation).Held()
 	}
 	return nil
 }
@@ -75,7 +81,7 @@ func (d Dialect) parseCheck(args []string) (Check, error) {
 
 func (d Dialect) parseFieldCheck(object, comparison string) (Check, error) {
 	kindName, name, _ := strings.Cut(object, "/")
-	k, err := document.Kind(kindName, d.Manifests.Custom...)
+	k, err := argument.Kind(kindName, d.Manifests.Custom...)
 	if err != nil {
 		return nil, err
 	}

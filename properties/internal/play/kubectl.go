@@ -14,8 +14,10 @@ import (
 
 	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/argument"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/sim/secret"
 )
 
 // looking holds the kubectl commands that change nothing, and are accepted because people paste them.
@@ -93,7 +95,7 @@ func (d Dialect) parseKubectl(written scenario.Step) ([]Step, error) {
 		return nil, nil // What follows the verb may be any flag.
 	}
 	if err != nil {
-		return nil, fmt.Errorf("kubectl: %w", document.FlagError(flags, err))
+		return nil, fmt.Errorf("kubectl: %w", argument.FlagError(flags, err))
 	}
 	if *force || *grace >= 0 {
 		k.Grace = new(max(*grace, 0))
@@ -127,7 +129,7 @@ func (k *Kubectl) checkFlags() error {
 	if err != nil || (!patch.Root().IsMap() && !patch.Root().IsList()) {
 		return errors.New("the patch is neither JSON nor YAML: is it in single quotes?")
 	}
-	patch.Root().MaskObject()
+	secret.MaskObject(patch.Root())
 	k.Patch = string(patch.Root().JSON())
 	return nil
 }
@@ -138,7 +140,8 @@ func (d Dialect) withTargets(k Kubectl, files, args []string, scenarioFile strin
 		return nil, errors.New("expected kubectl apply -f FILE, kubectl delete -f FILE, or kubectl delete|patch KIND NAME")
 	}
 	for _, file := range files {
-		if k.Manifest, err = d.Manifests.Find(file, scenarioFile); err != nil {
+		k.Manifest, err = d.Manifests.Find(file, scenarioFile)
+		if err != nil {
 			return nil, err
 		}
 		commands = append(commands, k)
@@ -151,10 +154,12 @@ func (d Dialect) withTargets(k Kubectl, files, args []string, scenarioFile strin
 	}
 	for _, arg := range args {
 		kindName, name, _ := strings.Cut(arg, "/")
-		if k.Kind, err = document.Kind(kindName, d.Manifests.Custom...); err != nil || name == "" {
+		k.Kind, err = argument.Kind(kindName, d.Manifests.Custom...)
+		if err != nil || name == "" {
 			return nil, cmp.Or(err, fmt.Errorf("kubectl %s %s needs a name", k.Verb, kindName))
 		}
-		if k.Name = name; k.Kind == kind.Secret && k.Verb == "patch" {
+		k.Name = name
+		if k.Kind == kind.Secret && k.Verb == "patch" {
 			return nil, errors.New("a patch of a Secret would put its data into every report: apply a manifest instead")
 		}
 		commands = append(commands, k)
@@ -181,7 +186,8 @@ func (k Kubectl) do(r *Run) error {
 }
 
 func placed(key sim.Key, namespace string) sim.Key {
-	if key.Namespace = cmp.Or(key.Namespace, namespace); !key.Kind.Namespaced {
+	key.Namespace = cmp.Or(key.Namespace, namespace)
+	if !key.Kind.Namespaced {
 		key.Namespace = ""
 	}
 	return key

@@ -112,7 +112,8 @@ func (m *Manifests) Add(file *document.File) (*Manifest, error) {
 		}
 		return isWebhook
 	})
-	if m.Warn(content.Warnings...); m.read == nil {
+	m.Warn(content.Warnings...)
+	if m.read == nil {
 		m.read = map[string]*Manifest{}
 	}
 	m.read[file.Name] = &Manifest{Source: fmt.Sprintf("manifests/%d.yaml", len(m.read)+1), Content: content}

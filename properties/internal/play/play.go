@@ -9,19 +9,14 @@ import (
 	"errors"
 	"time"
 
-	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/cluster"
 )
 
-// DefaultPatience suits most subjects.
-const DefaultPatience = 30 * time.Minute
-
 // What can be violated besides the subject's invariants.
-const (
-	Expectation = "expectation"
-	EventBudget = "event-budget"
+var (
+	Expectation = judge.Invariant{Name: "expectation", Promise: "The scenario's expect steps hold"}
+	EventBudget = judge.Invariant{Name: "event-budget", Promise: "A run ends within its budget of events"}
 )
 
 // User is who takes a scenario's steps.
@@ -29,65 +24,16 @@ var User = sim.Identity{Name: "user", Role: sim.User}
 
 var errStopped = errors.New("stopped at the first violation")
 
-// Subject starts the provisioner under test in a new cluster, and puts its invariants on the panel.
-type Subject func(c *cluster.Cluster, panel *judge.Panel) (Instance, error)
-
-// Instance is a running subject.
-type Instance interface {
-	faults.Subject
-	Namespace() string
-	// QuietWindow is longer than any time for which the subject can be idle and still have work to do.
-	QuietWindow() time.Duration
-	// Patience is how long the world may go on changing after the last step and the last fault.
-	Patience() time.Duration
-	// Status returns what the subject shows now, for people and as JSON.
-	Status() (text string, json []byte)
-	// End returns the final state of what the user asked for, by name, for comparison with a twin.
-	End() map[string]judge.End
-	// Reached names the special paths that the run has taken. Reports use it; nothing is judged by it.
-	Reached() []string
-}
-
 // Case is all that decides a run.
 type Case struct {
 	Subject Subject
 	Seed    uint64
 	Steps   []Step
-	// Stage, if set, makes the subject and the ground for each run, and takes the place of Subject.
-	Stage Stage
-	// Then, if set, is given the run after its steps, to take more. Such a run has no twin.
-	Then func(r *Run)
-}
-
-// Stage sets up what a subject needs around its world, and calls live. It returns what it saw go wrong from outside, or nil.
-type Stage func(c Case, g Ground, live func(Subject, Ground)) *Mishap
-
-// Mishap is a violation that does not show in the trace.
-type Mishap struct {
-	judge.Violation
-	// Abandoned says that the run could not be ended: live has not returned, and may never.
-	Abandoned bool
-}
-
-// Ground is what runs are played on.
-type Ground struct {
-	// Budget bounds the scheduler's events. Zero means the default.
-	Budget int
-	// Backend returns a world that has an API server. Nil means the one in memory.
-	Backend func(sim.Options) (*sim.World, error)
-}
-
-func (g Ground) newWorld(seed uint64) (*sim.World, error) {
-	options := sim.Options{Seed: seed, Budget: g.Budget}
-	if g.Backend == nil {
-		return sim.New(options), nil
-	}
-	return g.Backend(options)
 }
 
 // Options say how to play a case.
 type Options struct {
-	Ground
+	Backend Backend
 	// StopAtFirst ends the run at its first violation.
 	StopAtFirst bool
 	// Record keeps the trace and the final state.
@@ -96,6 +42,8 @@ type Options struct {
 	MaxEvents int
 	// States keeps a hash of each distinct state.
 	States bool
+	// Steer, if set, is given the run after its steps, to take more. Such a run has no twin.
+	Steer func(r *Run)
 
 	asTwin bool
 }
@@ -108,7 +56,9 @@ type Result struct {
 	Violations []judge.Violation
 	// Broken holds, for each owner, every invariant that broke for it.
 	Broken map[string][]string
-	Digest uint64
+	// Checked holds what each invariant looked at.
+	Checked judge.Counts
+	Digest  uint64
 	// Struck counts the injections that really did something, by fault.
 	Struck   map[string]int
 	Reached  []string
@@ -140,26 +90,34 @@ type Refusal struct {
 
 // Play runs a case. An error means that Squall itself failed, or that ctx ended.
 func Play(ctx context.Context, c Case, options Options) (*Result, error) {
-	r := &Run{result: &Result{Struck: map[string]int{}}}
+	r := &Run{Instance: c.Subject.New(), subject: c.Subject, options: options, result: &Result{Struck: map[string]int{}}}
+	var failure *Failure
 	err := errors.New("the run's goroutine was ended, as by t.Fatal in a step: return an error instead")
-	live := func(subject Subject, ground Ground) { err = r.live(ctx, c, subject, ground, options) }
-	var mishap *Mishap
-	if c.Stage == nil {
-		live(c.Subject, options.Ground)
-	} else if mishap = c.Stage(c, options.Ground, live); mishap != nil && mishap.Abandoned {
-		return &Result{Steps: c.Steps, Violations: []judge.Violation{mishap.Violation}, Objects: sim.NewCache(), Abandoned: true}, nil
+	if supervisor, ok := r.Instance.(Supervisor); ok {
+		failure = supervisor.Supervise(c, options.Backend, func(b Backend) { err = r.play(ctx, c, b) })
+	} else {
+		err = r.play(ctx, c, options.Backend)
+	}
+	if failure != nil && failure.Abandoned {
+		return failure.result(c), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if mishap != nil && !options.asTwin {
-		r.Panel.Reporter(mishap.Invariant, mishap.Promise)(mishap.Breach)
+	if options.asTwin {
+		return r.result, nil
 	}
-	if stopped := options.StopAtFirst && len(r.Panel.Violations) > 0; !options.asTwin && !stopped && c.Then == nil {
-		if abandoned, err := r.compareWithTwin(ctx, c, options); abandoned != nil || err != nil {
-			return abandoned, err
+	if failure != nil {
+		r.Judge.Check(failure.Invariant).Report(failure.Breach)
+	}
+	stopped := options.StopAtFirst && len(r.Judge.Violations) > 0
+	if !stopped && len(r.result.end) > 0 {
+		twin, err := playTwin(ctx, c, options.Backend)
+		if err != nil || twin.Abandoned {
+			return twin, err
 		}
+		r.compareWith(twin)
 	}
-	r.result.Violations, r.result.Broken = r.Panel.Violations, r.Panel.Broken
+	r.result.Violations, r.result.Broken, r.result.Checked = r.Judge.Violations, r.Judge.Broken, r.Judge.Counts()
 	return r.result, nil
 }

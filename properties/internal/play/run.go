@@ -17,9 +17,11 @@ type Run struct {
 	World    *sim.World
 	Cluster  *cluster.Cluster
 	Instance Instance
-	Panel    *judge.Panel
+	Judge    *judge.Judge
 
-	result *Result
+	subject Subject
+	options Options
+	result  *Result
 	// lastProgress is the latest event that kept the world from settling.
 	lastProgress sim.Event
 	lastSeq      int
@@ -28,9 +30,9 @@ type Run struct {
 	states       *states
 }
 
-// live is the part of a run in which its world exists.
-func (r *Run) live(ctx context.Context, c Case, subject Subject, ground Ground, options Options) (err error) {
-	w, err := ground.newWorld(c.Seed)
+// play is the part of a run in which its world exists.
+func (r *Run) play(ctx context.Context, c Case, backend Backend) (err error) {
+	r.World, err = backend.Open(sim.Options{Seed: c.Seed})
 	if err != nil {
 		return err
 	}
@@ -38,43 +40,54 @@ func (r *Run) live(ctx context.Context, c Case, subject Subject, ground Ground, 
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
 		}
-		w.Close()
+		r.World.Close()
 	}()
-	r.World, r.Panel = w, judge.NewPanel(judge.NewHistory(w.Objects()))
-	r.applied.last, r.Panel.History.FaultsEnd, r.Panel.Adjourned = map[sim.Key][]byte{}, w.FaultsEnd, options.asTwin
-	if options.States {
+	if err := r.start(ctx); err != nil {
+		return err
+	}
+	r.takeSteps(c.Steps)
+	if r.options.Steer != nil {
+		r.options.Steer(r)
+		return r.finish()
+	}
+	r.Settle()
+	if r.options.asTwin || (len(r.result.Struck) > 0 && !r.restless && r.World.Err() == nil) {
+		r.result.end = r.end()
+	}
+	return r.finish()
+}
+
+func (r *Run) start(ctx context.Context) (err error) {
+	w := r.World
+	r.Judge = judge.New(judge.NewHistory(w.Objects()))
+	r.Judge.History.FaultsEnd = w.FaultsEnd
+	r.Judge.HistoryOnly = r.options.asTwin
+	r.applied.last = map[sim.Key][]byte{}
+	if r.options.States {
 		r.states = newStates()
 		r.result.States = r.states.seen
 	}
-	if options.StopAtFirst {
-		r.Panel.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
+	if r.options.StopAtFirst {
+		r.Judge.OnViolation = func(judge.Violation) { w.Halt(errStopped) }
 	}
 	w.Observe(func(e sim.Event) {
-		if r.note(e, &options); ctx.Err() != nil {
+		r.observe(e)
+		if ctx.Err() != nil {
 			w.Halt(ctx.Err())
 		}
 	})
-	if r.Cluster, err = cluster.Start(w); err != nil {
+	r.Cluster, err = cluster.Start(w)
+	if err != nil {
 		return err
 	}
-	if r.Instance, err = subject(r.Cluster, r.Panel); err != nil {
-		return err
-	}
-	if r.takeSteps(c.Steps); c.Then != nil {
-		c.Then(r)
-	} else {
-		r.Settle()
-	}
-	if options.asTwin || (len(r.result.Struck) > 0 && !r.restless && w.Err() == nil && c.Then == nil) {
-		r.result.end = r.end()
-	}
-	return r.finish(options.Record)
+	return r.Instance.Start(r.Cluster, r.Judge)
 }
 
-func (r *Run) note(e sim.Event, options *Options) {
-	if r.lastSeq = e.Seq; options.MaxEvents > 0 && e.Seq > options.MaxEvents {
+func (r *Run) observe(e sim.Event) {
+	r.lastSeq = e.Seq
+	if r.options.MaxEvents > 0 && e.Seq > r.options.MaxEvents {
 		r.result.Events = nil
-	} else if options.Record {
+	} else if r.options.Record {
 		r.result.Events = append(r.result.Events, e)
 	}
 	if strike, ok := e.Fact.(sim.Strike); ok && !strike.Again {
@@ -83,9 +96,9 @@ func (r *Run) note(e sim.Event, options *Options) {
 	if progress, ok := e.Fact.(sim.Progress); ok && progress.IsProgress() {
 		r.lastProgress = e
 	}
-	r.Panel.Observe(e)
+	r.Judge.Observe(e)
 	if c, ok := e.Fact.(sim.Change); ok && r.states != nil {
-		r.states.observe(c, r.Panel.History)
+		r.states.observe(c, r.Judge.History)
 	}
 }
 
@@ -100,8 +113,9 @@ func (r *Run) takeSteps(steps []Step) {
 			continue
 		}
 		expected := i+1 < len(steps) && steps[i+1].expectsRefusal()
-		if r.result.Refusals[len(r.result.Refusals)-1].Expected = expected; strict && !expected {
-			r.Disappoint("refused", "%s was refused: %v", r.result.Steps[i], err)
+		r.result.Refusals[len(r.result.Refusals)-1].Expected = expected
+		if strict && !expected {
+			r.FailExpectation("refused", "%s was refused: %v", r.result.Steps[i], err)
 		}
 	}
 }
@@ -128,7 +142,8 @@ func (r *Run) Events() []sim.Event { return r.result.Events }
 // Settle runs the world until it is quiet or its time is up, and has the invariants look at it.
 func (r *Run) Settle() {
 	var fact judge.Settled
-	if r.restless = !r.World.Settle(r.Instance.QuietWindow(), r.Instance.Patience()); r.restless {
+	r.restless = !r.World.Settle(r.Instance.QuietWindow(), r.Instance.Patience())
+	if r.restless {
 		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
 	}
 	if r.World.Err() == nil {
@@ -136,23 +151,23 @@ func (r *Run) Settle() {
 	}
 }
 
-// Disappoint reports that one of the scenario's own expectations has failed.
-func (r *Run) Disappoint(kind, format string, args ...any) {
-	r.Panel.Reporter(Expectation, "The scenario's expect steps hold").Breach(kind, "", nil, format, args...)
+// FailExpectation reports that one of the scenario's own expectations has failed.
+func (r *Run) FailExpectation(kind, format string, args ...any) {
+	r.Judge.Check(Expectation).Breach(kind, "", nil, format, args...)
 }
 
-func (r *Run) finish(record bool) error {
+func (r *Run) finish() error {
 	switch err := r.World.Err(); {
 	case errors.Is(err, sim.ErrBudget):
-		r.Panel.Reporter(EventBudget, "A run ends within its budget of events").Breach("spent", "", nil, "%v", err)
+		r.Judge.Check(EventBudget).Breach("spent", "", nil, "%v", err)
 	case err != nil && !errors.Is(err, errStopped):
 		return err
 	}
 	result := r.result
 	result.Digest, result.Duration = r.World.Digest(), r.World.Now()
-	result.Reached, result.Owners = r.Instance.Reached(), r.Panel.History.OwnerNames()
-	if record {
-		result.Objects, result.History = r.World.Objects(), r.Panel.History
+	result.Reached, result.Owners = r.Instance.Reached(), r.Judge.History.OwnerNames()
+	if r.options.Record {
+		result.Objects, result.History = r.World.Objects(), r.Judge.History
 		result.Viewer, _ = r.Instance.(Viewer)
 		result.Status, result.StatusJSON = r.Instance.Status()
 	}

@@ -37,7 +37,8 @@ func (s *states) observe(c sim.Change, h *judge.History) {
 	}
 	s.sums[before.owner] -= before.shape
 	s.sums[now.owner] += now.shape
-	if s.counted[o.GetUID()] = now; c.New == nil {
+	s.counted[o.GetUID()] = now
+	if c.New == nil {
 		delete(s.counted, o.GetUID())
 	}
 	s.seen[sim.DeriveSeed(s.sums[now.owner], "")] = true

@@ -94,7 +94,8 @@ func (d Dialect) compile(w scenario.Step) ([]Step, error) {
 	case "wait":
 		step, err = d.parseWait(args)
 	case "settle":
-		if step = Settle(); len(args) > 0 {
+		step = Settle()
+		if len(args) > 0 {
 			err = errors.New("settle takes no arguments")
 		}
 	case "kubectl":

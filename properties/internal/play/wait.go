@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/argument"
 )
 
 // Settle returns the step that waits until the world is quiet.
@@ -18,7 +18,7 @@ func Settle() Step {
 // Wait returns the step that lets time pass.
 func Wait(d time.Duration) Step {
 	return Step{
-		Words:   []string{"wait", document.FormatDuration(d)},
+		Words:   []string{"wait", argument.FormatDuration(d)},
 		Passive: true,
 		Do: func(r *Run) error {
 			r.World.RunFor(d)
@@ -56,6 +56,6 @@ func (d Dialect) parseWait(args []string) (Step, error) {
 	if len(args) != 1 {
 		return Step{}, errors.New("expected wait DURATION, or wait gone APP")
 	}
-	length, err := document.ParseDuration(args[0])
+	length, err := argument.ParseDuration(args[0])
 	return Wait(length), err
 }

@@ -82,7 +82,8 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	s := &Scenario{ExpectViolation: word(root.Get("expect-violation")), Trace: root.Get("trace").Text()}
 	if given := root.Get("seed"); !given.Missing() {
 		seed, err := strconv.ParseUint(given.Text(), 10, 64)
-		if s.Seed = &seed; err != nil {
+		s.Seed = &seed
+		if err != nil {
 			given.Errorf("seed must be a whole number from 0 to 2^64-1")
 		}
 	}
@@ -90,7 +91,8 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		s.Defects = append(s.Defects, word(defect))
 	}
 	for _, item := range root.Get("steps").Items() {
-		if s.readStep(item, Place{File: name, Line: item.Line()}); len(s.Steps) > MaxSteps {
+		s.readStep(item, Place{File: name, Line: item.Line()})
+		if len(s.Steps) > MaxSteps {
 			item.Errorf("the scenario is over the limit of %d steps", MaxSteps)
 			return nil, file.Err()
 		}

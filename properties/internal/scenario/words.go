@@ -25,7 +25,8 @@ func Split(line string) ([][]string, error) {
 		}
 	}
 	endCommand := func() {
-		if endWord(); words != nil {
+		endWord()
+		if words != nil {
 			commands, words = append(commands, words), nil
 		}
 	}
@@ -34,7 +35,8 @@ func Split(line string) ([][]string, error) {
 			return nil, fmt.Errorf("the scenario is over the limit of %d steps, or of as many words in one", MaxSteps)
 		}
 		found := piece.FindString(line)
-		switch line = line[len(found):]; {
+		line = line[len(found):]
+		switch {
 		case found == "\\\n":
 		case found == " " || found == "\t" || found == "\r" || found == "\u00a0":
 			endWord()
@@ -87,7 +89,8 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func Join(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
+		quoted[i] = word
+		if !plainWord.MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

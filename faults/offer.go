@@ -1,0 +1,26 @@
+package faults
+
+import "errors"
+
+// Offer says what a subject and its backend give faults to strike.
+type Offer struct {
+	// Processes names the subject's processes. Plain manifests have none.
+	Processes []string
+	// SeededMaps says that the subject walks its maps in an order that the world decides.
+	SeededMaps bool
+}
+
+// Available returns nil if the fault can strike, and else why it cannot.
+func (f Fault) Available(o Offer) error {
+	if f.needs == nil {
+		return nil
+	}
+	return f.needs(o)
+}
+
+func needsProcess(o Offer) error {
+	if len(o.Processes) == 0 {
+		return errors.New("it strikes the subject's processes, and this subject has none")
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+
+	"github.com/squall/squall/properties/internal/play"
+)
+
+// ShrunkPerBreach is how many runs of each kind of breach are shrunk. The rest are only counted.
+const ShrunkPerBreach = 3
+
+// batch is the runs between two checkpoints. They may end in any order, and are counted strictly in order.
+type batch struct {
+	Campaign
+	record Record
+	from   Position
+	// pause, if set, is asked before each run but the first whether to end the batch.
+	pause func(findings int) bool
+
+	mutex   sync.Mutex
+	outcome Outcome
+	err     error
+	next    int
+	// finished holds the runs that ended ahead of an earlier one.
+	finished   map[int]finishedRun
+	unexamined []*Finding
+	shrunk     map[string]int
+	failing    int
+}
+
+type finishedRun struct {
+	played play.Case
+	result *play.Result
+}
+
+// newBatch goes on from where the record ends.
+func newBatch(c Campaign, record Record) *batch {
+	from := record.Position()
+	c.First += from.Shard + from.Runs*from.Shards
+	b := &batch{
+		Campaign: c, record: record, from: from, next: c.First, failing: from.Failing,
+		finished: map[int]finishedRun{}, shrunk: map[string]int{},
+		outcome: Outcome{Tally: NewTally(), AlwaysRefused: map[string]string{}},
+	}
+	maps.Copy(b.shrunk, from.Shrunk)
+	return b
+}
+
+func (b *batch) run(ctx context.Context) (*Outcome, error) {
+	var jobs sync.WaitGroup
+	for range max(1, min(b.Jobs, b.End-b.First)) {
+		jobs.Go(func() {
+			for task := b.take(ctx); task != nil; task = b.take(ctx) {
+				if err := task(); err != nil {
+					b.fail(err)
+				}
+			}
+		})
+	}
+	jobs.Wait()
+	if b.err != nil {
+		return nil, b.err
+	}
+	b.outcome.Ended = b.firstUncounted() >= b.End
+	return &b.outcome, nil
+}
+
+func (b *batch) firstUncounted() int { return b.First + b.outcome.Runs*b.from.Shards }
+
+// take returns a job's next task, or nil if there is none.
+func (b *batch) take(ctx context.Context) func() error {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	switch {
+	case b.err != nil:
+		return nil
+	case len(b.unexamined) > 0:
+		f, campaign := b.unexamined[0], b.Campaign
+		b.unexamined = b.unexamined[1:]
+		return func() error { return inRun(f.Run, f.examine(ctx, campaign, b.record.IsKnown)) }
+	case b.next >= b.End || ctx.Err() != nil:
+		return nil
+	case b.pause != nil && b.next > b.First && b.pause(len(b.outcome.Findings)):
+		return nil
+	}
+	run := b.next
+	b.next += b.from.Shards
+	return func() error { return inRun(run, b.play(ctx, run)) }
+}
+
+func inRun(run int, err error) error {
+	if err != nil {
+		return fmt.Errorf("run %d: %w", run, err)
+	}
+	return nil
+}
+
+func (b *batch) fail(err error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+func (b *batch) play(ctx context.Context, run int) error {
+	c, err := b.Strategy.Next(run, RunSeed(b.from.Seed, run))
+	if err != nil {
+		return err
+	}
+	result, err := play.Play(ctx, c, play.Options{Backend: b.Backend, StopAtFirst: true, Record: b.Retries > 0, States: true})
+	if err != nil && ctx.Err() != nil {
+		return nil // A run that was cut short is not counted.
+	}
+	if err != nil {
+		return err
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.finished[run] = finishedRun{played: c, result: result}
+	for run = b.firstUncounted(); run < b.End && b.finished[run].result != nil; run += b.from.Shards {
+		b.count(run, b.finished[run].played, b.finished[run].result)
+		delete(b.finished, run)
+	}
+	return nil
+}
+
+func (b *batch) count(run int, c play.Case, result *play.Result) {
+	b.Strategy.Observe(run, result)
+	b.outcome.count(run, result)
+	b.outcome.noteRefusals(result)
+	switch {
+	case len(result.Violations) == 0:
+	case !result.Abandoned && b.record.IsKnown(result.Violations[0]):
+		b.record.AddKnown(run, result.Violations[0])
+	default:
+		b.found(run, c, result)
+	}
+	if b.Progress != nil {
+		b.Progress(b.from.Runs+b.outcome.Runs, b.failing)
+	}
+}
+
+func (b *batch) found(run int, c play.Case, result *play.Result) {
+	b.failing++
+	if b.StopAtFirst || result.Abandoned {
+		b.End = run + 1
+	}
+	v := result.Violations[0]
+	breach := Breach(v.Invariant, v.Kind)
+	if b.shrunk[breach] >= ShrunkPerBreach {
+		b.outcome.Unshrunk[breach]++
+		return
+	}
+	b.shrunk[breach]++
+	c.Steps = result.Steps
+	f := &Finding{Run: run, Case: c, Backend: b.Backend, Replay: result, violation: v}
+	b.unexamined = append(b.unexamined, f)
+	b.outcome.Findings = append(b.outcome.Findings, f)
+}
+
+func (o *Outcome) noteRefusals(result *play.Result) {
+	reasons := map[int]string{}
+	for _, refusal := range result.Refusals {
+		reasons[refusal.Step] = refusal.Reason
+	}
+	for i, step := range result.Steps {
+		// The arguments of faults and of kubectl have no end of values.
+		if step.Passive || len(step.Words) > 3 {
+			continue
+		}
+		// A refusal amid faults says nothing of the step.
+		before, seen := o.AlwaysRefused[step.String()]
+		if (!seen || before != "") && (reasons[i] == "" || len(result.Struck) == 0) {
+			o.AlwaysRefused[step.String()] = reasons[i]
+		}
+	}
+}

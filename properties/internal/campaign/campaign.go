@@ -1,0 +1,65 @@
+// Package campaign drives the pipeline. It has a strategy give cases, plays them on several cores, shrinks
+// those that fail, and adds the results to a record. It also plays scenario files.
+//
+// What a campaign finds depends only on the seed and the runs asked for, never on how many jobs share them.
+package campaign
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/strategy"
+	"github.com/squall/squall/sim"
+)
+
+// checkpointEvery is how much work a killed campaign can have to do again.
+const checkpointEvery = 2 * time.Second
+
+// Campaign is a search. Its seed and its shard are those of the record that it is run with.
+type Campaign struct {
+	Strategy strategy.Strategy
+	// The runs are numbered from First, and stop short of End.
+	First, End int
+	Jobs       int
+	Backend    play.Backend
+	// StopAtFirst ends the search with its first finding.
+	StopAtFirst bool
+	// Retries, if set, says that a run may not do the same twice. A finding is then played up to that many more times.
+	Retries int
+	// Attempts bounds the runs that one shrink may take. Zero means the default, and less means none.
+	Attempts int
+	// Progress, if set, is called after each run, never from two goroutines at once.
+	Progress func(runs, violations int)
+}
+
+// Run makes the runs that the record lacks, and adds them to it. If ctx ends, the record has those so far.
+// checkpoint, if set, is called every few seconds, and soon after each new finding.
+func (c Campaign) Run(ctx context.Context, into Recorded, checkpoint func() error) error {
+	record := into.record()
+	for ended := false; !ended && ctx.Err() == nil; {
+		start := time.Now()
+		b := newBatch(c, record)
+		if checkpoint != nil {
+			b.pause = func(findings int) bool { return findings > 0 || time.Since(start) > checkpointEvery }
+		}
+		outcome, err := b.run(ctx)
+		if err != nil {
+			return err
+		}
+		outcome.Elapsed, ended = time.Since(start), outcome.Ended
+		record.Add(outcome)
+		if checkpoint != nil {
+			if err := checkpoint(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// RunSeed returns the seed of one run of a campaign. It is kept short, for people to read.
+func RunSeed(seed uint64, run int) uint64 {
+	return sim.DeriveSeed(seed, "run "+strconv.Itoa(run)) >> 24
+}

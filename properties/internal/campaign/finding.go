@@ -1,0 +1,100 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/shrink"
+)
+
+// ErrNoReplay means that a run did not do the same thing twice. That is a bug in Squall, not a finding.
+var ErrNoReplay = errors.New("the violation did not replay")
+
+// repeats is how often a finding that may not replay exactly is played again, to see whether it does.
+const repeats = 3
+
+// Finding is the violation of one run.
+type Finding struct {
+	Run int
+	// Case holds the shrunk steps, and Replay their recorded run, whose first violation is the finding.
+	Case    play.Case
+	Backend play.Backend
+	Replay  *play.Result
+	// Other is a run of the same case that went otherwise, if there was one.
+	Other *play.Result
+
+	violation judge.Violation
+}
+
+// examine shrinks a finding and records it. If ctx ends, it keeps what shrinking has reached by then.
+func (f *Finding) examine(ctx context.Context, c Campaign, known func(judge.Violation) bool) error {
+	if f.Replay.Abandoned {
+		return nil
+	}
+	original := f.Case
+	candidates := []play.Case{original}
+	// Each attempt at a spent budget would take as long as the budget allows. One on a real server
+	// takes seconds, so steps are shrunk in memory, if they fail there too, and then confirmed.
+	if f.violation.Invariant != play.EventBudget.Name {
+		options := shrink.Options{Backend: c.Backend.InMemory(), Attempts: c.Attempts, Known: known}
+		candidates = slices.Insert(candidates, 0, shrink.Case(ctx, original, f.violation, options))
+	}
+	ctx, options := context.WithoutCancel(ctx), play.Options{Backend: c.Backend, Record: true}
+	for _, f.Case = range candidates {
+		f.Other = nil
+		for range 1 + c.Retries {
+			result, err := play.Play(ctx, f.Case, options)
+			if err != nil {
+				return err
+			}
+			if len(result.Violations) > 0 && result.Violations[0].SameKind(f.violation) {
+				f.Replay = result
+				return f.repeat(ctx, c, options)
+			}
+			f.Other = result
+			if result.Abandoned {
+				f.Case, f.Other = original, nil
+				return nil
+			}
+		}
+	}
+	// The first run is on record, and is shown for what it is.
+	if c.Retries > 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %s: %s", ErrNoReplay, f.violation.Invariant, f.violation.Message)
+}
+
+// repeat looks for a run that differs from the recorded one, where there may be one.
+func (f *Finding) repeat(ctx context.Context, c Campaign, options play.Options) error {
+	for i := 0; i < min(c.Retries, repeats) && f.Other == nil && !c.Backend.IsReal() && !f.Replay.Abandoned; i++ {
+		result, err := play.Play(ctx, f.Case, options)
+		if err != nil {
+			return err
+		}
+		if result.Digest != f.Replay.Digest {
+			f.Other = result
+		}
+	}
+	return nil
+}
+
+// Breach names one way in which an invariant breaks.
+func Breach(invariant, kind string) string { return invariant + " " + kind }
+
+// Signature is what two findings share if they are the same: the breach, and the verbs of the shrunk
+// steps. Waiting is left out, since it only sets the timing.
+func (f *Finding) Signature() string {
+	words := []string{Breach(f.violation.Invariant, f.violation.Kind)}
+	for _, step := range f.Case.Steps {
+		if !step.Passive {
+			words = append(words, step.Words[:min(2, len(step.Words))]...)
+		}
+	}
+	return strings.Join(words, " ")
+}

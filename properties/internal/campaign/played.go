@@ -1,0 +1,46 @@
+package campaign
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+)
+
+// Verdict sorts the violations of a scenario's run into the one that it expected, if that happened, and
+// those that fail it. expected names an invariant, or is empty.
+func Verdict(violations []judge.Violation, expected string) (met *judge.Violation, failures []judge.Violation) {
+	i := slices.IndexFunc(violations, func(v judge.Violation) bool { return v.Invariant == expected })
+	switch {
+	case i >= 0:
+		// What other invariants make of the same defect is no surprise, but the expect steps must still hold.
+		for _, v := range violations {
+			if v.Invariant == play.Expectation.Name && v.Invariant != expected {
+				failures = append(failures, v)
+			}
+		}
+		return &violations[i], failures
+	case expected != "":
+		return nil, append(slices.Clip(violations), judge.Violation{
+			Invariant: play.Expectation.Name, Promise: "The scenario's expect-violation happens",
+			Breach: judge.Breach{Kind: "no-violation", Message: expected + " was expected to break, but it held"},
+		})
+	}
+	return nil, violations
+}
+
+// Warnings says what went otherwise than a scenario file has it. trace is the digest that the file was
+// saved with, or empty.
+func Warnings(path, trace string, result *play.Result) (warnings []string) {
+	for _, refusal := range result.Refusals {
+		if step := result.Steps[refusal.Step]; !refusal.Expected {
+			warnings = append(warnings, fmt.Sprintf("%s: %s was refused: %s", step.Place, step, refusal.Reason))
+		}
+	}
+	if digest := fmt.Sprintf("%016x", result.Digest); trace != "" && trace != digest {
+		warnings = append(warnings, fmt.Sprintf("%s: the trace differs from the one that was saved (%s, not %s): "+
+			"the steps, the subject or the version of Squall have changed", path, digest, trace))
+	}
+	return warnings
+}

@@ -1,0 +1,51 @@
+package campaign
+
+import (
+	"time"
+
+	"github.com/squall/squall/properties/internal/judge"
+)
+
+// Record keeps what a campaign has done, so that it can be reported and resumed.
+type Record interface {
+	Position() Position
+	// IsKnown reports whether the user has accepted a violation. It is called from several goroutines.
+	IsKnown(v judge.Violation) bool
+	// AddKnown counts a run that ended in such a violation.
+	AddKnown(run int, v judge.Violation)
+	Add(*Outcome)
+}
+
+// Position is how far a campaign has come.
+type Position struct {
+	Seed uint64
+	// The campaign makes the runs whose number mod Shards is Shard.
+	Shard, Shards int
+	// Runs counts those made so far, and Failing those of them that found a new violation.
+	Runs, Failing int
+	// Shrunk counts the runs that were shrunk, by [Breach].
+	Shrunk map[string]int
+}
+
+// Outcome is what the runs between two checkpoints found.
+type Outcome struct {
+	Tally
+	// Findings holds one for each run that was shrunk, in order. Some may be the same.
+	Findings []*Finding
+	// Ended says that there is no more to do.
+	Ended   bool
+	Elapsed time.Duration
+	// AlwaysRefused holds why each step was last refused, and nothing for one that has ever been accepted.
+	AlwaysRefused map[string]string
+}
+
+// Recorded is a type that embeds a [Link], as report.Campaign does.
+type Recorded interface{ record() Record }
+
+// Link lets a public type hand its [Record] to a campaign, without exporting the record's methods.
+type Link struct{ to Record }
+
+// LinkTo returns a link to a record.
+func LinkTo(r Record) Link { return Link{r} }
+
+func (l Link) record() Record { return l.to }

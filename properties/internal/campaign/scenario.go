@@ -1,0 +1,75 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/scenario"
+	"github.com/squall/squall/properties/internal/subject"
+	"github.com/squall/squall/sim/document"
+)
+
+// longTrace is the number of events from which it is better to play a failure twice than to keep every pass.
+const longTrace = 10_000
+
+// Scenario is a scenario file, read for one subject.
+type Scenario struct {
+	Path    string
+	Written *scenario.Scenario
+	Steps   []play.Step
+}
+
+// Load reads a scenario file's content. checkDefect vets each defect's name. The error names the file and the
+// line of every problem.
+func Load(path string, data []byte, s subject.Subject, checkDefect func(name string) error) (*Scenario, error) {
+	written, err := scenario.Parse(path, data)
+	if written == nil {
+		return nil, err
+	}
+	errs := []error{err}
+	for _, defect := range written.Defects {
+		errs = append(errs, defect.Wrap(checkDefect(defect.Text)))
+	}
+	expected, known := written.ExpectViolation, subject.InvariantNames(s)
+	if expected.Text != "" && !slices.Contains(known, expected.Text) {
+		errs = append(errs, expected.Wrap(errors.New(document.Unknown("invariant", expected.Text, known))))
+	}
+	steps, err := s.Dialect().Compile(written.Steps)
+	if err := errors.Join(append(errs, err)...); err != nil {
+		return nil, err
+	}
+	return &Scenario{Path: path, Written: written, Steps: steps}, nil
+}
+
+// Replay says how to play the case of a scenario file.
+type Replay struct {
+	Backend play.Backend
+	// Retries is how many more times to play a case that passes, where a run may go otherwise each time.
+	Retries int
+	// VerdictOnly lets a run that passes drop a long trace, which saves most of its memory.
+	VerdictOnly bool
+}
+
+// Play plays a case to its end, whatever breaks on the way. path is for errors.
+func (r Replay) Play(ctx context.Context, path string, c play.Case) (*play.Result, error) {
+	options := play.Options{Backend: r.Backend, Record: true}
+	if r.VerdictOnly && !r.Backend.IsReal() {
+		options.MaxEvents = longTrace
+	}
+	for {
+		result, err := play.Play(ctx, c, options)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", path, err)
+		case len(result.Violations) == 0 && r.Retries > 0:
+			r.Retries--
+		case len(result.Violations) > 0 && result.Events == nil && options.MaxEvents > 0:
+			options.MaxEvents = 0
+		default:
+			return result, nil
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package campaign
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/squall/squall/sim/document"
+)
+
+// File is what a campaign's record is saved as, in its folder.
+const File = "campaign.json"
+
+// Shard is one saved part of a campaign.
+type Shard struct {
+	Dir string
+	// Settings stands for all but the seed that decides what a run does. Known counts the accepted violations.
+	Settings string
+	Known    int
+	Seed     uint64
+	// It is number Index, from 0, of Count shards.
+	Index, Count int
+}
+
+// ShardFolders returns each folder, or the folders within it if only those hold campaigns.
+func ShardFolders(dirs []string) (shards []string) {
+	holdsOne := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, File))
+		return err == nil
+	}
+	for _, dir := range dirs {
+		before := len(shards)
+		entries, _ := os.ReadDir(dir) // What cannot be listed is refused when it is read.
+		for _, entry := range entries {
+			if inner := filepath.Join(dir, entry.Name()); holdsOne(inner) && !holdsOne(dir) {
+				shards = append(shards, inner)
+			}
+		}
+		if len(shards) == before {
+			shards = append(shards, dir)
+		}
+	}
+	return shards
+}
+
+// Merger admits the shards of one campaign, each once. The zero value has none.
+type Merger struct {
+	first Shard
+	found map[int]string
+}
+
+// Admit refuses a shard that does not belong with those before it.
+func (m *Merger) Admit(s Shard) error {
+	if m.found == nil {
+		m.first, m.found = s, map[int]string{}
+	}
+	var cause string
+	switch {
+	case s.Seed != m.first.Seed:
+		cause = fmt.Sprintf("its seed is %d, and that of the shards before it %d", s.Seed, m.first.Seed)
+	case s.Count != m.first.Count:
+		cause = fmt.Sprintf("it is one of %d shards, and those before it are of %d", s.Count, m.first.Count)
+	case s.Settings != m.first.Settings || s.Known != m.first.Known:
+		cause = "its inputs, flags or version of Squall are not those of the shards before it"
+	case m.found[s.Index] != "":
+		cause = fmt.Sprintf("shard %d is in %s too", s.Index, m.found[s.Index])
+	default:
+		m.found[s.Index] = s.Dir
+		return nil
+	}
+	return &document.Error{File: s.Dir, Cause: cause}
+}
+
+// Missing returns the shards that have not been admitted.
+func (m *Merger) Missing() (missing []int) {
+	for index := range m.first.Count {
+		if m.found[index] == "" {
+			missing = append(missing, index)
+		}
+	}
+	return missing
+}

@@ -1,0 +1,137 @@
+package campaign
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/squall/squall/properties/internal/play"
+)
+
+// Tally is what some runs add up to. It is the same however they are split into parts and joined again.
+type Tally struct {
+	Runs int `json:"runs"`
+	// Digest is the sum of the runs' own.
+	Digest uint64 `json:"digest,string"`
+	// Simulated is in milliseconds, since a night's runs overflow a time.Duration.
+	Simulated int64          `json:"simulated"`
+	Struck    map[string]int `json:"faults"`
+	Commands  map[string]int `json:"commands"`
+	Reached   map[string]int `json:"reached"`
+	Owners    map[string]int `json:"owners"`
+	// Unshrunk counts, by breach, the failing runs that were not shrunk.
+	Unshrunk map[string]int `json:"unshrunk"`
+	// States holds the smallest hashes of the states that were seen, each with the first run that had it. That
+	// is a fair sample of a fixed size.
+	States map[uint64]int `json:"states"`
+	// Last is the number of the latest run.
+	Last int `json:"last"`
+
+	// bound is the greatest hash that can still enter the sample, or 0 while any can.
+	bound uint64
+}
+
+// sampleSize gives the number of states to within about 2%.
+const sampleSize = 2048
+
+// NewTally returns the tally of no runs.
+func NewTally() Tally {
+	return Tally{
+		Struck: map[string]int{}, Commands: map[string]int{}, Reached: map[string]int{}, Owners: map[string]int{},
+		Unshrunk: map[string]int{}, States: map[uint64]int{},
+	}
+}
+
+var subcommand = regexp.MustCompile(`^[a-z-]+$`)
+
+func (t *Tally) count(run int, result *play.Result) {
+	t.Runs++
+	t.Digest += result.Digest
+	t.Simulated += result.Duration.Milliseconds()
+	t.Last = run
+	addCounts(t.Struck, result.Struck)
+	for _, path := range result.Reached {
+		t.Reached[path]++
+	}
+	for _, name := range result.Owners {
+		t.Owners[name]++
+	}
+	addCounts(t.Commands, Commands(result))
+	for state := range result.States {
+		t.see(state, run)
+	}
+}
+
+// Commands counts the commands that a run had accepted.
+func Commands(result *play.Result) map[string]int {
+	counts, refusals := map[string]int{}, result.Refusals
+	for i, step := range result.Steps {
+		switch words := step.Words; {
+		case len(refusals) > 0 && refusals[0].Step == i:
+			refusals = refusals[1:]
+		case step.Passive || words[0] == "fault":
+		case len(words) > 1 && subcommand.MatchString(words[1]):
+			counts[words[0]+" "+words[1]]++
+		default:
+			counts[words[0]]++
+		}
+	}
+	return counts
+}
+
+// Add takes in other runs.
+func (t *Tally) Add(other Tally) {
+	t.Runs += other.Runs
+	t.Digest += other.Digest
+	t.Simulated += other.Simulated
+	t.Last = max(t.Last, other.Last)
+	addCounts(t.Struck, other.Struck)
+	addCounts(t.Commands, other.Commands)
+	addCounts(t.Reached, other.Reached)
+	addCounts(t.Owners, other.Owners)
+	addCounts(t.Unshrunk, other.Unshrunk)
+	for state, run := range other.States {
+		t.see(state, run)
+	}
+	t.trim()
+}
+
+func addCounts(to, from map[string]int) {
+	for name, n := range from {
+		to[name] += n
+	}
+}
+
+func (t *Tally) see(state uint64, run int) {
+	if t.bound != 0 && state > t.bound {
+		return
+	}
+	if first, seen := t.States[state]; !seen || run < first {
+		t.States[state] = run
+		if len(t.States) > 2*sampleSize {
+			t.trim()
+		}
+	}
+}
+
+func (t *Tally) trim() {
+	if len(t.States) >= sampleSize {
+		t.bound = slices.Sorted(maps.Keys(t.States))[sampleSize-1]
+		maps.DeleteFunc(t.States, func(state uint64, _ int) bool { return state > t.bound })
+	}
+}
+
+// CountStates returns how many distinct states there were, and how many were first seen in the last tenth of the runs.
+func (t *Tally) CountStates() (distinct, recent int, estimated bool) {
+	t.trim()
+	for _, run := range t.States {
+		if run > t.Last-(t.Last+10)/10 {
+			recent++
+		}
+	}
+	if len(t.States) < sampleSize {
+		return len(t.States), recent, false
+	}
+	all := (sampleSize - 1) / (float64(t.bound) / (1 << 64))
+	return int(all), int(all * float64(recent) / sampleSize), true
+}

@@ -1,0 +1,168 @@
+package hosted
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/monitor"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/strategy"
+	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim/host"
+)
+
+const (
+	// retries is how often a finding is played again before it counts as not repeating.
+	retries = 10
+	// shrinkAttempts is less than for the model, since each run here costs more.
+	shrinkAttempts = 300
+)
+
+// explorations tells apart the temporary folders of one test.
+var explorations atomic.Int64
+
+// Explore plays the scenarios that are kept for the test, and then searches. Any violation is an error, whose
+// text is the whole report. The summary is nil if Squall could not run.
+func Explore(t *testing.T, c Config) (summary *report.Summary, err error) {
+	s, err := open(t, c)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, s.close()) }()
+	e := &exploration{Subject: s, out: s.outFolder()}
+	s.around = e.announce
+	if err := report.CheckFolder(e.out); err != nil {
+		return nil, err
+	}
+	summary, err = e.replayKept()
+	if err == nil && summary.Verdict == report.Pass && s.settings.Replay == "" {
+		summary, err = e.search(summary)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return summary, e.conclude(summary)
+}
+
+// exploration is one call of Explore.
+type exploration struct {
+	*Subject
+	out string
+}
+
+func testFolder(t *testing.T) string {
+	return regexp.MustCompile(`[^\pL\pN_-]`).ReplaceAllString(t.Name(), "_")
+}
+
+// outFolder names a folder, which is made only if there is something to save.
+func (s *Subject) outFolder() string {
+	if s.settings.OutShared {
+		return filepath.Join(s.settings.Out, testFolder(s.t))
+	}
+	name := fmt.Sprintf("squall-%.80s-%d-%d", testFolder(s.t), os.Getpid(), explorations.Add(1))
+	return cmp.Or(s.settings.Out, filepath.Join(os.TempDir(), name))
+}
+
+// announce tells the monitor of a run, in case the whole process crashes during it.
+func (e *exploration) announce(c play.Case) (done func()) {
+	oneAtATime.Lock()
+	crashed, recording := filepath.Join(e.out, "crash"), report.Recording{Case: c}
+	monitor.Announce(&monitor.Run{
+		Scenario: recording.Scenario(), Steps: recording.Steps(), Dir: crashed, Replay: e.replayCommand(crashed),
+	})
+	return func() {
+		monitor.Announce(nil)
+		oneAtATime.Unlock()
+	}
+}
+
+func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {
+	if len(e.objects) == 0 && len(e.Steps) == 0 {
+		return nil, errors.New("a search needs Objects or Steps in the Subject")
+	}
+	search := campaign.Campaign{
+		Strategy: strategy.Random{e.Subject}, End: e.settings.Runs, Backend: e.backend(),
+		StopAtFirst: !e.KeepGoing, Retries: retries, Attempts: shrinkAttempts,
+	}
+	if e.server != nil {
+		search.Retries = 1
+	}
+	record := report.NewCampaign(e.settings.Seed, e.Known)
+	if err := search.Run(context.Background(), record, nil); err != nil {
+		return nil, err
+	}
+	summary := record.Summary()
+	refused, searched := summary.AlwaysRefused(), summary.Runs
+	kept.Scenarios = nil
+	summary.Add(kept)
+	// A pass must not flatter.
+	for _, o := range e.objects {
+		if reason := refused[o.creation().String()]; reason != "" && summary.Verdict == report.Pass {
+			return nil, fmt.Errorf("%s of the Subject's Objects was never created: %s", o.key, reason)
+		}
+	}
+	for _, step := range slices.Sorted(maps.Keys(refused)) {
+		if !strings.HasPrefix(step, "fault ") && searched >= defaultRuns {
+			summary.Warnings = append(summary.Warnings, step+" was refused each time: "+refused[step])
+		}
+	}
+	return summary, nil
+}
+
+// conclude saves the violations, and returns their report as an error.
+func (e *exploration) conclude(summary *report.Summary) error {
+	summary.Subject = strings.Join(e.Offer().Processes, ", ")
+	if summary.Verdict == report.Pass {
+		return nil
+	}
+	err := summary.Save(e.out)
+	for _, f := range summary.Violations {
+		f.Replay = e.replayCommand(f.Dir)
+		if f.Inexact != "" && !host.Seeded() {
+			f.Inexact += "\nUnder squall test, Go's own choices follow from the seed too."
+		}
+	}
+	return errors.Join(errors.New("\n"+Describe(summary)), err)
+}
+
+func (e *exploration) replayCommand(dir string) string {
+	tool, parts := "go", strings.Split(e.t.Name(), "/")
+	if host.Seeded() {
+		tool = "squall"
+	}
+	for i, part := range parts {
+		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
+	}
+	// go test runs in the package's folder, and both paths must hold from elsewhere.
+	folder, _ := os.Getwd()
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(folder, dir)
+	}
+	command := "SQUALL_REPLAY=" +
+		report.CommandLine(dir, tool, "test", "-C", folder, "-count=1", "-run", strings.Join(parts, "/"))
+	if e.server != nil {
+		return "SQUALL_BACKEND=" + e.settings.Backend + " " + command
+	}
+	return command
+}
+
+// Describe returns a summary as text, after its warnings.
+func Describe(summary *report.Summary) string {
+	var text strings.Builder
+	for _, warning := range summary.Warnings {
+		text.WriteString("warning: " + report.Printable(warning) + "\n")
+	}
+	_ = summary.WriteText(&text) // A strings.Builder does not fail.
+	return text.String()
+}

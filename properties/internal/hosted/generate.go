@@ -1,0 +1,164 @@
+package hosted
+
+import (
+	"slices"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/properties/internal/generate"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/subject"
+)
+
+// ownFaultWeight is high, since the user wrote the fault for a reason.
+const ownFaultWeight = 4
+
+// Generate implements subject.Subject.
+func (s *Subject) Generate(d generate.Draw) []play.Step {
+	w := &writer{Writer: generate.Writer{Draw: d}, subject: s, builtIn: s.builtInFaults(), exists: map[int]bool{}}
+	w.OwnFault = w.ownFault
+	w.write()
+	return w.Steps
+}
+
+// builtInFaults returns those that can strike the subject, and that it has not disabled.
+func (s *Subject) builtInFaults() (allowed []faults.Fault) {
+	for _, f := range subject.Available(s, faults.All()) {
+		// These hide states from the controller, which tells more about it than trouble with its pods does.
+		if f.Name == "watch-drop" || f.Name == "worker-crash" {
+			f.Weight = 2 * max(f.Weight, 1)
+		}
+		if !slices.Contains(s.Disable, f.Name) {
+			allowed = append(allowed, f)
+		}
+	}
+	return allowed
+}
+
+// writer writes one scenario. Where timing proves its idea of what exists wrong, the step is refused, as a
+// user's would be.
+type writer struct {
+	generate.Writer
+	subject *Subject
+	builtIn []faults.Fault
+	// Each run uses only some of the objects and steps, so that those few meet each other often.
+	objects []int
+	own     []Step
+	deletes bool
+	exists  map[int]bool
+}
+
+func (w *writer) write() {
+	allowed := slices.Clone(w.builtIn)
+	for _, step := range w.subject.Steps {
+		switch {
+		case slices.Contains(w.subject.Disable, step.name):
+		case step.isFault:
+			allowed = append(allowed, faults.Fault{Name: step.name, Weight: ownFaultWeight})
+		default:
+			w.own = append(w.own, step)
+		}
+	}
+	for i := range w.subject.objects {
+		w.objects = append(w.objects, i)
+	}
+	w.objects = generate.Subset(w.Draw, 50, w.objects)
+	w.own = generate.Subset(w.Draw, 60, w.own)
+	w.ChooseFaults(allowed)
+	w.deletes = w.Percent(65) || len(w.own) == 0
+	// A fault that comes first meets the first of all the controller's work.
+	if len(w.Faults) > 0 && w.Percent(35) {
+		w.AddFault()
+	}
+	for _, i := range w.objects {
+		w.create(i)
+	}
+	w.Mix(func() bool { return !w.Percent(50) }, w.command)
+}
+
+func (w *writer) create(i int) {
+	// A creation leads to a burst of others, and the worst that can happen to those is that their answers are lost.
+	if timeout, allowed := w.allowed("etcd-timeout"); allowed && w.Percent(10) {
+		timeout.Variants = [][]string{
+			{"45s", "--on", "create/all", "--outcome", "applied"},
+			{"20s", "--on", "create/all", "--outcome", "late"},
+		}
+		w.Inject(timeout)
+	}
+	w.exists[i] = true
+	w.Add(w.subject.objects[i].creation())
+}
+
+func (w *writer) command() {
+	if len(w.objects) == 0 {
+		w.addOwnStep(sample{})
+		return
+	}
+	i := generate.OneOf(w.Draw, w.objects...)
+	switch o := w.subject.objects[i]; {
+	case !w.exists[i]:
+		w.create(i)
+	case (!w.deletes || w.Percent(60)) && len(w.stepsFor(o)) > 0:
+		w.addOwnStep(o)
+	default:
+		w.delete(i)
+	}
+}
+
+// delete mostly creates the object again, since a name that is used again is behind many bugs.
+func (w *writer) delete(i int) {
+	o := w.subject.objects[i]
+	w.Add(o.deletion(w.Percent(25)))
+	w.exists[i] = false
+	if w.Percent(70) {
+		gone := []play.Step{o.waitGone()}
+		w.Add(generate.OneOf(w.Draw, gone, gone, []play.Step{play.Settle()}, w.Moment())...)
+		w.create(i)
+		w.faultAfterReuse()
+	}
+}
+
+// faultAfterReuse most often adds the fault that brings the earlier object back.
+func (w *writer) faultAfterReuse() {
+	if len(w.Faults) == 0 || !w.Percent(70) {
+		return
+	}
+	w.Add(w.Pause()...)
+	if rewind, allowed := w.allowed("rewind"); allowed && w.Percent(50) {
+		w.Inject(rewind)
+	} else {
+		w.AddFault()
+	}
+}
+
+// allowed returns a fault, unless the subject has disabled it or this run is to have none.
+func (w *writer) allowed(name string) (faults.Fault, bool) {
+	i := slices.IndexFunc(w.builtIn, func(f faults.Fault) bool { return f.Name == name })
+	if i < 0 || len(w.Faults) == 0 {
+		return faults.Fault{}, false
+	}
+	return w.builtIn[i], true
+}
+
+// stepsFor returns those of the user's steps that suit an object.
+func (w *writer) stepsFor(o sample) []Step {
+	return slices.DeleteFunc(slices.Clone(w.own), func(s Step) bool { return s.changes != nil && !s.changes(o.object) })
+}
+
+func (w *writer) addOwnStep(o sample) {
+	if suitable := w.stepsFor(o); len(suitable) > 0 {
+		w.Add(w.withValue(generate.OneOf(w.Draw, suitable...), o))
+	}
+}
+
+func (w *writer) ownFault(name string) (play.Step, bool) {
+	i := slices.IndexFunc(w.subject.Steps, func(s Step) bool { return s.name == name })
+	if i < 0 {
+		return play.Step{}, false
+	}
+	return w.withValue(w.subject.Steps[i], sample{}), true
+}
+
+func (w *writer) withValue(s Step, o sample) play.Step {
+	step, _ := s.with(o, generate.OneOf(w.Draw, s.values...)) // The subject's own values have been checked.
+	return step
+}

@@ -1,0 +1,184 @@
+package hosted
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/squall/squall/properties/internal/install"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/host"
+	"github.com/squall/squall/sim/kind"
+)
+
+// bootTime is the time that a controller gets before the first step, so that its webhooks are there.
+const bootTime = time.Second
+
+// instance is the controller in one run. It implements play.Instance and play.Supervisor.
+type instance struct {
+	*Cluster
+	host   *host.Host
+	served *install.Served
+	// isReal says that this run is on real servers, and inRealTime that they include the controllers.
+	// A search on real servers shrinks in memory.
+	isReal, inRealTime bool
+	// written holds the kinds that the controller has sent writes for.
+	written kind.Set
+}
+
+func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
+	s, w := h.subject, c.World()
+	h.host.Enter(w)
+	connected, err := h.connect(w, newLedger(j.History, s), nil)
+	if err != nil {
+		return err
+	}
+	h.Cluster = connected
+	h.watch(j)
+	if len(s.Ignore) > 0 {
+		w.Overlook(s.isHeartbeat)
+	}
+	if s.Jobs != nil {
+		c.EndJobs(s.Jobs)
+	}
+	if err := h.install(c); err != nil {
+		return err
+	}
+	w.Observe(h.noteWrite)
+	return h.boot()
+}
+
+func (h *instance) noteWrite(e sim.Event) {
+	call, ok := e.Fact.(host.Call)
+	if ok && call.Verb.Writes() && isSubstance(call.Key.Kind) && !slices.Contains(h.written, call.Key.Kind) {
+		h.written = append(h.written, call.Key.Kind)
+	}
+}
+
+// boot starts the programs. One that returns an error at once has been set up wrongly.
+func (h *instance) boot() (failure error) {
+	booting := true
+	h.world.Observe(func(e sim.Event) {
+		worker, ok := e.Fact.(sim.Worker)
+		if ok && booting && worker.Crash != "" && !strings.HasPrefix(worker.Crash, "panic: ") {
+			failure = fmt.Errorf("%s did not start: %s", worker.Name, worker.Crash)
+		}
+	})
+	for _, p := range h.subject.programs {
+		h.host.Run(p)
+	}
+	h.world.RunFor(bootTime)
+	booting = false
+	return failure
+}
+
+// connect returns a user's access. inWorld is nil for one that is used on the world's own goroutine.
+func (h *instance) connect(w *sim.World, l *ledger, inWorld func(func()) error) (c *Cluster, err error) {
+	c = &Cluster{world: w, subject: h.subject, ledger: l, acting: play.User}
+	c.config = h.host.Direct(func(serve func(sim.Identity)) error {
+		if inWorld != nil {
+			return inWorld(func() { serve(c.acting) })
+		}
+		serve(c.acting)
+		return nil
+	})
+	c.Client, err = client.New(c.config, client.Options{Scheme: c.subject.Scheme})
+	return c, err
+}
+
+func (h *instance) install(c *cluster.Cluster) error {
+	s := h.subject
+	if h.isReal {
+		handler, err := h.host.WebhookHandler(s.server.Config())
+		if err != nil {
+			return err
+		}
+		h.served = install.Serve(handler)
+	}
+	errs := []error{c.AddNamespace(s.Namespace), s.installed.Into(h.world, true, h.served)}
+	for _, o := range slices.Concat(s.existing, s.objects) {
+		namespace := sim.Key{Kind: kind.Namespace, Name: o.key.Namespace}
+		isGiven := slices.ContainsFunc(s.existing, func(other sample) bool { return other.key == namespace })
+		if o.key.Namespace != "" && !isGiven {
+			errs = append(errs, c.AddNamespace(o.key.Namespace))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	err := h.actingAs(install.Installer, func() error {
+		for _, o := range s.existing {
+			err := h.Create(context.Background(), o.fresh())
+			if err != nil && (o.key.Kind != kind.Namespace || client.IgnoreAlreadyExists(err) != nil) {
+				return fmt.Errorf("creating %s of Existing: %w", o.key, err)
+			}
+		}
+		if s.Prepare == nil {
+			return nil
+		}
+		return s.Prepare(h.Cluster)
+	})
+	if err != nil {
+		return err
+	}
+	// Webhooks come last: nothing would have answered them so far.
+	return s.installed.Into(h.world, false, h.served)
+}
+
+func (h *instance) close() {
+	if h.served != nil {
+		h.served.Close()
+	}
+}
+
+func (h *instance) Restart(down time.Duration) { h.host.Restart(down) }
+func (h *instance) Namespace() string          { return h.subject.Namespace }
+func (h *instance) Patience() time.Duration    { return h.subject.Patience }
+func (h *instance) End() map[string]judge.End  { return h.ledger.ends() }
+func (*instance) Reached() []string            { return nil }
+
+func (h *instance) QuietWindow() time.Duration {
+	if h.inRealTime {
+		return 2 * time.Minute // For the faults and the kubelet. The controller's own timers are real.
+	}
+	return h.subject.Quiet
+}
+
+// Kinds implements faults.Worker. Before the controller has written a kind, that it watches it is the best hint.
+func (h *instance) Kinds() kind.Set {
+	kinds := slices.Clone(h.written)
+	for _, w := range h.world.Watches() {
+		kinds = append(kinds, w.Kind())
+	}
+	slices.SortFunc(kinds, func(a, b *kind.Kind) int { return sim.Key{Kind: a}.Compare(sim.Key{Kind: b}) })
+	return kinds
+}
+
+func (h *instance) Status() (string, []byte) {
+	var text strings.Builder
+	status := struct {
+		Objects map[string]string `json:"objects"`
+	}{map[string]string{}}
+	for _, r := range h.ledger.roots {
+		if stored := h.ledger.current(r); stored != nil && r.managed {
+			status.Objects[r.Name] = "ready"
+			if r.Removed {
+				status.Objects[r.Name] = "being deleted"
+			} else if way, why := h.pendingOf(r); why != nil {
+				status.Objects[r.Name] = way + ": " + why.Error()
+			}
+			fmt.Fprintf(&text, "%s: %s\n", r.Name, status.Objects[r.Name])
+		}
+	}
+	data, _ := json.Marshal(status) // It holds only text.
+	return text.String(), data
+}

@@ -1,0 +1,54 @@
+package hosted
+
+import (
+	"slices"
+
+	"github.com/squall/squall/properties/internal/invariant"
+	"github.com/squall/squall/properties/internal/judge"
+)
+
+// optIn holds the invariants that a correct operator may break: it may delete its own claims, and repair drift.
+var optIn = []string{invariant.StorageKept().Name, invariant.ForeignFieldsKept().Name}
+
+// Invariants implements subject.Subject.
+func (s *Subject) Invariants() []judge.Invariant { return s.New().(*instance).invariants() }
+
+// invariants returns all that a controller can be held to. Of two that one event breaks, the earlier says more.
+func (h *instance) invariants() []judge.Invariant {
+	all := []judge.Invariant{
+		noSockets, noPanic(), noHotLoop(), noDeadlock(h),
+		invariant.PVCNeverReused(), invariant.StorageKept(), invariant.ForeignFieldsKept(), invariant.NoChurn(h.causes),
+		unitsConverge(h), invariant.NoLeaks(), invariant.QuietWorkers(h.subject.ExpectedErrors...),
+		invariant.MountsBounded(), invariant.SameEndState(),
+	}
+	for _, p := range h.subject.Promises {
+		all = append(all, p.invariant(h.Cluster))
+	}
+	return all
+}
+
+func (s *Subject) checks(name string) bool {
+	return !slices.Contains(s.Disable, name) && (!slices.Contains(optIn, name) || slices.Contains(s.Enable, name))
+}
+
+// watch gives a judge the ledger, and the invariants that are switched on.
+func (h *instance) watch(j *judge.Judge) {
+	j.Follow(h.ledger.observe)
+	if h.subject.Excuse != nil {
+		j.Excuses = h.excuses
+	}
+	for _, i := range h.invariants() {
+		if h.subject.checks(i.Name) {
+			j.Add(i)
+		}
+	}
+}
+
+// excuses asks about a breach's owner, and about the object that it is first of all about.
+func (h *instance) excuses(name string, b judge.Breach) bool {
+	about := append([]string{b.Owner}, b.Involves[:min(1, len(b.Involves))]...)
+	return slices.ContainsFunc(about, func(object string) bool {
+		o := h.ledger.seen[object]
+		return o != nil && h.subject.Excuse(name, h.subject.typed(o))
+	})
+}

@@ -1,0 +1,146 @@
+package hosted
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/install"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim/envtest"
+	"github.com/squall/squall/sim/host"
+	"github.com/squall/squall/sim/kind"
+)
+
+const (
+	defaultRuns = 100
+	// defaultQuiet is just over the longest back-off of controller-runtime's and client-go's work queues.
+	defaultQuiet     = 17 * time.Minute
+	defaultStall     = 30 * time.Second
+	defaultRealQuiet = 10 * time.Second
+)
+
+// Subject is a [Config] with its files read, its defaults filled in, and its mistakes refused. It implements
+// subject.Subject.
+type Subject struct {
+	Config
+	// settings take the place of the Config's own Seed, Runs, Out and ControlPlane.
+	settings  campaign.Settings
+	t         *testing.T
+	programs  []host.Program
+	installed install.Set
+	// objects and existing are Objects and Existing, in their namespaces.
+	objects, existing []sample
+	// server is nil for the cluster in memory.
+	server *envtest.Server
+	// around, if set, is called before each run. What it returns is called after.
+	around func(play.Case) (done func())
+}
+
+// open returns a subject that must be closed.
+func open(t *testing.T, c Config) (*Subject, error) {
+	s := &Subject{Config: c.withDefaults(), t: t}
+	if err := s.read(); err != nil {
+		return nil, err
+	}
+	host.Prepare()
+	var err error
+	if s.settings.Backend != campaign.Memory {
+		s.server, err = envtest.Start(envtest.Options{ControlPlane: s.settings.Backend == campaign.ControlPlane})
+	}
+	return s, err
+}
+
+func (s *Subject) close() error {
+	if s.server == nil {
+		return nil
+	}
+	return s.server.Stop()
+}
+
+func (c Config) withDefaults() Config {
+	if c.Scheme == nil {
+		c.Scheme = Scheme()
+	}
+	c.Namespace = cmp.Or(c.Namespace, metav1.NamespaceDefault)
+	c.Quiet, c.Patience = cmp.Or(c.Quiet, defaultQuiet), cmp.Or(c.Patience, play.DefaultPatience)
+	c.Stall, c.RealQuiet = cmp.Or(c.Stall, defaultStall), cmp.Or(c.RealQuiet, defaultRealQuiet)
+	c.Seed, c.Runs = cmp.Or(c.Seed, 1), cmp.Or(c.Runs, defaultRuns)
+	return c
+}
+
+func (s *Subject) read() error {
+	if s.Runs < 0 || min(s.Quiet, s.Patience, s.Stall, s.RealQuiet) < time.Millisecond {
+		return errors.New("the Subject's Runs cannot be negative, and its durations must be at least a millisecond")
+	}
+	crdsErr := s.installed.Read(s.CRDs, kind.Definition)
+	webhooksErr := s.installed.Read(s.Webhooks, kind.MutatingWebhooks, kind.ValidatingWebhooks)
+	if err := errors.Join(crdsErr, webhooksErr); err != nil {
+		return err
+	}
+	s.settings = campaign.Settings{Seed: s.Seed, Runs: s.Runs, Out: s.Out}
+	if s.ControlPlane {
+		s.settings.Backend = campaign.ControlPlane
+	}
+	var environmentErr, objectsErr, existingErr error
+	s.settings, environmentErr = s.settings.FromEnvironment()
+	s.objects, objectsErr = s.place("Objects", s.Objects)
+	s.existing, existingErr = s.place("Existing", s.Existing)
+	return errors.Join(environmentErr, s.findPrograms(), objectsErr, existingErr, s.checkSteps(), s.checkNames())
+}
+
+func (s *Subject) findPrograms() error {
+	const main = "controller"
+	starts := map[string]func(context.Context, *rest.Config) error{}
+	maps.Copy(starts, s.Others)
+	switch {
+	case s.Setup != nil && s.Start != nil:
+		return errors.New("a Subject takes Setup or Start, not both: put a second program in Others")
+	case starts[main] != nil && (s.Setup != nil || s.Start != nil):
+		return fmt.Errorf("the name %q in Others is that of Setup's or Start's program", main)
+	case s.Setup != nil:
+		starts[main] = s.runManager
+	case s.Start != nil:
+		starts[main] = s.Start
+	case len(starts) == 0:
+		return errors.New("a Subject needs Setup or Start")
+	}
+	for _, name := range slices.Sorted(maps.Keys(starts)) {
+		s.programs = append(s.programs, host.Program{Name: name, Start: starts[name]})
+	}
+	return nil
+}
+
+// New implements play.Subject.
+func (s *Subject) New() play.Instance { return &instance{Cluster: &Cluster{subject: s}} }
+
+// Offer implements play.Subject. Each program is a process, and its maps are in Go's own order.
+func (s *Subject) Offer() faults.Offer {
+	var offer faults.Offer
+	for _, p := range s.programs {
+		offer.Processes = append(offer.Processes, p.Name)
+	}
+	return offer
+}
+
+func (s *Subject) backend() play.Backend {
+	if s.server == nil {
+		return play.Backend{}
+	}
+	return play.Backend{NewWorld: s.server.NewWorld}
+}
+
+func (s *Subject) ignores(path string) bool {
+	return slices.ContainsFunc(s.Ignore, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+}

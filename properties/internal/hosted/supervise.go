@@ -1,0 +1,52 @@
+package hosted
+
+import (
+	"sync"
+
+	"github.com/squall/squall/properties/internal/invariant"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/host"
+)
+
+// oneAtATime keeps the runs of parallel tests apart. They would meet at their libraries' global locks, and then
+// not replay exactly.
+var oneAtATime sync.Mutex
+
+// Supervise plays the run with a host for the programs: in a bubble, or beside real controllers in real time.
+func (h *instance) Supervise(c play.Case, backend play.Backend, run func(play.Backend)) *play.Failure {
+	s := h.subject
+	if s.around != nil {
+		defer s.around(c)()
+	}
+	h.isReal = backend.IsReal()
+	h.inRealTime = h.isReal
+	with := func(programs *host.Host) {
+		defer h.close()
+		h.host = programs
+		run(play.Backend{NewWorld: func(o sim.Options) (*sim.World, error) { return backend.Open(programs.Options(o)) }})
+	}
+	if h.inRealTime {
+		host.InRealTime(s.RealQuiet, with)
+		return nil
+	}
+	return s.failureOf(host.InBubble(s.t, c.Seed, s.Stall, with))
+}
+
+// failureOf returns what is wrong with the programs' goroutines as a breach of an invariant, or nil.
+func (s *Subject) failureOf(trouble *host.Trouble) *play.Failure {
+	if trouble == nil {
+		return nil
+	}
+	broken := map[host.Ailment]judge.Invariant{
+		host.Deadlock: noDeadlock(nil), host.HotLoop: noHotLoop(), host.Socket: noSockets, host.Leak: invariant.NoLeaks(),
+	}[trouble.Ailment]
+	if !trouble.Abandoned && !s.checks(broken.Name) {
+		return nil
+	}
+	return &play.Failure{
+		Invariant: broken, Abandoned: trouble.Abandoned,
+		Breach: judge.Breach{Kind: string(trouble.Ailment), Message: trouble.Message, Stack: trouble.Stack},
+	}
+}

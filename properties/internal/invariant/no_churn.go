@@ -1,0 +1,125 @@
+package invariant
+
+import (
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Causes knows what a subject has been given cause to disturb. It is asked only about the objects of living owners.
+type Causes interface {
+	// Observe is given every event, before any question about it.
+	Observe(e sim.Event)
+	// Covers reports whether a change is one that can need a cause.
+	Covers(c sim.Change, by sim.Identity) bool
+
+	// MayRoll is asked once for each new pod template, and may use up a cause.
+	MayRoll(owner *judge.Owner, workload kind.Object) bool
+	MayDelete(owner *judge.Owner, o kind.Object, by sim.Identity) bool
+	// Recreated reports whether a new object stands for one that had no cause to go and come back.
+	Recreated(owner *judge.Owner, o kind.Object) bool
+	// ScaleFloor returns how far a workload may be scaled down from its present size, and whether the user named that.
+	ScaleFloor(owner *judge.Owner, workload kind.Object) (floor int, named bool)
+}
+
+// NoChurn returns the invariant that nothing is replaced without a cause.
+func NoChurn(newCauses func(*judge.History) Causes) judge.Invariant {
+	return judge.Invariant{
+		Name: "no-churn",
+		Promise: "A pod template changes, or an object, pod or unit is replaced, only for a cause; " +
+			"once settled, nothing changes",
+		Watch: func(h *judge.History, check *judge.Check) func(sim.Event) {
+			w := &churnWatch{History: h, check: check, causes: newCauses(h)}
+			return w.observe
+		},
+	}
+}
+
+type churnWatch struct {
+	*judge.History
+	check   *judge.Check
+	causes  Causes
+	settled bool
+}
+
+func (w *churnWatch) observe(e sim.Event) {
+	w.causes.Observe(e)
+	switch fact := e.Fact.(type) {
+	case judge.Settled:
+		w.settled = fact.Restless == ""
+	case judge.Step:
+		w.settled = w.settled && fact.Passive
+	case sim.Strike:
+		w.settled = false
+	case sim.Change:
+		// A script writes without a step.
+		w.settled = w.settled && e.By.Role != sim.User
+		owner := w.OwnerOf(fact.Object())
+		if owner != nil && !owner.Removed && w.causes.Covers(fact, e.By) {
+			w.change(fact, e.By, owner)
+		}
+	}
+	if progress, ok := e.Fact.(sim.Progress); ok && w.settled && progress.IsProgress() {
+		var involves []string
+		if c, ok := e.Fact.(sim.Change); ok {
+			involves = judge.Names(c.Object())
+		}
+		w.check.Breach("restless", "", involves,
+			"the world had settled, and then with no step or fault: %s, by %s", e.Fact, e.By.Name)
+	}
+}
+
+func (w *churnWatch) change(c sim.Change, by sim.Identity, owner *judge.Owner) {
+	o, key := c.Object(), sim.KeyOf(c.Object())
+	deletes, rolls, shrinks := c.BeginsDeletion(), judge.TemplateChanged(c), scalesDown(c)
+	if c.Late {
+		if deletes || rolls || shrinks {
+			w.check.Excuse(lateWrite)
+		}
+		return
+	}
+	needsCause := func(caused bool, kind, what string) {
+		if caused {
+			w.check.Held()
+		} else {
+			w.check.Breach(kind, owner.Name, judge.Names(o), "%s %s %s, though nothing asked for that", by.Name, what, key)
+		}
+	}
+	switch {
+	case c.Op == sim.Added:
+		if w.causes.Recreated(owner, o) {
+			w.check.Breach("recreated", owner.Name, judge.Names(o),
+				"%s was deleted and created again, though nothing asked for that", key)
+		}
+	case deletes:
+		needsCause(w.causes.MayDelete(owner, o, by), "deleted", "deleted")
+	default:
+		if rolls {
+			needsCause(w.causes.MayRoll(owner, o), "template", "changed the pod template of")
+		}
+		if shrinks {
+			w.scaledDown(c, by, owner)
+		}
+	}
+}
+
+func (w *churnWatch) scaledDown(c sim.Change, by sim.Identity, owner *judge.Owner) {
+	key, before, after := sim.KeyOf(c.New), replicas(c.Old), replicas(c.New)
+	floor, named := w.causes.ScaleFloor(owner, c.Old)
+	switch {
+	case after >= floor:
+		w.check.Held()
+	case named:
+		w.check.Breach("scaled-down", owner.Name, judge.Names(c.New),
+			"%s scaled %s from %d down to %d, though no less than %d was asked for", by.Name, key, before, after, floor)
+	default:
+		w.check.Breach("scaled-down", owner.Name, judge.Names(c.New),
+			"%s scaled %s down to %d, though nothing asked for that", by.Name, key, after)
+	}
+}
+
+func replicas(workload kind.Object) int { return int(**kind.Replicas(workload)) }
+
+func scalesDown(c sim.Change) bool {
+	return c.Op == sim.Modified && kind.Replicas(c.New) != nil && replicas(c.New) < replicas(c.Old)
+}

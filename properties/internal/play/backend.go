@@ -1,0 +1,38 @@
+package play
+
+import "github.com/squall/squall/sim"
+
+// Backend is what runs are played on. The zero value is the cluster in memory.
+type Backend struct {
+	// Budget bounds the scheduler's events. Zero means the default.
+	Budget int
+	// NewWorld returns a world that has an API server. Nil means the one in memory.
+	NewWorld func(sim.Options) (*sim.World, error)
+}
+
+// InMemory returns the cluster in memory, with the same budget.
+func (b Backend) InMemory() Backend { return Backend{Budget: b.Budget} }
+
+// IsReal reports whether runs are played on a real API server.
+func (b Backend) IsReal() bool { return b.NewWorld != nil }
+
+// Open returns a new world.
+func (b Backend) Open(o sim.Options) (*sim.World, error) {
+	o.Budget = b.Budget
+	if b.IsReal() {
+		return b.NewWorld(o)
+	}
+	return sim.New(o), nil
+}
+
+// Ground is a [Backend] under the names that report.Recording was released with.
+type Ground struct {
+	Budget  int
+	Backend func(sim.Options) (*sim.World, error)
+}
+
+// Ground returns the backend as a report.Recording holds it.
+func (b Backend) Ground() Ground { return Ground{Budget: b.Budget, Backend: b.NewWorld} }
+
+// BackendOf is the inverse of [Backend.Ground].
+func BackendOf(g Ground) Backend { return Backend{Budget: g.Budget, NewWorld: g.Backend} }

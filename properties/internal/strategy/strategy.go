@@ -1,0 +1,45 @@
+// Package strategy decides which cases a search plays.
+package strategy
+
+import (
+	"github.com/squall/squall/properties/internal/generate"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/subject"
+)
+
+// Strategy gives the next case, and sees each result.
+type Strategy interface {
+	// Next returns the case of a run, given the seed that belongs to it. With several jobs it is called from
+	// several goroutines, and before the results of the runs just ahead of it are in.
+	Next(run int, seed uint64) (play.Case, error)
+	// Observe is given each result, in the order of the runs and never from two goroutines at once.
+	Observe(run int, result *play.Result)
+}
+
+// Random draws each case from its seed alone. The subjects take turns.
+type Random []subject.Subject
+
+// Next implements [Strategy].
+func (r Random) Next(run int, seed uint64) (play.Case, error) {
+	s := r[run%len(r)]
+	return play.Case{Subject: s, Seed: seed, Steps: generate.Generator(s.Generate).FromSeed(seed)}, nil
+}
+
+// Observe learns nothing, so that any run can be made alone.
+func (Random) Observe(int, *play.Result) {}
+
+// Fuzzed draws a case from a fuzzer's input. The seed picks the subject.
+type Fuzzed struct {
+	Subjects []subject.Subject
+	Choices  []byte
+}
+
+// Next implements [Strategy].
+func (f Fuzzed) Next(_ int, seed uint64) (play.Case, error) {
+	s := f.Subjects[seed%uint64(len(f.Subjects))]
+	draw := generate.Draw{Tape: &generate.Tape{Bytes: f.Choices, Seed: seed}}
+	return play.Case{Subject: s, Seed: seed, Steps: s.Generate(draw)}, nil
+}
+
+// Observe leaves the learning to the fuzzer.
+func (Fuzzed) Observe(int, *play.Result) {}

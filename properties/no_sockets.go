@@ -1,4 +1,0 @@
-package properties
-
-// noSockets has nothing to watch in the trace: it shows as a clock that does not move.
-var noSockets = Invariant{Name: "no-sockets", Promise: "The controller waits only for the cluster and for time, since nothing else can be simulated"}

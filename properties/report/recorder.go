@@ -1,0 +1,45 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+)
+
+// recorder is a [Campaign] as a search sees it. It implements campaign.Record.
+type recorder struct{ *Campaign }
+
+func (r recorder) Position() campaign.Position {
+	p := campaign.Position{
+		Seed: r.Seed, Shard: r.Shard, Shards: r.Shards, Runs: r.tally.Runs, Failing: len(r.shrunk), Shrunk: map[string]int{},
+	}
+	for _, f := range r.shrunk {
+		p.Shrunk[f.breach()]++
+	}
+	for _, n := range r.tally.Unshrunk {
+		p.Failing += n
+	}
+	return p
+}
+
+func (r recorder) IsKnown(v judge.Violation) bool { return indexOf(r.known, v) >= 0 }
+
+func (r recorder) AddKnown(run int, v judge.Violation) { accept(r.known, run, v) }
+
+func (r recorder) Add(outcome *campaign.Outcome) {
+	r.tally.Add(outcome.Tally)
+	r.Elapsed += outcome.Elapsed
+	r.Ended, r.alwaysRefused = outcome.Ended, outcome.AlwaysRefused
+	for _, found := range outcome.Findings {
+		recording := Record(found.Case, found.Replay, found.Backend.Ground())
+		recording.Defects = r.Defects
+		f := recording.Finding(found.Replay.Violations[0])
+		f.Run, f.ID = found.Run, fmt.Sprintf("%08x", uint32(sim.DeriveSeed(0, found.Signature())))
+		if found.Other != nil {
+			f.Inexact = firstDifference(found.Replay.Events, found.Other.Events)
+		}
+		r.shrunk = append(r.shrunk, f)
+	}
+}
