@@ -9,6 +9,7 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/internal/generate"
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
 )
@@ -35,18 +36,24 @@ func mustPlay(t *rapid.T, c play.Case) *play.Result {
 	return result
 }
 
-// Each invariant has a property of its own, so that rapid cannot slide from one to another as it shrinks.
-func TestReferenceKeepsEachInvariant(t *testing.T) {
-	for i, invariant := range Invariants() {
-		t.Run(invariant.Name, rapid.MakeCheck(func(t *rapid.T) {
-			// All properties start from one seed. Passing over some draws gives each its own scenarios.
-			rapid.SliceOfN(rapid.Uint64(), i, i).Draw(t, "offset")
-			for _, v := range mustPlay(t, drawCase(t)).Violations {
-				if v.Invariant == invariant.Name {
-					t.Fatal(v.Message)
-				}
+// Every run is held to every invariant. An invariant that judged nothing in any of them proves nothing.
+func TestReferenceKeepsEveryInvariant(t *testing.T) {
+	checked := judge.Counts{}
+	// Each check starts from the one seed. Passing over some draws gives each its own scenarios.
+	for offset := range 10 {
+		rapid.Check(t, func(t *rapid.T) {
+			rapid.SliceOfN(rapid.Uint64(), offset, offset).Draw(t, "offset")
+			result := mustPlay(t, drawCase(t))
+			checked.Add(result.Checked)
+			if len(result.Violations) > 0 {
+				t.Fatalf("%s: %s", result.Violations[0].Invariant, result.Violations[0].Message)
 			}
-		}))
+		})
+	}
+	for _, invariant := range Invariants() {
+		if checked[invariant.Name].Judged == 0 {
+			t.Errorf("%s judged nothing: %+v", invariant.Name, checked[invariant.Name])
+		}
 	}
 }
 

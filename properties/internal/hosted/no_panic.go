@@ -12,8 +12,11 @@ func noPanic() judge.Invariant {
 		Promise: "The controller does not panic, even where a library recovers",
 		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
 			return func(e sim.Event) {
-				if p, ok := e.Fact.(host.Panic); ok {
-					check.Report(judge.Breach{Kind: "panic", Message: e.By.Name + " panicked: " + p.Value, Stack: p.Stack})
+				switch fact := e.Fact.(type) {
+				case host.Panic:
+					check.Report(judge.Breach{Kind: "panic", Message: e.By.Name + " panicked: " + fact.Value, Stack: fact.Stack})
+				case judge.Settled:
+					check.Held()
 				}
 			}
 		},

@@ -1,0 +1,26 @@
+package invariant_test
+
+import (
+	"testing"
+
+	"github.com/squall/squall/properties/internal/invariant"
+	"github.com/squall/squall/properties/internal/judge"
+	. "github.com/squall/squall/properties/internal/tracetest"
+)
+
+func TestSameEndState(t *testing.T) {
+	own := judge.End{Accepted: []string{"deploy"}, Fields: map[string]string{"scale": "1"}}
+	against := func(twin judge.End) func(w *web) {
+		return func(w *web) {
+			w.Publish(User, judge.Ends{Own: map[string]judge.End{"web": own}, Twin: map[string]judge.End{"web": twin}})
+		}
+	}
+	other := map[string]string{"scale": "2"}
+	cases{
+		"the same end":            {Held, against(own)},
+		"another value":           {"differs", against(judge.End{Accepted: own.Accepted, Fields: other})},
+		"a field that is missing": {"differs", against(judge.End{Accepted: own.Accepted, Fields: map[string]string{}})},
+		"after other steps":       {Skipped, against(judge.End{Accepted: []string{"deploy", "scale"}, Fields: other})},
+		"what timing can change":  {Excused, against(judge.End{Accepted: own.Accepted, Fields: other, Timed: []string{"scale"}})},
+	}.test(t, invariant.SameEndState())
+}
