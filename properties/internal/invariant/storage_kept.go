@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/properties/internal/judge"
@@ -32,10 +34,40 @@ type storageWatch struct {
 	deleted map[types.UID]bool
 }
 
-// slot is a place that pods take one after another: a stateful pod's name, or any replica of a stateless workload.
+// slot is a place that pods take one after another, and whose claims they should each get.
 type slot struct {
 	owner *judge.Owner
-	pod   string
+	key   sim.Key
+	job   types.UID
+}
+
+// slotOf returns a pod's own name, or its workload if any replica of that may stand for any other.
+func (w *storageWatch) slotOf(pod *corev1.Pod, owner *judge.Owner) slot {
+	at, parent := slot{owner: owner, key: sim.KeyOf(pod)}, metav1.GetControllerOfNoCopy(pod)
+	if parent == nil {
+		return at
+	}
+	workload := sim.Key{Kind: kindOf(parent), Namespace: pod.Namespace, Name: parent.Name}
+	switch workload.Kind {
+	case kind.Job:
+		// A later Job of the same name is other work.
+		at.key, at.job = workload, parent.UID
+	case kind.DaemonSet:
+		at.key = workload
+	case kind.ReplicaSet:
+		at.key = workload
+		if set := w.Objects.Get(workload); set != nil {
+			if top := metav1.GetControllerOfNoCopy(set); top != nil && kindOf(top) == kind.Deployment {
+				at.key.Kind, at.key.Name = kind.Deployment, top.Name
+			}
+		}
+	}
+	return at
+}
+
+// kindOf returns the built-in kind that a reference names, or nil.
+func kindOf(ref *metav1.OwnerReference) *kind.Kind {
+	return kind.All().ForGroupKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind())
 }
 
 func (w *storageWatch) observe(e sim.Event) {
@@ -63,10 +95,7 @@ func (w *storageWatch) claimDeleted(claim *corev1.PersistentVolumeClaim, owner *
 }
 
 func (w *storageWatch) placed(pod *corev1.Pod, owner *judge.Owner) {
-	at, claims := slot{owner: owner}, w.ClaimsInUse(pod)
-	if _, stateful := kind.PodOrdinal(pod); stateful {
-		at.pod = pod.Name
-	}
+	at, claims := w.slotOf(pod, owner), w.ClaimsInUse(pod)
 	for _, earlier := range w.mounted[at] {
 		switch {
 		case slices.ContainsFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool { return claim.UID == earlier.UID }):
