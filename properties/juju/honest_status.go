@@ -62,7 +62,7 @@ func (w *statusWatch) observe(e sim.Event) {
 		w.update(fact.Name, e.At)
 	case sim.Change:
 		if fact.Kind == kind.Pod && model.IsOperators(fact.Object()) {
-			w.update(model.ApplicationOf(fact.Object()), e.At)
+			w.update(applicationOf(fact.Object()), e.At)
 		}
 	case judge.Settled:
 		if fact.Restless == "" {

@@ -91,14 +91,14 @@ func effectsIn(result *play.Result) map[string]*effect {
 		effects[app.Name] = &effect{pods: map[types.UID]bool{}, claims: map[types.UID]bool{}, before: units(app.Name)}
 	}
 	for _, o := range append(objects.List(kind.Pod), objects.List(kind.Claim)...) {
-		if e := effects[model.ApplicationOf(o)]; e != nil && !model.IsOperators(o) {
+		if e := effects[applicationOf(o)]; e != nil && !model.IsOperators(o) {
 			e.held(o)[o.GetUID()] = false
 		}
 	}
 	for _, event := range result.Events[settled+1:] {
 		shown.Apply(event.Fact)
-		if c, ok := event.Fact.(sim.Change); ok && effects[model.ApplicationOf(c.Object())] != nil {
-			effects[model.ApplicationOf(c.Object())].observe(c, event.By)
+		if c, ok := event.Fact.(sim.Change); ok && effects[applicationOf(c.Object())] != nil {
+			effects[applicationOf(c.Object())].observe(c, event.By)
 		}
 	}
 	for name, e := range effects {
@@ -119,7 +119,7 @@ func (e *effect) observe(c sim.Change, by sim.Identity) {
 		e.held(c.Object())[c.Object().GetUID()] = true
 	}
 	before, isService := c.Old.(*corev1.Service)
-	if !isService || by.Role != sim.Subject || before.Name != model.ApplicationOf(before) {
+	if !isService || by.Role != sim.Subject || before.Name != applicationOf(before) {
 		return
 	}
 	if c.BeginsDeletion() || c.New == nil {

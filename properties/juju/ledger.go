@@ -47,10 +47,19 @@ func newLedger(h *judge.History) *ledger {
 	l := &ledger{
 		storageDestroyed: map[*judge.Owner]bool{}, claimsRemoved: map[types.UID]bool{}, related: map[[2]string][]string{},
 		History: h, status: status.NewModel(), applications: map[string]*application{},
-		podsByName: h.Objects.Index(kind.Pod, func(o kind.Object) []string { return []string{model.ApplicationOf(o)} }),
+		podsByName: h.Objects.Index(kind.Pod, func(o kind.Object) []string { return []string{applicationOf(o)} }),
 	}
-	h.NameOf, h.Asked = model.ApplicationOf, l
+	h.NameOf = func(o kind.Object) judge.ID { return judge.ID{Name: applicationOf(o)} }
+	h.Asked = l
 	return l
+}
+
+// applicationOf returns the application that an object is labelled with. Other namespaces hold none of the model's.
+func applicationOf(o kind.Object) string {
+	if namespace := o.GetNamespace(); namespace != "" && namespace != status.ModelName {
+		return ""
+	}
+	return model.ApplicationOf(o)
 }
 
 func (l *ledger) observe(e sim.Event) {
@@ -60,7 +69,7 @@ func (l *ledger) observe(e sim.Event) {
 		l.command(fact, e.Seq)
 		l.remember(fact)
 	case sim.Change:
-		if app := l.applications[model.ApplicationOf(fact.Object())]; app != nil && e.By.Role == sim.User {
+		if app := l.applications[applicationOf(fact.Object())]; app != nil && e.By.Role == sim.User {
 			app.touched[sim.KeyOf(fact.Object())] = true
 		}
 	case status.CharmAction:
@@ -75,7 +84,7 @@ func (l *ledger) command(c model.Command, seq int) {
 	app := l.applications[c.Target]
 	switch c.Verb {
 	case model.Deploy:
-		app = &application{Owner: l.Begin(c.Target, seq, c.Units), charm: c.Charm, config: map[string]string{}, touched: map[sim.Key]bool{}}
+		app = &application{Owner: l.Begin(judge.ID{Name: c.Target}, seq, c.Units), charm: c.Charm, config: map[string]string{}, touched: map[sim.Key]bool{}}
 		maps.Copy(app.config, c.Config)
 		l.applications[c.Target] = app
 		if app.isDaemon() {

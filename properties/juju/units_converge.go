@@ -158,7 +158,7 @@ func (l *ledger) whyNoPod(app *application, spare []*corev1.Pod) string {
 		}
 	}
 	for _, claim := range l.Objects.List(kind.Claim) {
-		if claim.GetDeletionTimestamp() != nil && model.ApplicationOf(claim) == app.Name {
+		if claim.GetDeletionTimestamp() != nil && applicationOf(claim) == app.Name {
 			return fmt.Sprintf("; claim %s is Terminating", claim.GetName())
 		}
 	}

@@ -124,7 +124,7 @@ func (l *lanes) claim(claim *corev1.PersistentVolumeClaim, gone bool) {
 	pod, owner := l.mountedBy[claim.UID], l.history.OwnerOf(claim)
 	health, label := play.Neutral, "not mounted"
 	switch phase := play.Phase(claim); {
-	case pod != nil && owner != nil && l.history.OwnerOf(pod) != nil && l.history.OwnerOf(pod).Name == owner.Name && l.history.OwnerOf(pod) != owner:
+	case pod != nil && owner != nil && l.history.OwnerOf(pod) != nil && l.history.OwnerOf(pod).ID == owner.ID && l.history.OwnerOf(pod) != owner:
 		health, label = play.Bad, "reused by a later "+owner.Name
 	case phase == "terminating" && pod != nil && l.isWanted(pod):
 		health, label = play.Bad, "deleted while "+pod.Name+" mounts it"

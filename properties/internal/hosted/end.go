@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -25,7 +26,10 @@ func (l *ledger) ends() map[string]judge.End {
 	}
 	for _, r := range l.roots {
 		if own := l.current(r); own != nil && !r.Removed {
-			ends[r.key.Namespace+"/"+r.Name] = judge.End{Owner: r.Name, Accepted: l.accepted, Involves: l.involved(r), Fields: l.fields(own, made[r.Owner])}
+			ends[r.key.Namespace+"/"+r.Name] = judge.End{
+				Owner: r.Name, Namespace: r.Namespace, Accepted: l.accepted, Involves: l.involved(r),
+				Fields: l.fields(own, made[r.Owner]),
+			}
 		}
 	}
 	return ends
@@ -41,17 +45,23 @@ func (l *ledger) fields(own kind.Object, made []kind.Object) map[string]string {
 	}
 	general := strings.NewReplacer(replacements...).Replace
 	fields, counts := map[string]string{}, map[string]int{}
+	nameOf := func(o kind.Object) string {
+		if namespace := o.GetNamespace(); namespace != "" && namespace != cmp.Or(own.GetNamespace(), l.subject.Namespace) {
+			return sim.KeyOf(o).String() + " in " + namespace
+		}
+		return sim.KeyOf(o).String()
+	}
 	add := func(o kind.Object, flat map[string]string) {
 		for path, value := range flat {
 			if !l.subject.ignores(path) && !strings.HasSuffix(path, "odePort") && (kind.Of(o) != kind.Secret || !strings.HasPrefix(path, ".data")) {
-				fields[general(sim.KeyOf(o).String()+" "+path)] = drawn.ReplaceAllString(general(value), "*")
+				fields[general(nameOf(o)+" "+path)] = drawn.ReplaceAllString(general(value), "*")
 			}
 		}
 	}
 	add(own, fieldpath.Flatten(own))
 	add(own, lasting(fieldpath.FlattenStatus(own)))
 	for _, o := range made {
-		name := general(sim.KeyOf(o).String())
+		name := general(nameOf(o))
 		counts[name]++
 		fields["the number of "+name] = strconv.Itoa(counts[name])
 		// Pods and Jobs cannot change, so they show what was asked for when they happened to be made.

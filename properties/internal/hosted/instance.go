@@ -170,13 +170,14 @@ func (h *instance) Status() (string, []byte) {
 	}{map[string]string{}}
 	for _, r := range h.ledger.roots {
 		if stored := h.ledger.current(r); stored != nil && r.managed {
-			status.Objects[r.Name] = "ready"
+			title := h.ledger.title(r)
+			status.Objects[title] = "ready"
 			if r.Removed {
-				status.Objects[r.Name] = "being deleted"
+				status.Objects[title] = "being deleted"
 			} else if way, why := h.pendingOf(r); why != nil {
-				status.Objects[r.Name] = way + ": " + why.Error()
+				status.Objects[title] = way + ": " + why.Error()
 			}
-			fmt.Fprintf(&text, "%s: %s\n", r.Name, status.Objects[r.Name])
+			fmt.Fprintf(&text, "%s: %s\n", title, status.Objects[title])
 		}
 	}
 	data, _ := json.Marshal(status) // It holds only text.

@@ -48,7 +48,7 @@ func (h *instance) watch(j *judge.Judge) {
 func (h *instance) excuses(name string, b judge.Breach) bool {
 	about := append([]string{b.Owner}, b.Involves[:min(1, len(b.Involves))]...)
 	return slices.ContainsFunc(about, func(object string) bool {
-		o := h.ledger.seen[object]
+		o := h.ledger.lastSeen(b.Namespace, object)
 		return o != nil && h.subject.Excuse(name, h.subject.typed(o))
 	})
 }

@@ -3,7 +3,6 @@ package hosted
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,8 +24,8 @@ type ledger struct {
 	// accepted holds the user's writes that changed something.
 	accepted []string
 	step     string
-	// seen holds the last state of each object, by the name under which a breach involves it.
-	seen map[string]kind.Object
+	// seen holds the last state of each object, by the name under which a breach involves it, and by namespace.
+	seen map[string]map[string]kind.Object
 }
 
 type root struct {
@@ -38,7 +37,7 @@ type root struct {
 }
 
 func newLedger(h *judge.History, s *Subject) *ledger {
-	l := &ledger{History: h, subject: s, made: map[types.UID]bool{}, seen: map[string]kind.Object{}}
+	l := &ledger{History: h, subject: s, made: map[types.UID]bool{}, seen: map[string]map[string]kind.Object{}}
 	h.NameOf, h.Asked = l.nameOf, l
 	return l
 }
@@ -55,7 +54,10 @@ func (l *ledger) observe(e sim.Event) {
 		return
 	}
 	o, key := c.Object(), sim.KeyOf(c.Object())
-	l.seen[key.String()] = o
+	if l.seen[key.String()] == nil {
+		l.seen[key.String()] = map[string]kind.Object{}
+	}
+	l.seen[key.String()][key.Namespace] = o
 	if c.Op == sim.Added && e.By.Role == sim.Subject {
 		l.made[o.GetUID()] = true
 	}
@@ -64,7 +66,8 @@ func (l *ledger) observe(e sim.Event) {
 	}
 	if c.Op == sim.Added && e.By.Role == sim.User && l.OwnerOf(o) == nil {
 		managed := key.Kind.IsCustom() || slices.ContainsFunc(l.subject.objects, func(s sample) bool { return s.key.Kind == key.Kind })
-		r := &root{Owner: l.Begin(key.String(), e.Seq, 0), key: key, uid: o.GetUID(), managed: managed}
+		id := judge.ID{Namespace: key.Namespace, Name: key.String()}
+		r := &root{Owner: l.Begin(id, e.Seq, 0), key: key, uid: o.GetUID(), managed: managed}
 		l.roots = append(l.roots, r)
 		l.Assign(o, r.Owner)
 	}
@@ -134,29 +137,30 @@ func (l *ledger) names() (names []string) {
 func (l *ledger) involved(r *root) []string {
 	names := []string{r.Name}
 	for _, name := range slices.Sorted(maps.Keys(l.seen)) {
-		if o := l.seen[name]; l.made[o.GetUID()] && l.OwnerOf(o) == r.Owner {
-			names = append(names, name)
+		for _, o := range l.seen[name] {
+			if l.made[o.GetUID()] && l.OwnerOf(o) == r.Owner {
+				names = append(names, name)
+				break
+			}
 		}
 	}
 	return names
 }
 
-// nameOf finds the owner of an object that has no reference to one: by a label that holds the owner's name, or by its own name.
-func (l *ledger) nameOf(o kind.Object) string {
-	if owner := l.OwnerOf(o); owner != nil {
-		return owner.Name
+// lastSeen returns the last state of the object that a breach names, or nil. The namespace chooses among namesakes.
+func (l *ledger) lastSeen(namespace, name string) kind.Object {
+	if namesakes := slices.Collect(maps.Values(l.seen[name])); len(namesakes) == 1 {
+		return namesakes[0]
 	}
-	var best sim.Key
-	for _, r := range l.roots {
-		named := o.GetName() == r.key.Name || strings.HasPrefix(o.GetName(), r.key.Name+"-") || slices.Contains(slices.Collect(maps.Values(o.GetLabels())), r.key.Name)
-		if r.managed && named && isSubstance(kind.Of(o)) && len(r.key.Name) > len(best.Name) {
-			best = r.key
-		}
+	return l.seen[name][namespace]
+}
+
+// title names an owner for the status, with its namespace if it has a namesake in another.
+func (l *ledger) title(r *root) string {
+	if slices.ContainsFunc(l.roots, func(other *root) bool { return other.Name == r.Name && other.ID != r.ID }) {
+		return r.Name + " in " + r.Namespace
 	}
-	if best.Kind == nil {
-		return ""
-	}
-	return best.String()
+	return r.Name
 }
 
 // ToDelete implements judge.Requests. A claim that nothing owns is storage that the user keeps, as a StatefulSet's is.

@@ -82,7 +82,7 @@ func (w *loopWatch) count(call host.Call, e sim.Event) {
 		limit = loopWrites
 		w.total[request]++
 	}
-	b := judge.Breach{Kind: "requests", Involves: []string{call.Key.String()}}
+	b := judge.Breach{Kind: "requests", Namespace: call.Key.Namespace, Involves: []string{call.Key.String()}}
 	switch {
 	case s.count == limit:
 		b.Message = fmt.Sprintf("%s sent %s of %s %d times in %s, while nothing else changed",

@@ -56,7 +56,11 @@ func (p Promise) invariant(c *Cluster) judge.Invariant {
 			}
 			involves, err := p.check(c, e)
 			if err != nil {
-				check.Breach("broken", "", involves, "%v", err)
+				var in judge.ID
+				if change, ok := e.Fact.(sim.Change); ok {
+					in.Namespace = change.Object().GetNamespace()
+				}
+				check.BreachOf("broken", in, involves, "%v", err)
 			} else {
 				check.Held()
 			}

@@ -38,7 +38,7 @@ func (h *instance) judgeObjects(check *judge.Check) {
 	for _, r := range h.ledger.roots {
 		switch way, why := h.pendingOf(r); {
 		case why != nil:
-			check.Breach(way, r.Name, h.ledger.involved(r), "%s is %s: %v", r.Name, way, why)
+			check.BreachOf(way, r.ID, h.ledger.involved(r), "%s is %s: %v", r.Name, way, why)
 		case r.managed:
 			check.Held()
 		}

@@ -81,6 +81,6 @@ func (w *fieldWatch) report(reverted map[string]fieldpath.Field, o kind.Object, 
 	// The shortest path is the likeliest to be the one that the other party meant to set.
 	byLength := func(a, b string) int { return len(a) - len(b) }
 	field := reverted[slices.MinFunc(slices.Sorted(maps.Keys(reverted)), byLength)]
-	w.check.Breach("reverted", w.OwnerOf(o).Name, judge.Names(o), "%s changed %s of %s from %s to %s, which %s had set",
+	w.check.BreachOf("reverted", w.OwnerOf(o).ID, judge.Names(o), "%s changed %s of %s from %s to %s, which %s had set",
 		by.Name, field.Path, sim.KeyOf(o), field.Old, field.New, w.foreign[o.GetUID()][field.Path])
 }

@@ -61,10 +61,11 @@ func (w *churnWatch) observe(e sim.Event) {
 	}
 	if progress, ok := e.Fact.(sim.Progress); ok && w.settled && progress.IsProgress() {
 		var involves []string
+		var in judge.ID
 		if c, ok := e.Fact.(sim.Change); ok {
-			involves = judge.Names(c.Object())
+			involves, in.Namespace = judge.Names(c.Object()), c.Object().GetNamespace()
 		}
-		w.check.Breach("restless", "", involves,
+		w.check.BreachOf("restless", in, involves,
 			"the world had settled, and then with no step or fault: %s, by %s", e.Fact, e.By.Name)
 	}
 }
@@ -82,13 +83,13 @@ func (w *churnWatch) change(c sim.Change, by sim.Identity, owner *judge.Owner) {
 		if caused {
 			w.check.Held()
 		} else {
-			w.check.Breach(kind, owner.Name, judge.Names(o), "%s %s %s, though nothing asked for that", by.Name, what, key)
+			w.check.BreachOf(kind, owner.ID, judge.Names(o), "%s %s %s, though nothing asked for that", by.Name, what, key)
 		}
 	}
 	switch {
 	case c.Op == sim.Added:
 		if w.causes.Recreated(owner, o) {
-			w.check.Breach("recreated", owner.Name, judge.Names(o),
+			w.check.BreachOf("recreated", owner.ID, judge.Names(o),
 				"%s was deleted and created again, though nothing asked for that", key)
 		}
 	case deletes:
@@ -110,10 +111,10 @@ func (w *churnWatch) scaledDown(c sim.Change, by sim.Identity, owner *judge.Owne
 	case after >= floor:
 		w.check.Held()
 	case named:
-		w.check.Breach("scaled-down", owner.Name, judge.Names(c.New),
+		w.check.BreachOf("scaled-down", owner.ID, judge.Names(c.New),
 			"%s scaled %s from %d down to %d, though no less than %d was asked for", by.Name, key, before, after, floor)
 	default:
-		w.check.Breach("scaled-down", owner.Name, judge.Names(c.New),
+		w.check.BreachOf("scaled-down", owner.ID, judge.Names(c.New),
 			"%s scaled %s down to %d, though nothing asked for that", by.Name, key, after)
 	}
 }

@@ -49,7 +49,7 @@ func (w *leakWatch) observe(e sim.Event) {
 		}
 	case sim.Job:
 		if fact.Queued {
-			w.jobs[fact.Name] = w.Latest(fact.Owner)
+			w.jobs[fact.Name] = w.Latest(judge.ID{Name: fact.Owner})
 		} else {
 			delete(w.jobs, fact.Name)
 		}
@@ -81,7 +81,7 @@ func (w *leakWatch) leakedObjects() (leaks []judge.Breach) {
 		}
 		if owner != nil && w.leaked(o, owner) {
 			leaks = append(leaks, judge.Breach{
-				Kind: "object", Owner: owner.Name, Involves: judge.Names(o),
+				Kind: "object", Owner: owner.Name, Namespace: owner.Namespace, Involves: judge.Names(o),
 				Message: fmt.Sprintf("%s is still there, though its removal was asked for", sim.KeyOf(o)),
 			})
 		}
@@ -104,7 +104,7 @@ func (w *leakWatch) leaked(o kind.Object, owner *judge.Owner) bool {
 func (w *leakWatch) leakedWork() (leaks []judge.Breach) {
 	byName := func(a, b workerName) int { return strings.Compare(a.name, b.name) }
 	for _, worker := range slices.SortedFunc(maps.Keys(w.workers), byName) {
-		if owner := w.Latest(worker.owner); owner != nil && (owner.Removed || w.workers[worker] > 1) {
+		if owner := w.Latest(judge.ID{Name: worker.owner}); owner != nil && (owner.Removed || w.workers[worker] > 1) {
 			leaks = append(leaks, judge.Breach{
 				Kind: "worker", Owner: owner.Name, Involves: []string{worker.name},
 				Message: fmt.Sprintf("the worker %s runs on for an application that was removed", worker.name),

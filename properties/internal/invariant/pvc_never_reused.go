@@ -35,12 +35,12 @@ func watchClaimReuse(h *judge.History, check *judge.Check) func(sim.Event) {
 			}
 			_, firstOrdinal, _ := kind.CutOrdinal(firstUser[claim.UID])
 			switch owner := h.OwnerOf(claim); {
-			case owner != nil && owner.Name == user.Name && owner.Since < user.Since:
-				check.Breach("later-application", user.Name, judge.Names(pod, claim),
+			case owner != nil && owner.ID == user.ID && owner.Since < user.Since:
+				check.BreachOf("later-application", user.ID, judge.Names(pod, claim),
 					"pod %s mounts the claim %s, which belongs to an earlier %s that was removed",
 					pod.Name, claim.Name, owner.Name)
 			case stateful && firstOrdinal != ordinal:
-				check.Breach("other-ordinal", user.Name, judge.Names(pod, claim),
+				check.BreachOf("other-ordinal", user.ID, judge.Names(pod, claim),
 					"pod %s mounts the claim %s, which is %s's", pod.Name, claim.Name, firstUser[claim.UID])
 			case isPlacement(c):
 				check.Held()

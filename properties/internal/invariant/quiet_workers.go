@@ -59,7 +59,7 @@ func (w *workerWatch) observe(e sim.Event) {
 }
 
 func (w *workerWatch) judge(kind, ownerName, what string) {
-	switch owner := w.Latest(ownerName); {
+	switch owner := w.Latest(judge.ID{Name: ownerName}); {
 	case w.disturbance != "":
 		w.check.Excuse(w.disturbance)
 	case owner != nil && owner.Obstructed:

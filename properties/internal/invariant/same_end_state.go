@@ -33,7 +33,7 @@ func compareEnds(own, twin judge.End, check *judge.Check) {
 	differences := fieldpath.Differences(twin.Fields, own.Fields)
 	for _, field := range differences {
 		if !own.Unsure(field.Path) && !twin.Unsure(field.Path) {
-			check.Breach("differs", own.Owner, own.Involves,
+			check.BreachOf("differs", judge.ID{Namespace: own.Namespace, Name: own.Owner}, own.Involves,
 				"%s ends as %s, but as %s with no faults", field.Path, field.New, field.Old)
 			return
 		}

@@ -90,7 +90,7 @@ func (w *storageWatch) claimDeleted(claim *corev1.PersistentVolumeClaim, owner *
 		w.check.Held()
 		return
 	}
-	w.check.Breach("deleted", owner.Name, judge.Names(claim),
+	w.check.BreachOf("deleted", owner.ID, judge.Names(claim),
 		"%s deleted the claim %s, though nobody asked for that", by.Name, claim.Name)
 }
 
@@ -103,7 +103,7 @@ func (w *storageWatch) placed(pod *corev1.Pod, owner *judge.Owner) {
 		case w.deleted[earlier.UID]:
 			w.check.Excuse("the claim was deleted")
 		default:
-			w.check.Breach("swapped", owner.Name, judge.Names(pod, earlier),
+			w.check.BreachOf("swapped", owner.ID, judge.Names(pod, earlier),
 				"pod %s no longer mounts its claim %s", pod.Name, earlier.Name)
 		}
 	}

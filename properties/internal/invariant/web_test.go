@@ -33,7 +33,7 @@ func (w *web) ToSet(_ *judge.Owner, _ kind.Object, path string) bool { return pa
 // begin starts a new life of the owner.
 func (w *web) begin() {
 	w.Step()
-	w.owner = w.Judge.History.Begin("web", w.Seq, 2)
+	w.owner = w.Judge.History.Begin(judge.ID{Name: "web"}, w.Seq, 2)
 }
 
 // deploy adds a StatefulSet of one pod, which mounts data-web-0.
@@ -59,7 +59,7 @@ func (all cases) test(t *testing.T, invariant judge.Invariant) {
 	for name, c := range all {
 		t.Run(name, func(t *testing.T) {
 			w := &web{Trace: New(t)}
-			w.Judge.History.NameOf = func(o kind.Object) string { return o.GetLabels()[NameLabel] }
+			w.Judge.History.NameOf = func(o kind.Object) judge.ID { return judge.ID{Name: o.GetLabels()[NameLabel]} }
 			w.Judge.History.Asked = w
 			w.Judge.Add(invariant)
 			w.begin()

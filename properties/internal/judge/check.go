@@ -40,7 +40,14 @@ func (c *Check) Report(b Breach) {
 
 // Breach is [Check.Report] with a formatted message.
 func (c *Check) Breach(kind, owner string, involves []string, format string, args ...any) {
-	c.Report(Breach{Kind: kind, Owner: owner, Involves: involves, Message: fmt.Sprintf(format, args...)})
+	c.BreachOf(kind, ID{Name: owner}, involves, format, args...)
+}
+
+// BreachOf is [Check.Breach] for an owner that may have a namespace.
+func (c *Check) BreachOf(kind string, owner ID, involves []string, format string, args ...any) {
+	c.Report(Breach{
+		Kind: kind, Owner: owner.Name, Namespace: owner.Namespace, Involves: involves, Message: fmt.Sprintf(format, args...),
+	})
 }
 
 // Count is how many cases an invariant met. Judged holds both those that held and the breaches.

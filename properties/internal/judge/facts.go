@@ -49,7 +49,7 @@ type Ends struct{ Own, Twin map[string]End }
 
 // End is the final state of one thing that the user asked for.
 type End struct {
-	Owner string
+	Owner, Namespace string
 	// Accepted holds the steps that shaped it. Two ends are compared only if these are the same.
 	Accepted []string
 	Fields   map[string]string

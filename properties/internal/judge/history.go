@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -21,13 +20,13 @@ import (
 type History struct {
 	// Objects is the cluster as of the present event.
 	Objects *sim.Cache
-	// NameOf returns the name of the owner that one of the subject's objects is labelled with.
-	NameOf func(kind.Object) string
+	// NameOf returns the owner that one of the subject's objects is labelled or named for, or the zero ID.
+	NameOf func(kind.Object) ID
 	Asked  Requests
 	// FaultsEnd returns when the last fault ran out, or will.
 	FaultsEnd func() time.Duration
 
-	byName map[string][]*Owner
+	byName map[ID][]*Owner
 	// live loses its removed owners when the world settles, and ended says that it has lost one.
 	live   []*Owner
 	ended  bool
@@ -59,28 +58,36 @@ type claimant struct {
 // NewHistory returns the history of a run that has not begun.
 func NewHistory(objects *sim.Cache) *History {
 	return &History{
-		Objects: objects, NameOf: func(kind.Object) string { return "" }, Asked: nothingAsked{}, FaultsEnd: func() time.Duration { return 0 },
-		byName: map[string][]*Owner{}, owners: map[types.UID]*Owner{}, claimants: map[sim.Key]claimant{},
+		Objects: objects, NameOf: func(kind.Object) ID { return ID{} }, Asked: nothingAsked{},
+		FaultsEnd: func() time.Duration { return 0 },
+		byName:    map[ID][]*Owner{}, owners: map[types.UID]*Owner{}, claimants: map[sim.Key]claimant{},
 	}
 }
 
 // Begin records a new owner, at the event with this Seq.
-func (h *History) Begin(name string, seq, scale int) *Owner {
-	o := &Owner{Name: name, Since: seq, Scale: scale, Floor: scale, rolls: map[string]int{}}
-	h.byName[name], h.live = append(h.byName[name], o), append(h.live, o)
+func (h *History) Begin(id ID, seq, scale int) *Owner {
+	o := &Owner{ID: id, Since: seq, Scale: scale, Floor: scale, rolls: map[string]int{}}
+	h.byName[id], h.live = append(h.byName[id], o), append(h.live, o)
 	return o
 }
 
 // OwnerNames returns the name of every owner that there has been.
-func (h *History) OwnerNames() []string { return slices.Sorted(maps.Keys(h.byName)) }
+func (h *History) OwnerNames() []string {
+	var names []string
+	for id := range h.byName {
+		names = append(names, id.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // AnyRemoved reports whether the removal of some owner has been asked for.
 func (h *History) AnyRemoved() bool {
 	return h.ended || slices.ContainsFunc(h.live, func(o *Owner) bool { return o.Removed })
 }
 
-// Latest returns the last owner to have a name, or nil.
-func (h *History) Latest(name string) *Owner { return h.asOf(name, math.MaxInt) }
+// Latest returns the last life of an owner, or nil.
+func (h *History) Latest(id ID) *Owner { return h.asOf(id, math.MaxInt) }
 
 // InDyingNamespace reports whether an object's namespace is being deleted, which takes all that is in it.
 func (h *History) InDyingNamespace(o kind.Object) bool {
@@ -155,8 +162,8 @@ func (h *History) attribute(c sim.Change, by sim.Identity) *Owner {
 }
 
 // asOf returns the owner that had a name at the event with this Seq.
-func (h *History) asOf(name string, seq int) *Owner {
-	for _, o := range slices.Backward(h.byName[name]) {
+func (h *History) asOf(id ID, seq int) *Owner {
+	for _, o := range slices.Backward(h.byName[id]) {
 		if o.Since <= seq {
 			return o
 		}

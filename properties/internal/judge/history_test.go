@@ -15,8 +15,8 @@ import (
 func withWeb(t *testing.T) (*tracetest.Trace, *judge.History, *judge.Owner) {
 	trace := tracetest.New(t)
 	h := trace.Judge.History
-	h.NameOf = func(o kind.Object) string { return o.GetLabels()[tracetest.NameLabel] }
-	return trace, h, h.Begin("web", 0, 1)
+	h.NameOf = func(o kind.Object) judge.ID { return judge.ID{Name: o.GetLabels()[tracetest.NameLabel]} }
+	return trace, h, h.Begin(judge.ID{Name: "web"}, 0, 1)
 }
 
 func TestOwnershipFollowsReferencesClaimsAndVolumes(t *testing.T) {
@@ -45,11 +45,11 @@ func TestAnObjectBelongsToTheLifeThatAskedForIt(t *testing.T) {
 	trace, h, first := withWeb(t)
 	trace.AddSet(1, "data")
 	first.Removed = true
-	second := h.Begin("web", trace.Seq+2, 1)
+	second := h.Begin(judge.ID{Name: "web"}, trace.Seq+2, 1)
 	inFlight := tracetest.Add(trace, tracetest.Subject, &corev1.Secret{ObjectMeta: tracetest.Named("in-flight")})
 	trace.Step()
 	later := tracetest.Add(trace, tracetest.Subject, &corev1.Secret{ObjectMeta: tracetest.Named("later")})
-	if h.OwnerOf(inFlight) != first || h.OwnerOf(later) != second || h.Latest("web") != second {
+	if h.OwnerOf(inFlight) != first || h.OwnerOf(later) != second || h.Latest(first.ID) != second {
 		t.Error("the time of the request did not decide")
 	}
 	trace.Roll(tracetest.Subject)

@@ -21,8 +21,10 @@ type Breach struct {
 	// Kind tells apart the ways in which one invariant can break.
 	Kind string
 	// Owner is the application that it happened to, if any.
-	Owner   string
-	Message string
+	Owner string
+	// Namespace is that of the owner or, with none, of the first thing involved. It may be empty.
+	Namespace string
+	Message   string
 	// Involves names what the events that led to it are about, such as "pod/web-0" or "unit web/0".
 	Involves []string
 	// Stack shows where in the subject's code it happened, if that is known.

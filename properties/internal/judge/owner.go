@@ -1,9 +1,12 @@
 package judge
 
+// ID is what all lives of an owner share. Namespace is empty where the name alone is unique.
+type ID struct{ Namespace, Name string }
+
 // Owner is one life of something that the user asked for: an application from its deployment to its
 // removal. It records the causes that the user has given for change.
 type Owner struct {
-	Name string
+	ID
 	// Since is the Seq of the event that began it.
 	Since int
 	// Removed is set once its removal has been asked for.
