@@ -18,7 +18,11 @@ func SameEndState() judge.Invariant {
 			return func(e sim.Event) {
 				ends, _ := e.Fact.(judge.Ends)
 				for _, name := range slices.Sorted(maps.Keys(ends.Own)) {
-					compareEnds(ends.Own[name], ends.Twin[name], check)
+					if ends.NoTwin != "" {
+						check.Skip(ends.NoTwin)
+					} else {
+						compareEnds(ends.Own[name], ends.Twin[name], check)
+					}
 				}
 			}
 		},

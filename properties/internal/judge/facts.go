@@ -45,7 +45,11 @@ func (s Settled) String() string {
 }
 
 // Ends holds how a run ended, and how its twin did: the same steps with the same seed, less the faults.
-type Ends struct{ Own, Twin map[string]End }
+type Ends struct {
+	Own, Twin map[string]End
+	// NoTwin says why the twin has no end to compare with. It is empty if it has.
+	NoTwin string
+}
 
 // End is the final state of one thing that the user asked for.
 type End struct {
@@ -66,4 +70,9 @@ func (e End) Unsure(path string) bool {
 // Type implements sim.Fact.
 func (Ends) Type() string { return "twin" }
 
-func (Ends) String() string { return "compared with the fault-free twin" }
+func (e Ends) String() string {
+	if e.NoTwin != "" {
+		return "not compared: " + e.NoTwin
+	}
+	return "compared with the fault-free twin"
+}

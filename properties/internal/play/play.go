@@ -77,7 +77,9 @@ type Result struct {
 	// Viewer is nil if the subject is not one.
 	Viewer Viewer
 
-	end map[string]judge.End
+	// end is taken only of a world at rest. For a twin that has none, noEnd says why.
+	end   map[string]judge.End
+	noEnd string
 }
 
 // Refusal is a step that was refused, or a fault that had nothing to strike.

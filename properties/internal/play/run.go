@@ -51,7 +51,12 @@ func (r *Run) play(ctx context.Context, c Case, backend Backend) (err error) {
 		return r.finish()
 	}
 	r.Settle()
-	if r.options.asTwin || (len(r.result.Struck) > 0 && !r.restless && r.World.Err() == nil) {
+	switch {
+	case r.World.Err() != nil:
+		r.result.noEnd = "spent its budget of events"
+	case r.restless:
+		r.result.noEnd = "did not settle"
+	case r.options.asTwin || len(r.result.Struck) > 0:
 		r.result.end = r.end()
 	}
 	return r.finish()

@@ -20,6 +20,9 @@ func playTwin(ctx context.Context, c Case, backend Backend) (*Result, error) {
 // compareWith puts the run's end, and its twin's, before the invariants.
 func (r *Run) compareWith(twin *Result) {
 	ends := judge.Ends{Own: r.result.end, Twin: twin.end}
+	if twin.noEnd != "" {
+		ends.NoTwin = "the twin " + twin.noEnd
+	}
 	r.observe(sim.Event{Seq: r.lastSeq + 1, At: r.result.Duration, By: User, Fact: ends})
 }
 

@@ -1,0 +1,33 @@
+package play_test
+
+import (
+	"testing"
+
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/playtest"
+)
+
+func TestARunIsComparedWithItsFaultFreeTwin(t *testing.T) {
+	wantBroken(t, mustPlay(t, rude.Case(t, "fault reboot controller"), play.Options{}), "same-end-state differs")
+	harmless := mustPlay(t, rude.Case(t, "fault reboot node"), play.Options{})
+	wantBroken(t, harmless)
+	if count := harmless.Checked["same-end-state"]; count.Judged != 1 {
+		t.Errorf("counted %+v", count)
+	}
+}
+
+func TestATwinThatDidNotComeToRestIsNotCompared(t *testing.T) {
+	// Only the twin, which no fault restarts, never stops.
+	s := playtest.Subject{OnSay: func(r *play.Run, _ string) {
+		if !r.Instance.(*playtest.Instance).Restarted {
+			chatter(r.World)
+		}
+	}}
+	for reason, budget := range map[string]int{"the twin did not settle": 0, "the twin spent its budget of events": 300} {
+		result := mustPlay(t, s.Case(t, "fault reboot controller", "say a"), play.Options{Backend: play.Backend{Budget: budget}})
+		wantBroken(t, result)
+		if count := result.Checked["same-end-state"]; count.Judged != 0 || count.Reasons[reason] != 1 {
+			t.Errorf("%s: counted %+v", reason, count)
+		}
+	}
+}
