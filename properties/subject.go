@@ -56,8 +56,8 @@ type Subject struct {
 	Known []report.Known
 	// ExpectedErrors holds parts of the errors that the controller logs in its ordinary course. quiet-workers passes over them.
 	ExpectedErrors []string
-	// Ignore holds the beginnings of paths, such as ".status.lastSync". A write of only such fields does
-	// not keep the world from settling, and they are not compared with a fault-free run's.
+	// Ignore holds the beginnings of paths, as reports print them: ".status.lastSync", ".status.conditions[Ready].message".
+	// A write of only such fields does not keep the world from settling, and they are not compared with a fault-free run's.
 	Ignore []string
 
 	// Quiet is for how long nothing may change before the world counts as settled. It must be longer than the

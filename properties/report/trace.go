@@ -6,6 +6,8 @@ import (
 
 	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/sim/manifest"
 )
 
 // traceLine is one line of trace.jsonl.
@@ -51,7 +53,7 @@ func (r *Recording) writeTrace(w io.Writer) error {
 func describeChange(c sim.Change) (json.RawMessage, []fieldpath.Change) {
 	switch c.Op {
 	case sim.Added:
-		return fieldpath.Encode(c.New), nil
+		return encode(c.New), nil
 	case sim.Modified:
 		return nil, fieldpath.Diff(c.Old, c.New)
 	}
@@ -65,7 +67,13 @@ func (r *Recording) writeCluster(w io.Writer) error {
 		Items      []json.RawMessage `json:"items"`
 	}{APIVersion: "v1", Kind: "List"}
 	for _, o := range r.Objects {
-		list.Items = append(list.Items, fieldpath.Encode(o))
+		list.Items = append(list.Items, encode(o))
 	}
 	return writeJSON(w, list, "  ")
+}
+
+// encode returns a whole object as any output may show it.
+func encode(o kind.Object) json.RawMessage {
+	data, _ := json.Marshal(manifest.Redacted(o)) // What the API server has stored always encodes.
+	return data
 }

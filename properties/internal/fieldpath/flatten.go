@@ -1,11 +1,8 @@
-// Package fieldpath names the fields of objects, and compares objects field by field.
 package fieldpath
 
 import (
 	"fmt"
 	"maps"
-	"slices"
-	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,83 +11,60 @@ import (
 	"github.com/squall/squall/sim/manifest"
 )
 
-// Absent stands for the value of a field that is not there.
-const Absent = "(none)"
-
-// Field is a field that differs between two states.
-type Field struct{ Path, Old, New string }
-
-// ChangedFields returns how two states of an object differ in what a client can ask for.
-func ChangedFields(before, after kind.Object) []Field {
-	return Differences(Flatten(before), Flatten(after))
+// decode returns an object as maps and lists, with stand-ins for its secrets and less what every write changes.
+func decode(o kind.Object) (tree, metadata map[string]any) {
+	tree, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(manifest.Redacted(o)) // API objects always convert.
+	metadata, _ = tree["metadata"].(map[string]any)
+	delete(metadata, "resourceVersion")
+	delete(metadata, "managedFields")
+	return tree, metadata
 }
 
-// Differences returns the paths at which two flattened states differ, in order.
-func Differences(before, after map[string]string) (changed []Field) {
-	value := func(fields map[string]string, path string) string {
-		if text, ok := fields[path]; ok {
-			return text
-		}
-		return Absent
-	}
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
-		if a, b := value(before, path), value(after, path); a != b {
-			changed = append(changed, Field{Path: path, Old: a, New: b})
-		}
-	}
-	return changed
-}
-
-// Flatten returns an object's values by path. It leaves out the status, and all metadata but labels and
-// annotations. Items that have a path, a port, a name or a type go by that, so that their order does not matter.
+// Flatten returns the values that a client can ask for, by path. It leaves out the status, and all metadata
+// but labels and annotations.
 func Flatten(o kind.Object) map[string]string {
-	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(manifest.Redacted(o)) // API objects always convert.
+	tree, metadata := decode(o)
 	delete(tree, "status")
-	if metadata, ok := tree["metadata"].(map[string]any); ok {
-		maps.DeleteFunc(metadata, func(key string, _ any) bool { return key != "labels" && key != "annotations" })
-	}
-	flat := map[string]string{}
-	flatten(flat, "", tree)
-	// Kubernetes counts a workload's templates in these, whoever writes.
+	maps.DeleteFunc(metadata, func(key string, _ any) bool { return key != "labels" && key != "annotations" })
+	return withoutCounters(flatten("", tree))
+}
+
+// FlattenStatus is [Flatten] for the status alone.
+func FlattenStatus(o kind.Object) map[string]string {
+	tree, _ := decode(o)
+	return flatten(".status", tree["status"])
+}
+
+// FlattenAll is [Flatten] with the status and the rest of the metadata.
+func FlattenAll(o kind.Object) map[string]string {
+	tree, _ := decode(o)
+	return withoutCounters(flatten("", tree))
+}
+
+// withoutCounters drops the fields in which Kubernetes counts an object's specs, whoever writes.
+func withoutCounters(flat map[string]string) map[string]string {
+	delete(flat, ".metadata.generation")
 	delete(flat, ".metadata.annotations."+appsv1.DeprecatedTemplateGeneration)
 	delete(flat, ".metadata.annotations.deployment.kubernetes.io/revision")
 	return flat
 }
 
-// FlattenStatus is [Flatten] for the status alone.
-func FlattenStatus(o kind.Object) map[string]string {
-	tree, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(o) // API objects always convert.
+func flatten(path string, value any) map[string]string {
 	flat := map[string]string{}
-	flatten(flat, ".status", tree["status"])
+	addLeaves(flat, path, value)
 	return flat
 }
 
-func flatten(into map[string]string, path string, value any) {
-	switch value := value.(type) {
+func addLeaves(into map[string]string, path string, value any) {
+	switch leaf := value.(type) {
 	case nil:
-	case map[string]any:
-		for key, inner := range value {
-			flatten(into, path+"."+key, inner)
-		}
-	case []any:
-		for i, item := range value {
-			flatten(into, path+"["+itemKey(i, item)+"]", item)
+	case map[string]any, []any:
+		for segment, inner := range children(value) {
+			addLeaves(into, path+segment, inner)
 		}
 	case string:
-		into[path] = value
+		into[path] = leaf
 	default:
-		into[path] = fmt.Sprint(value)
+		into[path] = fmt.Sprint(leaf)
 	}
-}
-
-func itemKey(position int, item any) string {
-	fields, _ := item.(map[string]any)
-	for _, key := range []string{"mountPath", "path", "port", "name", "type"} {
-		if value, ok := fields[key]; ok {
-			return fmt.Sprint(value)
-		}
-	}
-	return strconv.Itoa(position)
 }

@@ -3,6 +3,7 @@ package hosted
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,7 +54,9 @@ func (l *ledger) fields(own kind.Object, made []kind.Object) map[string]string {
 	}
 	add := func(o kind.Object, flat map[string]string) {
 		for path, value := range flat {
-			if !l.subject.ignores(path) && !strings.HasSuffix(path, "odePort") && (kind.Of(o) != kind.Secret || !strings.HasPrefix(path, ".data")) {
+			ignored := l.subject.ignores(path) || l.subject.ignores(general(path))
+			isDrawn := strings.HasSuffix(path, "odePort") || (kind.Of(o) == kind.Secret && strings.HasPrefix(path, ".data"))
+			if !ignored && !isDrawn {
 				fields[general(nameOf(o)+" "+path)] = drawn.ReplaceAllString(general(value), "*")
 			}
 		}
@@ -87,11 +90,16 @@ func (s *Subject) isHeartbeat(c sim.Change) bool {
 	if c.Op != sim.Modified || c.BeginsDeletion() {
 		return false
 	}
-	changed := append(fieldpath.ChangedFields(c.Old, c.New), fieldpath.Differences(fieldpath.FlattenStatus(c.Old), fieldpath.FlattenStatus(c.New))...)
-	for _, field := range changed {
-		if !s.ignores(field.Path) {
-			return false
-		}
+	var paths []string
+	for _, field := range fieldpath.Differences(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New)) {
+		paths = append(paths, field.Path)
 	}
-	return len(changed) > 0
+	// With no new value, what a report shows is a new order or an empty part.
+	if len(paths) == 0 {
+		for _, change := range fieldpath.Diff(c.Old, c.New) {
+			paths = append(paths, change.Path)
+		}
+		paths = slices.DeleteFunc(paths, func(path string) bool { return path == ".metadata.generation" })
+	}
+	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !s.ignores(path) })
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/install"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/envtest"
@@ -142,5 +142,5 @@ func (s *Subject) backend() play.Backend {
 }
 
 func (s *Subject) ignores(path string) bool {
-	return slices.ContainsFunc(s.Ignore, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	return slices.ContainsFunc(s.Ignore, func(prefix string) bool { return fieldpath.HasPrefix(path, prefix) })
 }
