@@ -76,15 +76,11 @@ func (s *Subject) outFolder() string {
 
 // announce tells the monitor of a run, in case the whole process crashes during it.
 func (e *exploration) announce(c play.Case) (done func()) {
-	oneAtATime.Lock()
 	crashed, recording := filepath.Join(e.out, "crash"), report.Recording{Case: c}
 	monitor.Announce(&monitor.Run{
 		Scenario: recording.Scenario(), Steps: recording.Steps(), Dir: crashed, Replay: e.replayCommand(crashed),
 	})
-	return func() {
-		monitor.Announce(nil)
-		oneAtATime.Unlock()
-	}
+	return func() { monitor.Announce(nil) }
 }
 
 func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {

@@ -28,6 +28,7 @@ type instance struct {
 	*Cluster
 	host   *host.Host
 	served *install.Served
+	turn   turn
 	// isReal says that this run is on real servers, and inRealTime that they include the controllers.
 	// A search on real servers shrinks in memory.
 	isReal, inRealTime bool

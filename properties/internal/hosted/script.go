@@ -76,9 +76,13 @@ func (s *Script) play(subject *Subject, stopping <-chan struct{}) error {
 
 func (s *Script) serve(r *play.Run, stopping <-chan struct{}) {
 	s.run = r
+	h := r.Instance.(*instance)
 	for {
 		var call func()
-		r.Instance.(*instance).host.Pause(func() {
+		h.host.Pause(func() {
+			// The test may start a search, or another script, between two calls.
+			h.turn.yield()
+			defer h.turn.take()
 			select {
 			case call = <-s.calls:
 			case <-stopping:

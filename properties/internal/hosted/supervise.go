@@ -1,8 +1,6 @@
 package hosted
 
 import (
-	"sync"
-
 	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
@@ -10,13 +8,11 @@ import (
 	"github.com/squall/squall/sim/host"
 )
 
-// oneAtATime keeps the runs of parallel tests apart. They would meet at their libraries' global locks, and then
-// not replay exactly.
-var oneAtATime sync.Mutex
-
 // Supervise plays the run with a host for the programs: in a bubble, or beside real controllers in real time.
 func (h *instance) Supervise(c play.Case, backend play.Backend, run func(play.Backend)) *play.Failure {
 	s := h.subject
+	h.turn.take()
+	defer h.turn.end()
 	if s.around != nil {
 		defer s.around(c)()
 	}
