@@ -1,15 +1,11 @@
 package suites
 
 import (
-	"cmp"
 	"errors"
 	"flag"
-	"fmt"
 	"math/rand/v2"
-	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -17,6 +13,7 @@ import (
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim/envtest"
 	"github.com/squall/squall/suites/internal/blame"
 )
 
@@ -33,18 +30,26 @@ type Options struct {
 	Faults, Commands []string
 	// Seed defaults to 1, so that a test is the same test each time. SQUALL_SEED overrides it.
 	Seed uint64
-	// SQUALL_RUNS overrides Runs, and SQUALL_OUT overrides Out.
+	// SQUALL_RUNS overrides Runs. With SQUALL_OUT=DIR, results go to DIR/TEST in place of Out.
 	Runs int
 	Out  string
 }
 
 // Check explores bundles, charm folders, podspecs or manifests as squall check does, and fails the test
-// with the shrunk steps of each violation.
+// with the shrunk steps of each violation. SQUALL_BACKEND has it use real servers.
 func Check(t testing.TB, o Options, paths ...string) *report.Summary {
 	t.Helper()
-	o.Out = cmp.Or(os.Getenv("SQUALL_OUT"), o.Out)
 	s := o.load(t, paths)
-	summary := s.explore(t, s.options, o.Out)
+	if s.settings.Backend != "memory" {
+		server, err := envtest.Start(envtest.Options{ControlPlane: s.settings.Backend == "control-plane"})
+		must(t, err)
+		defer func() { must(t, server.Stop()) }()
+		s.options.Backend = server.NewWorld
+	}
+	summary := s.explore(t, s.options)
+	out, err := s.settings.Folder(t.Name())
+	must(t, err)
+	conclude(t, summary, out)
 	if summary.Verdict == report.Pass {
 		t.Log(describe(summary))
 	}
@@ -56,6 +61,9 @@ func Check(t testing.TB, o Options, paths ...string) *report.Summary {
 func Fuzz(f *testing.F, o Options, paths ...string) {
 	f.Helper()
 	s := o.load(f, paths)
+	if s.settings.Backend != "memory" {
+		f.Log("warning: SQUALL_BACKEND is ignored: a fuzz target runs in memory")
+	}
 	for seed := range uint64(8) {
 		f.Add(seed, make([]byte, 0))
 		choices := make([]byte, 200)
@@ -63,52 +71,77 @@ func Fuzz(f *testing.F, o Options, paths ...string) {
 		f.Add(seed, choices)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64, choices []byte) {
-		options, out := s.options, cmp.Or(os.Getenv("SQUALL_OUT"), o.Out)
+		options := s.options
 		options.Seed, options.Choices, options.Only, options.Jobs = seed, append([]byte{}, choices...), new(0), 1
-		if options.Unshrunk = flag.Lookup("test.fuzz").Value.String() != ""; options.Unshrunk {
-			out = ""
-		} else if out != "" {
-			out = filepath.Join(out, strings.ReplaceAll(path.Base(t.Name()), "#", "-"))
+		options.Unshrunk = flag.Lookup("test.fuzz").Value.String() != ""
+		summary, out := s.explore(t, options), ""
+		if summary.Verdict != report.Pass && !options.Unshrunk {
+			out = s.inputFolder(t, o)
 		}
-		s.explore(t, options, out)
+		conclude(t, summary, out)
 	})
 }
 
+// inputFolder returns the folder of one input of a fuzz target, or "".
+func (s loaded) inputFolder(t *testing.T, o Options) string {
+	t.Helper()
+	dir, err := s.settings.Folder(t.Name())
+	must(t, err)
+	if dir != "" && dir == o.Out {
+		return filepath.Join(dir, strings.ReplaceAll(path.Base(t.Name()), "#", "-"))
+	}
+	return dir
+}
+
 type loaded struct {
-	search  *juju.Search
-	options juju.Options
-	on      []defects.Defect
+	search   *juju.Search
+	options  juju.Options
+	settings juju.TestSettings
+	on       []defects.Defect
 }
 
 func (o Options) load(t testing.TB, paths []string) loaded {
 	t.Helper()
-	options, err := o.resolve()
+	settings, settingsErr := juju.TestSettings{Seed: o.Seed, Runs: o.Runs, Out: o.Out}.FromEnvironment()
+	chosenFaults, faultsErr := each(o.Faults, faults.Find)
+	commands, commandsErr := each(o.Commands, juju.FindCommand)
 	on, defectsErr := blame.Choose(o.Defects, o.Juju)
 	search, loadErr := juju.Load(juju.Inputs{Paths: paths, Charms: o.Charms, Overlays: o.Overlays, Hints: o.Hints, Set: o.Set})
-	if err := errors.Join(err, defectsErr, loadErr); err != nil {
-		t.Fatal(err)
+	must(t, errors.Join(settingsErr, faultsErr, commandsErr, defectsErr, loadErr))
+	options := juju.Options{
+		Release: blame.Release(on), Seed: settings.Seed, Runs: settings.Runs, Faults: chosenFaults, Commands: commands,
 	}
-	options.Release = blame.Release(on)
-	return loaded{search, options, on}
+	return loaded{search, options, settings, on}
 }
 
-// explore fails the test if there is a violation. A fuzzer's input gets a folder only then.
-func (s loaded) explore(t testing.TB, options juju.Options, out string) *report.Summary {
+func (s loaded) explore(t testing.TB, options juju.Options) *report.Summary {
 	t.Helper()
 	summary, err := s.search.Check(t.Context(), options)
-	if err == nil && !options.Unshrunk {
-		err = blame.Assign(t.Context(), summary, summary.Violations, s.on)
+	must(t, err)
+	if !options.Unshrunk {
+		must(t, blame.Assign(t.Context(), summary, summary.Violations, s.on))
 	}
-	if err == nil && out != "" && (options.Choices == nil || summary.Verdict != report.Pass) {
-		err = summary.Save(out)
-	}
-	if err != nil {
-		t.Fatal(err)
+	return summary
+}
+
+// conclude saves the summary if there is a folder, and fails the test if there is a violation.
+func conclude(t testing.TB, summary *report.Summary, out string) {
+	t.Helper()
+	var saveErr error
+	if out != "" {
+		saveErr = summary.Save(out)
 	}
 	if summary.Verdict != report.Pass {
 		t.Error(describe(summary))
 	}
-	return summary
+	must(t, saveErr)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func describe(summary *report.Summary) string {
@@ -119,26 +152,6 @@ func describe(summary *report.Summary) string {
 	text.WriteString("\n")
 	_ = summary.WriteText(&text) // A strings.Builder does not fail.
 	return text.String()
-}
-
-func (o Options) resolve() (juju.Options, error) {
-	seed, seedErr := fromEnvironment("SQUALL_SEED", cmp.Or(o.Seed, 1))
-	runs, runsErr := fromEnvironment("SQUALL_RUNS", uint64(max(o.Runs, 0)))
-	chosenFaults, faultsErr := each(o.Faults, faults.Find)
-	commands, commandsErr := each(o.Commands, juju.FindCommand)
-	return juju.Options{Seed: seed, Runs: int(runs), Faults: chosenFaults, Commands: commands}, errors.Join(seedErr, runsErr, faultsErr, commandsErr)
-}
-
-func fromEnvironment(name string, otherwise uint64) (uint64, error) {
-	text := os.Getenv(name)
-	if text == "" {
-		return otherwise, nil
-	}
-	number, err := strconv.ParseUint(text, 10, 63)
-	if err != nil {
-		return 0, fmt.Errorf("%s must be a whole number, not %q", name, text)
-	}
-	return number, nil
 }
 
 // each keeps nil apart from empty.

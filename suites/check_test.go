@@ -2,7 +2,10 @@ package suites_test
 
 import (
 	"fmt"
+	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/squall/squall/suites"
@@ -31,5 +34,44 @@ func TestCheckFailsTheTestWithTheShrunkSteps(t *testing.T) {
 	}
 	if summary.Seed != 5 {
 		t.Errorf("the seed is %d, want the environment's", summary.Seed)
+	}
+}
+
+func (r *recorder) Fatal(args ...any) {
+	r.Error(args...)
+	runtime.Goexit()
+}
+
+// failureOf returns what a check fails its test with.
+func failureOf(t *testing.T, o suites.Options) string {
+	r := &recorder{TB: t}
+	var ended sync.WaitGroup
+	ended.Go(func() { suites.Check(r, o, "../fixtures/charms/gateway") })
+	ended.Wait()
+	return r.failure
+}
+
+func TestAPassNeverErasesAFailure(t *testing.T) {
+	out := t.TempDir()
+	t.Setenv("SQUALL_OUT", out)
+	passing := suites.Options{Faults: []string{"reboot"}, Commands: []string{}, Runs: 4}
+	failing := passing
+	failing.Defects = []string{"service-reset"}
+	// The two names are the same as folders.
+	t.Run("a.b", func(t *testing.T) { failureOf(t, failing); failureOf(t, passing) })
+	t.Run("a,b", func(t *testing.T) { failureOf(t, passing) })
+	t.Run("other", func(t *testing.T) { failureOf(t, passing) })
+
+	summaries, _ := filepath.Glob(filepath.Join(out, "*", "summary.json"))
+	scenarios, _ := filepath.Glob(filepath.Join(out, t.Name()+"_a_b", "*", "scenario.yaml"))
+	if len(summaries) != 4 || len(scenarios) == 0 {
+		t.Errorf("left the summaries %q and the scenarios %q", summaries, scenarios)
+	}
+}
+
+func TestZeroRunsAreNoPass(t *testing.T) {
+	t.Setenv("SQUALL_RUNS", "0")
+	if failure := failureOf(t, suites.Options{Runs: 1}); !strings.Contains(failure, "nothing would be checked") {
+		t.Errorf("it failed with %q", failure)
 	}
 }

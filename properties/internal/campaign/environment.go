@@ -15,12 +15,17 @@ import (
 // The backends that a test can ask for.
 const (
 	Memory       = "memory"
+	Envtest      = "envtest"
 	ControlPlane = "control-plane"
 )
 
+// ErrNoRuns is the error of a test that has been told to make no run, and has no scenario to play either.
+var ErrNoRuns = errors.New("SQUALL_RUNS=0 turns the search off, and no scenario is kept for this test: nothing would be checked")
+
 // Settings are those of a go test that the SQUALL_* variables override.
 type Settings struct {
-	Seed    uint64
+	Seed uint64
+	// Runs is 0 only if the environment says so, and there is then no search.
 	Runs    int
 	Backend string
 	Out     string
@@ -45,7 +50,7 @@ func (s Settings) FromEnvironment() (Settings, error) {
 	s.Replay = os.Getenv("SQUALL_REPLAY")
 	s.Backend = cmp.Or(os.Getenv("SQUALL_BACKEND"), s.Backend, Memory)
 	var backendErr error
-	if backends := []string{Memory, ControlPlane}; !slices.Contains(backends, s.Backend) {
+	if backends := []string{Memory, Envtest, ControlPlane}; !slices.Contains(backends, s.Backend) {
 		backendErr = errors.New("SQUALL_BACKEND: " + document.Unknown("backend", s.Backend, backends))
 	}
 	return s, errors.Join(seedErr, runsErr, backendErr)

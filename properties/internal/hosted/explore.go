@@ -40,7 +40,12 @@ func Explore(t *testing.T, c Config) (summary *report.Summary, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	e := &exploration{Subject: s, out: s.outFolder()}
+	out, release, err := s.outFolder()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	e := &exploration{Subject: s, out: out}
 	s.around = e.announce
 	if err := report.CheckFolder(e.out); err != nil {
 		return nil, err
@@ -61,17 +66,14 @@ type exploration struct {
 	out string
 }
 
-func testFolder(t *testing.T) string {
-	return regexp.MustCompile(`[^\pL\pN_-]`).ReplaceAllString(t.Name(), "_")
-}
-
 // outFolder names a folder, which is made only if there is something to save.
-func (s *Subject) outFolder() string {
+func (s *Subject) outFolder() (dir string, release func(), err error) {
+	name := campaign.FolderName(s.t.Name())
 	if s.settings.OutShared {
-		return filepath.Join(s.settings.Out, testFolder(s.t))
+		return campaign.Claim(s.settings.Out, name, s.t.Name())
 	}
-	name := fmt.Sprintf("squall-%.80s-%d-%d", testFolder(s.t), os.Getpid(), explorations.Add(1))
-	return cmp.Or(s.settings.Out, filepath.Join(os.TempDir(), name))
+	name = fmt.Sprintf("squall-%.80s-%d-%d", name, os.Getpid(), explorations.Add(1))
+	return cmp.Or(s.settings.Out, filepath.Join(os.TempDir(), name)), func() {}, nil
 }
 
 // announce tells the monitor of a run, in case the whole process crashes during it.
@@ -84,6 +86,9 @@ func (e *exploration) announce(c play.Case) (done func()) {
 }
 
 func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {
+	if e.settings.Runs == 0 && kept.Runs == 0 {
+		return nil, campaign.ErrNoRuns
+	}
 	if len(e.objects) == 0 && len(e.Steps) == 0 {
 		return nil, errors.New("a search needs Objects or Steps in the Subject")
 	}

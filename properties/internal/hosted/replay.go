@@ -34,7 +34,7 @@ func (e *exploration) keptScenarios() (paths []string, err error) {
 		}
 		return []string{path}, nil
 	}
-	dir := filepath.Join("testdata", "squall", testFolder(e.t))
+	dir := filepath.Join("testdata", "squall", campaign.FolderName(e.t.Name()))
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if path := filepath.Join(dir, entry.Name()); entry.IsDir() {
