@@ -25,10 +25,13 @@ type queue struct {
 	backoff map[sim.Key]time.Duration
 	// delayed holds when each key's timer is due.
 	delayed map[sim.Key]time.Duration
+	// logged holds the last error of each key that is failing.
+	logged map[sim.Key]string
 }
 
 func (q *queue) start(delay time.Duration) {
 	q.keys, q.queued, q.backoff, q.delayed = nil, map[sim.Key]bool{}, map[sim.Key]time.Duration{}, map[sim.Key]time.Duration{}
+	q.logged = map[sim.Key]string{}
 	q.actor = q.world.Go(sim.Identity{Name: q.name, Role: sim.Cluster}, func(a *sim.Actor) error {
 		a.Sleep(delay)
 		q.addAll()
@@ -45,13 +48,27 @@ func (q *queue) start(delay time.Duration) {
 }
 
 func (q *queue) process(key sim.Key) {
-	o := q.view.Get(key)
-	if o == nil || q.sync(session{Actor: q.actor, view: q.view, queue: q}, o) == nil {
+	var err error
+	if o := q.view.Get(key); o != nil {
+		err = q.sync(session{Actor: q.actor, view: q.view, queue: q}, o)
+	}
+	if err == nil {
 		delete(q.backoff, key)
+		delete(q.logged, key)
 		return
 	}
+	q.log(key, err)
 	q.backoff[key] = min(max(2*q.backoff[key], firstRetry), lastRetry)
 	q.addAfter(key, q.backoff[key])
+}
+
+// log publishes an error once for as long as it lasts. It is a warning, since the controller tries again, and
+// loose, since a real server words its errors in its own way.
+func (q *queue) log(key sim.Key, err error) {
+	if q.logged[key] != err.Error() {
+		q.logged[key] = err.Error()
+		q.actor.Publish(sim.Log{Level: sim.Warning, Message: key.String() + ": " + err.Error(), Loose: true})
+	}
 }
 
 func (q *queue) add(key sim.Key) {

@@ -1,0 +1,29 @@
+package cluster_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/simtest"
+)
+
+func TestAControllersErrorReachesTheTraceOnceWhileItLasts(t *testing.T) {
+	w, _ := start(t, 1)
+	var lines []string
+	w.Observe(func(e sim.Event) {
+		if line, ok := e.Fact.(sim.Log); ok {
+			lines = append(lines, e.By.Name+" "+line.String())
+		}
+	})
+	set := simtest.StatefulSet("db", 1)
+	set.Spec.Template.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "missing", MountPath: "/data"}}
+	simtest.Create(w, set)
+	w.RunFor(10 * time.Minute)
+	if len(lines) != 1 || !strings.HasPrefix(lines[0], "statefulset-controller warning: statefulset/db: ") || !strings.Contains(lines[0], `"missing"`) {
+		t.Errorf("the trace has %q", lines)
+	}
+}
