@@ -36,6 +36,7 @@ var etcdTimeout = Fault{
 	Usage:   "[DURATION] [--on VERB/RESOURCE] [--outcome lost|applied|late] [--percent N]",
 	Summary: "Requests fail with \"etcdserver: request timed out\"; a failed write was lost, was applied, or lands late",
 	Weight:  3,
+	Aimable: true,
 	parse: func(args []string) (plan, error) {
 		var p etcdTimeoutPlan
 		args, err := parseFlags(args, 1, func(f *pflag.FlagSet) {
@@ -98,7 +99,7 @@ func (p etcdTimeoutPlan) inject(s *striker) error {
 	}
 	var stop func()
 	stop = s.intercept(p.length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
-		if (p.length == 0 && s.struck) || !p.on.selects(call.Request) || !s.rand.Percent(p.percent) {
+		if (p.length == 0 && s.struck) || s.spares(call.By) || !p.on.selects(call.Request) || !s.rand.Percent(p.percent) {
 			return next(call)
 		}
 		if p.length == 0 {

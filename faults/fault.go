@@ -5,6 +5,7 @@
 package faults
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,6 +26,8 @@ type Fault struct {
 	Weight int
 	// Lasting faults never end, so a search does well to inject one early.
 	Lasting bool
+	// Aimable faults take --process NAME, and then strike only that process of the subject.
+	Aimable bool
 	// Variants are arguments that a search should try, because the seed does not pick them.
 	Variants [][]string
 	parse    func(args []string) (plan, error)
@@ -72,12 +75,16 @@ type Target struct {
 	Subject Subject
 	// Namespace is where named objects are looked for.
 	Namespace string
+	// Offer, if set, has a fault refused that is not available.
+	Offer *Offer
 }
 
 // Injection is a fault with its arguments, some of which may still be open.
 type Injection struct {
 	name string
 	plan plan
+	// process is empty unless the fault is aimed at one.
+	process string
 }
 
 // Parse reads a fault's name and arguments.
@@ -89,35 +96,70 @@ func Parse(words ...string) (Injection, error) {
 	if err != nil {
 		return Injection{}, err
 	}
-	p, err := f.parse(words[1:])
+	i, err := f.injection(words[1:])
 	if err != nil {
-		return Injection{}, fmt.Errorf("fault %s: %w (usage: fault %s)", f.Name, err, strings.TrimSpace(f.Name+" "+f.Usage))
+		usage := strings.TrimSpace(f.Name + " " + f.Usage)
+		if f.Aimable {
+			usage += " [" + processFlag + " NAME]"
+		}
+		return Injection{}, fmt.Errorf("fault %s: %w (usage: fault %s)", f.Name, err, usage)
 	}
-	return Injection{name: f.Name, plan: p}, nil
+	return i, nil
+}
+
+func (f Fault) injection(args []string) (i Injection, err error) {
+	if f.Aimable {
+		i.process, args, err = cutProcess(args)
+		if err != nil {
+			return i, err
+		}
+	}
+	i.name = f.Name
+	i.plan, err = f.parse(args)
+	if scope, isReboot := i.plan.(rebootPlan); isReboot && i.process != "" && scope != "controller" {
+		return i, errors.New(processFlag + " goes with the scope controller")
+	}
+	return i, err
 }
 
 // Words returns what [Parse] reads as this injection.
-func (i Injection) Words() []string { return append([]string{i.name}, i.plan.args()...) }
+func (i Injection) Words() []string {
+	words := append([]string{i.name}, i.plan.args()...)
+	if i.process != "" {
+		words = append(words, processFlag, i.process)
+	}
+	return words
+}
 
 // Resolve picks from the seed what the arguments leave open. The picks have a stream of their own,
 // so a resolved injection does exactly what the open one did.
 func (i Injection) Resolve(t Target) Injection {
-	return Injection{name: i.name, plan: i.plan.resolve(t, t.Cluster.World().Rand("pick/"+i.name))}
+	i.plan = i.plan.resolve(t, t.Cluster.World().Rand("pick/"+i.name))
+	return i
 }
 
 // Inject starts a resolved injection. An error says why there was nothing to strike.
 func (i Injection) Inject(t Target) error {
+	if t.Offer != nil {
+		f, _ := Find(i.name) // It was parsed.
+		if err := cmp.Or(f.Available(*t.Offer), t.Offer.checkProcess(i.process)); err != nil {
+			return err
+		}
+	}
 	w := t.Cluster.World()
-	return i.plan.inject(&striker{Target: t, world: w, rand: w.Rand("fault/" + i.name), who: sim.Identity{Name: i.name, Role: sim.Fault}})
+	return i.plan.inject(&striker{
+		Target: t, world: w, rand: w.Rand("fault/" + i.name), who: sim.Identity{Name: i.name, Role: sim.Fault}, process: i.process,
+	})
 }
 
 // striker is one injection at work.
 type striker struct {
 	Target
-	world  *sim.World
-	rand   *sim.Rand
-	who    sim.Identity
-	struck bool
+	world   *sim.World
+	rand    *sim.Rand
+	who     sim.Identity
+	struck  bool
+	process string
 }
 
 // strike publishes that the fault really did something.

@@ -4,10 +4,13 @@ import "errors"
 
 // Offer says what a subject and its backend give faults to strike.
 type Offer struct {
-	// Processes names the subject's processes. Plain manifests have none.
+	// Processes names the subject's processes. Plain manifests have none. Where there are several, each makes
+	// its requests under its own name, and the subject is a [ProcessRestarter].
 	Processes []string
 	// SeededMaps says that the subject walks its maps in an order that the world decides.
 	SeededMaps bool
+	// RealControllers says that the cluster's controllers are Kubernetes' own, which no fault reaches.
+	RealControllers bool
 }
 
 // Available returns nil if the fault can strike, and else why it cannot.
@@ -24,3 +27,7 @@ func needsProcess(o Offer) error {
 	}
 	return nil
 }
+
+var errNoController = errors.New("this subject has no process, and faults do not reach the real cluster's controllers")
+
+func (o Offer) reachesNoController() bool { return o.RealControllers && len(o.Processes) == 0 }

@@ -13,6 +13,7 @@ var reboot = Fault{
 	Name:    "reboot",
 	Usage:   "[all|controller|node]",
 	Summary: "Controllers lose their memory and start again in any order; on a node, containers restart",
+	Aimable: true,
 	parse: func(args []string) (plan, error) {
 		args, err := parseFlags(args, 1, nil)
 		if err != nil || len(args) == 0 {
@@ -43,6 +44,14 @@ func (p rebootPlan) inject(s *striker) error {
 		d := s.rand.Between(time.Second, 30*time.Second)
 		s.world.ExtendFaults(d)
 		return d
+	}
+	if s.process != "" {
+		s.strike("%s goes down", s.process)
+		s.restart(down())
+		return nil
+	}
+	if p == "controller" && s.Offer != nil && s.Offer.reachesNoController() {
+		return errNoController
 	}
 	if p != "node" {
 		s.strike("the controllers go down")

@@ -15,6 +15,12 @@ var slowDelete = Fault{
 	Name:    "slow-delete",
 	Usage:   "[DURATION]",
 	Summary: "Deleted objects stay Terminating for long",
+	needs: func(o Offer) error {
+		if o.reachesNoController() {
+			return errNoController
+		}
+		return nil
+	},
 	parse: timed(func(s *striker, length time.Duration) {
 		s.intercept(length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
 			key := call.Key()

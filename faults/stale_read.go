@@ -11,6 +11,7 @@ var staleRead = Fault{
 	Name:    "stale-read",
 	Usage:   "[DURATION]",
 	Summary: "The subject's caches and watches lag",
+	Aimable: true,
 	needs:   needsProcess,
 	parse: timed(func(s *striker, length time.Duration) {
 		// Each watch catches up at a moment of its own, so the subject's kinds disagree with each other.
@@ -27,7 +28,7 @@ var staleRead = Fault{
 		s.intercept(length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
 			allowed, err := strconv.ParseUint(call.ResourceVersion, 10, 64)
 			version := max(frozen, allowed)
-			if err != nil || !isSubjectRead(call) || version >= s.world.VersionBefore(0) {
+			if err != nil || !s.hitsRead(call) || version >= s.world.VersionBefore(0) {
 				return next(call)
 			}
 			s.strikeOnce("%s by %s is answered from a stale cache", call.Request, call.By.Name)
@@ -36,15 +37,15 @@ var staleRead = Fault{
 	}),
 }
 
-func isSubjectRead(call sim.Call) bool {
-	return call.By.Role == sim.Subject && (call.Verb == sim.VerbGet || call.Verb == sim.VerbList) && call.Subresource == ""
+func (s *striker) hitsRead(call sim.Call) bool {
+	return s.hitsSubject(call.By) && (call.Verb == sim.VerbGet || call.Verb == sim.VerbList) && call.Subresource == ""
 }
 
 // lag holds back what is on its way to each of the subject's watches, until a moment that the caller picks.
 func (s *striker) lag(length time.Duration, until func(*sim.Watch) time.Duration) {
 	s.world.ExtendFaults(length)
 	s.world.After(length, s.world.LagWatches(func(w *sim.Watch) time.Duration {
-		if w.Identity().Role != sim.Subject || until(w) <= s.world.Now() {
+		if !s.hitsSubject(w.Identity()) || until(w) <= s.world.Now() {
 			return 0
 		}
 		s.strikeOnce("the watches of %s fall behind", w.Identity().Name)

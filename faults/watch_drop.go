@@ -13,11 +13,12 @@ import (
 var watchDrop = Fault{
 	Name:    "watch-drop",
 	Summary: "Watches end with 410 Gone; states in between are never seen",
+	Aimable: true,
 	needs:   needsProcess,
 	parse: bare(func(s *striker) error {
-		watches := slices.DeleteFunc(s.world.Watches(), func(w *sim.Watch) bool { return w.Identity().Role != sim.Subject })
+		watches := slices.DeleteFunc(s.world.Watches(), func(w *sim.Watch) bool { return !s.hitsSubject(w.Identity()) })
 		if len(watches) == 0 {
-			return errors.New("the subject has no watch open")
+			return errors.New(s.victim() + " has no watch open")
 		}
 		// The streams fall silent first, so that there is something to miss.
 		silence := s.rand.Between(0, oneOf(s.rand, time.Second, 30*time.Second))

@@ -14,6 +14,7 @@ var workerCrash = Fault{
 	Name:    "worker-crash",
 	Usage:   "[--after VERB/RESOURCE] [--nth N]",
 	Summary: "One worker dies between two of its writes",
+	Aimable: true,
 	needs:   needsProcess,
 	parse: func(args []string) (plan, error) {
 		var p workerCrashPlan
@@ -60,7 +61,8 @@ func (p workerCrashPlan) inject(s *striker) error {
 	writes := 0
 	stop = s.intercept(0, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
 		response, err := next(call)
-		if s.struck || call.By.Role != sim.Subject || !call.Verb.Writes() || !p.after.selects(call.Request) || (p.after.resource == "" && isBookkeeping(call.Kind)) {
+		if s.struck || !s.hitsSubject(call.By) || !call.Verb.Writes() || !p.after.selects(call.Request) ||
+			(p.after.resource == "" && isBookkeeping(call.Kind)) {
 			return response, err
 		}
 		writes++

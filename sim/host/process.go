@@ -72,8 +72,17 @@ func (h *Host) Run(p Program) {
 // Restart kills every program, and starts it again after down. It implements faults.Subject.
 func (h *Host) Restart(down time.Duration) {
 	for _, s := range h.slots {
-		s.process.actor.Kill(nil)
-		h.launchAfter(s, down)
+		h.RestartProcess(s.Name, down)
+	}
+}
+
+// RestartProcess is [Host.Restart] for the program of this name. It implements faults.ProcessRestarter.
+func (h *Host) RestartProcess(name string, down time.Duration) {
+	for _, s := range h.slots {
+		if s.Name == name {
+			s.process.actor.Kill(nil)
+			h.launchAfter(s, down)
+		}
 	}
 }
 

@@ -26,6 +26,8 @@ type Writer struct {
 	Steps []play.Step
 	// Faults are the few that this run uses, so that they meet each other often.
 	Faults []faults.Fault
+	// Processes are the subject's. With several, half of the faults that can be are aimed at one.
+	Processes []string
 	// OwnFault, if set, returns the step of a fault that the subject itself defines, and false for any other.
 	OwnFault func(name string) (play.Step, bool)
 }
@@ -59,6 +61,14 @@ func (w *Writer) Inject(f faults.Fault) {
 	words := []string{f.Name}
 	if len(f.Variants) > 0 {
 		words = append(words, OneOf(w.Draw, f.Variants...)...)
+	}
+	if f.Aimable && len(w.Processes) > 1 && w.Percent(50) {
+		// Not every variant can be aimed.
+		aimed, err := play.ParseFault(append(words, "--process", OneOf(w.Draw, w.Processes...))...)
+		if err == nil {
+			w.Add(aimed)
+			return
+		}
 	}
 	step, err := play.ParseFault(words...)
 	if err != nil {

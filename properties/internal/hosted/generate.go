@@ -15,7 +15,7 @@ const ownFaultWeight = 4
 // Generate implements subject.Subject.
 func (s *Subject) Generate(d generate.Draw) []play.Step {
 	w := &writer{Writer: generate.Writer{Draw: d}, subject: s, builtIn: s.builtInFaults(), exists: map[int]bool{}}
-	w.OwnFault = w.ownFault
+	w.OwnFault, w.Processes = w.ownFault, s.Offer().Processes
 	w.write()
 	return w.Steps
 }

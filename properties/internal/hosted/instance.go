@@ -147,6 +147,9 @@ func (h *instance) Patience() time.Duration    { return h.subject.Patience }
 func (h *instance) End() map[string]judge.End  { return h.ledger.ends() }
 func (*instance) Reached() []string            { return nil }
 
+// RestartProcess implements faults.ProcessRestarter.
+func (h *instance) RestartProcess(name string, down time.Duration) { h.host.RestartProcess(name, down) }
+
 func (h *instance) QuietWindow() time.Duration {
 	if h.inRealTime {
 		return 2 * time.Minute // For the faults and the kubelet. The controller's own timers are real.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/squall/squall/faults"
+	"github.com/squall/squall/sim"
 )
 
 // ParseFault returns the step that injects a fault, from the fault's name and arguments.
@@ -24,5 +25,9 @@ func faultStep(injection faults.Injection) Step {
 }
 
 func (r *Run) target() faults.Target {
-	return faults.Target{Cluster: r.Cluster, Subject: r.Instance, Namespace: r.Instance.Namespace()}
+	offer := r.subject.Offer()
+	if server, isReal := r.World.Backend().(sim.RealBackend); isReal {
+		offer.RealControllers = server.RunsControllers()
+	}
+	return faults.Target{Cluster: r.Cluster, Subject: r.Instance, Namespace: r.Instance.Namespace(), Offer: &offer}
 }
