@@ -14,6 +14,7 @@ import (
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/strategy"
 	"github.com/squall/squall/properties/internal/subject"
@@ -109,6 +110,7 @@ func (o Options) backend() play.Backend { return play.Backend{Budget: o.Budget, 
 
 // Check explores. If ctx ends first, it reports the runs so far. An error means that Squall itself failed.
 func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) {
+	warnings := slices.Concat(s.warnings, s.unavailable(o.Faults))
 	if o.Commands == nil {
 		o.Commands = Commands()
 	}
@@ -118,7 +120,10 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	if o.Campaign == nil {
 		o.Campaign = report.NewCampaign(o.Seed, nil)
 	}
-	o.Campaign.Warnings = s.warnings
+	o.Campaign.Warnings = warnings
+	if !s.anyInput(func(in input) bool { return in.manifest == nil }) {
+		o.Campaign.Subject = manifests.Name
+	}
 	search := s.campaign(o)
 	if err := search.Run(ctx, o.Campaign, o.Checkpoint); err != nil {
 		return nil, err
@@ -131,16 +136,26 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	return summary, err
 }
 
-// subjects returns one for each input.
-func (s *Search) subjects(o Options) (subjects []subject.Subject) {
-	for _, in := range s.inputs {
-		subjects = append(subjects, jujuSubject{release: o.Release, space: space{input: in, verbs: o.Commands, faults: o.Faults}})
+func (s *Search) anyInput(is func(input) bool) bool { return slices.ContainsFunc(s.inputs, is) }
+
+// unavailable warns of each fault that was asked for by name, and that cannot strike a manifest.
+func (s *Search) unavailable(asked []faults.Fault) (warnings []string) {
+	if !s.anyInput(func(in input) bool { return in.manifest != nil }) {
+		return nil
 	}
-	return subjects
+	for _, f := range asked {
+		if err := f.Available(manifests.Subject{}.Offer()); err != nil {
+			warnings = append(warnings, fmt.Sprintf("the fault %s is left out for plain manifests: %v", f.Name, err))
+		}
+	}
+	return warnings
 }
 
 func (s *Search) campaign(o Options) campaign.Campaign {
-	subjects := s.subjects(o)
+	var subjects []subject.Subject
+	for _, in := range s.inputs {
+		subjects = append(subjects, in.subject(o))
+	}
 	c := campaign.Campaign{
 		Strategy: strategy.Random(subjects), End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)),
 		Backend: o.backend(), StopAtFirst: o.StopAtFirst, Progress: o.Progress,

@@ -11,7 +11,7 @@ import (
 // Replay plays a recorded run's steps against a release, on the same backend, and returns the invariants that break.
 func Replay(ctx context.Context, r *report.Recording, release model.Release) ([]string, error) {
 	c := r.Case
-	c.Subject = jujuSubject{release: release}
+	c.Subject = withRelease(c.Subject, release)
 	result, err := play.Play(ctx, c, play.Options{Backend: play.BackendOf(r.Ground)})
 	if err != nil {
 		return nil, err

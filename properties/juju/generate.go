@@ -11,27 +11,10 @@ import (
 
 // space is what scenarios are drawn from.
 type space struct {
-	input
-	verbs  []model.Verb
-	faults []faults.Fault
-}
-
-// input is what every scenario over one input starts with. If it is empty, applications are generated.
-type input struct {
+	// commands open every scenario. With none, applications are generated.
 	commands []model.Command
-	manifest *play.Manifest
-}
-
-func (o input) isEmpty() bool { return len(o.commands) == 0 && o.manifest == nil }
-
-func (o input) steps() (steps []play.Step) {
-	if o.manifest != nil {
-		steps = append(steps, play.Kubectl{Verb: "apply", Manifest: o.manifest}.Step())
-	}
-	for _, c := range o.commands {
-		steps = append(steps, commandStep(c))
-	}
-	return steps
+	verbs    []model.Verb
+	faults   []faults.Fault
 }
 
 // kubectl is explored with as if it were one more of Juju's verbs.
@@ -51,7 +34,7 @@ func FindCommand(name string) (model.Verb, error) {
 var sampleNames = []string{"web", "db", "api"}
 
 func (s space) generate(d generate.Draw) []play.Step {
-	w := &writer{Writer: generate.Writer{Draw: d}, space: s, generated: s.isEmpty(), claims: map[string]int{}}
+	w := &writer{Writer: generate.Writer{Draw: d}, space: s, generated: len(s.commands) == 0, claims: map[string]int{}}
 	w.write()
 	return w.Steps
 }
@@ -62,6 +45,8 @@ type writer struct {
 	generate.Writer
 	space
 	generated bool
+	// manifest is nil unless the run has applied a built-in one.
+	manifest *play.Manifest
 	// Each run uses only some of the commands, so that those few meet each other often.
 	enabledVerbs []model.Verb
 
@@ -92,7 +77,7 @@ func (w *writer) write() {
 		w.startLastingFaults()
 	}
 	w.Mix(func() bool { return len(w.enabledVerbs) == 0 || w.Percent(45) }, command)
-	if slices.Contains(w.verbs, model.DestroyModel) && len(w.apps) > 0 && w.Percent(12) {
+	if slices.Contains(w.verbs, model.DestroyModel) && w.Percent(12) {
 		w.Add(w.Pause()...)
 		w.addCommand(w.withRemovalFlags(model.Command{Verb: model.DestroyModel}))
 		if len(w.Faults) > 0 {
@@ -129,10 +114,8 @@ func (w *writer) open() {
 	if len(w.verbs) > 0 && len(w.Faults) > 0 && w.Percent(25) {
 		w.AddFault()
 	}
-	if w.manifest == nil && slices.Contains(w.verbs, kubectl) && w.Percent(12) {
+	if slices.Contains(w.verbs, kubectl) && w.Percent(12) {
 		w.manifest = play.Builtin(model.CSINode)
-	}
-	if w.manifest != nil {
 		w.Add(play.Kubectl{Verb: "apply", Manifest: w.manifest}.Step())
 	}
 	for _, c := range w.commands {

@@ -8,6 +8,7 @@ import (
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/properties/internal/generate"
+	"github.com/squall/squall/properties/internal/manifests"
 )
 
 func (w *writer) sampleDeploy(name string) model.Command {
@@ -54,12 +55,6 @@ func (w *writer) redeploy(app *plannedApp) {
 
 // command mostly stays with the last application, since bugs need commands that meet.
 func (w *writer) command() {
-	if len(w.apps) == 0 {
-		if slices.Contains(w.verbs, kubectl) {
-			w.changeManifest(w.manifest)
-		}
-		return
-	}
 	if w.focus == nil || w.Percent(35) {
 		w.focus = generate.OneOf(w.Draw, w.apps...)
 	}
@@ -98,7 +93,7 @@ func (w *writer) command() {
 		w.changeRelation(app, c)
 	case kubectl:
 		if w.manifest != nil && w.Percent(30) {
-			w.changeManifest(w.manifest)
+			w.Add(manifests.Change(w.Draw, w.manifest))
 		} else {
 			w.meddle(app)
 		}

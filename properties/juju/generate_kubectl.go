@@ -23,13 +23,3 @@ func (w *writer) meddle(app *plannedApp) {
 	step.About = []string{name}
 	w.Add(step)
 }
-
-// changeManifest applies a manifest again, deletes it, or deletes one object of it.
-func (w *writer) changeManifest(m *play.Manifest) {
-	k := play.Kubectl{Verb: generate.OneOf(w.Draw, "apply", "apply", "delete"), Manifest: m}
-	if len(m.Objects) > 1 && k.Verb == "delete" && w.Percent(50) {
-		o := generate.OneOf(w.Draw, m.Objects...)
-		k.Manifest, k.Kind, k.Namespace, k.Name = nil, kind.Of(o), o.GetNamespace(), o.GetName()
-	}
-	w.Add(k.Step())
-}

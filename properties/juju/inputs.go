@@ -1,21 +1,48 @@
 package juju
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/subject"
 	"github.com/squall/squall/sim/document"
-	"github.com/squall/squall/sim/kind"
 	"github.com/squall/squall/sim/manifest"
 )
+
+// input is what one path holds: a manifest, or the commands that deploy it. If it is empty, applications are generated.
+type input struct {
+	commands []model.Command
+	manifest *play.Manifest
+}
+
+func (in input) steps() (steps []play.Step) {
+	if in.manifest != nil {
+		steps = append(steps, play.Kubectl{Verb: "apply", Manifest: in.manifest}.Step())
+	}
+	for _, c := range in.commands {
+		steps = append(steps, commandStep(c))
+	}
+	return steps
+}
+
+// subject returns what a search of the input plays.
+func (in input) subject(o Options) subject.Subject {
+	if in.manifest != nil {
+		return manifests.Subject{
+			Namespace: status.ModelName, Manifest: in.manifest, Kubectl: slices.Contains(o.Commands, kubectl), Faults: o.Faults,
+		}
+	}
+	return jujuSubject{release: o.Release, space: space{commands: in.commands, verbs: o.Commands, faults: o.Faults}}
+}
 
 // open recognises what a path holds by its content.
 func (l *loader) open(path string, overlays []string) (input, error) {
@@ -68,23 +95,5 @@ func (l *loader) openManifest(file *document.File) (input, error) {
 	if added := m.AddNamespaces(status.ModelName); len(added) > 0 {
 		l.warn(fmt.Sprintf("%s: assumed that the namespaces it uses exist: %s", file.Name, strings.Join(added, ", ")))
 	}
-	return input{manifest: m}, rehearse(m, file.Name)
-}
-
-// rehearse applies a manifest once. If the server refused an object, every run would pass for want of it.
-func rehearse(m *play.Manifest, file string) error {
-	trial := play.Case{Subject: jujuSubject{}}
-	for _, o := range m.Objects {
-		one := &play.Manifest{Content: manifest.Content{Objects: []kind.Object{o}}}
-		trial.Steps = append(trial.Steps, play.Kubectl{Verb: "apply", Manifest: one}.Step())
-	}
-	result, err := play.Play(context.Background(), trial, play.Options{})
-	if err != nil {
-		return err
-	}
-	var errs []error
-	for _, refusal := range result.Refusals {
-		errs = append(errs, &document.Error{File: file, Line: m.Lines[m.Objects[refusal.Step]], Cause: refusal.Reason})
-	}
-	return errors.Join(errs...)
+	return input{manifest: m}, manifests.Subject{Namespace: status.ModelName, Manifest: m}.TryApply(file.Name)
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/document"
@@ -22,6 +25,7 @@ type Scenario struct {
 	// Trace is the digest of the run that the file was saved from, if any. Clear it to play something else on purpose.
 	Trace string
 
+	subject  play.Subject
 	steps    []play.Step
 	warnings []string
 }
@@ -42,14 +46,16 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := campaign.Load(path, data, jujuSubject{loader: l}, checkDefect)
+	plain := manifests.Subject{Namespace: status.ModelName, Files: &play.Manifests{Warn: l.warn}}
+	loaded, err := campaign.Load(path, data, checkDefect, jujuSubject{loader: l}, plain)
 	if err != nil {
 		return nil, err
 	}
 	written := loaded.Written
 	s := &Scenario{
 		Path: path, Seed: written.Seed, ExpectViolation: written.ExpectViolation.Text, Trace: written.Trace,
-		steps: loaded.Steps, warnings: slices.Concat(l.warnings, l.library.Unused()),
+		subject: withRelease(loaded.Subject, model.Release{}), steps: loaded.Steps,
+		warnings: slices.Concat(l.warnings, l.library.Unused()),
 	}
 	for _, defect := range written.Defects {
 		s.Defects = append(s.Defects, defect.Text)
@@ -60,10 +66,14 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 // Play plays the scenario to its end, whatever breaks on the way, and adds the result to a summary. Of the
 // options it takes the release, the seed, the budget and the backend. An error means that Squall itself failed, or that ctx ended.
 func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*report.Played, error) {
-	c := play.Case{Subject: jujuSubject{release: o.Release}, Seed: o.Seed, Steps: s.steps}
+	c := play.Case{Subject: withRelease(s.subject, o.Release), Seed: o.Seed, Steps: s.steps}
 	result, err := campaign.Replay{Backend: o.backend(), VerdictOnly: o.VerdictOnly}.Play(ctx, s.Path, c)
 	if err != nil {
 		return nil, err
+	}
+	// A summary names a subject only if all of its scenarios have that one.
+	if name := play.NameOf(s.subject); into.Runs == 0 || name == "" {
+		into.Subject = name
 	}
 	into.Warnings = append(into.Warnings, s.warnings...)
 	return into.AddScenario(s.Path, s.ExpectViolation, s.Trace, report.Record(c, result, o.backend().Ground()), result), nil

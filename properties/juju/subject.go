@@ -10,6 +10,7 @@ import (
 	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/cluster"
@@ -55,6 +56,14 @@ func (s jujuSubject) Dialect() play.Dialect { return s.loader.dialect() }
 func (s jujuSubject) Generate(d generate.Draw) []play.Step { return s.space.generate(d) }
 
 func (jujuSubject) Invariants() []judge.Invariant { return Invariants() }
+
+// withRelease returns a subject with another release of the model. Plain manifests have no model.
+func withRelease(s play.Subject, release model.Release) play.Subject {
+	if _, plain := s.(manifests.Subject); plain {
+		return s
+	}
+	return jujuSubject{release: release}
+}
 
 // instance is the model in one run.
 type instance struct {

@@ -18,6 +18,8 @@ type Campaign struct {
 	Seed     uint64
 	// Shard counts from 0. It makes the runs whose number mod Shards is Shard.
 	Shard, Shards int
+	// Subject is as in [Summary].
+	Subject string
 	// Defects names those that are on.
 	Defects  []string
 	Warnings []string
@@ -59,7 +61,7 @@ func (c *Campaign) Summary() *Summary {
 	s, t := New(c.Seed), &c.tally
 	s.Runs, s.Digest, s.SimulatedSeconds = t.Runs, Digest(t.Digest), t.Simulated/1000
 	s.Faults, s.Commands, s.Reached = maps.Clone(t.Struck), maps.Clone(t.Commands), maps.Clone(t.Reached)
-	s.Known = slices.Clone(c.known)
+	s.Subject, s.Known = c.Subject, slices.Clone(c.known)
 	s.Applications = append(s.Applications, slices.Sorted(maps.Keys(t.Owners))...)
 	s.Warnings = append(s.Warnings, c.Warnings...)
 	s.States, s.alwaysRefused = &States{}, c.alwaysRefused

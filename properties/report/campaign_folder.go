@@ -21,6 +21,7 @@ type savedCampaign struct {
 	Seed     uint64   `json:"seed,string"`
 	Shard    int      `json:"shard"`
 	Shards   int      `json:"shards"`
+	Subject  string   `json:"subject,omitempty"`
 	Defects  []string `json:"defects"`
 	Warnings []string `json:"warnings"`
 	Seconds  float64  `json:"seconds"`
@@ -48,7 +49,7 @@ func ReadCampaign(dir string) (*Campaign, error) {
 		return nil, &document.Error{File: path, Cause: "this is not a campaign as Squall writes it"}
 	}
 	c := NewCampaign(saved.Seed, nil)
-	c.Settings, c.Shard, c.Shards = saved.Settings, saved.Shard, saved.Shards
+	c.Settings, c.Subject, c.Shard, c.Shards = saved.Settings, saved.Subject, saved.Shard, saved.Shards
 	c.Defects, c.Warnings, c.shrunk, c.known = saved.Defects, saved.Warnings, saved.Shrunk, saved.Known
 	c.Elapsed, c.Ended = time.Duration(saved.Seconds*float64(time.Second)), saved.Ended
 	c.tally.Add(saved.Tally)
@@ -83,7 +84,8 @@ func (c *Campaign) Save(dir string, s *Summary) (err error) {
 		return err
 	}
 	saved := savedCampaign{
-		Version: Version, Settings: c.Settings, Seed: c.Seed, Shard: c.Shard, Shards: c.Shards, Defects: c.Defects, Warnings: c.Warnings,
+		Version: Version, Settings: c.Settings, Seed: c.Seed, Shard: c.Shard, Shards: c.Shards,
+		Subject: c.Subject, Defects: c.Defects, Warnings: c.Warnings,
 		Seconds: c.Elapsed.Seconds(), Ended: c.Ended, Tally: c.tally, Shrunk: c.shrunk, Known: c.known,
 	}
 	if err := c.out.write(campaign.File, func(w io.Writer) error { return json.NewEncoder(w).Encode(saved) }); err != nil {
@@ -123,7 +125,8 @@ func (c *Campaign) withNoRuns() *Campaign {
 		known = append(known, hits.Known)
 	}
 	empty := NewCampaign(c.Seed, known)
-	empty.Settings, empty.Defects, empty.Warnings, empty.Ended = c.Settings, c.Defects, c.Warnings, true
+	empty.Settings, empty.Subject, empty.Ended = c.Settings, c.Subject, true
+	empty.Defects, empty.Warnings = c.Defects, c.Warnings
 	return empty
 }
 

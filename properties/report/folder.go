@@ -73,6 +73,7 @@ func (s *Summary) saveIndex(out *folder) error {
 // Scenario returns the scenario file that replays the run.
 func (r *Recording) Scenario() []byte {
 	s := scenario.Scenario{Seed: &r.Case.Seed, Trace: r.Digest.String(), ExpectViolation: scenario.Word{Text: r.ExpectViolation}}
+	s.Subject.Text = play.NameOf(r.Case.Subject)
 	if r.Ground.Backend != nil || r.Digest == 0 {
 		s.Trace = "" // A real server picks addresses of its own, and a run that did not end has no digest.
 	}

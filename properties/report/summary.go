@@ -51,7 +51,7 @@ type Summary struct {
 	// Shard is "I/N" for a part of a campaign. MissingShards are those that a merge did not find.
 	Shard         string `json:"shard,omitempty"`
 	MissingShards []int  `json:"missing_shards,omitempty"`
-	// Subject names the programs under test. It is empty for the model of Juju.
+	// Subject names the programs under test, or is "manifests". It is empty if any run was of the model of Juju.
 	Subject string `json:"subject,omitempty"`
 	// Defects holds those that were on. With none, the subject was the reference model.
 	Defects []Defect `json:"defects"`

@@ -19,15 +19,20 @@ const longTrace = 10_000
 type Scenario struct {
 	Path    string
 	Written *scenario.Scenario
+	Subject subject.Subject
 	Steps   []play.Step
 }
 
-// Load reads a scenario file's content. checkDefect vets each defect's name. The error names the file and the
-// line of every problem.
-func Load(path string, data []byte, s subject.Subject, checkDefect func(name string) error) (*Scenario, error) {
+// Load reads a scenario file's content, for the subject that it names or else the first. checkDefect vets each
+// defect's name. The error names the file and the line of every problem.
+func Load(path string, data []byte, checkDefect func(name string) error, subjects ...subject.Subject) (*Scenario, error) {
 	written, err := scenario.Parse(path, data)
 	if written == nil {
 		return nil, err
+	}
+	s, subjectErr := choose(written.Subject.Text, subjects)
+	if subjectErr != nil {
+		return nil, errors.Join(err, written.Subject.Wrap(subjectErr))
 	}
 	errs := []error{err}
 	for _, defect := range written.Defects {
@@ -41,7 +46,24 @@ func Load(path string, data []byte, s subject.Subject, checkDefect func(name str
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
-	return &Scenario{Path: path, Written: written, Steps: steps}, nil
+	return &Scenario{Path: path, Written: written, Subject: s, Steps: steps}, nil
+}
+
+func choose(name string, subjects []subject.Subject) (subject.Subject, error) {
+	if name == "" {
+		return subjects[0], nil
+	}
+	var known []string
+	for _, s := range subjects[1:] {
+		if play.NameOf(s) == name {
+			return s, nil
+		}
+		known = append(known, play.NameOf(s))
+	}
+	if len(known) == 0 {
+		return nil, errors.New("a controller's scenario names no subject: play this with squall run")
+	}
+	return nil, errors.New(document.Unknown("subject", name, known))
 }
 
 // Replay says how to play the case of a scenario file.

@@ -54,9 +54,9 @@ func (e *exploration) replay(path string, into *report.Summary) error {
 	if err != nil {
 		return err
 	}
-	loaded, err := campaign.Load(path, data, e.Subject, func(string) error {
+	loaded, err := campaign.Load(path, data, func(string) error {
 		return errors.New("defects belong to the model of Juju: play this with squall run")
-	})
+	}, e.Subject)
 	if err != nil {
 		return err
 	}

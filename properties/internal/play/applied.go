@@ -79,15 +79,8 @@ func mergeRequest(last, wanted []byte, o, live kind.Object) (sim.Request, error)
 // addEnds adds how many ready pods each of the user's own workloads ends with.
 func (a *applied) addEnds(ends map[string]judge.End, objects *sim.Cache) {
 	for key := range a.last {
-		var ready int32
-		switch o := objects.Get(key).(type) {
-		case *appsv1.StatefulSet:
-			ready = o.Status.ReadyReplicas
-		case *appsv1.Deployment:
-			ready = o.Status.ReadyReplicas
-		case *appsv1.DaemonSet:
-			ready = o.Status.NumberReady
-		default:
+		ready, isWorkload := ReadyPods(objects.Get(key))
+		if !isWorkload {
 			continue
 		}
 		// What a workload mounts comes and goes by its own steps, so all of them count.
@@ -96,4 +89,17 @@ func (a *applied) addEnds(ends map[string]judge.End, objects *sim.Cache) {
 			Fields: map[string]string{"the number of ready pods of " + key.String(): strconv.Itoa(int(ready))},
 		}
 	}
+}
+
+// ReadyPods returns how many ready pods a workload has, and false for any other object.
+func ReadyPods(o kind.Object) (ready int32, isWorkload bool) {
+	switch o := o.(type) {
+	case *appsv1.StatefulSet:
+		return o.Status.ReadyReplicas, true
+	case *appsv1.Deployment:
+		return o.Status.ReadyReplicas, true
+	case *appsv1.DaemonSet:
+		return o.Status.NumberReady, true
+	}
+	return 0, false
 }

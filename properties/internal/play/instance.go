@@ -20,6 +20,17 @@ type Subject interface {
 	Offer() faults.Offer
 }
 
+// Named is a [Subject] that a scenario file has to name, since its steps alone could be another's.
+type Named interface{ ScenarioName() string }
+
+// NameOf returns what a scenario file calls a subject, or "".
+func NameOf(s Subject) string {
+	if named, ok := s.(Named); ok {
+		return named.ScenarioName()
+	}
+	return ""
+}
+
 // Instance is a subject in one run.
 type Instance interface {
 	faults.Subject

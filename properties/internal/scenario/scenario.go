@@ -17,6 +17,8 @@ const (
 
 // Scenario is the content of a scenario file.
 type Scenario struct {
+	// Subject is empty for the default of whatever plays the file.
+	Subject         Word
 	Seed            *uint64
 	Defects         []Word
 	ExpectViolation Word
@@ -77,9 +79,10 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		version.Errorf("this Squall reads scenarios of version %d, not %s", Version, version.Text())
 		return nil, file.Err()
 	}
-	root.OnlyKeys("version", "seed", "defects", "expect-violation", "trace", "steps")
+	root.OnlyKeys("version", "subject", "seed", "defects", "expect-violation", "trace", "steps")
 	word := func(n document.Node) Word { return Word{Text: n.Text(), Place: Place{File: name, Line: n.Line()}} }
 	s := &Scenario{ExpectViolation: word(root.Get("expect-violation")), Trace: root.Get("trace").Text()}
+	s.Subject = word(root.Get("subject"))
 	if given := root.Get("seed"); !given.Missing() {
 		seed, err := strconv.ParseUint(given.Text(), 10, 64)
 		s.Seed = &seed
@@ -120,12 +123,13 @@ func (s *Scenario) readStep(item document.Node, at Place) {
 func (s *Scenario) Marshal() []byte {
 	out := struct {
 		Version         int                 `yaml:"version"`
+		Subject         string              `yaml:"subject,omitempty"`
 		Seed            *uint64             `yaml:"seed,omitempty"`
 		Defects         []string            `yaml:"defects,omitempty,flow"`
 		ExpectViolation string              `yaml:"expect-violation,omitempty"`
 		Trace           string              `yaml:"trace,omitempty"`
 		Steps           []document.Verbatim `yaml:"steps"`
-	}{Version: Version, Seed: s.Seed, ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace}
+	}{Version: Version, Subject: s.Subject.Text, Seed: s.Seed, ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace}
 	for _, defect := range s.Defects {
 		out.Defects = append(out.Defects, defect.Text)
 	}

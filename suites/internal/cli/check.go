@@ -126,12 +126,14 @@ func (c *check) explore(ctx context.Context, search *juju.Search, o juju.Options
 	}
 	o.Release, o.Backend, o.Progress = blame.Release(on), c.newWorld, progress.show
 	summary, err := search.Check(limited, o)
-	if progress.clear(); err == nil {
+	progress.clear()
+	if err == nil {
 		err = conclude(summary)
 	}
 	if err != nil {
 		return broken(fmt.Errorf("seed %d: %w", c.seed, err))
 	}
+	complain(c.cmd.ErrOrStderr(), "warning", summary.Warnings[len(search.Warnings()):]...)
 	summary.Interrupted, campaign.Ended = ctx.Err() != nil, ctx.Err() == nil
 	err = c.finish(summary, func(dir string) error { return campaign.Save(dir, summary) })
 	if errors.Is(context.Cause(ctx), ErrTerminated) {

@@ -1,0 +1,37 @@
+package manifests
+
+import (
+	"github.com/squall/squall/properties/internal/generate"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/subject"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Generate implements subject.Subject.
+func (s Subject) Generate(d generate.Draw) []play.Step {
+	w := &generate.Writer{Draw: d}
+	w.ChooseFaults(subject.Available(s, s.Faults))
+	apply := play.Kubectl{Verb: "apply", Manifest: s.Manifest}.Step()
+	if !s.Kubectl {
+		w.Add(apply, play.Settle())
+		w.Mix(func() bool { return true }, nil)
+		return w.Steps
+	}
+	// A fault that comes first meets the workloads as they start.
+	if len(w.Faults) > 0 && w.Percent(25) {
+		w.AddFault()
+	}
+	w.Add(apply)
+	w.Mix(func() bool { return w.Percent(45) }, func() { w.Add(Change(d, s.Manifest)) })
+	return w.Steps
+}
+
+// Change returns a step that applies a manifest again, deletes it, or deletes one object of it.
+func Change(d generate.Draw, m *play.Manifest) play.Step {
+	k := play.Kubectl{Verb: generate.OneOf(d, "apply", "apply", "delete"), Manifest: m}
+	if len(m.Objects) > 1 && k.Verb == "delete" && d.Percent(50) {
+		o := generate.OneOf(d, m.Objects...)
+		k.Manifest, k.Kind, k.Namespace, k.Name = nil, kind.Of(o), o.GetNamespace(), o.GetName()
+	}
+	return k.Step()
+}

@@ -1,0 +1,72 @@
+// Package manifests is the subject that has no code of its own: objects that a user applies, and what the
+// cluster makes of them.
+package manifests
+
+import (
+	"context"
+	"errors"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/properties/internal/invariant"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/sim/manifest"
+)
+
+// Name is what scenario files and summaries call this subject.
+const Name = "manifests"
+
+// Subject implements subject.Subject.
+type Subject struct {
+	// Namespace is that of the objects and steps that name none.
+	Namespace string
+	// Files is needed only to read steps.
+	Files *play.Manifests
+
+	// The rest is needed only to generate steps. Kubectl lets runs apply and delete the manifest again.
+	Manifest *play.Manifest
+	Kubectl  bool
+	Faults   []faults.Fault
+}
+
+// New implements play.Subject.
+func (s Subject) New() play.Instance { return &instance{namespace: s.Namespace} }
+
+// Offer implements play.Subject. There is no process to strike.
+func (Subject) Offer() faults.Offer { return faults.Offer{} }
+
+// ScenarioName implements play.Named.
+func (Subject) ScenarioName() string { return Name }
+
+// Dialect implements subject.Subject. The steps that all subjects share are enough.
+func (s Subject) Dialect() play.Dialect {
+	return play.Dialect{Namespace: s.Namespace, Manifests: s.Files}
+}
+
+// Invariants implements subject.Subject.
+func (Subject) Invariants() []judge.Invariant {
+	return []judge.Invariant{
+		invariant.NoChurn(invariant.CountedCauses), unitsConverge(), invariant.MountsBounded(), invariant.SameEndState(),
+	}
+}
+
+// TryApply applies the manifest once. If the server refused an object, every run would pass for want of it.
+// file is for errors.
+func (s Subject) TryApply(file string) error {
+	m, trial := s.Manifest, play.Case{Subject: s}
+	for _, o := range m.Objects {
+		one := &play.Manifest{Content: manifest.Content{Objects: []kind.Object{o}}}
+		trial.Steps = append(trial.Steps, play.Kubectl{Verb: "apply", Manifest: one}.Step())
+	}
+	result, err := play.Play(context.Background(), trial, play.Options{})
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, refusal := range result.Refusals {
+		errs = append(errs, &document.Error{File: file, Line: m.Lines[m.Objects[refusal.Step]], Cause: refusal.Reason})
+	}
+	return errors.Join(errs...)
+}
