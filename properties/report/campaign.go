@@ -61,6 +61,7 @@ func (c *Campaign) Summary() *Summary {
 	s, t := New(c.Seed), &c.tally
 	s.Runs, s.Digest, s.SimulatedSeconds = t.Runs, Digest(t.Digest), t.Simulated/1000
 	s.Faults, s.Commands, s.Reached = maps.Clone(t.Struck), maps.Clone(t.Commands), maps.Clone(t.Reached)
+	s.Checked = checkedOf(t.Checked)
 	s.Subject, s.Known = c.Subject, slices.Clone(c.known)
 	s.Applications = append(s.Applications, slices.Sorted(maps.Keys(t.Owners))...)
 	s.Warnings = append(s.Warnings, c.Warnings...)

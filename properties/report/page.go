@@ -39,9 +39,10 @@ var pages = sync.OnceValue(func() *template.Template {
 		"policy": func() string {
 			return "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 		},
-		"link":   func(dir string) string { return "./" + url.PathEscape(filepath.Base(dir)) + "/report.html" },
-		"counts": counts,
-		"cells":  (*Impact).cells,
+		"link":    func(dir string) string { return "./" + url.PathEscape(filepath.Base(dir)) + "/report.html" },
+		"counts":  counts,
+		"checked": describeChecked,
+		"cells":   (*Impact).cells,
 	}).ParseFS(pageFiles, "page/*.html"))
 })
 

@@ -37,6 +37,7 @@ func (s *Summary) AddScenario(path, expected, trace string, r *Recording, result
 	s.Add(&Summary{
 		Runs: 1, Digest: r.Digest, SimulatedSeconds: int64(result.Duration.Seconds()),
 		Commands: campaign.Commands(result), Applications: result.Owners, Faults: result.Struck, Reached: reached,
+		Checked:  checkedOf(result.Checked),
 		Warnings: campaign.Warnings(path, trace, result), Scenarios: []*Played{played}, Violations: played.Findings,
 	})
 	return played

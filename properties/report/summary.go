@@ -39,6 +39,8 @@ type Summary struct {
 	Faults map[string]int `json:"faults"`
 	// Commands counts those that were accepted.
 	Commands map[string]int `json:"commands"`
+	// Checked says what each invariant looked at, by name.
+	Checked map[string]Checked `json:"checked"`
 	// States is nil for scenarios.
 	States *States `json:"states,omitempty"`
 	// SimulatedSeconds is the virtual time of all runs together.
@@ -79,7 +81,7 @@ type States struct {
 func New(seed uint64, known ...Known) *Summary {
 	return &Summary{
 		Version: Version, Verdict: Pass, Seed: seed, Faults: map[string]int{}, Commands: map[string]int{}, Reached: map[string]int{}, Known: expect(known),
-		Applications: []string{}, Warnings: []string{}, Violations: []*Finding{}, Defects: []Defect{},
+		Applications: []string{}, Warnings: []string{}, Violations: []*Finding{}, Defects: []Defect{}, Checked: map[string]Checked{},
 	}
 }
 
@@ -90,6 +92,7 @@ func (s *Summary) Add(other *Summary) {
 	s.Scenarios, s.Applications = append(s.Scenarios, other.Scenarios...), append(s.Applications, other.Applications...)
 	slices.Sort(s.Applications)
 	s.Applications = slices.Compact(s.Applications)
+	s.addChecked(other.Checked)
 	for fault, n := range other.Faults {
 		s.Faults[fault] += n
 	}

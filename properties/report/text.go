@@ -132,6 +132,7 @@ func (p *printer) totals(s *Summary) {
 	if s.States != nil {
 		p.printf("Commands:     %s\nStates:       %s\n", counts(s.Commands), s.States)
 	}
+	p.printf("Checked:      %s\n", describeChecked(s.Checked))
 	for _, k := range s.Known {
 		p.printf("Known:        %s\n", k)
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 )
 
@@ -19,6 +20,7 @@ type Tally struct {
 	Commands  map[string]int `json:"commands"`
 	Reached   map[string]int `json:"reached"`
 	Owners    map[string]int `json:"owners"`
+	Checked   judge.Counts   `json:"checked"`
 	// Unshrunk counts, by breach, the failing runs that were not shrunk.
 	Unshrunk map[string]int `json:"unshrunk"`
 	// States holds the smallest hashes of the states that were seen, each with the first run that had it. That
@@ -38,7 +40,7 @@ const sampleSize = 2048
 func NewTally() Tally {
 	return Tally{
 		Struck: map[string]int{}, Commands: map[string]int{}, Reached: map[string]int{}, Owners: map[string]int{},
-		Unshrunk: map[string]int{}, States: map[uint64]int{},
+		Unshrunk: map[string]int{}, States: map[uint64]int{}, Checked: judge.Counts{},
 	}
 }
 
@@ -50,6 +52,7 @@ func (t *Tally) count(run int, result *play.Result) {
 	t.Simulated += result.Duration.Milliseconds()
 	t.Last = run
 	addCounts(t.Struck, result.Struck)
+	t.Checked.Add(result.Checked)
 	for _, path := range result.Reached {
 		t.Reached[path]++
 	}
@@ -86,6 +89,7 @@ func (t *Tally) Add(other Tally) {
 	t.Simulated += other.Simulated
 	t.Last = max(t.Last, other.Last)
 	addCounts(t.Struck, other.Struck)
+	t.Checked.Add(other.Checked)
 	addCounts(t.Commands, other.Commands)
 	addCounts(t.Reached, other.Reached)
 	addCounts(t.Owners, other.Owners)

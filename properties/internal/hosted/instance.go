@@ -28,6 +28,7 @@ type instance struct {
 	*Cluster
 	host   *host.Host
 	served *install.Served
+	judge  *judge.Judge
 	turn   turn
 	// isReal says that this run is on real servers, and inRealTime that they include the controllers.
 	// A search on real servers shrinks in memory.
@@ -43,7 +44,7 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	if err != nil {
 		return err
 	}
-	h.Cluster = connected
+	h.Cluster, h.judge = connected, j
 	h.watch(j)
 	if len(s.Ignore) > 0 {
 		w.Overlook(s.isHeartbeat)

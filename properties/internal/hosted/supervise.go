@@ -25,9 +25,23 @@ func (h *instance) Supervise(c play.Case, backend play.Backend, run func(play.Ba
 	}
 	if h.inRealTime {
 		host.InRealTime(s.RealQuiet, with)
+		h.countGoroutines(func(check *judge.Check) { check.Skip("the controller runs in real time") })
 		return nil
 	}
-	return s.failureOf(host.InBubble(s.t, c.Seed, s.Stall, with))
+	trouble := host.InBubble(s.t, c.Seed, s.Stall, with)
+	if trouble == nil {
+		h.countGoroutines((*judge.Check).Held)
+	}
+	return s.failureOf(trouble)
+}
+
+// countGoroutines counts a run for the invariants that only its end can judge.
+func (h *instance) countGoroutines(count func(*judge.Check)) {
+	for _, i := range []judge.Invariant{noDeadlock(nil), noSockets} {
+		if h.judge != nil && h.subject.checks(i.Name) {
+			count(h.judge.Check(i))
+		}
+	}
 }
 
 // failureOf returns what is wrong with the programs' goroutines as a breach of an invariant, or nil.
