@@ -35,7 +35,7 @@ func (s *side) listsAManagerTwice() bool {
 }
 
 func TestOnlyTheRealServerListsAManagerTwice(t *testing.T) {
-	mustBeDocumented(t, "A write of a scale that leaves the replicas with an earlier updater")
+	mustBeDocumented(t, "Scaling an object whose `replicas` field another manager owns, and still owns afterwards")
 	simulated, actual := bothSides(t, 1)
 	defer actual.Close()
 	defer simulated.Close()
