@@ -44,7 +44,11 @@ func wouldBegin(call sim.Call, o kind.Object) bool {
 
 func (s *striker) release(key sim.Key) {
 	o := s.world.Objects().Get(key)
-	if o != nil && s.setFinalizers(o, slices.DeleteFunc(slices.Clone(o.GetFinalizers()), func(f string) bool { return f == slowFinalizer })) != nil {
+	if o == nil {
+		return
+	}
+	others := slices.DeleteFunc(slices.Clone(o.GetFinalizers()), func(f string) bool { return f == slowFinalizer })
+	if err := s.setFinalizers(o, others); err != nil {
 		s.world.After(time.Second, func() { s.release(key) })
 	}
 }

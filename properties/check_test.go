@@ -130,7 +130,8 @@ func TestAFailureReplaysFromItsFolderAndFromTestdata(t *testing.T) {
 		t.Errorf("replayed %q, saved %q", again.Steps, found.Steps)
 	}
 	summary, err := properties.Explore(t, copier(t, nil))
-	if must(t, err); summary.Runs != 1 {
+	must(t, err)
+	if summary.Runs != 1 {
 		t.Errorf("a replay made %d runs", summary.Runs)
 	}
 }
@@ -224,7 +225,8 @@ func TestAMistakeInTheSubjectIsRefusedWithItsCause(t *testing.T) {
 		s := copier(t, nil)
 		change(&s)
 		summary, err := properties.Explore(t, s)
-		if mustSay(t, err, says); summary != nil {
+		mustSay(t, err, says)
+		if summary != nil {
 			t.Errorf("%s: there is a summary", says)
 		}
 	}
@@ -277,7 +279,8 @@ func TestASubjectSetsUpItsNamespaceItsJobsAndItsPatience(t *testing.T) {
 	must(t, script.Do("create configmap/a", "settle"))
 	must(t, script.Get(t.Context(), client.ObjectKey{Namespace: "team", Name: "a"}, &corev1.Secret{}))
 	job := &batchv1.Job{}
-	if must(t, script.Get(t.Context(), client.ObjectKey{Namespace: "team", Name: "doomed"}, job)); job.Status.Failed != 8 {
+	must(t, script.Get(t.Context(), client.ObjectKey{Namespace: "team", Name: "doomed"}, job))
+	if job.Status.Failed != 8 {
 		t.Errorf("%d pods failed, not 8", job.Status.Failed)
 	}
 	must(t, script.Stop())

@@ -35,7 +35,8 @@ func copier(t *testing.T, extra hook) properties.Subject {
 			return ctrl.NewControllerManagedBy(m).For(&corev1.ConfigMap{}).Owns(&corev1.Secret{}).Complete(
 				reconcile.AsReconciler(c, objectFunc(func(ctx context.Context, from *corev1.ConfigMap) (result ctrl.Result, err error) {
 					if extra != nil {
-						if result, err = extra(ctx, c, from); err != nil {
+						result, err = extra(ctx, c, from)
+						if err != nil {
 							return result, err
 						}
 					}

@@ -129,7 +129,8 @@ func TestAMutexHeldOverARequestNeedsTheSeededRuntime(t *testing.T) {
 		both.Wait()
 		return ctrl.Result{}, nil
 	})
-	if s.Runs, s.Stall = 3, 3*time.Second; host.Seeded() {
+	s.Runs, s.Stall = 3, 3*time.Second
+	if host.Seeded() {
 		properties.Check(t, s)
 	} else {
 		mustFind(t, s, "no-deadlock", "which only squall test can run")

@@ -74,7 +74,8 @@ func TestStepsReplayExactlyFromTheirText(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if c.Steps, err = l.dialect().Compile(read.Steps); err != nil {
+		c.Steps, err = l.dialect().Compile(read.Steps)
+		if err != nil {
 			t.Fatal(err)
 		}
 		if again := mustPlay(t, c); again.Digest != first.Digest {

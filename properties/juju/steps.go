@@ -79,7 +79,11 @@ func waitGone(name string) play.Step {
 		Words: []string{"wait", "gone", name}, Passive: true, About: []string{name},
 		Do: func(r *play.Run) error {
 			l := instanceOf(r).ledger
-			if r.WaitFor(func() bool { _, exists := l.status.Application(name); return !exists }) {
+			gone := r.WaitFor(func() bool {
+				_, exists := l.status.Application(name)
+				return !exists
+			})
+			if gone {
 				return nil
 			}
 			check := r.Judge.Check(unitsConverge(l))

@@ -42,9 +42,7 @@ type link = campaign.Link
 
 // NewCampaign returns the record of a search that has not begun.
 func NewCampaign(seed uint64, known []Known) *Campaign {
-	c := &Campaign{Seed: seed, Shards: 1, tally: campaign.NewTally(), known: expect(known)}
-	c.link = campaign.LinkTo(recorder{c})
-	return c
+	return &Campaign{Seed: seed, Shards: 1, link: recordOf, tally: campaign.NewTally(), known: expect(known)}
 }
 
 // Explore has a search add its remaining runs to the record.

@@ -11,6 +11,8 @@ import (
 // recorder is a [Campaign] as a search sees it. It implements campaign.Record.
 type recorder struct{ *Campaign }
 
+func recordOf(c campaign.Recorded) campaign.Record { return recorder{c.(*Campaign)} }
+
 func (r recorder) Position() campaign.Position {
 	p := campaign.Position{
 		Seed: r.Seed, Shard: r.Shard, Shards: r.Shards, Runs: r.tally.Runs, Failing: len(r.shrunk), Shrunk: map[string]int{},

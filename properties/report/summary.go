@@ -201,8 +201,13 @@ type Recording struct {
 	// Status is the subject's final status for people, and StatusJSON for programs.
 	Status     string
 	StatusJSON []byte
-	// Case holds the seed, and the steps as they were taken.
-	Case   play.Case
+	// Case holds the seed, and the steps as they were taken. Users have [Recording.Steps] and [Recording.Scenario].
+	//
+	// Deprecated: it is exported only for Squall's own use.
+	Case play.Case
+	// Ground is the backend that it was played on.
+	//
+	// Deprecated: it is exported only for Squall's own use.
 	Ground play.Ground
 
 	history *judge.History

@@ -37,7 +37,7 @@ type Campaign struct {
 // Run makes the runs that the record lacks, and adds them to it. If ctx ends, the record has those so far.
 // checkpoint, if set, is called every few seconds, and soon after each new finding.
 func (c Campaign) Run(ctx context.Context, into Recorded, checkpoint func() error) error {
-	record := into.record()
+	record := into.record(into)
 	for ended := false; !ended && ctx.Err() == nil; {
 		start := time.Now()
 		b := newBatch(c, record)

@@ -40,12 +40,10 @@ type Outcome struct {
 }
 
 // Recorded is a type that embeds a [Link], as report.Campaign does.
-type Recorded interface{ record() Record }
+type Recorded interface{ record(of Recorded) Record }
 
-// Link lets a public type hand its [Record] to a campaign, without exporting the record's methods.
-type Link struct{ to Record }
+// Link lets a public type hand its [Record] to a campaign, without exporting the record's methods. It is given
+// the value that embeds it, so that it holds for a copy too.
+type Link func(Recorded) Record
 
-// LinkTo returns a link to a record.
-func LinkTo(r Record) Link { return Link{r} }
-
-func (l Link) record() Record { return l.to }
+func (l Link) record(of Recorded) Record { return l(of) }

@@ -82,7 +82,9 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	root.OnlyKeys("version", "subject", "seed", "defects", "expect-violation", "trace", "steps")
 	word := func(n document.Node) Word { return Word{Text: n.Text(), Place: Place{File: name, Line: n.Line()}} }
 	s := &Scenario{ExpectViolation: word(root.Get("expect-violation")), Trace: root.Get("trace").Text()}
-	s.Subject = word(root.Get("subject"))
+	if given := root.Get("subject"); !given.Missing() {
+		s.Subject = word(given)
+	}
 	if given := root.Get("seed"); !given.Missing() {
 		seed, err := strconv.ParseUint(given.Text(), 10, 64)
 		s.Seed = &seed
