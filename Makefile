@@ -10,54 +10,50 @@ KUBERNETES_VERSION := 1.34
 CONDA_ASSETS := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
 WITH_ASSETS = assets="$$($(MAKE) --no-print-directory -s assets)" && KUBEBUILDER_ASSETS="$$assets"
 
-.PHONY: run build assets conformance test exact subjects suites bench dist api fuzz lint format
+.PHONY: run help build assets conformance test exact subjects suites bench dist api fuzz lint format
 
-run: build
+run: build ## Find each reported defect by blind search (the default)
 	bin/squall bugs --seed 1
 
-build:
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/squall
 	go build -o bin/ ./suites/cmd/squall
 
-test:
+test: ## Run the tests
 	$(WITH_ASSETS) go test -timeout 30m ./...
 
-# The tests of hosted controllers again, on the seeded runtime, where runs must replay exactly.
-exact: build
+exact: build ## Test hosted controllers on the seeded runtime, where runs must replay exactly
 	$(WITH_ASSETS) bin/squall test -timeout 30m ./properties ./suites/examples/...
 
-# Two controllers that others wrote. They are a module of their own.
-subjects: build
+subjects: build ## Test two controllers that others wrote, in a module of their own
 	$(WITH_ASSETS) bin/squall test -C suites/subjects -timeout 1h ./...
 
-# LABELS chooses among the reports' stories, as in: make suites LABELS=rotation
-suites:
+suites: ## Play the reports' stories; LABELS=rotation chooses some
 	$(WITH_ASSETS) go test ./suites -count=1 -run TestReports -v -ginkgo.v -ginkgo.label-filter='$(LABELS)'
 
-# The full comparison with real Kubernetes. make test runs a seeded part of it.
-conformance:
+conformance: ## Compare with real Kubernetes in full; the tests run a seeded part
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
-# Each figure of docs/performance.md beside its peer. It takes about half an hour; BENCH chooses a part.
 BENCH ?= API StatefulSet Search Operator Jobs Scale LargeModel Campaign
-bench: build
+bench: build ## Measure docs/performance.md, in half an hour; BENCH=API chooses a part
 	@set -e; KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)"; export KUBEBUILDER_ASSETS; for name in $(BENCH); do \
 		package=./suites/bench; [ $$name != Operator ] || package=./suites/examples/database/internal/controller; \
 		go test -timeout 1h -benchtime 3s -run '^$$' -bench "^Benchmark$$name$$" $$package; \
 	done
 
-# An archive of the command for each platform, in dist.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
-dist:
+dist: ## Pack the command for each of PLATFORMS, in dist
 	@set -e; for platform in $(PLATFORMS); do \
 		name=squall-$$(echo $$platform | tr / -); mkdir -p dist/$$name; cp -R README.md docs dist/$$name; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -buildvcs=auto -trimpath -ldflags=-s -o dist/$$name/ ./suites/cmd/squall; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; echo dist/$$name.tar.gz; \
 	done
 
-# How the exported API differs from that of a commit, as in: make api BASE=v1.0.0. It fails if a program could break.
 BASE ?= main
-api: $(APIDIFF)
+api: $(APIDIFF) ## Compare the exported API with that of BASE, and fail if a program could break
 	@set -e; old=$$(mktemp -d); trap 'rm -rf "$$old"' EXIT; module=$$(go list -m); \
 	git archive -o "$$old/tree.tar" '$(BASE)'; tar -C "$$old" -xf "$$old/tree.tar"; \
 	(cd "$$old" && $(APIDIFF) -m -w api $$module); $(APIDIFF) -m "$$old/api" $$module >"$$old/report" 2>"$$old/log" || { cat "$$old/log"; exit 1; }; \
@@ -70,15 +66,14 @@ FUZZTIME ?= 10m
 FUZZ_DIR ?= $(CURDIR)/.fuzz
 # Go's fuzzer now and then takes the end of its own time for a failure, with no input to show for it.
 ENDED_LATE = [ "$$(sed '1,/^--- FAIL/d' fuzz.log | tr -d ' \n')" = contextdeadlineexceededFAIL ]
-fuzz:
+fuzz: ## Fuzz scenarios for FUZZTIME, with DEFECTS on; FUZZ=FuzzBundle chooses a reader
 	go test -c -gcflags='$(shell go list -m)/...=-d=libfuzzer' -o bin/fuzz.test ./suites/fuzz
 	mkdir -p "$(FUZZ_DIR)" && cd "$(FUZZ_DIR)" && \
 	{ "$(CURDIR)/bin/fuzz.test" -defects '$(DEFECTS)' -test.run '^$$' -test.fuzz '^$(FUZZ)$$' -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 1x -test.fuzzcachedir corpus >fuzz.log 2>&1 || $(ENDED_LATE); } && \
 	{ grep '^fuzz:' fuzz.log | tail -n 1; echo PASS; } || \
 	{ grep '^fuzz:' fuzz.log | tail -n 1; SQUALL_OUT="$(FUZZ_DIR)/findings" "$(CURDIR)/bin/fuzz.test" -defects '$(DEFECTS)' -test.run '^$(FUZZ)$$' && cat fuzz.log; exit 1; }
 
-# Prints the folder of the binaries, fetching them if need be.
-assets:
+assets: ## Print the folder of the Kubernetes binaries, fetching them if need be
 	@if [ -n "$$KUBEBUILDER_ASSETS" ]; then echo "$$KUBEBUILDER_ASSETS"; \
 	elif [ -x "$(CONDA_ASSETS)/bin/kubectl" ]; then echo "$(CONDA_ASSETS)/bin"; \
 	elif command -v micromamba >/dev/null; then \
@@ -87,11 +82,11 @@ assets:
 		echo "No Kubernetes binaries could be fetched, so the tests that need them will say so." >&2; \
 	fi
 
-lint: $(LINTER)
+lint: $(LINTER) ## Run the linter
 	$(LINTER) run ./... ./sim/testdata/documenttest
 	cd suites/subjects && $(LINTER) run ./...
 
-format: $(LINTER)
+format: $(LINTER) ## Format the Go files
 	$(LINTER) fmt ./...
 	cd suites/subjects && $(LINTER) fmt ./...
 
