@@ -8,7 +8,10 @@ APIDIFF := $(TOOLS)/apidiff
 # conda-forge's through micromamba, else those of setup-envtest, which has no control plane.
 KUBERNETES_VERSION := 1.34
 CONDA_ASSETS := $(TOOLS)/kubernetes-$(KUBERNETES_VERSION)
-WITH_ASSETS = assets="$$($(MAKE) --no-print-directory -s assets)" && KUBEBUILDER_ASSETS="$$assets"
+CONDA_PACKAGES = kubernetes-server=$(KUBERNETES_VERSION).3 kubernetes-client=$(KUBERNETES_VERSION).3 etcd actionlint
+SETUP_ENVTEST := sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25
+ASSETS_HINT := Install micromamba, or set KUBEBUILDER_ASSETS to a folder with the binaries.
+WITH_ASSETS = KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)" || exit; export KUBEBUILDER_ASSETS;
 
 .PHONY: run help build assets conformance test exact subjects suites bench dist api fuzz lint format
 
@@ -39,7 +42,7 @@ conformance: ## Compare with real Kubernetes in full; the tests run a seeded par
 
 BENCH ?= API StatefulSet Search Operator Jobs Scale LargeModel Campaign
 bench: build ## Measure docs/performance.md, in half an hour; BENCH=API chooses a part
-	@set -e; KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)"; export KUBEBUILDER_ASSETS; for name in $(BENCH); do \
+	@set -e; $(WITH_ASSETS) for name in $(BENCH); do \
 		package=./suites/bench; [ $$name != Operator ] || package=./suites/examples/database/internal/controller; \
 		go test -timeout 1h -benchtime 3s -run '^$$' -bench "^Benchmark$$name$$" $$package; \
 	done
@@ -74,13 +77,19 @@ fuzz: ## Fuzz scenarios for FUZZTIME, with DEFECTS on; FUZZ=FuzzBundle chooses a
 	{ grep '^fuzz:' fuzz.log | tail -n 1; SQUALL_OUT="$(FUZZ_DIR)/findings" "$(CURDIR)/bin/fuzz.test" -defects '$(DEFECTS)' -test.run '^$(FUZZ)$$' && cat fuzz.log; exit 1; }
 
 assets: ## Print the folder of the Kubernetes binaries, fetching them if need be
-	@if [ -n "$$KUBEBUILDER_ASSETS" ]; then echo "$$KUBEBUILDER_ASSETS"; \
-	elif [ -x "$(CONDA_ASSETS)/bin/kubectl" ]; then echo "$(CONDA_ASSETS)/bin"; \
+	@set -e; dir="$(CONDA_ASSETS)/bin"; \
+	if [ -n "$$KUBEBUILDER_ASSETS" ]; then dir=$$KUBEBUILDER_ASSETS; \
+	elif [ -x "$$dir/kubectl" ]; then :; \
 	elif command -v micromamba >/dev/null; then \
-		micromamba create -q -y -p "$(CONDA_ASSETS)" --override-channels -c conda-forge kubernetes-server=$(KUBERNETES_VERSION).3 kubernetes-client=$(KUBERNETES_VERSION).3 etcd actionlint >&2 && echo "$(CONDA_ASSETS)/bin"; \
-	else go run sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25 use $(KUBERNETES_VERSION).x --bin-dir "$(TOOLS)/envtest" -p path || \
-		echo "No Kubernetes binaries could be fetched, so the tests that need them will say so." >&2; \
-	fi
+		micromamba create -q -y -p "$(CONDA_ASSETS)" --override-channels -c conda-forge $(CONDA_PACKAGES) >&2; \
+	else \
+		dir=$$(go run $(SETUP_ENVTEST) use $(KUBERNETES_VERSION).x --bin-dir "$(TOOLS)/envtest" -p path) || \
+			{ echo "No Kubernetes binaries were fetched. $(ASSETS_HINT)" >&2; exit 1; }; \
+	fi; \
+	for name in etcd kube-apiserver; do \
+		[ -x "$$dir/$$name" ] || { echo "There is no $$name in '$$dir'. $(ASSETS_HINT)" >&2; exit 1; }; \
+	done; \
+	echo "$$dir"
 
 lint: $(LINTER) ## Run the linter
 	$(LINTER) run ./... ./sim/testdata/documenttest
