@@ -55,15 +55,12 @@ dist: ## Pack the command for each of PLATFORMS, in dist
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; echo dist/$$name.tar.gz; \
 	done
 
-BASE ?= main
-api: $(APIDIFF) ## Compare the exported API with that of BASE, and fail if a program could break
-	@set -e; old=$$(mktemp -d); trap 'rm -rf "$$old"' EXIT; module=$$(go list -m); \
-	git archive -o "$$old/tree.tar" '$(BASE)'; tar -C "$$old" -xf "$$old/tree.tar"; \
-	(cd "$$old" && $(APIDIFF) -m -w api $$module); $(APIDIFF) -m "$$old/api" $$module >"$$old/report" 2>"$$old/log" || { cat "$$old/log"; exit 1; }; \
-	cat "$$old/report"; ! grep -q '^Incompatible' "$$old/report"
+LAST_RELEASE := 0c675fd
+BASE ?= $(LAST_RELEASE)
+api: $(APIDIFF) ## Fail if the exported API breaks that of BASE, by default the last release
+	@.ci/api "$(APIDIFF)" '$(BASE)'
 
-# Go's fuzzer, over whole scenarios or, with FUZZ=FuzzBundle and the like, a reader. Only Squall's own code is
-# instrumented, which guides it better and saves a cold build. A failing input is then played again, to shrink and save it.
+# Only Squall's own code is instrumented, which guides the fuzzer better and saves a cold build.
 FUZZ ?= FuzzScenarios
 FUZZTIME ?= 10m
 FUZZ_DIR ?= $(CURDIR)/.fuzz
