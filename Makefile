@@ -64,14 +64,9 @@ api: $(APIDIFF) ## Fail if the exported API breaks that of BASE, by default the 
 FUZZ ?= FuzzScenarios
 FUZZTIME ?= 10m
 FUZZ_DIR ?= $(CURDIR)/.fuzz
-# Go's fuzzer now and then takes the end of its own time for a failure, with no input to show for it.
-ENDED_LATE = [ "$$(sed '1,/^--- FAIL/d' fuzz.log | tr -d ' \n')" = contextdeadlineexceededFAIL ]
 fuzz: ## Fuzz scenarios for FUZZTIME, with DEFECTS on; FUZZ=FuzzBundle chooses a reader
 	go test -c -gcflags='$(shell go list -m)/...=-d=libfuzzer' -o bin/fuzz.test ./suites/fuzz
-	mkdir -p "$(FUZZ_DIR)" && cd "$(FUZZ_DIR)" && \
-	{ "$(CURDIR)/bin/fuzz.test" -defects '$(DEFECTS)' -test.run '^$$' -test.fuzz '^$(FUZZ)$$' -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 1x -test.fuzzcachedir corpus >fuzz.log 2>&1 || $(ENDED_LATE); } && \
-	{ grep '^fuzz:' fuzz.log | tail -n 1; echo PASS; } || \
-	{ grep '^fuzz:' fuzz.log | tail -n 1; SQUALL_OUT="$(FUZZ_DIR)/findings" "$(CURDIR)/bin/fuzz.test" -defects '$(DEFECTS)' -test.run '^$(FUZZ)$$' && cat fuzz.log; exit 1; }
+	@.ci/fuzz "$(CURDIR)/bin/fuzz.test" "$(FUZZ_DIR)" '$(FUZZ)' '$(FUZZTIME)' '$(DEFECTS)'
 
 assets: ## Print the folder of the Kubernetes binaries, fetching them if need be
 	@set -e; dir="$(CONDA_ASSETS)/bin"; \
