@@ -15,6 +15,9 @@ import (
 func corpus(t *testing.T, pattern string) []string {
 	t.Helper()
 	dir := os.Getenv("SQUALL_CORPUS")
+	if dir == "none" {
+		t.Skip("SQUALL_CORPUS=none")
+	}
 	if dir == "" {
 		const message = "set SQUALL_CORPUS to a folder of public Juju files, with bundles, charms and podspec-templates in it"
 		if os.Getenv("CI") == "true" {

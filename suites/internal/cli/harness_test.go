@@ -90,8 +90,11 @@ func steps(lines ...string) string {
 func corpus(t *testing.T) string {
 	t.Helper()
 	dir := os.Getenv("SQUALL_CORPUS")
+	if dir == "none" {
+		t.Skip("SQUALL_CORPUS=none")
+	}
 	if dir == "" && os.Getenv("CI") == "true" {
-		t.Fatal("SQUALL_CORPUS must be set in CI")
+		t.Fatal("SQUALL_CORPUS must be set in CI, to a folder or to none")
 	}
 	if dir == "" {
 		t.Skip("set SQUALL_CORPUS to a folder of public bundles and charms to run this")
