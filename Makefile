@@ -13,7 +13,7 @@ SETUP_ENVTEST := sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25
 ASSETS_HINT := Install micromamba, or set KUBEBUILDER_ASSETS to a folder with the binaries.
 WITH_ASSETS = KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)" || exit; export KUBEBUILDER_ASSETS;
 
-.PHONY: run help build assets conformance test exact subjects suites bench dist api fuzz lint format
+.PHONY: run help build assets conformance test long exact subjects suites bench dist api fuzz lint format
 
 run: build ## Find each reported defect by blind search (the default)
 	bin/squall bugs --seed 1
@@ -24,8 +24,14 @@ help: ## List the targets
 build: ## Build bin/squall
 	go build -o bin/ ./suites/cmd/squall
 
-test: ## Run the tests
-	$(WITH_ASSETS) go test -timeout 30m ./...
+# One pattern parts the tests, so each is in exactly one of these targets. Plain go test runs both.
+LONG := _Long$$
+
+test: ## Run the tests, except the long ones
+	$(WITH_ASSETS) go test -timeout 30m -skip '$(LONG)' ./...
+
+long: ## Run the long searches and comparisons: the tests whose names end in _Long
+	$(WITH_ASSETS) go test -timeout 30m -run '$(LONG)' ./...
 
 exact: build ## Test hosted controllers on the seeded runtime, where runs must replay exactly
 	$(WITH_ASSETS) bin/squall test -timeout 30m ./properties ./suites/examples/...

@@ -55,13 +55,13 @@ func confirm(t *testing.T, d defects.Defect, on envtest.Options) {
 	}
 }
 
-func TestEachDefectGivesTheSameVerdictOnEnvtest(t *testing.T) {
+func TestEachDefectGivesTheSameVerdictOnEnvtest_Long(t *testing.T) {
 	for _, d := range defects.All() {
 		t.Run(string(d.Name), func(t *testing.T) { confirm(t, d, envtest.Options{}) })
 	}
 }
 
-func TestEachReportGivesTheSameVerdictOnTheControlPlane(t *testing.T) {
+func TestEachReportGivesTheSameVerdictOnTheControlPlane_Long(t *testing.T) {
 	for _, name := range []defects.Name{defects.RBACRecreate, defects.StatelessPodReport, defects.PVCLookupIgnoresID, defects.ServiceReset, defects.NestedMounts} {
 		t.Run(string(name), func(t *testing.T) {
 			confirm(t, must[defects.Defect](t)(defects.Find(string(name))), envtest.Options{ControlPlane: true})
@@ -69,7 +69,7 @@ func TestEachReportGivesTheSameVerdictOnTheControlPlane(t *testing.T) {
 	}
 }
 
-func TestASearchPassesOnEnvtest(t *testing.T) {
+func TestASearchPassesOnEnvtest_Long(t *testing.T) {
 	search := must[*juju.Search](t)(juju.Load(juju.Inputs{}))
 	summary := must[*report.Summary](t)(search.Check(t.Context(), juju.Options{Seed: 1, Runs: 8, Backend: realtest.Server(t, envtest.Options{}).NewWorld}))
 	for _, f := range summary.Violations {
@@ -77,7 +77,7 @@ func TestASearchPassesOnEnvtest(t *testing.T) {
 	}
 }
 
-func TestEventsComeInTheSameOrderOnEnvtestEachTime(t *testing.T) {
+func TestEventsComeInTheSameOrderOnEnvtestEachTime_Long(t *testing.T) {
 	s := story("juju deploy keeper -n 2", "juju deploy dashboard", "juju deploy gateway", "wait 6s", "fault etcd-timeout 10s --percent 30",
 		"juju refresh dashboard", "settle", "fault reboot", "juju remove-application keeper --destroy-storage", "wait 3s", "juju destroy-model")
 	s.Backend = realtest.Server(t, envtest.Options{}).NewWorld

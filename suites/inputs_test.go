@@ -37,7 +37,7 @@ func TestWhatAPodspecDeclaresReachesTheCluster(t *testing.T) {
 	}
 }
 
-func TestWhatAPodspecDeclaresHoldsUnderFaults(t *testing.T) {
+func TestWhatAPodspecDeclaresHoldsUnderFaults_Long(t *testing.T) {
 	suites.Check(t, suites.Options{Runs: 200}, "testdata/declared")
 }
 

@@ -101,7 +101,7 @@ func (s *side) send(build func() sim.Request) (outcome fields, message string) {
 	return outcome, message
 }
 
-func TestAPIAgreesWithEnvtest(t *testing.T) {
+func TestAPIAgreesWithEnvtest_Long(t *testing.T) {
 	seen, outcomes := reporter{}, map[string]int{}
 	sequences := rapid.SliceOfN(diceRolls, requestsPerSequence+1, requestsPerSequence+1)
 	for seed := *firstSeed; seed < *firstSeed+*requestCount/requestsPerSequence; seed++ {

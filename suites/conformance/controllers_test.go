@@ -196,7 +196,7 @@ func comparableSlice(slice *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlic
 	return slice
 }
 
-func TestControllersAgreeWithTheControlPlane(t *testing.T) {
+func TestControllersAgreeWithTheControlPlane_Long(t *testing.T) {
 	seen := reporter{}
 	sequences := rapid.SliceOfN(diceRolls, operationsPerSequence+1, operationsPerSequence+1)
 	for seed := *firstSeed; seed < *firstSeed+*sequenceCount; seed++ {

@@ -216,7 +216,7 @@ func drawHTTP(d *dice, c collection) httpRequest {
 	return r
 }
 
-func TestHTTPAgreesWithEnvtest(t *testing.T) {
+func TestHTTPAgreesWithEnvtest_Long(t *testing.T) {
 	seen, codes := reporter{}, map[string]int{}
 	sequences := rapid.SliceOfN(diceRolls, requestsPerSequence+1, requestsPerSequence+1)
 	for seed := *firstSeed; seed < *firstSeed+*requestCount/10/requestsPerSequence; seed++ {

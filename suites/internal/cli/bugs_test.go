@@ -23,7 +23,7 @@ func hunted(t *testing.T, r result) []bug {
 	return out.Bugs
 }
 
-func TestEveryDefectIsFoundBlindShrunkAndFixed(t *testing.T) {
+func TestEveryDefectIsFoundBlindShrunkAndFixed_Long(t *testing.T) {
 	found := hunted(t, squall(t, "bugs", "--seed", "2", "--format", "json").exits(t, exitHeld))
 	if len(found) != 15 {
 		t.Errorf("%d defects, want 15", len(found))

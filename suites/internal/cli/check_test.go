@@ -100,7 +100,7 @@ func TestInterruptedSearchStillReports(t *testing.T) {
 	}
 }
 
-func TestRealBundleHoldsUnderFaults(t *testing.T) {
+func TestRealBundleHoldsUnderFaults_Long(t *testing.T) {
 	dir := corpus(t)
 	summary := squall(t, "check", filepath.Join(dir, "bundles/kubeflow-2020-seed.yaml"), "--charms", filepath.Join(dir, "charms"),
 		"--runs", "50", "--seed", "1", "--format", "json").exits(t, exitHeld).summary(t)

@@ -25,7 +25,7 @@ func passes(t *testing.T, args ...string) {
 	}
 }
 
-func TestEveryPublicFilePasses(t *testing.T) {
+func TestEveryPublicFilePasses_Long(t *testing.T) {
 	charms := filepath.Join(corpus(t), "charms")
 	eachInCorpus(t, "charms/*", func(t *testing.T, path string) { passes(t, path) })
 	eachInCorpus(t, "podspec-templates/*", func(t *testing.T, path string) { passes(t, path) })

@@ -11,7 +11,7 @@ import (
 	databasev1 "github.com/squall/squall/suites/examples/database/api/v1"
 )
 
-func TestUnderFaults(t *testing.T) {
+func TestUnderFaults_Long(t *testing.T) {
 	properties.Check(t, properties.Subject{
 		Scheme: properties.Scheme(databasev1.AddToScheme),
 		CRDs:   []string{"../../config/crd/bases"},

@@ -65,4 +65,4 @@ func isReady(c *properties.Cluster, o client.Object) error {
 	return nil
 }
 
-func TestOperator(t *testing.T) { properties.Check(t, operator(correct)) }
+func TestOperator_Long(t *testing.T) { properties.Check(t, operator(correct)) }

@@ -84,7 +84,7 @@ func TestAScriptReportsAViolationOnce(t *testing.T) {
 	g.Expect(cluster.Settle()).To(MatchError(ContainSubstring("has stopped")))
 }
 
-func TestAFindingIsConfirmedOnTheControlPlane(t *testing.T) {
+func TestAFindingIsConfirmedOnTheControlPlane_Long(t *testing.T) {
 	for name, c := range map[string]struct {
 		subject properties.Subject
 		outcome OmegaMatcher
