@@ -11,17 +11,19 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 60
-    env:
-      # The public Juju files are not in the repository, so the tests that read them are skipped.
-      CI: "false"
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
+      - uses: actions/checkout@v7
+        with:
+          # make api reads the last release from the history.
+          fetch-depth: 0
+      - uses: actions/setup-go@v7
         with:
           go-version: "1.26"
-      - uses: mamba-org/setup-micromamba@v2
-      - run: go build ./...
-      - run: make lint
-      - run: make test
-      - run: make exact subjects
-      - run: make run
+      - uses: mamba-org/setup-micromamba@v3
+      - name: Let Chromium start its sandbox
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Run .ci/run, without the tests of the public corpus
+        run: .ci/run
+        env:
+          # The public Juju files are not in the repository.
+          SQUALL_CORPUS: none
