@@ -12,7 +12,7 @@ import (
 )
 
 // A definition's own name is fixed by its content, so its requests are written out and not drawn.
-func TestDefinitionsAgreeWithEnvtest_Long(t *testing.T) {
+func TestDefinitionsAgreeWithEnvtest(t *testing.T) {
 	simulated, actual := bothSides(t, 1)
 	defer actual.Close()
 	defer simulated.Close()

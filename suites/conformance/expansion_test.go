@@ -12,7 +12,7 @@ import (
 )
 
 // A random sequence stays with one kind, and so never has a claim meet its class.
-func TestExpansionAgreesWithEnvtest_Long(t *testing.T) {
+func TestExpansionAgreesWithEnvtest(t *testing.T) {
 	simulated, actual := bothSides(t, 1)
 	defer actual.Close()
 	defer simulated.Close()
