@@ -30,7 +30,7 @@ func asProcess(t *testing.T, args ...string) *exec.Cmd {
 	return command
 }
 
-func TestACampaignIsTheSameHoweverItIsSplit(t *testing.T) {
+func TestACampaignIsTheSameHoweverItIsSplit_Long(t *testing.T) {
 	dir := t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
 	whole := squall(t, campaign...).exits(t, exitViolated).summary(t)

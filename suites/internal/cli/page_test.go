@@ -130,7 +130,7 @@ func TestTheReportShowsAnEventsDiffAndKeepsTextAsText(t *testing.T) {
 	}
 }
 
-func TestTheReportOfALongRunDrawsOnlyWhatIsInView(t *testing.T) {
+func TestTheReportOfALongRunDrawsOnlyWhatIsInView_Long(t *testing.T) {
 	b := openBrowser(t)
 	lines := []string{"juju deploy webapp -n 50", "settle"}
 	for range 125 {

@@ -114,7 +114,7 @@ func TestOutReplacesOnlyWhatSquallWrote(t *testing.T) {
 	}
 }
 
-func TestALongFailureKeepsItsStoryThoughAPassDropsItsTrace(t *testing.T) {
+func TestALongFailureKeepsItsStoryThoughAPassDropsItsTrace_Long(t *testing.T) {
 	var deploys []string
 	for i := range 100 {
 		deploys = append(deploys, fmt.Sprintf("juju deploy webapp w%d -n 3", i))
