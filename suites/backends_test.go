@@ -98,7 +98,7 @@ func TestEventsComeInTheSameOrderOnEnvtestEachTime_Long(t *testing.T) {
 }
 
 // This is how someone with an envtest of their own gets pods, garbage collection and namespace deletion.
-func TestControllersRunOnAnyEnvtest(t *testing.T) {
+func TestControllersRunOnAnyEnvtest_Long(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	server, err := envtest.Start(envtest.Options{})

@@ -16,7 +16,7 @@ import (
 	"github.com/squall/squall/suites/internal/realtest"
 )
 
-func TestNothingOutlivesAKilledProcess(t *testing.T) {
+func TestNothingOutlivesAKilledProcess_Long(t *testing.T) {
 	const role = "SQUALL_TEST_VICTIM"
 	if os.Getenv(role) != "" {
 		server, err := envtest.Start(envtest.Options{})

@@ -19,7 +19,7 @@ import (
 // asPrinted compares summaries that were read from JSON.
 var asPrinted = cmpopts.IgnoreUnexported(report.Summary{}, report.Finding{})
 
-func TestDigestDependsOnlyOnTheSeed(t *testing.T) {
+func TestDigestDependsOnlyOnTheSeed_Long(t *testing.T) {
 	inProcess := func(seed, jobs string) report.Summary {
 		command := exec.CommandContext(t.Context(), os.Args[0],
 			"check", "--runs", "60", "--defects", "unit-counter-survives", "--format", "json", "--seed", seed, "--jobs", jobs)
@@ -39,7 +39,7 @@ func TestDigestDependsOnlyOnTheSeed(t *testing.T) {
 	}
 }
 
-func TestFindingIsShrunkSavedAndReplayed(t *testing.T) {
+func TestFindingIsShrunkSavedAndReplayed_Long(t *testing.T) {
 	for defect, invariant := range map[string]string{
 		"unsorted-files": "no-churn", "pvc-lookup-ignores-id": "pvc-never-reused", "unit-counter-survives": "units-converge",
 	} {

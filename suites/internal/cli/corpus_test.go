@@ -46,7 +46,7 @@ func TestEveryPublicFilePasses_Long(t *testing.T) {
 	})
 }
 
-func TestWhatARebootDoesToAPublicBundle(t *testing.T) {
+func TestWhatARebootDoesToAPublicBundle_Long(t *testing.T) {
 	question := []string{"check", filepath.Join(corpus(t), "bundles/sunbeam-full.yaml"), "--juju", "3.6", "--commands", "none", "--faults", "reboot", "--runs", "6", "--seed", "1"}
 	for _, charms := range [][]string{nil, {"--charms", filepath.Join(corpus(t), "charms")}} {
 		impacts := squall(t, slices.Concat(question, charms, []string{"--format", "json"})...).exits(t, exitViolated).summary(t).Impacts

@@ -18,7 +18,7 @@ func rowOf(t *testing.T, text, application string) string {
 	return regexp.MustCompile(`  +`).ReplaceAllString(regexp.MustCompile(`(?m)^`+application+`  .*`).FindString(text), " | ")
 }
 
-func TestTheTableSaysWhatAFaultDidToEachApplication(t *testing.T) {
+func TestTheTableSaysWhatAFaultDidToEachApplication_Long(t *testing.T) {
 	inFolder(t, "b.yaml", twoApplications, "hints.yaml", "traefik-k8s: {}\nsomeone-elses: {patch-service: {type: NodePort}}\nsomeone-else: {}\n")
 	ask := func(code int, more string) result {
 		return squall(t, strings.Fields("check b.yaml --commands none --runs 6 --seed 1 "+more)...).exits(t, code)
