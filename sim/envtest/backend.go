@@ -24,6 +24,8 @@ type backend struct {
 	translation
 	remote  *remote
 	release func()
+	// sending is the request that the server is working on.
+	sending sim.Request
 	// components is nil unless the real controllers run.
 	components *components
 	// activeAt and activeWhen are the world's time and the real time of the last change.
@@ -90,7 +92,7 @@ func (b *backend) Do(r sim.Request) (sim.Response, error) {
 		r.Name = b.GenerateName(b.world, r)
 		o.SetName(r.Name)
 	}
-	response, err := b.remote.do(b.outward(r, b.remote.objects.Get(r.Key())))
+	response, err := b.send(r)
 	if err == nil && r.Verb != sim.VerbList && !r.DryRun {
 		err = b.catchUp(r, response.Object)
 	}
@@ -114,7 +116,18 @@ func (b *backend) Do(r sim.Request) (sim.Response, error) {
 		}
 		response.Object = b.inward(response.Object, b.Get(r.Key()), false)
 	}
-	return response, nil
+	err = b.prime(r)
+	if err != nil {
+		b.world.Halt(fmt.Errorf("after %s: %w", r, err))
+	}
+	return response, err
+}
+
+func (b *backend) send(r sim.Request) (sim.Response, error) {
+	outer := b.sending // A webhook may make requests of its own.
+	defer func() { b.sending = outer }()
+	b.sending = r
+	return b.remote.do(b.outward(r, b.remote.objects.Get(r.Key())))
 }
 
 // catchUp takes in events until the mirror has seen what a request did, or saw.

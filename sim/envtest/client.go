@@ -35,14 +35,19 @@ func newClient(config *rest.Config) (*rest.RESTClient, error) {
 }
 
 func (r *remote) do(request sim.Request) (response sim.Response, err error) {
-	ctx, cancel := context.WithTimeout(r.ctx, requestTimeout)
-	defer cancel()
 	if body, ok := request.Object.(*kind.Custom); ok {
 		request.APIVersion = cmp.Or(request.APIVersion, body.APIVersion)
 	}
 	if request.APIVersion = cmp.Or(request.APIVersion, r.custom[request.Kind].apiVersion); request.Kind.IsCustom() && request.APIVersion == "" {
 		return response, crd.NotServed()
 	}
+	r.await(func() { response, err = r.send(request) })
+	return response, err
+}
+
+func (r *remote) send(request sim.Request) (response sim.Response, err error) {
+	ctx, cancel := context.WithTimeout(r.ctx, requestTimeout)
+	defer cancel()
 	var code int
 	result := r.build(request).Do(ctx).StatusCode(&code)
 	if err := result.Error(); err != nil {

@@ -8,18 +8,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/errand"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -37,6 +37,12 @@ type remote struct {
 	custom map[*kind.Kind]followed
 	// err is why the server can no longer be followed.
 	err error
+
+	// errands is nil unless the world is in a bubble. All that waits, or starts a goroutine, goes through it.
+	errands *errand.Runner
+	// webhooks is nil until the server has had such a world. answer is what its calls are given to.
+	webhooks *webhookServer
+	answer   sim.Webhooks
 
 	ctx      context.Context
 	cancel   func()
@@ -86,7 +92,12 @@ func (r *remote) follow(ctx context.Context, k *kind.Kind, seen func(sim.Change)
 		r.take(watch.Added, o, seen)
 	}
 	r.versions[k] = number(list.ResourceVersion)
-	stream, err := watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &cache.ListWatch{
+	r.errands.Run(func() { err = r.startWatch(ctx, request, list.ResourceVersion) })
+	return err
+}
+
+func (r *remote) startWatch(ctx context.Context, request sim.Request, after string) error {
+	stream, err := watchtools.NewRetryWatcherWithContext(ctx, after, &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return r.watch(ctx, request, options.ResourceVersion)
 		},
@@ -112,31 +123,23 @@ func number(resourceVersion string) uint64 {
 
 // pumpUntil takes in events, and hands each to seen, until done returns true or the time is up.
 func (r *remote) pumpUntil(limit time.Duration, seen func(sim.Change), done func() bool) bool {
-	deadline := time.Now().Add(limit)
+	deadline := r.now().Add(limit)
 	for !done() {
-		if !r.pump(time.Until(deadline), nil, seen) {
+		if !r.pump(deadline.Sub(r.now()), nil, seen) {
 			return false
 		}
 	}
 	return true
 }
 
-// pump takes in one event, if one comes in time and before stop is closed.
+// pump takes in one event or answers one webhook, if either comes in time and before stop is closed.
 func (r *remote) pump(limit time.Duration, stop <-chan struct{}, seen func(sim.Change)) bool {
-	var event watch.Event
-	select {
-	case event = <-r.events:
-	default:
-		if limit <= 0 {
-			return false
-		}
-		select {
-		case event = <-r.events:
-		case <-time.After(limit):
-			return false
-		case <-stop:
-			return false
-		}
+	event, call := r.receive(limit, stop)
+	if call != nil {
+		r.serve(call)
+	}
+	if event == nil {
+		return call != nil
 	}
 	if o, isObject := event.Object.(kind.Object); isObject && kind.Of(o) != nil {
 		r.take(event.Type, o, seen)
@@ -182,10 +185,17 @@ func (r *remote) followCustom(d *apiextensionsv1.CustomResourceDefinition, seen 
 	if version == "" {
 		return nil
 	}
-	ctx, stop := context.WithCancel(r.ctx)
+	// The watch fails when its definition goes, and would log that.
+	ctx := logr.NewContext(r.ctx, logr.Discard())
+	var stop func()
+	r.errands.Run(func() { ctx, stop = context.WithCancel(ctx) })
 	r.custom[kind.Defined(d)] = followed{apiVersion: d.Spec.Group + "/" + version, stop: stop}
+	err := r.follow(ctx, kind.Defined(d), seen)
 	// The server's own view of its definitions lags a little.
-	err := retry.OnError(wait.Backoff{Duration: 10 * time.Millisecond, Steps: 200}, apierrors.IsNotFound, func() error { return r.follow(ctx, kind.Defined(d), seen) })
+	for try := 1; try < 200 && apierrors.IsNotFound(err); try++ {
+		r.errands.Run(func() { time.Sleep(10 * time.Millisecond) })
+		err = r.follow(ctx, kind.Defined(d), seen)
+	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("watching %s: %w", d.Name, err)
 	}
@@ -198,7 +208,7 @@ func (r *remote) forget(k *kind.Kind, seen func(sim.Change)) {
 		r.take(watch.Deleted, o, seen)
 	}
 	if stop := r.custom[k].stop; stop != nil {
-		stop()
+		r.errands.Run(stop)
 	}
 	delete(r.custom, k)
 }

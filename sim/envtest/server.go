@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,7 @@ import (
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/internal/errand"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -50,7 +52,9 @@ type Server struct {
 	environment *ctrlenvtest.Environment
 	workspace   *workspace
 	components  *components
-	remote      *remote
+	// remote is nil after a run that was abandoned, and webhooks until the first run in a bubble.
+	remote   *remote
+	webhooks *webhookServer
 	// lent is held for as long as a world uses the server.
 	lent sync.Mutex
 }
@@ -116,6 +120,8 @@ func isSystem(o kind.Object) bool {
 		return o.Namespace == metav1.NamespaceDefault && o.Name == "kubernetes"
 	case *networkingv1.ServiceCIDR:
 		return o.Name == "kubernetes"
+	case *admissionv1.MutatingWebhookConfiguration, *admissionv1.ValidatingWebhookConfiguration:
+		return o.GetName() == probeName
 	case *corev1.ConfigMap:
 		return o.Namespace == metav1.NamespaceSystem && (o.Name == "extension-apiserver-authentication" || o.Name == "kube-apiserver-legacy-service-account-token-tracking")
 	}
@@ -146,6 +152,7 @@ func (s *Server) Stop() error {
 	if s.remote != nil {
 		s.remote.close()
 	}
+	s.webhooks.stop()
 	s.components.stop()
 	return errors.Join(s.environment.Stop(), s.workspace.remove())
 }
@@ -155,17 +162,51 @@ func (s *Server) Stop() error {
 //
 // Without the control plane, generated names, UIDs, times and resource versions are the world's own,
 // so a seed gives the same order of events each time. With it, only the verdict is to be relied on.
+//
+// Without the control plane, the options may also be those of a host in a bubble. The world then keeps
+// the bubble's virtual time, and answers the server's calls to webhooks.
 func (s *Server) NewWorld(o sim.Options) (*sim.World, error) {
-	s.lent.Lock()
-	b := newBackend(s.remote, s.lent.Unlock)
-	if b.alone, b.components = s.components == nil, s.components; !b.alone {
+	if clock, inBubble := o.Clock.(errand.Clock); inBubble {
+		return s.newWorldInBubble(o, clock.Errands())
+	}
+	b, err := s.lend()
+	if err != nil {
+		return nil, err
+	}
+	if !b.alone {
 		o.Clock = newPatientClock(b, o.Guest)
 	}
-	if err := s.remote.reset(!b.alone); err != nil {
-		b.Release()
+	return b.attach(o)
+}
+
+// lend returns a backend on the emptied server, which is the caller's until that is released.
+func (s *Server) lend() (*backend, error) {
+	s.lent.Lock()
+	err := s.empty()
+	if err != nil {
+		s.lent.Unlock()
 		return nil, fmt.Errorf("emptying the API server: %w", err)
 	}
-	return b.attach(o)
+	b := newBackend(s.remote, s.lent.Unlock)
+	b.alone, b.components = s.components == nil, s.components
+	return b, nil
+}
+
+func (s *Server) empty() (err error) {
+	if s.remote == nil {
+		s.remote, err = connect(s.environment.Config, isSystem)
+		if err != nil {
+			return err
+		}
+	}
+	r := s.remote
+	r.errands, r.webhooks, r.answer = nil, s.webhooks, admitAll
+	err = r.reset(s.components != nil)
+	if err != nil || s.webhooks == nil || s.webhooks.probes == 0 {
+		return err
+	}
+	// The last run's webhooks must not be called for the next one's first writes.
+	return errors.Join(r.awaitWebhooks(kind.MutatingWebhooks), r.awaitWebhooks(kind.ValidatingWebhooks))
 }
 
 // RunControllers runs Squall's controllers, scheduler and two nodes against a server, in real time,

@@ -19,6 +19,8 @@ type translation struct {
 	world *sim.World
 	// alone says that nobody else writes. Only then can UIDs be the world's: a real controller follows references by them.
 	alone bool
+	// redirects is nil unless the world answers the server's calls to webhooks.
+	redirects *redirects
 
 	ownUIDs, realUIDs         map[types.UID]types.UID
 	ownVersions, realVersions map[string]string
@@ -45,7 +47,7 @@ func orItself[T comparable](table map[T]T, key T) T {
 // inward returns an object in the world's terms. before is the mirror's last state of it, if it has one.
 // Only an object that is being stored is given a UID.
 func (t *translation) inward(sent, before kind.Object, stored bool) kind.Object {
-	o := kind.ShallowCopy(sent)
+	o := kind.ShallowCopy(t.redirects.inward(sent))
 	kind.Untype(o)
 	var shown ownership.Entries
 	if before != nil {
@@ -89,7 +91,7 @@ var precondition = regexp.MustCompile(`((?:"uid"|"resourceVersion"|"/metadata/(?
 // outward returns a request in the server's terms. actual is the named object as the server has it, if it does.
 func (t *translation) outward(r sim.Request, actual kind.Object) sim.Request {
 	if r.Object != nil {
-		r.Object = kind.ShallowCopy(r.Object)
+		r.Object = kind.ShallowCopy(t.redirects.outward(r.Object))
 		r.Object.SetUID(orItself(t.realUIDs, r.Object.GetUID()))
 		r.Object.SetResourceVersion(orItself(t.realVersions, r.Object.GetResourceVersion()))
 		if actual != nil && kind.Terminating(actual) && kind.Terminating(r.Object) {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/squall/squall/sim/internal/errand"
 )
 
 const (
@@ -27,11 +29,13 @@ func Seeded() bool { return seedRuntime != nil }
 // If time stands still for as long as stall, by the wall clock, the bubble is left to itself, and live may never return.
 func InBubble(t *testing.T, seed uint64, stall time.Duration, live func(*Host)) *Trouble {
 	hosts, ended := make(chan *Host, 1), make(chan bool, 1)
+	errands := errand.NewRunner()
 	go func() {
 		// synctest panics if goroutines remain.
 		defer func() { ended <- recover() != nil }()
 		synctest.Test(t, func(*testing.T) {
 			h := newHost(currentBubble())
+			h.errands = errands
 			hosts <- h
 			h.reseed(seed)
 			// On a goroutine of its own, a t.Fatal within it ends only that.
@@ -52,7 +56,16 @@ func InBubble(t *testing.T, seed uint64, stall time.Duration, live func(*Host)) 
 	defer watchdog.Stop()
 	for seen, still := uint64(0), 0; ; {
 		select {
+		case run := <-errands.Waiting():
+			run()
+			// A wait for a real server has a time limit of its own, and is no stall.
+			select {
+			case <-watchdog.C:
+			default:
+			}
+			continue
 		case remain := <-ended:
+			errands.Close()
 			if !remain {
 				return nil
 			}
@@ -63,6 +76,7 @@ func InBubble(t *testing.T, seed uint64, stall time.Duration, live func(*Host)) 
 			seen, still = waits, 0
 		} else if still++; still >= 2*ownWork || (still >= 2 && waits%2 == 1) {
 			disown(h)
+			errands.Abandon()
 			return stalled(h.goroutines())
 		}
 	}

@@ -6,12 +6,17 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/squall/squall/sim/internal/errand"
 	"github.com/squall/squall/sim/kind"
 )
 
 // bubbleClock is a synctest bubble's. The programs' timers are invisible to it, so it sleeps until
 // the world's next one, or until a program hands something in.
 type bubbleClock struct{ *Host }
+
+var _ errand.Clock = bubbleClock{}
+
+func (c bubbleClock) Errands() *errand.Runner { return c.errands }
 
 func (bubbleClock) Now() time.Time { return time.Now().UTC() }
 

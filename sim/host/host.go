@@ -15,6 +15,7 @@ import (
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/door"
+	"github.com/squall/squall/sim/internal/errand"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -22,6 +23,8 @@ import (
 type Host struct {
 	// bubble is the number of the synctest bubble, or empty in real time.
 	bubble string
+	// errands is how a world in a bubble reaches a real API server.
+	errands *errand.Runner
 	// quiet is for how much real time the programs must be idle before the world counts as settled.
 	quiet time.Duration
 	world *sim.World
