@@ -77,10 +77,13 @@ func hooks() properties.Subject {
 }
 
 func TestWebhooksAreCalledAlikeInProcessAndByARealServer(t *testing.T) {
-	for name, onRealServers := range map[string]bool{"memory": false, "control-plane": true} {
-		t.Run(name, func(t *testing.T) {
+	for _, backend := range []string{"memory", "envtest", "control-plane"} {
+		t.Run(backend, func(t *testing.T) {
+			if backend == "envtest" {
+				useEnvtest(t)
+			}
 			s, ctx := hooks(), t.Context()
-			s.ControlPlane = onRealServers
+			s.ControlPlane = backend == "control-plane"
 			script, err := properties.Start(t, s)
 			if errors.Is(err, envtest.ErrNoBinaries) && os.Getenv("CI") != "true" {
 				t.Skip(err)

@@ -1,0 +1,16 @@
+package controller
+
+import (
+	"testing"
+
+	"github.com/squall/squall/properties"
+	"github.com/squall/squall/suites/internal/realtest"
+)
+
+func TestOperatorOnEnvtest(t *testing.T) {
+	t.Setenv("SQUALL_BACKEND", "envtest")
+	subject := operator(correct)
+	subject.Runs = 2
+	_, err := properties.Explore(t, subject)
+	realtest.Require(t, err)
+}
