@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	applymetav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -120,6 +122,13 @@ func TestAScriptOnEnvtestKeepsVirtualTimeAndShowsWebhooksTheWorld(t *testing.T) 
 	if at := config.Webhooks[0].ClientConfig; at.Service == nil || at.URL != nil {
 		t.Errorf("the webhook's address has become %v", at)
 	}
+
+	// An owner that is named in an apply must still be known to the garbage collector.
+	owner := applymetav1.OwnerReference().WithAPIVersion("v1").WithKind("ConfigMap").WithName("a").WithUID(a.UID)
+	applied := applycorev1.Secret("applied", "default").WithOwnerReferences(owner)
+	must(t, script.Apply(ctx, applied, client.FieldOwner("test")))
+	must(t, script.Wait(time.Minute))
+	must(t, script.Get(ctx, client.ObjectKey{Namespace: "default", Name: "applied"}, &corev1.Secret{}))
 
 	// As in memory, a fault's writes pass it by.
 	must(t, script.Do("fault remove a", "settle"))

@@ -113,7 +113,11 @@ func (t *translation) outward(r sim.Request, actual kind.Object) sim.Request {
 	}
 	r.Patch = precondition.ReplaceAllFunc(r.Patch, func(found []byte) []byte {
 		parts := precondition.FindStringSubmatch(string(found))
-		return []byte(parts[1] + orItself(t.realVersions, string(orItself(t.realUIDs, types.UID(parts[2])))))
+		// Any other UID, such as an owner's, is stored as the world has it.
+		if actual != nil && t.realUIDs[types.UID(parts[2])] == actual.GetUID() {
+			return []byte(parts[1] + string(actual.GetUID()))
+		}
+		return []byte(parts[1] + orItself(t.realVersions, parts[2]))
 	})
 	return r
 }
