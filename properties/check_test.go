@@ -63,7 +63,7 @@ func allLabelled(c *properties.Cluster) error {
 	return err
 }
 
-func TestAManagerAndPlainInformersRunSideBySide(t *testing.T) {
+func TestAManagerAndPlainInformersRunSideBySide_Long(t *testing.T) {
 	s := copier(t, nil)
 	s.Promises = []properties.Promise{properties.WhenSettled("labelled", "Every Secret is labelled", allLabelled)}
 	mustFind(t, s, "labelled", "Every Secret is labelled", "a Secret has no label")

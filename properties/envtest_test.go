@@ -56,7 +56,7 @@ func TestASearchOnEnvtestReachesTheRealServerAmidFaults(t *testing.T) {
 	}
 }
 
-func TestABugIsFoundOnEnvtestEvenAfterAnAbandonedRun(t *testing.T) {
+func TestABugIsFoundOnEnvtestEvenAfterAnAbandonedRun_Long(t *testing.T) {
 	useEnvtest(t)
 	outside := make(chan bool)
 	s := copier(t, func(_ context.Context, _ client.Client, m *corev1.ConfigMap) (ctrl.Result, error) {
@@ -81,7 +81,7 @@ steps: [create configmap/a, set configmap/a stall]
 	mustFind(t, s, "no-panic", "set configmap/a bad", "Replay: SQUALL_BACKEND=envtest SQUALL_REPLAY=")
 }
 
-func TestAScriptOnEnvtestKeepsVirtualTimeAndShowsWebhooksTheWorld(t *testing.T) {
+func TestAScriptOnEnvtestKeepsVirtualTimeAndShowsWebhooksTheWorld_Long(t *testing.T) {
 	useEnvtest(t)
 	hours := map[int]bool{}
 	s := copier(t, func(context.Context, client.Client, *corev1.ConfigMap) (ctrl.Result, error) {

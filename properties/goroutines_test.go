@@ -25,7 +25,7 @@ import (
 	"github.com/squall/squall/sim/host"
 )
 
-func TestWhatCanBeEndedIsFoundWithItsStackAndShrunk(t *testing.T) {
+func TestWhatCanBeEndedIsFoundWithItsStackAndShrunk_Long(t *testing.T) {
 	for _, c := range []struct {
 		name, invariant, says string
 		do                    func(ctx context.Context, c client.Client)

@@ -75,6 +75,7 @@ type Subject struct {
 	Out string
 	// ControlPlane plays on real Kubernetes servers, in real time, as SQUALL_BACKEND=control-plane does. There
 	// the world counts as settled once the controller has been idle for RealQuiet, which defaults to 10 s.
+	// SQUALL_BACKEND=envtest has only the API server real, and keeps virtual time.
 	ControlPlane bool
 	RealQuiet    time.Duration
 }

@@ -76,7 +76,7 @@ func hooks() properties.Subject {
 	}
 }
 
-func TestWebhooksAreCalledAlikeInProcessAndByARealServer(t *testing.T) {
+func TestWebhooksAreCalledAlikeInProcessAndByARealServer_Long(t *testing.T) {
 	for _, backend := range []string{"memory", "envtest", "control-plane"} {
 		t.Run(backend, func(t *testing.T) {
 			if backend == "envtest" {
@@ -99,12 +99,14 @@ func TestWebhooksAreCalledAlikeInProcessAndByARealServer(t *testing.T) {
 
 			// The guard is registered for v2, and so sees a v1 write converted.
 			err = script.Create(ctx, gauge("v1", "metres", 9))
-			if mustSay(t, err, `admission webhook "guard.example.com" denied the request: not that`); !apierrors.IsForbidden(err) {
+			mustSay(t, err, `admission webhook "guard.example.com" denied the request: not that`)
+			if !apierrors.IsForbidden(err) {
 				t.Errorf("not forbidden: %v", err)
 			}
 			must(t, script.Create(ctx, gauge("v2", "centimetres", 200)))
 			stored := gauge("v1", "metres", 0)
-			if must(t, script.Get(ctx, client.ObjectKeyFromObject(stored), stored)); stored.Object["metres"] != int64(2) {
+			must(t, script.Get(ctx, client.ObjectKeyFromObject(stored), stored))
+			if stored.Object["metres"] != int64(2) {
 				t.Errorf("as v1: %v", stored.Object)
 			}
 			mustSay(t, script.Delete(ctx, stored), "denied the request")

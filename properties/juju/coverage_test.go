@@ -15,7 +15,7 @@ import (
 )
 
 // A search that never reaches something would pass for the wrong reason.
-func TestAFewHundredRunsReachEverything(t *testing.T) {
+func TestAFewHundredRunsReachEverything_Long(t *testing.T) {
 	reached := map[string]int{}
 	scenarios := generate.Generator(space{verbs: Commands(), faults: faults.All()}.generate)
 	for run := range 400 {

@@ -37,7 +37,7 @@ func mustPlay(t *rapid.T, c play.Case) *play.Result {
 }
 
 // Every run is held to every invariant. An invariant that judged nothing in any of them proves nothing.
-func TestReferenceKeepsEveryInvariant(t *testing.T) {
+func TestReferenceKeepsEveryInvariant_Long(t *testing.T) {
 	checked := judge.Counts{}
 	// Each check starts from the one seed. Passing over some draws gives each its own scenarios.
 	for offset := range 10 {
@@ -57,7 +57,7 @@ func TestReferenceKeepsEveryInvariant(t *testing.T) {
 	}
 }
 
-func TestStepsReplayExactlyFromTheirText(t *testing.T) {
+func TestStepsReplayExactlyFromTheirText_Long(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := drawCase(t)
 		first := mustPlay(t, c)

@@ -96,7 +96,7 @@ func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {
 		Strategy: strategy.Random{e.Subject}, End: e.settings.Runs, Backend: e.backend(),
 		StopAtFirst: !e.KeepGoing, Retries: retries, Attempts: shrinkAttempts,
 	}
-	if e.server != nil {
+	if e.settings.Backend == campaign.ControlPlane {
 		search.Retries = 1
 	}
 	record := report.NewCampaign(e.settings.Seed, e.Known)

@@ -30,9 +30,8 @@ type instance struct {
 	served *install.Served
 	judge  *judge.Judge
 	turn   turn
-	// isReal says that this run is on real servers, and inRealTime that they include the controllers.
-	// A search on real servers shrinks in memory.
-	isReal, inRealTime bool
+	// inRealTime says that this run is on a real control plane. A search there still shrinks in memory.
+	inRealTime bool
 	// written holds the kinds that the controller has sent writes for.
 	written kind.Set
 }
@@ -99,7 +98,7 @@ func (h *instance) connect(w *sim.World, l *ledger, inWorld func(func()) error) 
 
 func (h *instance) install(c *cluster.Cluster) error {
 	s := h.subject
-	if h.isReal {
+	if h.inRealTime {
 		handler, err := h.host.WebhookHandler(s.server.Config())
 		if err != nil {
 			return err

@@ -67,7 +67,7 @@ func (e *exploration) replay(path string, into *report.Summary) error {
 	}
 	replay := campaign.Replay{Backend: e.backend()}
 	// Where a run may go otherwise each time, one that passes proves little.
-	if !host.Seeded() && e.server == nil {
+	if !host.Seeded() && e.settings.Backend != campaign.ControlPlane {
 		replay.Retries = retries
 	}
 	if !host.Seeded() || e.server != nil || e.settings.Replay == "" {

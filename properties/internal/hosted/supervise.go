@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
@@ -16,8 +17,7 @@ func (h *instance) Supervise(c play.Case, backend play.Backend, run func(play.Ba
 	if s.around != nil {
 		defer s.around(c)()
 	}
-	h.isReal = backend.IsReal()
-	h.inRealTime = h.isReal
+	h.inRealTime = backend.IsReal() && s.settings.Backend == campaign.ControlPlane
 	with := func(programs *host.Host) {
 		defer h.close()
 		h.host = programs

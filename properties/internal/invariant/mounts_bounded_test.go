@@ -1,9 +1,9 @@
 package invariant_test
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/properties/internal/invariant"
 	. "github.com/squall/squall/properties/internal/tracetest"

@@ -7,7 +7,7 @@ import (
 	"github.com/squall/squall/suites/internal/realtest"
 )
 
-func TestOperatorOnEnvtest(t *testing.T) {
+func TestOperatorOnEnvtest_Long(t *testing.T) {
 	t.Setenv("SQUALL_BACKEND", "envtest")
 	subject := operator(correct)
 	subject.Runs = 2
