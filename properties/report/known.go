@@ -50,13 +50,9 @@ func (k Known) matches(v judge.Violation) bool {
 		(k.Application == "" || k.Application == v.Owner) && strings.Contains(v.Message, k.Message)
 }
 
-// accept counts a violation if it is known, and reports whether it was.
-func accept(hits []KnownHits, run int, v judge.Violation) bool {
-	i := indexOf(hits, v)
-	if i >= 0 {
-		hits[i].add(KnownHits{Count: 1, Run: run, Example: v.Message})
-	}
-	return i >= 0
+// accept counts a violation that is known.
+func accept(hits []KnownHits, run int, v judge.Violation) {
+	hits[indexOf(hits, v)].add(KnownHits{Count: 1, Run: run, Example: v.Message})
 }
 
 func (k *KnownHits) add(other KnownHits) {
