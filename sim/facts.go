@@ -12,7 +12,7 @@ const (
 	Error   Level = "error"
 )
 
-// Log is a line of the subject's log, or an error of one of the cluster's own controllers.
+// Log is a line of the subject's log.
 type Log struct {
 	Level Level
 	// Owner names the application that the line is about, if there is one.

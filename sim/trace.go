@@ -58,8 +58,19 @@ func (a *Actor) Publish(fact Fact) {
 // Digest returns a hash of the whole trace so far.
 func (w *World) Digest() uint64 { return w.digest.Sum64() }
 
+// isLoose reports whether a fact's wording can differ between two runs that do the same.
+func isLoose(fact Fact) bool {
+	switch fact := fact.(type) {
+	case Log:
+		return fact.Loose
+	case interface{ IsLoose() bool }:
+		return fact.IsLoose()
+	}
+	return false
+}
+
 func (w *World) hash(e Event) {
-	if line, ok := e.Fact.(Log); ok && line.Loose {
+	if isLoose(e.Fact) {
 		return
 	}
 	b := binary.AppendVarint(w.scratch[:0], int64(e.At))

@@ -88,7 +88,7 @@ func (f *Finding) sourceOf(e sim.Event) string {
 func (f *Finding) log() string {
 	var lines []string
 	for _, e := range f.Recording.upTo(f.Event) {
-		if line, ok := e.Fact.(sim.Log); ok && line.Loose && e.By.Role == sim.Subject {
+		if line, ok := e.Fact.(sim.Log); ok && line.Loose {
 			lines = append(lines, fmt.Sprintf("%9s  %s", clock(e.At), line))
 		}
 	}

@@ -15,15 +15,15 @@ func TestAControllersErrorReachesTheTraceOnceWhileItLasts(t *testing.T) {
 	w, _ := start(t, 1)
 	var lines []string
 	w.Observe(func(e sim.Event) {
-		if line, ok := e.Fact.(sim.Log); ok {
-			lines = append(lines, e.By.Name+" "+line.String())
+		if e.Fact.Type() == "error" {
+			lines = append(lines, e.By.Name+" "+e.Fact.String())
 		}
 	})
 	set := simtest.StatefulSet("db", 1)
 	set.Spec.Template.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "missing", MountPath: "/data"}}
 	simtest.Create(w, set)
 	w.RunFor(10 * time.Minute)
-	if len(lines) != 1 || !strings.HasPrefix(lines[0], "statefulset-controller warning: statefulset/db: ") || !strings.Contains(lines[0], `"missing"`) {
+	if len(lines) != 1 || !strings.HasPrefix(lines[0], "statefulset-controller statefulset/db failed to sync: ") || !strings.Contains(lines[0], `"missing"`) {
 		t.Errorf("the trace has %q", lines)
 	}
 }

@@ -62,14 +62,27 @@ func (q *queue) process(key sim.Key) {
 	q.addAfter(key, q.backoff[key])
 }
 
-// log publishes an error once for as long as it lasts. It is a warning, since the controller tries again, and
-// loose, since a real server words its errors in its own way.
+// log publishes an error once for as long as it lasts.
 func (q *queue) log(key sim.Key, err error) {
 	if q.logged[key] != err.Error() {
 		q.logged[key] = err.Error()
-		q.actor.Publish(sim.Log{Level: sim.Warning, Message: key.String() + ": " + err.Error(), Loose: true})
+		q.actor.Publish(syncError{key: key, message: err.Error()})
 	}
 }
+
+// syncError says that a controller failed to sync an object, and will try again. It is no sim.Log, since
+// those are the subject's.
+type syncError struct {
+	key     sim.Key
+	message string
+}
+
+func (syncError) Type() string { return "error" }
+
+// IsLoose keeps it out of the digest: a real server words its errors in its own way.
+func (syncError) IsLoose() bool { return true }
+
+func (e syncError) String() string { return e.key.String() + " failed to sync: " + e.message }
 
 func (q *queue) add(key sim.Key) {
 	if !q.queued[key] {
