@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/squall/squall/suites"
+	"github.com/squall/squall/suites/internal/realtest"
 )
 
 // This is the whole of a user's test.
@@ -73,5 +74,17 @@ func TestZeroRunsAreNoPass(t *testing.T) {
 	t.Setenv("SQUALL_RUNS", "0")
 	if failure := failureOf(t, suites.Options{Runs: 1}); !strings.Contains(failure, "nothing would be checked") {
 		t.Errorf("it failed with %q", failure)
+	}
+}
+
+func TestCheckTakesItsBackendFromTheEnvironment_Long(t *testing.T) {
+	realtest.Program(t, "kube-apiserver")
+	t.Setenv("SQUALL_BACKEND", "envtest")
+	o := suites.Options{Defects: []string{"service-reset"}, Faults: []string{"reboot"}, Commands: []string{}, Runs: 1}
+	r := &recorder{TB: t}
+	summary := suites.Check(r, o, "../fixtures/charms/gateway")
+	// Only a run in memory is saved with the digest of its trace.
+	if len(summary.Violations) != 1 || strings.Contains(string(summary.Violations[0].Recording.Scenario()), "trace:") {
+		t.Errorf("it did not fail on a real server:\n%s", r.failure)
 	}
 }

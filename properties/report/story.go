@@ -49,6 +49,11 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 		if fact.Succeeded() {
 			return false
 		}
+	case clusterError:
+		// These are many, and would crowd out the causes.
+		if fact.IsTransient() {
+			return false
+		}
 	case sim.Worker:
 		return fact.Crash != "" && count(later, func(other sim.Event) bool { return other.Fact == e.Fact }) == 0
 	case sim.Change:
@@ -66,6 +71,9 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 		return about(text) && count(later, func(other sim.Event) bool { return other.Fact.Type() == e.Fact.Type() && about(other.Fact.String()) }) < 3
 	})
 }
+
+// clusterError is the error of one of the cluster's own controllers.
+type clusterError interface{ IsTransient() bool }
 
 // call is the request of an outside controller.
 type call interface {

@@ -15,7 +15,7 @@ func TestAControllersErrorReachesTheTraceOnceWhileItLasts(t *testing.T) {
 	w, _ := start(t, 1)
 	var lines []string
 	w.Observe(func(e sim.Event) {
-		if e.Fact.Type() == "error" {
+		if failure, ok := e.Fact.(interface{ IsTransient() bool }); ok && !failure.IsTransient() {
 			lines = append(lines, e.By.Name+" "+e.Fact.String())
 		}
 	})

@@ -3,6 +3,8 @@ package controllers
 import (
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -66,7 +68,8 @@ func (q *queue) process(key sim.Key) {
 func (q *queue) log(key sim.Key, err error) {
 	if q.logged[key] != err.Error() {
 		q.logged[key] = err.Error()
-		q.actor.Publish(syncError{key: key, message: err.Error()})
+		refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+		q.actor.Publish(syncError{key: key, message: err.Error(), refused: refused})
 	}
 }
 
@@ -75,12 +78,16 @@ func (q *queue) log(key sim.Key, err error) {
 type syncError struct {
 	key     sim.Key
 	message string
+	refused bool
 }
 
 func (syncError) Type() string { return "error" }
 
 // IsLoose keeps it out of the digest: a real server words its errors in its own way.
 func (syncError) IsLoose() bool { return true }
+
+// IsTransient is true of a conflict, a timeout and the like, which a retry mends.
+func (e syncError) IsTransient() bool { return !e.refused }
 
 func (e syncError) String() string { return e.key.String() + " failed to sync: " + e.message }
 
