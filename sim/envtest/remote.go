@@ -53,6 +53,7 @@ type remote struct {
 // followed is the watch of a custom kind.
 type followed struct {
 	apiVersion string
+	ctx        context.Context
 	stop       func()
 }
 
@@ -88,9 +89,7 @@ func (r *remote) follow(ctx context.Context, k *kind.Kind, seen func(sim.Change)
 	if err != nil {
 		return err
 	}
-	for _, o := range list.Items {
-		r.take(watch.Added, o, seen)
-	}
+	r.takeList(k, list.Items, seen)
 	r.versions[k] = number(list.ResourceVersion)
 	r.errands.Run(func() { err = r.startWatch(ctx, request, list.ResourceVersion) })
 	return err
@@ -109,6 +108,12 @@ func (r *remote) startWatch(ctx context.Context, request sim.Request, after stri
 		for event := range stream.ResultChan() {
 			select {
 			case r.events <- event:
+			case <-ctx.Done():
+			}
+		}
+		if ctx.Err() == nil && request.Kind.IsCustom() {
+			select {
+			case r.events <- watch.Event{Type: watchLost, Object: request.Kind.New()}:
 			case <-ctx.Done():
 			}
 		}
@@ -148,6 +153,10 @@ func (r *remote) pump(limit time.Duration, stop <-chan struct{}, seen func(sim.C
 }
 
 func (r *remote) take(what watch.EventType, o kind.Object, seen func(sim.Change)) {
+	if what == watchLost {
+		r.followAgain(kind.Of(o), seen)
+		return
+	}
 	k, before := kind.Of(o), r.objects.Get(sim.KeyOf(o))
 	if r.versions[k] = max(r.versions[k], number(o.GetResourceVersion())); r.hidden(o) || (what == watch.Deleted && before == nil) || (k.IsCustom() && r.custom[k].stop == nil) {
 		return
@@ -189,7 +198,7 @@ func (r *remote) followCustom(d *apiextensionsv1.CustomResourceDefinition, seen 
 	ctx := logr.NewContext(r.ctx, logr.Discard())
 	var stop func()
 	r.errands.Run(func() { ctx, stop = context.WithCancel(ctx) })
-	r.custom[kind.Defined(d)] = followed{apiVersion: d.Spec.Group + "/" + version, stop: stop}
+	r.custom[kind.Defined(d)] = followed{apiVersion: d.Spec.Group + "/" + version, ctx: ctx, stop: stop}
 	err := r.follow(ctx, kind.Defined(d), seen)
 	// The server's own view of its definitions lags a little.
 	for try := 1; try < 200 && apierrors.IsNotFound(err); try++ {
