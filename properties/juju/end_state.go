@@ -53,6 +53,7 @@ func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 		"the trust of " + app.Name:  strconv.FormatBool(shown.Trust),
 		"the status of " + app.Name: string(shown.Status.Current),
 	}}
+	end.Asked, end.Excuse = l.asked(app), l.hindrance(app)
 	// How far an application got before something was put in its way is a matter of timing.
 	if app.cause != "" {
 		return end
@@ -83,13 +84,15 @@ func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 
 // timedFields says where the end depends on who was last: Juju, the charm or the user.
 func (app *application) timedFields() (prefixes []string) {
-	for key := range app.touched {
-		prefixes = append(prefixes, key.String()+" ")
+	for key, paths := range app.edited {
+		for _, path := range paths {
+			prefixes = append(prefixes, key.String()+" "+path)
+		}
 	}
 	patch, service := app.charm.Hints.PatchService, "service/"+app.Name+" .spec"
 	switch {
 	case patch == nil:
-	case app.Scale == 0 || !slices.Contains(patch.Hooks, "install"):
+	case app.Scale == 0 || app.serviceDeleted || !slices.Contains(patch.Hooks, "install"):
 		prefixes = append(prefixes, service) // Whether any unit ran the hook.
 	case !app.charm.Sidecar:
 		prefixes = append(prefixes, service+".ports") // Whether the spec's port changed before or after.

@@ -108,6 +108,10 @@ func (w *statusWatch) checkAtRest() {
 		if !exists || app.Removed {
 			continue
 		}
+		if w.hindrance(app) != "" && app.cause == "" {
+			w.judgeHindered(app, w.check)
+			continue
+		}
 		allReady := true
 		for _, u := range w.status.Units(app.Name) {
 			involves := []string{"unit " + u.Name()}
@@ -121,15 +125,23 @@ func (w *statusWatch) checkAtRest() {
 				w.check.Breach("false-health", app.Name, involves, "%s says it is active, but has no ready pod", u.Name())
 			case ready && app.cause == "" && (isFailure(u.Workload) || u.Workload.Current == status.Terminated):
 				w.check.Breach("stale-failure", app.Name, involves, "%s has a ready pod, but still says %s", u.Name(), u.Workload)
+			case ready && u.Address != pod.Status.PodIP:
+				w.check.Breach("wrong-address", app.Name, involves, "%s shows the address %q, but its pod has %s", u.Name(), u.Address, pod.Status.PodIP)
 			default:
 				w.check.Held()
 			}
+		}
+		address := ""
+		if service, ok := w.own(app, kind.Service, app.Name).(*corev1.Service); ok {
+			address = service.Spec.ClusterIP
 		}
 		switch involves := []string{"application " + app.Name}; {
 		case isProgress(shown.Status):
 			w.check.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", app.Name, shown.Status)
 		case allReady && app.cause == "" && isFailure(shown.Status):
 			w.check.Breach("stale-failure", app.Name, involves, "nothing is wrong with %s, but it still says %s", app.Name, shown.Status)
+		case shown.Address != address && len(app.edited) == 0:
+			w.check.Breach("wrong-address", app.Name, involves, "%s shows the address %q, but its Service has %q", app.Name, shown.Address, address)
 		default:
 			w.check.Held()
 		}

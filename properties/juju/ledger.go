@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/model"
-	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
@@ -24,30 +24,23 @@ type ledger struct {
 	// applications holds the latest of each name, removed or not.
 	applications map[string]*application
 	destroyed    bool
-	podsByName   *sim.Index
+	// podsByName and byApplication go by the application's label.
+	podsByName, byApplication *sim.Index
 
 	storageDestroyed map[*judge.Owner]bool
 	claimsRemoved    map[types.UID]bool
 	// related holds the accepted commands about the relations of each two applications, since both were deployed.
 	related map[[2]string][]string
-}
-
-type application struct {
-	*judge.Owner
-	charm  *charm.Charm
-	config map[string]string
-	// cause is what the scenario itself has put in the application's way, or "".
-	cause string
-	// accepted holds its commands, and touched the objects of it that the user has changed with kubectl.
-	accepted []string
-	touched  map[sim.Key]bool
+	// relations holds those that are asked for now.
+	relations map[[2]status.End]bool
 }
 
 func newLedger(h *judge.History) *ledger {
+	byName := func(o kind.Object) []string { return []string{applicationOf(o)} }
 	l := &ledger{
 		storageDestroyed: map[*judge.Owner]bool{}, claimsRemoved: map[types.UID]bool{}, related: map[[2]string][]string{},
-		History: h, status: status.NewModel(), applications: map[string]*application{},
-		podsByName: h.Objects.Index(kind.Pod, func(o kind.Object) []string { return []string{applicationOf(o)} }),
+		History: h, status: status.NewModel(), applications: map[string]*application{}, relations: map[[2]status.End]bool{},
+		podsByName: h.Objects.Index(kind.Pod, byName), byApplication: h.Objects.Index(nil, byName),
 	}
 	h.NameOf = func(o kind.Object) judge.ID { return judge.ID{Name: applicationOf(o)} }
 	h.Asked = l
@@ -69,8 +62,8 @@ func (l *ledger) observe(e sim.Event) {
 		l.command(fact, e.Seq)
 		l.remember(fact)
 	case sim.Change:
-		if app := l.applications[applicationOf(fact.Object())]; app != nil && e.By.Role == sim.User {
-			app.touched[sim.KeyOf(fact.Object())] = true
+		if app := l.applications[applicationOf(fact.Object())]; app != nil {
+			app.observe(fact, e.By)
 		}
 	case status.CharmAction:
 		if app := l.applications[fact.Application]; fact.Action == status.SetPodspec {
@@ -84,9 +77,10 @@ func (l *ledger) command(c model.Command, seq int) {
 	app := l.applications[c.Target]
 	switch c.Verb {
 	case model.Deploy:
-		app = &application{Owner: l.Begin(judge.ID{Name: c.Target}, seq, c.Units), charm: c.Charm, config: map[string]string{}, touched: map[sim.Key]bool{}}
-		maps.Copy(app.config, c.Config)
-		l.applications[c.Target] = app
+		reused := app != nil
+		app = newApplication(l.Begin(judge.ID{Name: c.Target}, seq, c.Units), c)
+		app.hasHistory, l.applications[c.Target] = reused, app
+		l.meetRivals(app)
 		if app.isDaemon() {
 			app.SetScale(0) // The nodes decide, so no number of units is promised.
 		}
@@ -97,6 +91,7 @@ func (l *ledger) command(c model.Command, seq int) {
 		app.AskRoll(app.operatorName())
 	case model.Trust:
 		app.Asks++
+		app.configure(c.Trust, app.config)
 	case model.RemoveStorage:
 		for _, storage := range l.status.Storage() {
 			if storage.ID == c.Target {
@@ -105,21 +100,25 @@ func (l *ledger) command(c model.Command, seq int) {
 		}
 	case model.Refresh:
 		app.Asks++
+		app.revision, app.channel = app.revision+1, cmp.Or(c.Channel, app.channel)
 		app.AskRoll(app.Name)
 		app.AskRoll(app.operatorName())
 	case model.Config:
-		maps.Copy(app.config, c.Config)
-		maps.DeleteFunc(app.config, func(key, _ string) bool { return slices.Contains(c.Reset, key) })
+		config := maps.Clone(app.config)
+		maps.Copy(config, c.Config)
+		maps.DeleteFunc(config, func(key, _ string) bool { return slices.Contains(c.Reset, key) })
+		app.configure(app.trust, config)
 	case model.Scale, model.AddUnit, model.RemoveUnit:
 		app.SetScale(c.ScaleAfter(app.Scale))
 	case model.RemoveApplication:
-		app.Removed = true
+		app.Removed, app.forced = true, app.forced || c.Force
 		l.storageDestroyed[app.Owner] = l.storageDestroyed[app.Owner] || c.DestroyStorage
 	case model.DestroyModel:
 		l.destroyed = true
 		for _, app := range l.applications {
-			app.Removed = true
+			app.Removed, app.forced = true, app.forced || c.Force
 		}
+		clear(l.relations)
 	}
 }
 
@@ -131,12 +130,17 @@ func (l *ledger) remember(c model.Command) {
 		b, _, _ := strings.Cut(c.Other, ":")
 		pair := [2]string{min(a, b), max(a, b)}
 		l.related[pair] = append(l.related[pair], c.String())
+		l.relate(c)
 	case model.RemoveApplication:
+		maps.DeleteFunc(l.relations, func(ends [2]status.End, _ bool) bool {
+			return ends[0].Application == c.Target || ends[1].Application == c.Target
+		})
 		maps.DeleteFunc(l.related, func(pair [2]string, _ []string) bool { return slices.Contains(pair[:], c.Target) })
 	case model.RemoveStorage, model.DestroyModel:
 	default:
 		app.accepted, app.cause = append(app.accepted, c.String()), app.lastingCause()
 		app.Obstructed = app.Obstructed || app.cause != ""
+		app.hasHistory, app.declaredNow, app.asDeclared = app.hasHistory || c.Verb != model.Deploy, nil, false
 	}
 }
 
@@ -173,20 +177,4 @@ func (l *ledger) wantedUnits(app *application) int {
 		return len(l.Objects.List(kind.Node))
 	}
 	return app.Scale
-}
-
-func (app *application) isDaemon() bool { return app.charm.Workload == charm.Daemon }
-
-func (app *application) operatorName() string { return app.Name + "-operator" }
-
-// lastingCause goes by the charm and the config, never by status: an error there excuses nothing.
-func (app *application) lastingCause() string {
-	if image := app.charm.MissingImage(); image != "" || app.charm.Sidecar {
-		return image
-	}
-	config, _ := app.charm.CheckConfig(app.config) // Juju has accepted it.
-	if _, err := app.charm.Spec(app.charm.SpecValues(app.Name, app.Scale, config)); err != nil {
-		return "invalid pod spec"
-	}
-	return ""
 }

@@ -48,6 +48,8 @@ func (l *ledger) countConverged(check *judge.Check) {
 	for _, app := range l.applications {
 		if app.cause != "" && !app.Removed {
 			check.Excuse("the scenario supplies a lasting cause")
+		} else if why := l.hindrance(app); why != "" && !app.Removed {
+			check.Excuse(why)
 		} else {
 			check.Held()
 		}
@@ -68,6 +70,15 @@ func (l *ledger) firstPending() judge.Breach {
 }
 
 func (l *ledger) pending(app *application) judge.Breach {
+	breach := l.unmet(app)
+	if breach.Kind != "" && breach.Kind != "not-gone" && breach.Kind != "vanished" && l.hindrance(app) != "" {
+		return judge.Breach{}
+	}
+	return breach
+}
+
+// unmet is pending, whatever may be in the application's way.
+func (l *ledger) unmet(app *application) judge.Breach {
 	fail := func(kind string, involves []string, format string, args ...any) judge.Breach {
 		return judge.Breach{Kind: kind, Owner: app.Name, Involves: involves, Message: fmt.Sprintf(format, args...)}
 	}
@@ -116,12 +127,19 @@ func (l *ledger) pending(app *application) judge.Breach {
 	return l.unreachable(app)
 }
 
-// unreachable looks for one of Juju's own Services that does not lead to exactly the pods that it stands for.
+// unreachable looks for one of Juju's own Services that is missing, or does not lead to exactly the pods that it
+// stands for.
 func (l *ledger) unreachable(app *application) judge.Breach {
-	for _, name := range []string{app.Name, app.Name + "-endpoints", app.operatorName()} {
-		service := sim.Lookup[*corev1.Service](l.Objects, status.ModelName, name)
-		if service == nil || l.OwnerOf(service) != app.Owner || app.touched[sim.KeyOf(service)] {
+	for _, name := range l.serviceNames(app) {
+		if app.isRewritten(sim.Key{Kind: kind.Service, Namespace: status.ModelName, Name: name}) {
 			continue
+		}
+		service, exists := l.own(app, kind.Service, name).(*corev1.Service)
+		if !exists {
+			return judge.Breach{
+				Kind: "no-service", Owner: app.Name, Involves: []string{"service/" + name},
+				Message: fmt.Sprintf("%s has no Service %s", app.Name, name),
+			}
 		}
 		for _, pod := range l.pods(app.Name) {
 			selected := len(service.Spec.Selector) > 0 && labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(pod.Labels))
@@ -134,6 +152,19 @@ func (l *ledger) unreachable(app *application) judge.Breach {
 		}
 	}
 	return judge.Breach{}
+}
+
+func (l *ledger) serviceNames(app *application) (names []string) {
+	if l.declared(app).service != nil {
+		names = append(names, app.Name)
+	}
+	if app.charm.WorkloadKind() == kind.StatefulSet {
+		names = append(names, app.endpointsName())
+	}
+	if !app.charm.Sidecar {
+		names = append(names, app.operatorName())
+	}
+	return names
 }
 
 func (app *application) workloadNames() []string {

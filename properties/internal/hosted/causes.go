@@ -43,7 +43,7 @@ func (w *causes) note(c sim.Change, by sim.Identity) {
 	switch {
 	case r != nil && !r.managed:
 		w.asked[nil] = true
-	case by.Role == sim.User || c.Late,
+	case by.Role == sim.User,
 		r != nil && c.Op == sim.Modified && c.Old.GetGeneration() != o.GetGeneration():
 		w.asked[owner] = true
 	case by.Role == sim.Fault && c.Kind != kind.Pod && c.Kind != kind.Node:

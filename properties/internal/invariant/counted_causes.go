@@ -53,10 +53,10 @@ func (c *countedCauses) Observe(e sim.Event) {
 func (c *countedCauses) note(change sim.Change, by sim.Identity, owner *judge.Owner) {
 	o := change.Object()
 	switch {
-	// What a user, a fault or a late write does is a cause for putting things right.
-	case by.Role == sim.User || by.Role == sim.Fault || change.Late:
+	// What a user or a fault does is a cause for putting things right.
+	case by.Role == sim.User || by.Role == sim.Fault:
 		c.moving[owner] = true
-		if isWorkload(o) && (change.BeginsDeletion() || (change.Late && judge.TemplateChanged(change))) {
+		if isWorkload(o) && change.BeginsDeletion() {
 			owner.AskRoll(o.GetName())
 		}
 		if change.Op == sim.Added {

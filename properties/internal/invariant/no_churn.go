@@ -79,50 +79,39 @@ func (w *churnWatch) observe(e sim.Event) {
 
 func (w *churnWatch) change(c sim.Change, by sim.Identity, owner *judge.Owner) {
 	o, key := c.Object(), sim.KeyOf(c.Object())
-	deletes, rolls, shrinks := c.BeginsDeletion(), judge.TemplateChanged(c), scalesDown(c)
-	if c.Late {
-		if deletes || rolls || shrinks {
-			w.check.Excuse(lateWrite)
-		}
-		return
-	}
-	needsCause := func(caused bool, kind, what string) {
-		if caused {
+	needsCause := func(caused bool, kind, format string, args ...any) {
+		switch {
+		case caused:
 			w.check.Held()
-		} else {
-			w.check.BreachOf(kind, owner.ID, judge.Names(o), "%s %s %s, though nothing asked for that", by.Name, what, key)
+		case c.Late:
+			w.check.Excuse(lateWrite)
+		default:
+			w.check.BreachOf(kind, owner.ID, judge.Names(o), format, args...)
 		}
 	}
+	const unasked = ", though nothing asked for that"
 	switch {
 	case c.Op == sim.Added:
 		if w.causes.Recreated(owner, o) {
-			w.check.BreachOf("recreated", owner.ID, judge.Names(o),
-				"%s was deleted and created again, though nothing asked for that", key)
+			needsCause(false, "recreated", "%s was deleted and created again"+unasked, key)
 		}
-	case deletes:
-		needsCause(w.causes.MayDelete(owner, o, by), "deleted", "deleted")
-	default:
-		if rolls {
-			needsCause(w.causes.MayRoll(owner, o), "template", "changed the pod template of")
-		}
-		if shrinks {
-			w.scaledDown(c, by, owner)
-		}
+		return
+	case c.BeginsDeletion():
+		needsCause(w.causes.MayDelete(owner, o, by), "deleted", "%s deleted %s"+unasked, by.Name, key)
+		return
+	case judge.TemplateChanged(c):
+		needsCause(w.causes.MayRoll(owner, o), "template", "%s changed the pod template of %s"+unasked, by.Name, key)
 	}
-}
-
-func (w *churnWatch) scaledDown(c sim.Change, by sim.Identity, owner *judge.Owner) {
-	key, before, after := sim.KeyOf(c.New), replicas(c.Old), replicas(c.New)
+	if !scalesDown(c) {
+		return
+	}
+	before, after := replicas(c.Old), replicas(c.New)
 	floor, named := w.causes.ScaleFloor(owner, c.Old)
-	switch {
-	case after >= floor:
-		w.check.Held()
-	case named:
-		w.check.BreachOf("scaled-down", owner.ID, judge.Names(c.New),
+	if named {
+		needsCause(after >= floor, "scaled-down",
 			"%s scaled %s from %d down to %d, though no less than %d was asked for", by.Name, key, before, after, floor)
-	default:
-		w.check.BreachOf("scaled-down", owner.ID, judge.Names(c.New),
-			"%s scaled %s down to %d, though nothing asked for that", by.Name, key, after)
+	} else {
+		needsCause(after >= floor, "scaled-down", "%s scaled %s down to %d"+unasked, by.Name, key, after)
 	}
 }
 

@@ -22,12 +22,16 @@ type End struct {
 	Owner, Namespace string
 	// Accepted holds the steps that shaped it. Two ends are compared only if these are the same.
 	Accepted []string
-	Fields   map[string]string
+	// Asked is what those steps come to. An end is compared with a fresh start only if that is the same.
+	Asked  string
+	Fields map[string]string
 	// Timed holds the beginnings of the paths whose values timing alone can change.
 	Timed    []string
 	Involves []string
 	// Excuse, if set, names a step of the user's that decides this end, and so explains any difference.
 	Excuse string
+	// LeftByHistory, if set, reports whether a field may rightly differ from a fresh start's.
+	LeftByHistory func(f FreshStart, path string) bool
 }
 
 // Unsure reports whether timing alone can change a field.

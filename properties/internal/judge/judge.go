@@ -113,7 +113,7 @@ func (j *Judge) Observe(e sim.Event) {
 	switch fact := e.Fact.(type) {
 	case sim.Strike:
 		j.struck, j.recent = withName(j.struck, fact.Fault), withName(j.recent, fact.Fault)
-	case Ends:
+	case Ends, FreshStart:
 		j.recent = j.struck
 	}
 	j.History.before(e)

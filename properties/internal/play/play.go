@@ -44,6 +44,8 @@ type Options struct {
 	MaxEvents int
 	// States keeps a hash of each distinct state.
 	States bool
+	// NoTwin and NoFreshStart leave out a comparison of the run's end, for a caller that looks for something else.
+	NoTwin, NoFreshStart bool
 	// Steer, if set, is given the run after its steps, to take more. Such a run has no twin.
 	Steer func(r *Run)
 
@@ -114,13 +116,26 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 	if failure != nil {
 		r.Judge.Check(failure.Invariant).Report(failure.Breach)
 	}
-	stopped := options.StopAtFirst && len(r.Judge.Violations) > 0
-	if !stopped && len(r.result.end) > 0 {
-		abandoned, err := r.compareWithTwins(ctx, c)
-		if err != nil || abandoned != nil {
-			return abandoned, err
-		}
+	abandoned, err := r.compareEnds(ctx, c)
+	if err != nil || abandoned != nil {
+		return abandoned, err
 	}
 	r.result.Violations, r.result.Broken, r.result.Checked = r.Judge.Violations, r.Judge.Broken, r.Judge.Counts()
 	return r.result, nil
+}
+
+// compareEnds plays the twins and the fresh starts. It returns one that was abandoned, if any.
+func (r *Run) compareEnds(ctx context.Context, c Case) (abandoned *Result, err error) {
+	goesOn := func() bool {
+		return abandoned == nil && err == nil && (!r.options.StopAtFirst || len(r.Judge.Violations) == 0)
+	}
+	if goesOn() && r.needsTwin() && len(r.result.end) > 0 {
+		abandoned, err = r.compareWithTwins(ctx, c)
+	}
+	for _, wish := range r.wishes {
+		if goesOn() {
+			abandoned, err = r.compareWithFreshStart(ctx, c, wish)
+		}
+	}
+	return abandoned, err
 }

@@ -31,6 +31,7 @@ type Run struct {
 	usersLast int
 	applied   applied
 	states    *states
+	wishes    []Wish
 }
 
 // play is the part of a run in which its world exists.
@@ -61,11 +62,16 @@ func (r *Run) play(ctx context.Context, c Case, backend Backend) (err error) {
 		r.result.noEnd = "spent its budget of events"
 	case r.restless:
 		r.result.noEnd = "did not settle"
-	case r.options.asTwin || len(r.result.Struck) > 0:
-		r.result.end = r.end()
+	default:
+		r.wishes = r.findWishes()
+		if r.options.asTwin || r.needsTwin() || len(r.wishes) > 0 {
+			r.result.end = r.end()
+		}
 	}
 	return r.finish()
 }
+
+func (r *Run) needsTwin() bool { return len(r.result.Struck) > 0 && !r.options.NoTwin }
 
 func (r *Run) start(ctx context.Context) (err error) {
 	w := r.World

@@ -10,8 +10,8 @@ import (
 
 // twinSteps returns the steps less the faults, and less those that were refused and so did nothing. A step
 // that is left out stays in its place as one that does nothing.
-func (r *Run) twinSteps(steps []Step) []Step {
-	steps = slices.Clone(steps)
+func (r *Run) twinSteps() []Step {
+	steps := slices.Clone(r.result.Steps)
 	for i, step := range steps {
 		if step.Words[0] == "fault" || step.Words[0] == "expect" || r.moments[i].idle {
 			steps[i] = Step{}
@@ -20,17 +20,21 @@ func (r *Run) twinSteps(steps []Step) []Step {
 	return steps
 }
 
+func withoutGaps(steps []Step) []Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return s.Do == nil })
+}
+
 // playTwin plays steps that have no faults. Nothing that the twin breaks is reported: that is for the runs
 // that have no faults to find.
 func (r *Run) playTwin(ctx context.Context, c Case, steps []Step) (*Result, error) {
-	c.Steps = slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return s.Do == nil })
+	c.Steps = withoutGaps(steps)
 	return Play(ctx, c, Options{Backend: r.options.Backend, asTwin: true})
 }
 
 // compareWithTwins puts the run's end, and its twin's, before the invariants. It returns a twin that was
 // abandoned, if any.
 func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, err error) {
-	steps := r.twinSteps(c.Steps)
+	steps := r.twinSteps()
 	twin, err := r.playTwin(ctx, c, steps)
 	if err != nil || twin.Abandoned {
 		return twin, err
@@ -51,8 +55,13 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 			ends.Retimed = append(ends.Retimed, twin.end)
 		}
 	}
-	r.observe(sim.Event{Seq: r.lastSeq + 1, At: r.result.Duration, By: User, Fact: ends})
+	r.observeAfterwards(ends)
 	return nil, nil
+}
+
+// observeAfterwards adds an event to a run whose world is closed.
+func (r *Run) observeAfterwards(fact sim.Fact) {
+	r.observe(sim.Event{Seq: r.lastSeq + 1, At: r.result.Duration, By: User, Fact: fact})
 }
 
 func (r *Run) end() map[string]judge.End {

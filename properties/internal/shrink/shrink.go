@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 )
@@ -55,7 +56,7 @@ func (s *shrinker) try(steps []play.Step, otherSeeds int) bool {
 		}
 		s.Attempts--
 		candidate := play.Case{Subject: s.best.Subject, Seed: s.best.Seed + i, Steps: steps}
-		result, err := play.Play(s.ctx, candidate, play.Options{Backend: s.Backend, StopAtFirst: true})
+		result, err := play.Play(s.ctx, candidate, s.options())
 		switch {
 		case err != nil:
 		case result.Abandoned:
@@ -67,6 +68,15 @@ func (s *shrinker) try(steps []play.Step, otherSeeds int) bool {
 		}
 	}
 	return false
+}
+
+// options leave out the comparisons that come after the target, since only a run's first violation counts.
+func (s *shrinker) options() play.Options {
+	ofFreshStart := s.target.Invariant == invariant.AsAsked().Name
+	return play.Options{
+		Backend: s.Backend, StopAtFirst: true,
+		NoFreshStart: !ofFreshStart, NoTwin: !ofFreshStart && s.target.Invariant != invariant.SameEndState().Name,
+	}
 }
 
 func (s *shrinker) failsAlike(result *play.Result) bool {

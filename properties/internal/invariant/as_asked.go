@@ -1,0 +1,42 @@
+package invariant
+
+import (
+	"cmp"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+)
+
+// AsAsked returns the invariant that no request is ignored. A twin cannot see that, since it ignores the same.
+func AsAsked() judge.Invariant {
+	return judge.Invariant{
+		Name:    "as-asked",
+		Promise: "Once settled, the state is what a fresh start from the final wishes gives",
+		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
+			return func(e sim.Event) {
+				if start, ok := e.Fact.(judge.FreshStart); ok {
+					compareWithFreshStart(start, check)
+				}
+			}
+		},
+	}
+}
+
+func compareWithFreshStart(start judge.FreshStart, check *judge.Check) {
+	if start.Skipped != "" {
+		check.Skip(start.Skipped)
+		return
+	}
+	own, excuse := start.Own, cmp.Or(start.Own.Excuse, start.Fresh.Excuse)
+	switch harm, tolerated := start.Differences(); {
+	case len(harm) > 0 && excuse != "":
+		check.Excuse(excuse)
+	case len(harm) > 0:
+		check.BreachOf("differs", judge.ID{Namespace: own.Namespace, Name: own.Owner}, own.Involves,
+			"%s ends as %s, but as %s after a fresh start", harm[0].Path, harm[0].New, harm[0].Old)
+	case tolerated > 0:
+		check.Excuse("chance, timing or history rightly decides the field")
+	default:
+		check.Held()
+	}
+}

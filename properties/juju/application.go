@@ -1,0 +1,119 @@
+package juju
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/properties/internal/fieldpath"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// What Juju adds to an application's name for some of its objects.
+const (
+	operatorSuffix  = "-operator"
+	endpointsSuffix = "-endpoints"
+)
+
+// application is the ledger's record of one life of an application.
+type application struct {
+	*judge.Owner
+	deploy   model.Command
+	charm    *charm.Charm
+	config   map[string]string
+	trust    bool
+	revision int
+	channel  string
+	forced   bool
+	// configChanges counts the commands that really changed the config or the trust.
+	configChanges int
+
+	// cause is what the scenario itself has put in the application's way, or "".
+	cause string
+	// accepted holds its commands. hasHistory says that more has happened to it than a first deployment.
+	accepted   []string
+	hasHistory bool
+	// edited holds, for each object that the user has changed with kubectl, the beginnings of the paths concerned.
+	edited map[sim.Key][]string
+	// storageDeleted holds the claims that the user has deleted, and serviceDeleted is for the application's own.
+	storageDeleted map[sim.Key]bool
+	serviceDeleted bool
+
+	// declaredNow lasts until the next command, and asDeclared until that or the next change of an object.
+	declaredNow *declared
+	asDeclared  bool
+}
+
+func newApplication(owner *judge.Owner, deploy model.Command) *application {
+	app := &application{
+		Owner: owner, deploy: deploy, charm: deploy.Charm, config: map[string]string{}, trust: deploy.Trust, revision: 1,
+		channel: deploy.Channel, edited: map[sim.Key][]string{}, storageDeleted: map[sim.Key]bool{},
+	}
+	maps.Copy(app.config, deploy.Config)
+	return app
+}
+
+func (app *application) configure(trust bool, config map[string]string) {
+	before, wasTrusted := app.configText(), app.trust
+	app.trust, app.config = trust, config
+	if trust != wasTrusted || app.configText() != before {
+		app.configChanges++
+	}
+}
+
+// observe is given each change of an object that has the application's label.
+func (app *application) observe(c sim.Change, by sim.Identity) {
+	app.asDeclared = app.asDeclared && c.Kind == kind.Pod
+	if by.Role != sim.User {
+		return
+	}
+	app.hasHistory = true
+	switch key := sim.KeyOf(c.Object()); {
+	case c.Op == sim.Added:
+		app.edited[key] = []string{""}
+	case !c.BeginsDeletion() && c.New != nil:
+		app.edited[key] = append(app.edited[key], editedPaths(c)...)
+	case c.Kind == kind.Claim:
+		app.storageDeleted[key] = true
+	case c.Kind == kind.Service && key.Name == app.Name:
+		app.serviceDeleted = true
+	}
+}
+
+// editedPaths is the whole object unless only others' annotations changed, since one field leads to another.
+func editedPaths(c sim.Change) (paths []string) {
+	for _, field := range fieldpath.ChangedFields(c.Old, c.New) {
+		if !strings.Contains(field.Path, ".metadata.annotations.") || strings.Contains(field.Path, "juju.is/") {
+			return []string{""}
+		}
+		paths = append(paths, field.Path)
+	}
+	if len(paths) == 0 {
+		return []string{""}
+	}
+	return paths
+}
+
+// isRewritten reports whether the user has changed more of an object than annotations.
+func (app *application) isRewritten(key sim.Key) bool { return slices.Contains(app.edited[key], "") }
+
+func (app *application) isDaemon() bool { return app.charm.Workload == charm.Daemon }
+
+func (app *application) operatorName() string { return app.Name + operatorSuffix }
+
+func (app *application) endpointsName() string { return app.Name + endpointsSuffix }
+
+// lastingCause goes by the charm and the config, never by status: an error there excuses nothing.
+func (app *application) lastingCause() string {
+	if image := app.charm.MissingImage(); image != "" || app.charm.Sidecar {
+		return image
+	}
+	if _, err := app.charm.Spec(app.charm.SpecValues(app.Name, app.Scale, app.checkedConfig())); err != nil {
+		return "invalid pod spec"
+	}
+	return ""
+}

@@ -1,0 +1,192 @@
+package juju
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties/internal/invariant"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+func lifeCycle(l *ledger) judge.Invariant {
+	return judge.Invariant{
+		Name: "life-cycle",
+		Promise: "An application has one living leader; hooks come in an order that Juju allows; teardown runs before " +
+			"its pod goes, unless forced; storage records agree with claims",
+		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
+			w := &lifeWatch{ledger: l, check: check, groups: map[string]*unitGroup{}}
+			return w.observe
+		},
+	}
+}
+
+type lifeWatch struct {
+	*ledger
+	check  *judge.Check
+	groups map[string]*unitGroup
+	// changed holds the applications whose units changed at changedAt. One transaction shows them one by one.
+	changed   []string
+	changedAt time.Duration
+}
+
+// unitGroup holds the units of one application name.
+type unitGroup struct {
+	units   map[int]*hookRecord
+	leaders map[int]status.Life
+	alive   int
+}
+
+func (w *lifeWatch) observe(e sim.Event) {
+	settled, isSettled := e.Fact.(judge.Settled)
+	if e.At > w.changedAt || isSettled {
+		for _, name := range w.changed {
+			w.judgeLeaders(name)
+		}
+		w.changed = w.changed[:0]
+	}
+	switch fact := e.Fact.(type) {
+	case status.Unit:
+		w.unitChanged(fact)
+		if !slices.Contains(w.changed, fact.Application) {
+			w.changed = append(w.changed, fact.Application)
+		}
+		w.changedAt = e.At
+	case sim.Change:
+		if set, ok := fact.Old.(*appsv1.StatefulSet); ok && e.By.Role == sim.Subject {
+			w.setChanged(set, fact, e.By)
+		}
+	case judge.Settled:
+		if settled.Restless != "" {
+			w.check.Skip(invariant.Unsettled)
+			return
+		}
+		w.judgeHooksAtRest()
+		w.judgeStorage(w.check)
+	}
+}
+
+func (w *lifeWatch) judgeLeaders(name string) {
+	g, involves := w.groups[name], []string{"application " + name}
+	numbers := slices.Sorted(maps.Keys(g.leaders))
+	switch {
+	case len(numbers) > 1:
+		w.check.Breach("leaders", name, involves, "units %d and %d of %s are both its leader", numbers[0], numbers[1], name)
+	case len(numbers) == 0 && g.alive > 0:
+		w.check.Breach("leaders", name, involves, "%s has living units, but no leader", name)
+	case len(numbers) == 1 && g.leaders[numbers[0]] != status.Alive:
+		w.check.Breach("leaders", name, involves, "the leader of %s is unit %d, which is %s", name, numbers[0], g.leaders[numbers[0]])
+	}
+}
+
+var lives = []status.Life{status.Alive, status.Dying, status.Dead, status.Removed}
+
+func (w *lifeWatch) unitChanged(u status.Unit) {
+	g, app := w.groups[u.Application], w.applications[u.Application]
+	if g == nil {
+		g = &unitGroup{units: map[int]*hookRecord{}, leaders: map[int]status.Life{}}
+		w.groups[u.Application] = g
+	}
+	if g.units[u.Number] == nil {
+		g.units[u.Number] = newHookRecord(app)
+	}
+	r := g.units[u.Number]
+	before := r.shown
+	g.count(before, -1)
+	g.count(u, 1)
+	if u.Life == status.Removed {
+		delete(g.units, u.Number)
+	}
+	began, wrong := r.show(u)
+	involves := []string{"unit " + u.Name()}
+	ends := slices.Index(lives, before.Life) < slices.Index(lives, status.Dead) && (u.Life == status.Dead || u.Life == status.Removed)
+	switch {
+	case slices.Index(lives, u.Life) < slices.Index(lives, before.Life):
+		w.check.Breach("revived", u.Application, involves, "%s was %s, and is %s again", u.Name(), before.Life, u.Life)
+	case wrong != "":
+		w.check.Breach("hook-order", u.Application, involves, "%s runs the %s hook %s", u.Name(), hookOf(u), wrong)
+	case ends:
+		w.judgeTeardown(r, involves, u.Name()+" is "+string(u.Life))
+	case began:
+		w.check.Held()
+	}
+}
+
+func (g *unitGroup) count(u status.Unit, by int) {
+	if u.Life == status.Alive {
+		g.alive += by
+	}
+	if u.Leader && by > 0 && u.Life != status.Removed {
+		g.leaders[u.Number] = u.Life
+	} else if u.Leader {
+		delete(g.leaders, u.Number)
+	}
+}
+
+func (w *lifeWatch) judgeTeardown(r *hookRecord, involves []string, what string) {
+	switch {
+	case r.begun[removeHook]:
+		w.check.Held()
+	case r.app.forced:
+		w.check.Excuse("the removal was forced")
+	case !hasAgent(r.shown):
+		w.check.Excuse("the unit had no agent to run its teardown")
+	default:
+		w.check.Breach("no-teardown", r.app.Name, involves, "%s, though its agent has not run the remove hook", what)
+	}
+}
+
+// setChanged looks at the units whose agents lose their pod by a write of Juju's.
+func (w *lifeWatch) setChanged(before *appsv1.StatefulSet, c sim.Change, by sim.Identity) {
+	app := w.applications[applicationOf(before)]
+	if app == nil || app.Owner != w.OwnerOf(before) || w.groups[app.Name] == nil || app.charm.Sidecar == model.IsOperators(before) {
+		return
+	}
+	kept := 0
+	if c.New != nil && !kind.Terminating(c.New) {
+		kept = int(**kind.Replicas(c.New))
+	}
+	if kind.Terminating(before) || kept >= int(*before.Spec.Replicas) {
+		return
+	}
+	units := w.groups[app.Name].units
+	for _, number := range slices.Sorted(maps.Keys(units)) {
+		r := units[number]
+		losesPod := !app.charm.Sidecar || (number >= kept && number < int(*before.Spec.Replicas))
+		if losesPod && r.shown.Life != status.Dead {
+			involves := append(judge.Names(before), "unit "+r.shown.Name())
+			w.judgeTeardown(r, involves, by.Name+" takes away the pod in which the hooks of "+r.shown.Name()+" run")
+		}
+	}
+}
+
+func (w *lifeWatch) judgeHooksAtRest() {
+	endpoints := map[string][]string{}
+	for _, relation := range w.status.Relations() {
+		for _, end := range relation.Ends {
+			endpoints[end.Application] = append(endpoints[end.Application], end.Endpoint)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.groups)) {
+		units := w.groups[name].units
+		for _, number := range slices.Sorted(maps.Keys(units)) {
+			r := units[number]
+			if r.shown.Life != status.Alive || r.shown.Agent.Current != status.Idle {
+				continue
+			}
+			if missed := r.settle(endpoints[name]); len(missed) > 0 {
+				w.check.Breach("hook-missed", name, []string{"unit " + r.shown.Name()},
+					"%s is idle, but has yet to run %s", r.shown.Name(), strings.Join(missed, ", "))
+			} else {
+				w.check.Held()
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package juju
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties/internal/play"
+)
+
+// Wishes implements play.FreshStarter. Each application gets a world of its own, so what its neighbours have done
+// to it shows too.
+func (i *instance) Wishes([]play.Step) (wishes []play.Wish) {
+	for _, app := range i.ledger.all() {
+		if app.Removed || !app.hasHistory {
+			continue
+		}
+		deploy := app.deploy
+		deploy.Config, deploy.Trust, deploy.Channel = app.config, app.trust, app.channel
+		if !app.isDaemon() {
+			deploy.Units = app.Scale
+		}
+		// Deploy cannot name a revision. No time passes between these steps, so no worker sees an earlier one.
+		refreshes := slices.Repeat([]play.Step{commandStep(model.Command{Verb: model.Refresh, Target: app.Name})}, app.revision-1)
+		wishes = append(wishes, play.Wish{Steps: append([]play.Step{commandStep(deploy)}, refreshes...), Ends: []string{app.Name}})
+	}
+	return wishes
+}
+
+// asked sums up an application's commands. One that needs a neighbour to come up is not the same without it.
+func (l *ledger) asked(app *application) string {
+	return fmt.Sprint(app.configText(), app.trust, app.revision, l.wantedUnits(app), l.pending(app).Kind)
+}
+
+func (app *application) checkedConfig() map[string]string {
+	config, _ := app.charm.CheckConfig(app.config) // Juju has accepted it.
+	return config
+}
+
+// configText is the config as status shows it.
+func (app *application) configText() string {
+	config := app.checkedConfig()
+	var settings []string
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		settings = append(settings, key+"="+strconv.Quote(config[key]))
+	}
+	return strings.Join(settings, " ")
+}
+
+// relate records or drops the relation that an accepted command names.
+func (l *ledger) relate(c model.Command) {
+	aName, aEndpoint, _ := strings.Cut(c.Target, ":")
+	bName, bEndpoint, _ := strings.Cut(c.Other, ":")
+	for _, pair := range charm.Matches(l.applications[aName].charm, aEndpoint, l.applications[bName].charm, bEndpoint) {
+		ends := [2]status.End{{Application: aName, Endpoint: pair[0]}, {Application: bName, Endpoint: pair[1]}}
+		if bName < aName {
+			ends[0], ends[1] = ends[1], ends[0]
+		}
+		if c.Verb == model.Integrate {
+			l.relations[ends] = true
+		} else {
+			delete(l.relations, ends)
+		}
+	}
+}
