@@ -35,7 +35,7 @@ var outcomes = []string{lost, applied, late}
 
 var etcdTimeout = Fault{
 	Name:    "etcd-timeout",
-	Usage:   "[DURATION] [--on VERB/RESOURCE] [--outcome lost|applied|late] [--percent N]",
+	Usage:   "[DURATION] [--on VERB/RESOURCE] [--outcome lost|applied|late] [--percent N] [--nth N]",
 	Summary: "Requests time out in etcd; a failed write was lost, was applied, or lands late if its object is unchanged",
 	Weight:  3,
 	Aimable: true,
@@ -45,6 +45,7 @@ var etcdTimeout = Fault{
 			f.Var(&p.on, "on", "")
 			f.StringVar(&p.outcome, "outcome", "", "")
 			f.IntVar(&p.percent, "percent", 100, "")
+			f.IntVar(&p.nth, "nth", 0, "")
 		})
 		switch {
 		case err != nil:
@@ -53,6 +54,8 @@ var etcdTimeout = Fault{
 			return nil, errors.New(document.Unknown("outcome", p.outcome, outcomes))
 		case p.percent < 1 || p.percent > 100:
 			return nil, errors.New("--percent must be from 1 to 100")
+		case p.nth < 0 || (p.nth > 0 && (len(args) > 0 || p.percent < 100 || (p.on.verb != "" && !p.on.verb.Writes()))):
+			return nil, errors.New("--nth must be positive, and names one write: it takes no duration, --percent or aim at a read")
 		}
 		p.length, err = parseLength(args)
 		return p, err
@@ -65,6 +68,8 @@ type etcdTimeoutPlan struct {
 	on      aim
 	outcome string
 	percent int
+	// nth, if set, counts the subject's writes, and only that one fails.
+	nth int
 }
 
 func (p etcdTimeoutPlan) resolve(t Target, pick *sim.Rand) plan {
@@ -78,7 +83,7 @@ func (p etcdTimeoutPlan) resolve(t Target, pick *sim.Rand) plan {
 	case p == open:
 		// When only some requests fail, workers get further into their work before one does.
 		p.length, p.percent = pickLength(pick), oneOf(pick, 5, 15, 40, 100)
-	case p.length == 0 && p.on.verb == "":
+	case p.length == 0 && p.on.verb == "" && p.nth == 0:
 		p.length = pickLength(pick)
 	}
 	return p
@@ -86,6 +91,9 @@ func (p etcdTimeoutPlan) resolve(t Target, pick *sim.Rand) plan {
 
 func (p etcdTimeoutPlan) args() []string {
 	args := slices.Concat(lengthArgs(p.length), p.on.args("--on"))
+	if p.nth > 0 {
+		args = append(args, "--nth", strconv.Itoa(p.nth))
+	}
 	if p.outcome != "" {
 		args = append(args, "--outcome", p.outcome)
 	}
@@ -100,8 +108,15 @@ func (p etcdTimeoutPlan) inject(s *striker) error {
 		return err
 	}
 	var stop func()
+	writes := 0
 	stop = s.intercept(p.length, func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
 		if (p.length == 0 && s.struck) || s.spares(call.By) || !p.on.selects(call.Request) || !s.rand.Percent(p.percent) {
+			return next(call)
+		}
+		if p.nth > 0 && s.isWork(call) {
+			writes++
+		}
+		if writes < p.nth {
 			return next(call)
 		}
 		if p.length == 0 {

@@ -1,6 +1,10 @@
 package faults
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/squall/squall/sim"
+)
 
 // Offer says what a subject and its backend give faults to strike.
 type Offer struct {
@@ -9,6 +13,8 @@ type Offer struct {
 	Processes []string
 	// SeededMaps says that the subject walks its maps in an order that the world decides.
 	SeededMaps bool
+	// Hooks says that the subject is a [HookRunner].
+	Hooks bool
 	// RealControllers says that the cluster's controllers are Kubernetes' own, which no fault reaches.
 	RealControllers bool
 }
@@ -19,6 +25,16 @@ func (f Fault) Available(o Offer) error {
 		return nil
 	}
 	return f.needs(o)
+}
+
+// IsWork reports whether a call is one of the writes that --nth counts: the subject's, less its Leases and Events.
+// For a subject with no process, the cluster's own components do the work.
+func (o Offer) IsWork(call sim.Call) bool {
+	role := sim.Subject
+	if len(o.Processes) == 0 {
+		role = sim.Cluster
+	}
+	return call.By.Role == role && call.Verb.Writes() && !isBookkeeping(call.Kind)
 }
 
 func needsProcess(o Offer) error {

@@ -56,6 +56,13 @@ func (s *striker) hitsSubject(by sim.Identity) bool {
 	return by.Role == sim.Subject && (!s.isAimedAmongSeveral() || by.Name == s.process)
 }
 
+func (s *striker) isWork(call sim.Call) bool {
+	if s.Offer == nil {
+		return Offer{Processes: []string{s.victim()}}.IsWork(call)
+	}
+	return s.Offer.IsWork(call)
+}
+
 // spares reports whether a fault that would strike anyone's request is aimed at someone else.
 func (s *striker) spares(by sim.Identity) bool { return s.process != "" && !s.hitsSubject(by) }
 

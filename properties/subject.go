@@ -69,6 +69,9 @@ type Subject struct {
 	// Seed defaults to 1, and Runs to 100. SQUALL_SEED and SQUALL_RUNS override them.
 	Seed uint64
 	Runs int
+	// Strategy is "mixed", which is the default, or "sweep", which makes all of its own runs unless Runs is set.
+	// SQUALL_STRATEGY overrides it.
+	Strategy string
 	// KeepGoing makes all the runs, and reports each distinct violation. Otherwise a search ends at its first.
 	KeepGoing bool
 	// Out is the folder for failures. It defaults to a new temporary one, and SQUALL_OUT overrides it.
@@ -86,7 +89,8 @@ func (s Subject) config() hosted.Config {
 		Namespace: s.Namespace, Existing: s.Existing, Jobs: s.Jobs, Objects: s.Objects,
 		Enable: s.Enable, Disable: s.Disable, Excuse: s.Excuse, Known: s.Known,
 		ExpectedErrors: s.ExpectedErrors, Ignore: s.Ignore, Quiet: s.Quiet, Patience: s.Patience, Stall: s.Stall,
-		Seed: s.Seed, Runs: s.Runs, KeepGoing: s.KeepGoing, Out: s.Out, ControlPlane: s.ControlPlane, RealQuiet: s.RealQuiet,
+		Seed: s.Seed, Runs: s.Runs, Strategy: s.Strategy, KeepGoing: s.KeepGoing,
+		Out: s.Out, ControlPlane: s.ControlPlane, RealQuiet: s.RealQuiet,
 	}
 	if s.Prepare != nil {
 		c.Prepare = func(cluster *hosted.Cluster) error { return s.Prepare((*Cluster)(cluster)) }

@@ -32,6 +32,8 @@ type Options struct {
 	Faults, Commands []string
 	// Seed defaults to 1, so that a test is the same test each time. SQUALL_SEED overrides it.
 	Seed uint64
+	// Strategy is "mixed", which is the default, or "sweep". SQUALL_STRATEGY overrides it.
+	Strategy string
 	// SQUALL_RUNS overrides Runs. With SQUALL_OUT=DIR, results go to DIR/TEST in place of Out.
 	Runs int
 	Out  string
@@ -66,6 +68,9 @@ func Fuzz(f *testing.F, o Options, paths ...string) {
 	s := o.load(f, paths)
 	if s.settings.Backend != "memory" {
 		f.Log("warning: SQUALL_BACKEND is ignored: a fuzz target runs in memory")
+	}
+	if s.settings.Strategy != juju.Strategies()[0] {
+		f.Log("warning: the strategy is ignored: the fuzzer decides each scenario")
 	}
 	for seed := range uint64(8) {
 		f.Add(seed, make([]byte, 0))
@@ -110,7 +115,7 @@ type loaded struct {
 
 func (o Options) load(t testing.TB, paths []string) loaded {
 	t.Helper()
-	settings, settingsErr := juju.TestSettings{Seed: o.Seed, Runs: o.Runs, Out: o.Out}.FromEnvironment()
+	settings, settingsErr := juju.TestSettings{Seed: o.Seed, Runs: o.Runs, Strategy: o.Strategy, Out: o.Out}.FromEnvironment()
 	chosenFaults, faultsErr := each(o.Faults, faults.Find)
 	commands, commandsErr := each(o.Commands, juju.FindCommand)
 	on, defectsErr := blame.Choose(o.Defects, o.Juju)
@@ -124,6 +129,7 @@ func (o Options) load(t testing.TB, paths []string) loaded {
 	}
 	options := juju.Options{
 		Release: blame.Release(on), Seed: settings.Seed, Runs: settings.Runs, Faults: chosenFaults, Commands: commands,
+		Strategy: settings.Strategy,
 	}
 	return loaded{search, options, settings, on, ignored}
 }

@@ -24,7 +24,7 @@ import (
 )
 
 // DefaultRuns is how many runs a search makes over each input unless told otherwise.
-const DefaultRuns = 100
+const DefaultRuns = campaign.DefaultRuns
 
 // Inputs are the user's files.
 type Inputs struct {
@@ -105,7 +105,10 @@ func (s *Search) Subject() string {
 type Options struct {
 	Release model.Release
 	Seed    uint64
-	// Runs is the number for each input. A negative one goes on until the context ends.
+	// Strategy is "mixed", which is the default, or "sweep".
+	Strategy string
+	// Runs is the number for each input. A negative one goes on until the context ends. A sweep ends by itself,
+	// and by default not before.
 	Runs int
 	// Only, if set, is the number of the one run to make.
 	Only *int
@@ -159,14 +162,17 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	if o.Campaign == nil {
 		o.Campaign = report.NewCampaign(o.Seed, nil)
 	}
-	search := s.campaign(o)
+	search, err := s.campaign(ctx, o)
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
 	o.Campaign.Warnings = union(warnings, o.Campaign.Warnings)
 	o.Campaign.NotModelled = union(slices.Concat(s.notModelled, ignored), o.Campaign.NotModelled)
 	o.Campaign.Subject, o.Campaign.Planned = s.Subject(), search.End-search.First
 	if search.End == math.MaxInt {
 		o.Campaign.Planned = -1
 	}
-	err := search.Run(ctx, o.Campaign, o.Checkpoint)
+	err = search.Run(ctx, o.Campaign, o.Checkpoint)
 	summary := o.Campaign.Summary()
 	if err != nil && summary.Verdict != report.Violation {
 		return nil, err
@@ -175,7 +181,7 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	if o.Campaign.Shards == 1 && summary.Runs < min(len(s.inputs), search.End-search.First) {
 		summary.Doubt(fmt.Sprintf("no run ended for %d of the %d paths", len(s.inputs)-summary.Runs, len(s.inputs)))
 	}
-	if err == nil && len(o.Commands) == 0 && len(o.Faults) > 0 && summary.Runs > 0 {
+	if err == nil && len(o.Commands) == 0 && summary.Sweep == nil && len(o.Faults) > 0 && summary.Runs > 0 {
 		summary.Impacts, err = s.impacts(o.WrapUp, search, o.Campaign, summary)
 	}
 	return summary, err
@@ -183,7 +189,7 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 
 func (s *Search) anyInput(is func(input) bool) bool { return slices.ContainsFunc(s.inputs, is) }
 
-func (s *Search) campaign(o Options) campaign.Campaign {
+func (s *Search) campaign(ctx context.Context, o Options) (campaign.Campaign, error) {
 	var subjects []subject.Subject
 	for _, in := range s.inputs {
 		subjects = append(subjects, in.subject(o))
@@ -192,20 +198,32 @@ func (s *Search) campaign(o Options) campaign.Campaign {
 		Strategy: strategy.Random(subjects), End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)),
 		Backend: o.backend(s.kubernetes), StopAtFirst: o.StopAtFirst, Progress: o.Progress, WrapUp: o.WrapUp,
 	}
-	if o.Choices != nil {
-		c.Strategy = strategy.Fuzzed{Subjects: subjects, Choices: o.Choices}
-	}
 	if o.Unshrunk {
 		c.Attempts = -1
 	}
 	switch runs := cmp.Or(o.Runs, DefaultRuns); {
 	case o.Only != nil:
 		c.First, c.End = *o.Only, *o.Only+1
+	case o.Runs == 0 && o.Strategy == strategy.SweepName:
 	case runs > 0 && runs <= math.MaxInt/len(subjects):
 		c.End = runs * len(subjects)
 	}
-	return c
+	switch {
+	case o.Choices != nil:
+		c.Strategy = strategy.Fuzzed{Subjects: subjects, Choices: o.Choices}
+	// With no commands, a mixed search leaves the deployment in peace.
+	case len(o.Commands) > 0 || cmp.Or(o.Strategy, strategy.MixedName) != strategy.MixedName:
+		sweep, err := c.Use(ctx, o.Strategy, o.Campaign.Seed, subjects...)
+		if sweep != nil {
+			o.Campaign.Sweep = &report.Sweep{Scenarios: sweep.Tours, Points: sweep.Points, Runs: sweep.Runs()}
+		}
+		return c, err
+	}
+	return c, nil
 }
+
+// Strategies returns what [Options.Strategy] can be, the default first.
+func Strategies() []string { return strategy.Names() }
 
 // Fingerprint stands for all that was read from the inputs.
 func (s *Search) Fingerprint() string {

@@ -66,7 +66,7 @@ func (l *ledger) declared(app *application) *declared {
 
 func (app *application) declaredBySidecar() *declared {
 	stores := app.stores()
-	agent := declaredContainer{Container: corev1.Container{Name: "charm"}}
+	agent := declaredContainer{Container: corev1.Container{Name: agentContainer}}
 	for _, name := range slices.Sorted(maps.Keys(stores)) {
 		agent.mounts = append(agent.mounts, stores[name])
 	}

@@ -34,7 +34,7 @@ func FindCommand(name string) (model.Verb, error) {
 var sampleNames = []string{"web", "db", "api"}
 
 func (s space) generate(d generate.Draw) []play.Step {
-	w := &writer{Writer: generate.Writer{Draw: d}, space: s, generated: len(s.commands) == 0, claims: map[string]int{}}
+	w := &writer{Writer: generate.Writer{Draw: d}, space: s, generated: len(s.commands) == 0}
 	w.write()
 	return w.Steps
 }
@@ -52,8 +52,6 @@ type writer struct {
 
 	apps  []*plannedApp
 	focus *plannedApp
-	// claims counts the storage instances that there may have been, by store.
-	claims map[string]int
 }
 
 type plannedApp struct {
@@ -64,7 +62,8 @@ type plannedApp struct {
 }
 
 func (w *writer) write() {
-	w.enabledVerbs = generate.Subset(w.Draw, generate.OneOf(w.Draw, 25, 50, 80), weighted(w.verbs))
+	w.ChooseWidth()
+	w.enabledVerbs = generate.Few(&w.Writer, generate.OneOf(w.Draw, 25, 50, 80), weighted(w.verbs))
 	w.ChooseFaults(w.faults)
 	command := w.command
 	if len(w.verbs) > 0 {
@@ -114,7 +113,7 @@ func (w *writer) open() {
 	if len(w.verbs) > 0 && len(w.Faults) > 0 && w.Percent(25) {
 		w.AddFault()
 	}
-	if slices.Contains(w.verbs, kubectl) && w.Percent(12) {
+	if slices.Contains(w.verbs, kubectl) && !w.Narrow && w.Percent(20) {
 		w.manifest = play.Builtin(model.CSINode)
 		w.Add(play.Kubectl{Verb: "apply", Manifest: w.manifest}.Step())
 	}
@@ -127,7 +126,7 @@ func (w *writer) open() {
 		}
 	}
 	if w.generated {
-		for _, name := range sampleNames[:generate.OneOf(w.Draw, 1, 1, 2, 2, 3)] {
+		for _, name := range w.names() {
 			w.apps = append(w.apps, &plannedApp{deploy: w.sampleDeploy(name)})
 			w.deploy(w.apps[len(w.apps)-1])
 		}
@@ -135,6 +134,23 @@ func (w *writer) open() {
 	if len(w.verbs) == 0 {
 		w.Add(play.Settle())
 	}
+}
+
+// names returns those of the generated applications. Some collide with what Juju derives from the first.
+func (w *writer) names() []string {
+	relates := slices.Contains(w.enabledVerbs, model.Integrate) || slices.Contains(w.enabledVerbs, model.RemoveRelation)
+	count := generate.OneOf(w.Draw, 1, 2, 2, 2, 3)
+	switch {
+	case w.Narrow && relates:
+		count = 2
+	case w.Narrow:
+		count = 1
+	}
+	names := slices.Clone(sampleNames[:count])
+	if count > 1 && w.Percent(30) {
+		names[1] = names[0] + generate.OneOf(w.Draw, operatorSuffix, endpointsSuffix, "-data")
+	}
+	return names
 }
 
 func (w *writer) addCommand(c model.Command) { w.Add(commandStep(c)) }

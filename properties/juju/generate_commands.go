@@ -4,11 +4,15 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/manifests"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
 )
 
 func (w *writer) sampleDeploy(name string) model.Command {
@@ -18,22 +22,14 @@ func (w *writer) sampleDeploy(name string) model.Command {
 		deploy.Config = w.settings(c)
 	}
 	if _, stored := c.Stores["data"]; stored && w.Percent(15) {
-		deploy.Storage = map[string]charm.Directive{"data": generate.OneOf(w.Draw, charm.Directive{SizeMiB: 2048}, charm.Directive{Pool: "tmpfs"})}
+		deploy.Storage = map[string]charm.Directive{"data": generate.OneOf(w.Draw, charm.Directive{SizeMiB: 2048}, charm.Directive{Pool: "tmpfs"}, charm.Directive{Pool: "rootfs"})}
 	}
 	return deploy
 }
 
 func (w *writer) deploy(app *plannedApp) {
 	w.addCommand(app.deploy)
-	app.deployed, app.scale, app.related = true, 0, nil
-	w.rescaled(app, app.deploy.Units)
-}
-
-func (w *writer) rescaled(app *plannedApp, scale int) {
-	for store := range app.deploy.Charm.Stores {
-		w.claims[store] += max(0, scale-app.scale)
-	}
-	app.scale = max(0, scale)
+	app.deployed, app.scale, app.related = true, app.deploy.Units, nil
 }
 
 // redeploy uses a name again: mostly as soon as it is free, and sometimes before that or with another charm.
@@ -55,7 +51,7 @@ func (w *writer) redeploy(app *plannedApp) {
 
 // command mostly stays with the last application, since bugs need commands that meet.
 func (w *writer) command() {
-	if w.focus == nil || w.Percent(35) {
+	if w.focus == nil || (!w.Narrow && w.Percent(35)) {
 		w.focus = generate.OneOf(w.Draw, w.apps...)
 	}
 	app, mayDeploy := w.focus, slices.Contains(w.verbs, model.Deploy)
@@ -81,7 +77,7 @@ func (w *writer) command() {
 		}
 		w.addCommand(c)
 		if c.ScaleAfter(app.scale) >= 0 {
-			w.rescaled(app, c.ScaleAfter(app.scale))
+			app.scale = c.ScaleAfter(app.scale)
 		}
 	case model.Refresh:
 		c.Channel = generate.OneOf(w.Draw, "", "edge")
@@ -98,7 +94,7 @@ func (w *writer) command() {
 			w.meddle(app)
 		}
 	case model.RemoveStorage:
-		w.removeStorage(c)
+		w.removeStorage(app)
 	case model.RemoveApplication:
 		w.addCommand(w.withRemovalFlags(c))
 		app.deployed = false
@@ -180,14 +176,39 @@ func (w *writer) changeRelation(app *plannedApp, c model.Command) {
 	w.addCommand(c)
 }
 
-// removeStorage has to guess: instances are numbered in the order in which their claims appear.
-func (w *writer) removeStorage(c model.Command) {
-	total := 0
-	for _, n := range w.claims {
-		total += n
+// removeStorage mostly has a unit go first, since Juju removes only storage that is detached.
+func (w *writer) removeStorage(app *plannedApp) {
+	stores := slices.Sorted(maps.Keys(app.deploy.Charm.Stores))
+	if len(stores) == 0 {
+		return
 	}
-	if total > 0 {
-		c.Target = generate.OneOf(w.Draw, slices.Sorted(maps.Keys(w.claims))...) + "/" + strconv.Itoa(w.IntN(total))
-		w.addCommand(c)
+	scale := model.Command{Verb: model.Scale, Target: app.deploy.Target, Units: app.scale - 1}
+	shrinks := app.deployed && app.scale > 0 && slices.Contains(w.verbs, model.Scale) && w.Percent(70)
+	if shrinks {
+		w.Add(play.Settle(), commandStep(scale), generate.OneOf(w.Draw, play.Settle(), play.Wait(5*time.Second)))
+		app.scale--
 	}
+	w.Add(removeStorage(generate.OneOf(w.Draw, stores...)))
+	if shrinks && w.Percent(50) {
+		w.Add(w.Pause()...)
+		app.scale++
+		scale.Units = app.scale
+		w.addCommand(scale)
+	}
+}
+
+// removeStorage takes its id from juju storage: one that is not attached, if there is any.
+func removeStorage(guess string) play.Step {
+	removal := func(id string) play.Step { return commandStep(model.Command{Verb: model.RemoveStorage, Target: id}) }
+	return play.Picked(removal(guess+"/0"), func(r *play.Run, pick *sim.Rand) (play.Step, bool) {
+		all := instanceOf(r).ledger.status.Storage()
+		free := slices.DeleteFunc(slices.Clone(all), func(s status.Storage) bool { return s.Status == status.Attached })
+		if len(free) > 0 {
+			all = free
+		}
+		if len(all) == 0 {
+			return play.Step{}, false
+		}
+		return removal(all[pick.IntN(len(all))].ID), true
+	})
 }

@@ -43,11 +43,11 @@ func (s *Search) impacts(ctx context.Context, c campaign.Campaign, record *repor
 		if all.Runs >= impactRuns*len(s.inputs) && !slices.ContainsFunc(summary.Violations, func(f *report.Finding) bool { return f.Run == run }) {
 			continue
 		}
-		played, err := c.Strategy.Next(run, campaign.RunSeed(record.Seed, run))
-		if err != nil {
-			return nil, err
+		var result *play.Result
+		played, err := c.Strategy.Next(ctx, run, campaign.RunSeed(record.Seed, run))
+		if err == nil {
+			result, err = play.Play(ctx, played, play.Options{Backend: c.Backend, Record: true})
 		}
-		result, err := play.Play(ctx, played, play.Options{Backend: c.Backend, Record: true})
 		if err != nil && ctx.Err() != nil {
 			summary.Warnings = append(summary.Warnings, "there was no time left to finish the table of applications")
 			if all.Runs == 0 {

@@ -27,7 +27,7 @@ containers:
 series: [kubernetes]
 deployment:
   type: <if .Is.daemon>daemon<else if .Is.stateless>stateless<else if .Is.stateful>stateful<end>
-  service: <if .Is.unserved>omit<end>
+  service: <if .Is.unserved>omit<else if .Is.exposed>loadbalancer<end>
 <- end>
 storage:
 <- if .Is.store>
@@ -43,6 +43,9 @@ options:
   greeting: {type: string, default: hello}
   port: {type: int, default: 8080}
   verbose: {type: boolean, default: false}
+<- if .Is.shifting>
+  part: {type: string, default: alpha}
+<- end>
 <end>
 
 <- define "squall.yaml" ->
@@ -60,6 +63,18 @@ service:
 <- end>
 <- if .Is.recreate>
   updateStrategy: {type: Recreate}
+<- end>
+<- if .Is.rolling>
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate: <if .Stateful>{partition: 0}<else>{maxUnavailable: 2}<end>
+<- end>
+<- if and .Is.shifting .Is.v1>
+omitServiceFrontend: %(verbose)s
+<- end>
+<- if and .Is.tuned .Is.v1>
+initContainers:
+  - {name: setup, image: registry.example/setup:1}
 <- end>
 containers:
   - name: main
@@ -90,22 +105,81 @@ containers:
   - name: helper
     image: registry.example/helper:1
 <- end>
+<- if .Is.shifting>
+  - name: "side-%(part)s"
+    imageDetails: {imagePath: "registry.example/side:1", username: sample, password: sample}
+<- if .Is.v3>
+    volumeConfig:
+      - {name: "%(part)s", mountPath: /etc/side, files: [{path: side.conf, content: side}]}
+<- else>
+    files:
+      - {name: "%(part)s", mountPath: /etc/side, files: {side.conf: side}}
+<- end>
+<- end>
+<- if .Is.tuned>
+  - name: probed
+    image: registry.example/probed:1
+    args: [--log, "%(greeting)s"]
+    ports: [{containerPort: 9090, name: metrics}, {containerPort: 9090, protocol: UDP}]
+<- if .Is.v1>
+    readinessProbe: {tcpSocket: {port: 9090}, periodSeconds: 2}
+<- else>
+    kubernetes: {readinessProbe: {tcpSocket: {port: 9090}, periodSeconds: 2}}
+<- if .Is.v3>
+    volumeConfig:
+      - {name: scratch, mountPath: /tmp, emptyDir: {medium: Memory}}
+      - {name: host, mountPath: /host, hostPath: {path: /srv}}
+<- if .Is.extras>
+      - {name: token, mountPath: /token, secret: {name: "%(name)s-credentials"}}
+      - {name: flags, mountPath: /flags, configMap: {name: "%(name)s-%(greeting)s"}}
+<- end>
+<- end>
+  - {name: setup, image: registry.example/setup:1, init: true}
+<- end>
+<- end>
 <- if .Is.rbac>
 serviceAccount:
 <- if .Is.v3>
   roles:
     - {name: "%(name)s-reader", rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
     - {name: "%(name)s-nodes", global: true, rules: [{apiGroups: [""], resources: [nodes], verbs: [list]}]}
+<- if .Is.shifting>
+    - {name: "%(name)s-%(part)s", rules: [{apiGroups: [""], resources: [secrets], verbs: [get]}]}
+<- end>
 <- else>
+<- if .Is.shifting>
+  global: %(verbose)s
+<- end>
   rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]
 <- end>
 <- end>
 <- if .Is.extras>
 configMaps:
   "%(name)s-%(greeting)s": {verbose: "%(verbose)s"}
+<- end>
+<- if or .Is.extras .Is.custom>
 kubernetesResources:
+<- end>
+<- if .Is.extras>
   secrets:
     - {name: "%(name)s-credentials", stringData: {token: sample}}
+<- end>
+<- if .Is.custom>
+  services:
+    - {name: "%(name)s-admin", spec: {ports: [{port: 9000}]}}
+  ingressResources:
+    - name: "%(name)s-%(greeting)s"
+      spec: {defaultBackend: {service: {name: "%(name)s-admin", port: {number: 9000}}}}
+  customResourceDefinitions:
+    - name: "notes.%(name)s.example.com"
+      spec:
+        group: "%(name)s.example.com"
+        names: {kind: Note, plural: notes}
+        versions:
+          - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+  customResources:
+    "notes.%(name)s.example.com":
+      - {apiVersion: "%(name)s.example.com/v1", kind: Note, metadata: {name: "%(greeting)s"}, spec: {verbose: "%(verbose)s"}}
 <- end>
 <end>`))
 
@@ -113,10 +187,13 @@ func (s sample) files() charm.Files {
 	data := struct {
 		Name string
 		Is   map[string]bool
+		// Stateful says that it runs as a StatefulSet.
+		Stateful bool
 	}{Name: s.name(), Is: map[string]bool{s.mode: true}}
 	for _, feature := range s.features {
 		data.Is[feature] = true
 	}
+	data.Stateful = s.has("stateful") || ((s.has("store") || s.has("logs")) && !s.has("stateless") && !s.has("daemon"))
 	files := charm.Files{}
 	for _, t := range sampleTemplates.Templates() {
 		if t.Name() == "" || (t.Name() == "podspec.yaml" && s.mode == "sidecar") {

@@ -52,6 +52,11 @@ var (
 		{name: "relb", not: []string{"unserved", "lb"}, percent: 12}, // It patches it again and again.
 		{name: "standby", percent: 20},                               // Its followers wait.
 		{name: "noimage", percent: 6},
+		{name: "shifting", modes: podspecModes, percent: 30}, // Its config decides which objects its spec has.
+		{name: "custom", modes: []string{"v3"}, percent: 35}, // A definition, a custom resource, a Service and an Ingress.
+		{name: "tuned", modes: podspecModes, percent: 20},    // An init container, probes and more sorts of volume.
+		{name: "rolling", modes: podspecModes, not: []string{"recreate"}, percent: 15},
+		{name: "exposed", modes: podspecModes, not: []string{"unserved", "lb", "relb"}, percent: 10},
 	}
 )
 

@@ -11,6 +11,8 @@ import (
 type TestSettings struct {
 	Seed uint64
 	Runs int
+	// Strategy is as in [Options].
+	Strategy string
 	// Backend is memory, envtest or control-plane.
 	Backend string
 	// Out is the folder for results, or empty.
@@ -19,14 +21,15 @@ type TestSettings struct {
 	outShared bool
 }
 
-// FromEnvironment fills in the defaults, and applies SQUALL_SEED, SQUALL_RUNS, SQUALL_BACKEND and SQUALL_OUT.
+// FromEnvironment fills in the defaults, and applies SQUALL_SEED, SQUALL_RUNS, SQUALL_STRATEGY, SQUALL_BACKEND
+// and SQUALL_OUT.
 func (s TestSettings) FromEnvironment() (TestSettings, error) {
-	given := campaign.Settings{Seed: cmp.Or(s.Seed, 1), Runs: cmp.Or(max(s.Runs, 0), DefaultRuns), Backend: s.Backend, Out: s.Out}
+	given := campaign.Settings{Seed: cmp.Or(s.Seed, 1), Runs: max(s.Runs, 0), Strategy: s.Strategy, Backend: s.Backend, Out: s.Out}
 	e, err := given.FromEnvironment()
 	if err == nil && e.Runs == 0 {
 		err = campaign.ErrNoRuns
 	}
-	return TestSettings{Seed: e.Seed, Runs: e.Runs, Backend: e.Backend, Out: e.Out, outShared: e.OutShared}, err
+	return TestSettings{Seed: e.Seed, Runs: e.Runs, Strategy: e.Strategy, Backend: e.Backend, Out: e.Out, outShared: e.OutShared}, err
 }
 
 // Folder returns where one search of the test of this name saves its result. That is Out, unless SQUALL_OUT

@@ -12,6 +12,7 @@ import (
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/subject"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/cluster"
 )
@@ -49,12 +50,16 @@ type jujuSubject struct {
 func (s jujuSubject) New() play.Instance { return &instance{release: s.release} }
 
 func (jujuSubject) Offer() faults.Offer {
-	return faults.Offer{Processes: []string{controllerProcess}, SeededMaps: true}
+	return faults.Offer{Processes: []string{controllerProcess}, SeededMaps: true, Hooks: true}
 }
 
 func (s jujuSubject) Dialect() play.Dialect { return s.loader.dialect() }
 
 func (s jujuSubject) Generate(d generate.Draw) []play.Step { return s.space.generate(d) }
+
+func (s jujuSubject) Tours(d generate.Draw) [][]play.Step { return s.space.tours(d) }
+
+func (s jujuSubject) Allows(fault string) bool { return subject.Has(s.space.faults, fault) }
 
 func (jujuSubject) Invariants() []judge.Invariant { return Invariants() }
 
@@ -71,10 +76,11 @@ type instance struct {
 	*model.Model
 	release model.Release
 	ledger  *ledger
+	world   *sim.World
 }
 
 func (i *instance) Start(c *cluster.Cluster, j *judge.Judge) (err error) {
-	i.ledger = watch(j)
+	i.ledger, i.world = watch(j), c.World()
 	i.Model, err = model.Start(c, i.release)
 	return err
 }

@@ -28,6 +28,8 @@ type Campaign struct {
 	// Planned is how many runs all shards are to make together. It is -1 if there is no such number, and 0 if
 	// it is not known.
 	Planned int
+	// Sweep is the size of the whole sweep, if the search is one.
+	Sweep *Sweep
 	// Elapsed is the real time spent so far. Ended says that it was not cut short.
 	Elapsed time.Duration
 	Ended   bool
@@ -83,6 +85,9 @@ func (c *Campaign) Summary() *Summary {
 	s.Doubt(missingReason(c.missing))
 	if c.Planned == 0 || c.leastRuns() > 0 {
 		s.Doubt(t.Unchecked())
+	}
+	if c.Sweep != nil {
+		s.noteSweep(*c.Sweep, t.Missed)
 	}
 	return s
 }

@@ -26,6 +26,7 @@ type savedCampaign struct {
 	Warnings    []string `json:"warnings"`
 	NotModelled []string `json:"not_modelled,omitempty"`
 	Planned     int      `json:"planned,omitempty"`
+	Sweep       *Sweep   `json:"sweep,omitempty"`
 	Seconds     float64  `json:"seconds"`
 	Ended       bool     `json:"ended"`
 	campaign.Tally
@@ -53,7 +54,7 @@ func ReadCampaign(dir string) (*Campaign, error) {
 	c := NewCampaign(saved.Seed, nil)
 	c.Settings, c.Subject, c.Shard, c.Shards = saved.Settings, saved.Subject, saved.Shard, saved.Shards
 	c.Defects, c.Warnings, c.shrunk, c.known = saved.Defects, saved.Warnings, saved.Shrunk, saved.Known
-	c.NotModelled, c.Planned = saved.NotModelled, saved.Planned
+	c.NotModelled, c.Planned, c.Sweep = saved.NotModelled, saved.Planned, saved.Sweep
 	c.Elapsed, c.Ended = time.Duration(saved.Seconds*float64(time.Second)), saved.Ended
 	c.tally.Add(saved.Tally)
 	for _, f := range c.shrunk {
@@ -97,7 +98,7 @@ func (c *Campaign) save(out *folder, s *Summary) error {
 	saved := savedCampaign{
 		Version: Version, Settings: c.Settings, Seed: c.Seed, Shard: c.Shard, Shards: c.Shards,
 		Subject: c.Subject, Defects: c.Defects, Warnings: c.Warnings, NotModelled: c.NotModelled, Planned: c.Planned,
-		Seconds: c.Elapsed.Seconds(), Ended: c.Ended, Tally: c.tally, Shrunk: c.shrunk, Known: c.known,
+		Sweep: c.Sweep, Seconds: c.Elapsed.Seconds(), Ended: c.Ended, Tally: c.tally, Shrunk: c.shrunk, Known: c.known,
 	}
 	if err := out.write(campaign.File, func(w io.Writer) error { return json.NewEncoder(w).Encode(saved) }); err != nil {
 		return err
@@ -141,7 +142,7 @@ func (c *Campaign) withNoRuns() *Campaign {
 	}
 	empty := NewCampaign(c.Seed, known)
 	empty.Settings, empty.Subject, empty.Ended = c.Settings, c.Subject, true
-	empty.Defects, empty.Planned = c.Defects, c.Planned
+	empty.Defects, empty.Planned, empty.Sweep = c.Defects, c.Planned, c.Sweep
 	return empty
 }
 

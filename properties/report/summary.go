@@ -37,6 +37,8 @@ type Summary struct {
 	Checked map[string]Checked `json:"checked"`
 	// States is nil for scenarios.
 	States *States `json:"states,omitempty"`
+	// Sweep is set by the strategy of that name.
+	Sweep *Sweep `json:"sweep,omitempty"`
 	// SimulatedSeconds is the virtual time of all runs together.
 	SimulatedSeconds int64    `json:"simulated_seconds"`
 	Warnings         []string `json:"warnings"`

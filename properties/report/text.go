@@ -147,6 +147,9 @@ func (p *printer) totals(s *Summary) {
 	if s.States != nil {
 		p.printf("Commands:     %s\nStates:       %s\n", counts(s.Commands), s.describeStates())
 	}
+	if s.Sweep != nil {
+		p.printf("Sweep:        %s\n", s.describeSweep())
+	}
 	p.printf("Checked:      %s\n", s.describeChecked())
 	for _, k := range s.Known {
 		p.printf("Known:        %s\n", k)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/strategy"
 )
 
 // ShrunkPerBreach is how many runs of each kind of breach are shrunk. The rest are only counted.
@@ -143,11 +144,11 @@ func (b *batch) fail(err error) {
 }
 
 func (b *batch) play(ctx context.Context, run int) error {
-	c, err := b.Strategy.Next(run, RunSeed(b.from.Seed, run))
-	if err != nil {
-		return err
+	var result *play.Result
+	c, err := b.Strategy.Next(ctx, run, RunSeed(b.from.Seed, run))
+	if err == nil {
+		result, err = play.Play(ctx, c, play.Options{Backend: b.Backend, StopAtFirst: true, Record: b.Retries > 0, States: true})
 	}
-	result, err := play.Play(ctx, c, play.Options{Backend: b.Backend, StopAtFirst: true, Record: b.Retries > 0, States: true})
 	if err != nil && ctx.Err() != nil {
 		return nil // A run that was cut short is not counted.
 	}
@@ -168,6 +169,9 @@ func (b *batch) count(run int, c play.Case, result *play.Result) {
 	b.Strategy.Observe(run, result)
 	b.outcome.count(run, c.Subject, result)
 	b.outcome.noteRefusals(result)
+	if sweep, ok := b.Strategy.(*strategy.Sweep); ok && sweep.Missed(run, result) {
+		b.outcome.Missed++
+	}
 	switch {
 	case len(result.Violations) == 0:
 	case !result.Abandoned && b.record.IsKnown(result.Violations[0]):

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/squall/squall/properties/internal/strategy"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -19,16 +20,20 @@ const (
 	ControlPlane = "control-plane"
 )
 
+// DefaultRuns is how many runs a search makes unless told otherwise.
+const DefaultRuns = 100
+
 // ErrNoRuns is the error of a test that has been told to make no run, and has no scenario to play either.
 var ErrNoRuns = errors.New("SQUALL_RUNS=0 turns the search off, and no scenario is kept for this test: nothing would be checked")
 
 // Settings are those of a go test that the SQUALL_* variables override.
 type Settings struct {
 	Seed uint64
-	// Runs is 0 only if the environment says so, and there is then no search.
-	Runs    int
-	Backend string
-	Out     string
+	// Runs is 0 for the default. Afterwards it is 0 only if the environment says so, and there is then no search.
+	Runs     int
+	Strategy string
+	Backend  string
+	Out      string
 
 	// The rest is set only by the environment.
 
@@ -43,7 +48,16 @@ type Settings struct {
 // FromEnvironment returns the settings with the SQUALL_* variables applied.
 func (s Settings) FromEnvironment() (Settings, error) {
 	seed, seedErr := number("SQUALL_SEED", s.Seed)
-	runs, runsErr := number("SQUALL_RUNS", uint64(s.Runs))
+	s.Strategy = cmp.Or(os.Getenv("SQUALL_STRATEGY"), s.Strategy, strategy.MixedName)
+	strategyErr := strategy.Check(s.Strategy)
+	if strategyErr != nil && os.Getenv("SQUALL_STRATEGY") != "" {
+		strategyErr = fmt.Errorf("SQUALL_STRATEGY: %w", strategyErr)
+	}
+	// A sweep ends by itself.
+	if s.Runs == 0 && s.Strategy == strategy.SweepName {
+		s.Runs = math.MaxInt32
+	}
+	runs, runsErr := number("SQUALL_RUNS", uint64(cmp.Or(s.Runs, DefaultRuns)))
 	s.Seed, s.SeedGiven = seed, os.Getenv("SQUALL_SEED") != ""
 	s.Runs = int(min(runs, math.MaxInt32))
 	s.Out, s.OutShared = cmp.Or(os.Getenv("SQUALL_OUT"), s.Out), os.Getenv("SQUALL_OUT") != ""
@@ -53,7 +67,7 @@ func (s Settings) FromEnvironment() (Settings, error) {
 	if backends := []string{Memory, Envtest, ControlPlane}; !slices.Contains(backends, s.Backend) {
 		backendErr = errors.New("SQUALL_BACKEND: " + document.Unknown("backend", s.Backend, backends))
 	}
-	return s, errors.Join(seedErr, runsErr, backendErr)
+	return s, errors.Join(seedErr, runsErr, strategyErr, backendErr)
 }
 
 func number(variable string, otherwise uint64) (uint64, error) {

@@ -28,6 +28,8 @@ type Tally struct {
 	States map[uint64]int `json:"states"`
 	// Last is the number of the latest run.
 	Last int `json:"last"`
+	// Missed counts the runs of a sweep that did not meet their point.
+	Missed int `json:"missed,omitempty"`
 	Effort
 
 	// bound is the greatest hash that can still enter the sample, or 0 while any can.
@@ -94,6 +96,7 @@ func (t *Tally) Add(other Tally) {
 	t.Digest += other.Digest
 	t.Simulated += other.Simulated
 	t.Last = max(t.Last, other.Last)
+	t.Missed += other.Missed
 	t.add(other.Effort)
 	addCounts(t.Struck, other.Struck)
 	t.Checked.Add(other.Checked)

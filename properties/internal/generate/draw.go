@@ -20,6 +20,8 @@ type Draw struct {
 	T *rapid.T
 	// Tape, if set, takes the place of T.
 	Tape *Tape
+	// Calm asks for a narrow scenario with no faults, which waits between any two commands.
+	Calm bool
 }
 
 // Tape makes each choice from one byte, so that a fuzzer's small change is a small change of the scenario.
@@ -90,7 +92,7 @@ func (d Draw) Moment() []play.Step {
 // Pause returns what comes between two steps: often nothing, or too little for the first to have taken effect.
 func (d Draw) Pause() []play.Step {
 	switch roll := d.IntN(100); {
-	case roll < 22:
+	case roll < 22 && !d.Calm:
 		return nil
 	case roll < 50:
 		return []play.Step{play.Settle()}

@@ -24,6 +24,8 @@ func (g Generator) FromSeed(seed uint64) []play.Step { return g.Rapid().Example(
 type Writer struct {
 	Draw
 	Steps []play.Step
+	// Narrow runs have one application, one or two commands and one fault, so that those meet in every way.
+	Narrow bool
 	// Faults are the few that this run uses, so that they meet each other often.
 	Faults []faults.Fault
 	// Processes are the subject's. With several, half of the faults that can be are aimed at one.
@@ -35,16 +37,31 @@ type Writer struct {
 // Add appends steps.
 func (w *Writer) Add(steps ...play.Step) { w.Steps = append(w.Steps, steps...) }
 
+// ChooseWidth sets Narrow. It comes before the other choices.
+func (w *Writer) ChooseWidth() { w.Narrow = w.Calm || w.Percent(50) }
+
+// Few returns those of the choices that this run uses: one or two if it is narrow, and else each with a chance.
+func Few[T any](w *Writer, percent int, choices []T) []T {
+	if w.Narrow && len(choices) > 0 {
+		return []T{OneOf(w.Draw, choices...), OneOf(w.Draw, choices...)}[:OneOf(w.Draw, 1, 2, 2)]
+	}
+	return Subset(w.Draw, percent, choices)
+}
+
 // ChooseFaults sets Faults. One run in five has none, to see the subject at rest.
 func (w *Writer) ChooseFaults(allowed []faults.Fault) {
-	if !w.Percent(80) {
+	if w.Calm || len(allowed) == 0 || !w.Percent(80) {
 		return
 	}
 	var weighted []faults.Fault
 	for _, f := range allowed {
 		weighted = append(weighted, slices.Repeat([]faults.Fault{f}, max(f.Weight, 1))...)
 	}
-	w.Faults = Subset(w.Draw, OneOf(w.Draw, 15, 35, 60), weighted)
+	if w.Narrow {
+		w.Faults = []faults.Fault{OneOf(w.Draw, weighted...)}
+	} else {
+		w.Faults = Subset(w.Draw, OneOf(w.Draw, 15, 35, 60), weighted)
+	}
 }
 
 // AddFault injects one of the run's faults. There must be one.
@@ -77,10 +94,14 @@ func (w *Writer) Inject(f faults.Fault) {
 	w.Add(step)
 }
 
-// Mix writes the body of a scenario: two to ten rounds, each a pause and then a command or a fault.
-// faultNext chooses between them. command is nil where there are none.
+// Mix writes the body of a scenario: two to ten rounds, or up to three if it is calm. Each is a pause and then a
+// command or a fault. faultNext chooses between them. command is nil where there are none.
 func (w *Writer) Mix(faultNext func() bool, command func()) {
-	for range 2 + w.IntN(9) {
+	rounds := 2 + w.IntN(9)
+	if w.Calm {
+		rounds = 1 + w.IntN(3)
+	}
+	for range rounds {
 		w.Add(w.Pause()...)
 		switch {
 		case len(w.Faults) > 0 && faultNext():

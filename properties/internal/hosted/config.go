@@ -44,6 +44,7 @@ type Config struct {
 
 	Seed         uint64
 	Runs         int
+	Strategy     string
 	KeepGoing    bool
 	Out          string
 	ControlPlane bool

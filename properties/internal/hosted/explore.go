@@ -17,7 +17,6 @@ import (
 	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/monitor"
 	"github.com/squall/squall/properties/internal/play"
-	"github.com/squall/squall/properties/internal/strategy"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/host"
 	"github.com/squall/squall/sim/secret"
@@ -97,14 +96,21 @@ func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {
 		return nil, errors.New("a search needs Objects or Steps in the Subject")
 	}
 	search := campaign.Campaign{
-		Strategy: strategy.Random{e.Subject}, End: e.settings.Runs, Backend: e.backend(),
+		End: e.settings.Runs, Backend: e.backend(),
 		StopAtFirst: !e.KeepGoing, Retries: retries, Attempts: shrinkAttempts,
 	}
 	if e.settings.Backend == campaign.ControlPlane {
 		search.Retries = 1
 	}
 	record := report.NewCampaign(e.settings.Seed, e.Known)
-	err := search.Run(context.Background(), record, nil)
+	sweep, err := search.Use(context.Background(), e.settings.Strategy, e.settings.Seed, e.Subject)
+	if err != nil {
+		return nil, err
+	}
+	if sweep != nil {
+		record.Sweep = &report.Sweep{Scenarios: sweep.Tours, Points: sweep.Points, Runs: sweep.Runs()}
+	}
+	err = search.Run(context.Background(), record, nil)
 	summary := record.Summary()
 	refused, searched := summary.AlwaysRefused(), summary.Runs
 	// A pass must not flatter.
@@ -125,7 +131,7 @@ func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {
 		}
 	}
 	for _, step := range slices.Sorted(maps.Keys(refused)) {
-		if !strings.HasPrefix(step, "fault ") && searched >= defaultRuns {
+		if !strings.HasPrefix(step, "fault ") && searched >= campaign.DefaultRuns {
 			summary.Warnings = append(summary.Warnings, step+" was refused each time: "+secret.Mask("", refused[step]))
 		}
 	}

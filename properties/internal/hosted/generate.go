@@ -14,10 +14,47 @@ const ownFaultWeight = 4
 
 // Generate implements subject.Subject.
 func (s *Subject) Generate(d generate.Draw) []play.Step {
-	w := &writer{Writer: generate.Writer{Draw: d}, subject: s, builtIn: s.builtInFaults(), exists: map[int]bool{}}
+	w := &writer{Writer: generate.Writer{Draw: d}, subject: s, exists: map[int]bool{}}
 	w.OwnFault, w.Processes = w.ownFault, s.Offer().Processes
 	w.write()
 	return w.Steps
+}
+
+// Tours implements subject.Subject. Each object is created, gets each step with each value, and is deleted and
+// created again.
+func (s *Subject) Tours(generate.Draw) (tours [][]play.Step) {
+	w := &writer{subject: s, own: s.ownSteps(false)}
+	steps := func(o sample) (all []play.Step) {
+		for _, own := range w.stepsFor(o) {
+			for _, value := range own.values {
+				step, _ := own.with(o, value) // The subject's own values have been checked.
+				all = append(all, play.Settle(), step)
+			}
+		}
+		return all
+	}
+	if len(s.objects) == 0 {
+		return [][]play.Step{steps(sample{})}
+	}
+	var creations []play.Step
+	for _, o := range s.objects {
+		creations = append(creations, o.creation())
+	}
+	for _, o := range s.objects {
+		// An object may need the others.
+		tours = append(tours, slices.Concat(creations, steps(o), []play.Step{play.Settle(), o.deletion(false), play.Settle(), o.creation()}))
+	}
+	return tours
+}
+
+// Allows implements subject.Subject.
+func (s *Subject) Allows(fault string) bool { return subject.Has(s.builtInFaults(), fault) }
+
+// ownSteps returns the user's faults, or their other steps, less those that are disabled.
+func (s *Subject) ownSteps(areFaults bool) []Step {
+	return slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool {
+		return step.isFault != areFaults || slices.Contains(s.Disable, step.name)
+	})
 }
 
 // builtInFaults returns those that can strike the subject, and that it has not disabled.
@@ -39,7 +76,6 @@ func (s *Subject) builtInFaults() (allowed []faults.Fault) {
 type writer struct {
 	generate.Writer
 	subject *Subject
-	builtIn []faults.Fault
 	// Each run uses only some of the objects and steps, so that those few meet each other often.
 	objects []int
 	own     []Step
@@ -48,23 +84,21 @@ type writer struct {
 }
 
 func (w *writer) write() {
-	allowed := slices.Clone(w.builtIn)
-	for _, step := range w.subject.Steps {
-		switch {
-		case slices.Contains(w.subject.Disable, step.name):
-		case step.isFault:
-			allowed = append(allowed, faults.Fault{Name: step.name, Weight: ownFaultWeight})
-		default:
-			w.own = append(w.own, step)
-		}
+	w.ChooseWidth()
+	allowed := w.subject.builtInFaults()
+	for _, step := range w.subject.ownSteps(true) {
+		allowed = append(allowed, faults.Fault{Name: step.name, Weight: ownFaultWeight})
 	}
 	for i := range w.subject.objects {
 		w.objects = append(w.objects, i)
 	}
 	w.objects = generate.Subset(w.Draw, 50, w.objects)
-	w.own = generate.Subset(w.Draw, 60, w.own)
+	if w.Narrow && len(w.objects) > 0 {
+		w.objects = []int{generate.OneOf(w.Draw, w.objects...)}
+	}
+	w.own = generate.Few(&w.Writer, 60, w.subject.ownSteps(false))
 	w.ChooseFaults(allowed)
-	w.deletes = w.Percent(65) || len(w.own) == 0
+	w.deletes = w.Percent(55) || len(w.own) == 0
 	// A fault that comes first meets the first of all the controller's work.
 	if len(w.Faults) > 0 && w.Percent(35) {
 		w.AddFault()
@@ -76,14 +110,6 @@ func (w *writer) write() {
 }
 
 func (w *writer) create(i int) {
-	// A creation leads to a burst of others, and the worst that can happen to those is that their answers are lost.
-	if timeout, allowed := w.allowed("etcd-timeout"); allowed && w.Percent(10) {
-		timeout.Variants = [][]string{
-			{"45s", "--on", "create/all", "--outcome", "applied"},
-			{"20s", "--on", "create/all", "--outcome", "late"},
-		}
-		w.Inject(timeout)
-	}
 	w.exists[i] = true
 	w.Add(w.subject.objects[i].creation())
 }
@@ -113,30 +139,7 @@ func (w *writer) delete(i int) {
 		gone := []play.Step{o.waitGone()}
 		w.Add(generate.OneOf(w.Draw, gone, gone, []play.Step{play.Settle()}, w.Moment())...)
 		w.create(i)
-		w.faultAfterReuse()
 	}
-}
-
-// faultAfterReuse most often adds the fault that brings the earlier object back.
-func (w *writer) faultAfterReuse() {
-	if len(w.Faults) == 0 || !w.Percent(70) {
-		return
-	}
-	w.Add(w.Pause()...)
-	if rewind, allowed := w.allowed("rewind"); allowed && w.Percent(50) {
-		w.Inject(rewind)
-	} else {
-		w.AddFault()
-	}
-}
-
-// allowed returns a fault, unless the subject has disabled it or this run is to have none.
-func (w *writer) allowed(name string) (faults.Fault, bool) {
-	i := slices.IndexFunc(w.builtIn, func(f faults.Fault) bool { return f.Name == name })
-	if i < 0 || len(w.Faults) == 0 {
-		return faults.Fault{}, false
-	}
-	return w.builtIn[i], true
 }
 
 // stepsFor returns those of the user's steps that suit an object.

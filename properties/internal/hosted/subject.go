@@ -24,7 +24,6 @@ import (
 )
 
 const (
-	defaultRuns = 100
 	// defaultQuiet is just over the longest back-off of controller-runtime's and client-go's work queues.
 	defaultQuiet     = 17 * time.Minute
 	defaultStall     = 30 * time.Second
@@ -77,7 +76,7 @@ func (c Config) withDefaults() Config {
 	c.Namespace = cmp.Or(c.Namespace, metav1.NamespaceDefault)
 	c.Quiet, c.Patience = cmp.Or(c.Quiet, defaultQuiet), cmp.Or(c.Patience, play.DefaultPatience)
 	c.Stall, c.RealQuiet = cmp.Or(c.Stall, defaultStall), cmp.Or(c.RealQuiet, defaultRealQuiet)
-	c.Seed, c.Runs = cmp.Or(c.Seed, 1), cmp.Or(c.Runs, defaultRuns)
+	c.Seed = cmp.Or(c.Seed, 1)
 	return c
 }
 
@@ -90,7 +89,7 @@ func (s *Subject) read() error {
 	if err := errors.Join(crdsErr, webhooksErr); err != nil {
 		return err
 	}
-	s.settings = campaign.Settings{Seed: s.Seed, Runs: s.Runs, Out: s.Out}
+	s.settings = campaign.Settings{Seed: s.Seed, Runs: s.Runs, Strategy: s.Strategy, Out: s.Out}
 	if s.ControlPlane {
 		s.settings.Backend = campaign.ControlPlane
 	}

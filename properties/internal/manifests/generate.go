@@ -12,6 +12,7 @@ import (
 // Generate implements subject.Subject.
 func (s Subject) Generate(d generate.Draw) []play.Step {
 	w := &generate.Writer{Draw: d}
+	w.ChooseWidth()
 	w.ChooseFaults(subject.Available(s, s.Faults))
 	apply := play.Kubectl{Verb: "apply", Manifest: s.Manifest}.Step()
 	if !s.Kubectl {
@@ -27,6 +28,18 @@ func (s Subject) Generate(d generate.Draw) []play.Step {
 	w.Mix(func() bool { return w.Percent(45) }, func() { w.Add(Change(d, s.Manifest)) })
 	return w.Steps
 }
+
+// Tours implements subject.Subject.
+func (s Subject) Tours(generate.Draw) [][]play.Step {
+	apply := play.Kubectl{Verb: "apply", Manifest: s.Manifest}.Step()
+	if !s.Kubectl {
+		return [][]play.Step{{apply}}
+	}
+	return [][]play.Step{{apply, play.Settle(), play.Kubectl{Verb: "delete", Manifest: s.Manifest}.Step(), play.Settle(), apply}}
+}
+
+// Allows implements subject.Subject.
+func (s Subject) Allows(fault string) bool { return subject.Has(subject.Available(s, s.Faults), fault) }
 
 // Change returns a step that applies a manifest again, deletes it, or deletes one object of it.
 func Change(d generate.Draw, m *play.Manifest) play.Step {

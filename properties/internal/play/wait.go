@@ -48,8 +48,11 @@ func (d Dialect) parseWait(args []string) (Step, error) {
 	if len(args) > 0 && d.Waits[args[0]] != nil {
 		return d.Waits[args[0]](args[1:])
 	}
+	if len(args) > 0 && args[0] == "writes" {
+		return parseWaitWrites(args[1:])
+	}
 	if len(args) != 1 {
-		return Step{}, errors.New("expected wait DURATION, or wait gone APP")
+		return Step{}, errors.New("expected wait DURATION, wait gone APP or wait writes N")
 	}
 	length, err := argument.ParseDuration(args[0])
 	return Wait(length), err

@@ -2,16 +2,38 @@
 package strategy
 
 import (
+	"context"
+	"errors"
+	"slices"
+
 	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/subject"
+	"github.com/squall/squall/sim/document"
 )
+
+// The strategies that a user can name.
+const (
+	MixedName = "mixed"
+	SweepName = "sweep"
+)
+
+// Names returns those that a user can name, the default first.
+func Names() []string { return []string{MixedName, SweepName} }
+
+// Check refuses a name that is neither one of [Names] nor empty.
+func Check(name string) error {
+	if name != "" && !slices.Contains(Names(), name) {
+		return errors.New(document.Unknown("strategy", name, Names()))
+	}
+	return nil
+}
 
 // Strategy gives the next case, and sees each result.
 type Strategy interface {
 	// Next returns the case of a run, given the seed that belongs to it. With several jobs it is called from
 	// several goroutines, and before the results of the runs just ahead of it are in.
-	Next(run int, seed uint64) (play.Case, error)
+	Next(ctx context.Context, run int, seed uint64) (play.Case, error)
 	// Observe is given each result, in the order of the runs and never from two goroutines at once.
 	Observe(run int, result *play.Result)
 }
@@ -20,7 +42,7 @@ type Strategy interface {
 type Random []subject.Subject
 
 // Next implements [Strategy].
-func (r Random) Next(run int, seed uint64) (play.Case, error) {
+func (r Random) Next(_ context.Context, run int, seed uint64) (play.Case, error) {
 	s := r[run%len(r)]
 	return play.Case{Subject: s, Seed: seed, Steps: generate.Generator(s.Generate).FromSeed(seed)}, nil
 }
@@ -35,7 +57,7 @@ type Fuzzed struct {
 }
 
 // Next implements [Strategy].
-func (f Fuzzed) Next(_ int, seed uint64) (play.Case, error) {
+func (f Fuzzed) Next(_ context.Context, _ int, seed uint64) (play.Case, error) {
 	s := f.Subjects[seed%uint64(len(f.Subjects))]
 	draw := generate.Draw{Tape: &generate.Tape{Bytes: f.Choices, Seed: seed}}
 	return play.Case{Subject: s, Seed: seed, Steps: s.Generate(draw)}, nil

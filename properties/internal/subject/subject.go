@@ -19,6 +19,11 @@ type Subject interface {
 	Dialect() play.Dialect
 	// Generate draws the steps of one run. It is called from several goroutines.
 	Generate(d generate.Draw) []play.Step
+	// Tours returns the scenarios that a sweep goes through. They are short, have no faults, and give each command
+	// once, after a wait.
+	Tours(d generate.Draw) [][]play.Step
+	// Allows reports whether a search may inject the fault of this name.
+	Allows(fault string) bool
 	// Invariants lists all that it can be held to. Only their names and promises are for use.
 	Invariants() []judge.Invariant
 }
@@ -36,4 +41,9 @@ func InvariantNames(s Subject) []string {
 func Available(s Subject, among []faults.Fault) []faults.Fault {
 	offer := s.Offer()
 	return slices.DeleteFunc(slices.Clone(among), func(f faults.Fault) bool { return f.Available(offer) != nil })
+}
+
+// Has reports whether one of the faults has this name.
+func Has(among []faults.Fault, name string) bool {
+	return slices.ContainsFunc(among, func(f faults.Fault) bool { return f.Name == name })
 }

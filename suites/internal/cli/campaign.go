@@ -45,7 +45,7 @@ func (c *check) campaign(search *juju.Search, o juju.Options, on []defects.Defec
 
 // settings stands for all but the seed that decides what a run does, and what is made of it.
 func (c *check) settings(search *juju.Search, o juju.Options, on []string) string {
-	words := []string{fmt.Sprint(o.Faults == nil, o.Commands == nil, o.Commands, on, c.known, c.budget, c.given("only-run"), c.only), c.backend, search.Fingerprint(), version()}
+	words := []string{fmt.Sprint(o.Faults == nil, o.Commands == nil, o.Commands, on, c.known, c.budget, c.given("only-run"), c.only), c.backend, c.strategy, search.Fingerprint(), version()}
 	for _, f := range o.Faults {
 		words = append(words, f.Name)
 	}

@@ -25,7 +25,7 @@ type check struct {
 	runs, only, jobs int
 	length           time.Duration
 	faults, commands []string
-	shard            string
+	shard, strategy  string
 }
 
 func checkCommand() *cobra.Command {
@@ -45,7 +45,7 @@ func checkCommand() *cobra.Command {
 	}
 	c.define(cmd)
 	f := cmd.Flags()
-	f.IntVar(&c.runs, "runs", juju.DefaultRuns, "how many runs to make for each path")
+	f.IntVar(&c.runs, "runs", juju.DefaultRuns, "how many runs to make for each path; a sweep makes all of its own unless this is given")
 	f.DurationVar(&c.length, "for", 0, "how long to go on, such as 10m, instead of a number of runs")
 	f.IntVar(&c.only, "only-run", 0, "make only the run of this `number`")
 	f.IntVar(&c.jobs, "jobs", runtime.GOMAXPROCS(0), "how many cores to use")
@@ -53,13 +53,19 @@ func checkCommand() *cobra.Command {
 	f.StringSliceVar(&c.commands, "commands", nil, "juju commands, and kubectl, to explore with, or none (default all)")
 	f.StringArrayVar(&c.inputs.Overlays, "overlay", nil, "a bundle overlay `file`; may be repeated")
 	f.StringVar(&c.shard, "shard", "", "make only this machine's share of the runs, as `I/N` with I from 0")
+	f.StringVar(&c.strategy, "strategy", juju.Strategies()[0],
+		"mixed draws random runs; sweep tries a crash, a timeout and each next command at every write of a short scenario")
+	complete(cmd, "strategy", juju.Strategies()...)
 	complete(cmd, "faults", names("faults")...)
 	return cmd
 }
 
 func (c *check) options() (juju.Options, error) {
-	errs := []error{c.validate(), positive(c.runs, c.jobs)}
-	o := juju.Options{Runs: c.runs, Jobs: c.jobs, Budget: c.budget}
+	errs := []error{c.validate(), positive(c.runs, c.jobs), oneOf("strategy", c.strategy, juju.Strategies()...)}
+	o := juju.Options{Strategy: c.strategy, Jobs: c.jobs, Budget: c.budget}
+	if c.given("runs") {
+		o.Runs = c.runs
+	}
 	switch {
 	case c.only < 0 || (c.given("for") && c.length <= 0):
 		errs = append(errs, errors.New("--only-run must not be negative, and --for must be more than 0"))
@@ -191,6 +197,7 @@ func (c *check) checkpoint(campaign *report.Campaign, conclude func(*report.Summ
 // replayCommand makes one run again, for a finding that has no run folder.
 func (c *check) replayCommand(search *juju.Search, run int) string {
 	words := c.repeat(slices.Concat([]string{"squall", "check"}, c.inputs.Paths), "overlay", c.inputs.Overlays...)
+	words = c.repeat(words, "strategy", c.strategy)
 	words = c.repeat(words, "faults", strings.Join(c.faults, ","))
 	words = c.repeat(words, "commands", strings.Join(c.commands, ","))
 	return report.CommandLine(append(c.repeatShared(words, search.Set(), c.seed), "--only-run", strconv.Itoa(run))...)
