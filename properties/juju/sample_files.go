@@ -69,7 +69,7 @@ service:
     type: RollingUpdate
     rollingUpdate: <if .Stateful>{partition: 0}<else>{maxUnavailable: 2}<end>
 <- end>
-<- if and .Is.shifting .Is.v1>
+<- if and .Is.shifting .Is.v1 (not .Is.lb) (not .Is.relb)>
 omitServiceFrontend: %(verbose)s
 <- end>
 <- if and .Is.tuned .Is.v1>

@@ -10,7 +10,8 @@ import (
 
 // write is one of the user's that changed something.
 type write struct {
-	text string
+	// text names the step and the change.
+	step, text string
 	// to is the owner whose object it changed, or nil.
 	to *root
 	// mentions holds the values in that object, if it is the owner's own.
@@ -18,7 +19,7 @@ type write struct {
 }
 
 func (l *ledger) accept(c sim.Change) {
-	w, owner := write{text: l.step + ": " + c.String()}, l.OwnerOf(c.Object())
+	w, owner := write{step: l.step, text: l.step + ": " + c.String()}, l.OwnerOf(c.Object())
 	if i := slices.IndexFunc(l.roots, func(r *root) bool { return r.Owner == owner }); i >= 0 {
 		w.to = l.roots[i]
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
@@ -20,23 +22,33 @@ var drawn = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-
 func (l *ledger) ends() map[string]judge.End {
 	ends, made := map[string]judge.End{}, map[*judge.Owner][]kind.Object{}
 	for _, o := range l.Objects.List(nil) {
-		// Claims depend on how far a scale got before the next one came.
-		if l.made[o.GetUID()] && kind.Of(o) != kind.Claim {
+		if l.made[o.GetUID()] || (kind.Of(o) == kind.Claim && l.rootOf(o) == nil) {
 			made[l.OwnerOf(o)] = append(made[l.OwnerOf(o)], o)
 		}
 	}
 	for _, r := range l.roots {
 		if own := l.current(r); own != nil && !r.Removed {
-			ends[r.key.Namespace+"/"+r.Name] = judge.End{
-				Owner: r.Name, Namespace: r.Namespace, Accepted: l.acceptedFor(r), Involves: l.involved(r),
-				Fields: l.fields(own, made[r.Owner]),
-			}
+			end := l.endOf(own, made[r.Owner])
+			end.Owner, end.Namespace, end.Accepted, end.Involves = r.Name, r.Namespace, l.acceptedFor(r), l.involved(r)
+			ends[r.endName()] = end
 		}
 	}
 	return ends
 }
 
-func (l *ledger) fields(own kind.Object, made []kind.Object) map[string]string {
+func (r *root) endName() string { return r.key.Namespace + "/" + r.Name }
+
+// ending builds one owner's end.
+type ending struct {
+	*ledger
+	judge.End
+	own kind.Object
+	// general replaces the parts of names that differ from run to run.
+	general func(string) string
+	counts  map[string]int
+}
+
+func (l *ledger) endOf(own kind.Object, made []kind.Object) judge.End {
 	// On a real server the owner's UID differs between the two runs, and names often hold its beginning.
 	replacements := []string{string(own.GetUID()), "*", string(own.GetUID())[:8], "*"}
 	for _, o := range made {
@@ -44,39 +56,64 @@ func (l *ledger) fields(own kind.Object, made []kind.Object) map[string]string {
 			replacements = append(replacements, o.GetName(), o.GetGenerateName()+"*")
 		}
 	}
-	general := strings.NewReplacer(replacements...).Replace
-	fields, counts := map[string]string{}, map[string]int{}
-	nameOf := func(o kind.Object) string {
-		if namespace := o.GetNamespace(); namespace != "" && namespace != cmp.Or(own.GetNamespace(), l.subject.Namespace) {
-			return sim.KeyOf(o).String() + " in " + namespace
-		}
-		return sim.KeyOf(o).String()
-	}
-	add := func(o kind.Object, flat map[string]string) {
-		for path, value := range flat {
-			ignored := l.subject.ignores(path) || l.subject.ignores(general(path))
-			isDrawn := strings.HasSuffix(path, "odePort") || (kind.Of(o) == kind.Secret && strings.HasPrefix(path, ".data"))
-			if !ignored && !isDrawn {
-				fields[general(nameOf(o)+" "+path)] = drawn.ReplaceAllString(general(value), "*")
-			}
-		}
-	}
-	add(own, fieldpath.Flatten(own))
-	add(own, fieldpath.FlattenTies(own))
-	add(own, lasting(fieldpath.FlattenStatus(own)))
+	e := &ending{ledger: l, own: own, general: strings.NewReplacer(replacements...).Replace, counts: map[string]int{}}
+	e.Fields, e.Historic, e.NotForTwins, e.Untried = map[string]string{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	e.add(own, fieldpath.Flatten(own))
+	e.add(own, fieldpath.FlattenTies(own))
+	e.add(own, lasting(fieldpath.FlattenStatus(own)))
 	for _, o := range made {
-		name := general(nameOf(o))
-		counts[name]++
-		fields["the number of "+name] = strconv.Itoa(counts[name])
-		if o.GetGenerateName() == "" {
-			add(o, fieldpath.FlattenTies(o))
-		}
-		// Pods and Jobs cannot change, so they show what was asked for when they happened to be made.
-		if k := kind.Of(o); k != kind.Pod && k != kind.Job && o.GetGenerateName() == "" {
-			add(o, fieldpath.Flatten(o))
+		if claim, ok := o.(*corev1.PersistentVolumeClaim); ok {
+			e.addClaim(claim)
+		} else {
+			e.addMade(o)
 		}
 	}
-	return fields
+	e.addConfig()
+	return e.End
+}
+
+func (e *ending) addMade(o kind.Object) {
+	path, number := e.count(e.nameOf(o))
+	e.Fields[path], e.Historic[path] = number, e.Historic[path] || isWork(o)
+	if o.GetGenerateName() != "" {
+		return
+	}
+	e.add(o, fieldpath.FlattenTies(o))
+	// Pods and Jobs cannot change, so they show what was asked for when they happened to be made.
+	if k := kind.Of(o); k != kind.Pod && k != kind.Job {
+		e.add(o, fieldpath.Flatten(o))
+	}
+}
+
+func (e *ending) count(name string) (path, number string) {
+	e.counts[name]++
+	return "the number of " + name, strconv.Itoa(e.counts[name])
+}
+
+func (e *ending) nameOf(o kind.Object) string {
+	name := sim.KeyOf(o).String()
+	if namespace := o.GetNamespace(); namespace != "" && namespace != cmp.Or(e.own.GetNamespace(), e.subject.Namespace) {
+		name += " in " + namespace
+	}
+	return e.general(name)
+}
+
+func (e *ending) add(o kind.Object, flat map[string]string) {
+	name := e.nameOf(o)
+	for path, value := range flat {
+		if e.subject.ignores(path) || e.subject.ignores(e.general(path)) || strings.HasSuffix(path, "odePort") {
+			continue
+		}
+		whole := name + " " + e.general(path)
+		e.Fields[whole] = drawn.ReplaceAllString(e.general(value), "*")
+		if e.isHistoric(o, path, value) {
+			e.Historic[whole] = true
+		}
+		// Only two seeds tell a drawn password from what was asked for.
+		if kind.Of(o) == kind.Secret && strings.HasPrefix(path, ".data") {
+			e.NotForTwins[whole] = true
+		}
+	}
 }
 
 // lasting keeps of a status's conditions only which are true. The rest tells how things went, not where they stand.

@@ -17,9 +17,9 @@ func (s *Subject) Invariants() []judge.Invariant { return s.New().(*instance).in
 func (h *instance) invariants() []judge.Invariant {
 	all := []judge.Invariant{
 		noSockets, noPanic(), noHotLoop(), noDeadlock(h),
-		invariant.PVCNeverReused(), invariant.StorageKept(), invariant.ForeignFieldsKept(), invariant.NoChurn(h.causes),
+		staysDeleted(h), invariant.PVCNeverReused(), invariant.StorageKept(), invariant.ForeignFieldsKept(), invariant.NoChurn(h.causes),
 		unitsConverge(h), invariant.NoLeaks(), invariant.QuietWorkers(h.subject.ExpectedErrors...),
-		invariant.MountsBounded(), invariant.SameEndState(),
+		invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
 	}
 	for _, p := range h.subject.Promises {
 		all = append(all, p.invariant(h.Cluster))
@@ -27,7 +27,11 @@ func (h *instance) invariants() []judge.Invariant {
 	return all
 }
 
+// checks leaves out as-asked with same-end-state: an end that need not be its twin's need not be a fresh start's.
 func (s *Subject) checks(name string) bool {
+	if name == invariant.AsAsked().Name && !s.checks(invariant.SameEndState().Name) {
+		return false
+	}
 	return !slices.Contains(s.Disable, name) && (!slices.Contains(optIn, name) || slices.Contains(s.Enable, name))
 }
 
@@ -49,6 +53,7 @@ func (h *instance) excuses(name string, b judge.Breach) bool {
 	about := append([]string{b.Owner}, b.Involves[:min(1, len(b.Involves))]...)
 	return slices.ContainsFunc(about, func(object string) bool {
 		o := h.ledger.lastSeen(b.Namespace, object)
-		return o != nil && h.subject.Excuse(name, h.subject.typed(o))
+		excused := func(name string) bool { return o != nil && h.subject.Excuse(name, h.subject.typed(o)) }
+		return excused(name) || (name == invariant.AsAsked().Name && excused(invariant.SameEndState().Name))
 	})
 }

@@ -24,6 +24,10 @@ type ledger struct {
 	// accepted holds the user's writes that changed something.
 	accepted []write
 	step     string
+	// meddled says that the test has written to more than the user's own objects, or that a fault of its own has
+	// written to one of those.
+	meddled bool
+	members *members
 	// seen holds the last state of each object, by the name under which a breach involves it, and by namespace.
 	seen map[string]map[string]kind.Object
 }
@@ -38,11 +42,13 @@ type root struct {
 
 func newLedger(h *judge.History, s *Subject) *ledger {
 	l := &ledger{History: h, subject: s, made: map[types.UID]bool{}, seen: map[string]map[string]kind.Object{}}
+	l.members = newMembers(h)
 	h.NameOf, h.Asked = l.nameOf, l
 	return l
 }
 
 func (l *ledger) observe(e sim.Event) {
+	l.members.observe(e)
 	if step, ok := e.Fact.(judge.Step); ok {
 		l.step = step.Text
 	}
@@ -72,12 +78,17 @@ func (l *ledger) observe(e sim.Event) {
 		l.accept(c)
 	}
 	r := l.rootOf(o)
+	l.meddled = l.meddled || (r == nil && e.By.Role == sim.User) || (r != nil && l.isOwnFault(e.By))
 	switch {
 	case r != nil && c.BeginsDeletion():
 		r.Removed = true
 	case c.Op == sim.Modified && r != nil && (e.By.Role == sim.User || c.Old.GetGeneration() != o.GetGeneration()):
 		r.Asks++
 	}
+}
+
+func (l *ledger) isOwnFault(by sim.Identity) bool {
+	return by.Role == sim.Fault && slices.ContainsFunc(l.subject.Steps, func(s Step) bool { return s.name == by.Name })
 }
 
 // followAdoption gives an object to the owner that has taken it over.

@@ -14,7 +14,10 @@ import (
 func (s *Subject) checkSteps() error {
 	taken := []string{"create", "delete", "kubectl", "fault", "wait", "settle", "expect"}
 	for _, f := range faults.All() {
-		taken = append(taken, f.Name)
+		// A controller has no hooks, so a step of its own may have this fault's name.
+		if f.Name != "hook-kill" {
+			taken = append(taken, f.Name)
+		}
 	}
 	var errs []error
 	for _, step := range s.Steps {

@@ -32,8 +32,12 @@ func compareWithFreshStart(start judge.FreshStart, check *judge.Check) {
 	case len(harm) > 0 && excuse != "":
 		check.Excuse(excuse)
 	case len(harm) > 0:
+		also := ""
+		if start.IsHistoric(harm[0].Path) {
+			also = ", and also when each step is given time to take effect"
+		}
 		check.BreachOf("differs", judge.ID{Namespace: own.Namespace, Name: own.Owner}, own.Involves,
-			"%s ends as %s, but as %s after a fresh start", harm[0].Path, harm[0].New, harm[0].Old)
+			"%s ends as %s, but as %s after a fresh start%s", harm[0].Path, harm[0].New, harm[0].Old, also)
 	case tolerated > 0:
 		check.Excuse("chance, timing or history rightly decides the field")
 	default:

@@ -30,8 +30,12 @@ type End struct {
 	Involves []string
 	// Excuse, if set, names a step of the user's that decides this end, and so explains any difference.
 	Excuse string
-	// LeftByHistory, if set, reports whether a field may rightly differ from a fresh start's.
-	LeftByHistory func(f FreshStart, path string) bool
+
+	// Historic holds the paths at which the past may rightly show, and NotForTwins those that only a fresh start
+	// is compared in.
+	Historic, NotForTwins map[string]bool
+	// Untried holds the paths for which this run has not shown that the subject ever puts them right.
+	Untried map[string]bool
 }
 
 // Unsure reports whether timing alone can change a field.
@@ -48,7 +52,9 @@ func (e End) Comparable(other End) bool {
 // decides. It also returns how many of those there were.
 func (e Ends) Differences(name string) (harm []fieldpath.Field, timed int) {
 	own, twin := e.Own[name], e.Twin[name]
-	all := fieldpath.Differences(twin.Fields, own.Fields)
+	all := slices.DeleteFunc(fieldpath.Differences(twin.Fields, own.Fields), func(field fieldpath.Field) bool {
+		return own.NotForTwins[field.Path] || twin.NotForTwins[field.Path]
+	})
 	count := len(all)
 	harm = slices.DeleteFunc(all, func(field fieldpath.Field) bool {
 		return own.Unsure(field.Path) || twin.Unsure(field.Path) ||

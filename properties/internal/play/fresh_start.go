@@ -2,6 +2,8 @@ package play
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/squall/squall/properties/internal/judge"
 )
@@ -9,7 +11,8 @@ import (
 // FreshStarter is an [Instance] that knows what the user has asked for in the end.
 type FreshStarter interface {
 	// Wishes returns a wish for each part of the run that has a history, and so may differ from a fresh start.
-	Wishes(taken []Step) []Wish
+	// It is given the commands that were accepted.
+	Wishes(commands []Step) []Wish
 }
 
 // Wish is a part of what the user has asked for in the end.
@@ -22,56 +25,106 @@ type Wish struct {
 	Skipped string
 }
 
+// cleanUpTime is enough for the garbage collector to finish a deletion in the foreground.
+const cleanUpTime = 5 * time.Second
+
+// AtOnce returns steps that give the commands while the subject stands still, so that it meets only their outcome.
+func AtOnce(commands []Step) []Step {
+	var resume func()
+	steps := spaced(commands, Wait(cleanUpTime))
+	last := len(steps) - 1
+	steps[0] = steps[0].around(func(r *Run) { resume = r.World.PauseSubject() }, func(*Run) {})
+	steps[last] = steps[last].around(func(*Run) {}, func(*Run) { resume() })
+	return steps
+}
+
+// spaced puts a pause between each two commands.
+func spaced(commands []Step, pause Step) (steps []Step) {
+	for _, command := range commands {
+		steps = append(steps, pause, command)
+	}
+	return steps[1:]
+}
+
+// acceptedCommands returns the twin's steps that are not waits.
+func (r *Run) acceptedCommands() (commands []Step) {
+	for _, step := range withoutGaps(r.twinSteps()) {
+		if !step.Passive {
+			commands = append(commands, step)
+		}
+	}
+	return commands
+}
+
 // findWishes is called while the run's world exists.
 func (r *Run) findWishes() []Wish {
 	starter, ok := r.Instance.(FreshStarter)
 	if !ok || r.options.asTwin || r.options.NoFreshStart {
 		return nil
 	}
-	return starter.Wishes(withoutGaps(r.twinSteps()))
+	return starter.Wishes(r.acceptedCommands())
 }
 
-// compareWithFreshStart puts the ends that a wish decides before the invariants. It returns a fresh start that
-// was abandoned, if any.
+var errAbandoned = errors.New("a run for comparison was abandoned")
+
+// comparison plays each run that one wish needs at most once.
+type comparison struct {
+	run                      *Run
+	played                   Case
+	fresh, reseeded, patient *Result
+	abandoned                *Result
+}
+
+// compareWithFreshStart puts the ends that a wish decides before the invariants. It returns a run that was
+// abandoned, if any.
 func (r *Run) compareWithFreshStart(ctx context.Context, c Case, wish Wish) (abandoned *Result, err error) {
-	fresh, reseeded := &Result{}, (*Result)(nil)
-	if wish.Skipped == "" {
-		fresh, err = r.playTwin(ctx, c, wish.Steps)
-		if err != nil || fresh.Abandoned {
-			return fresh, err
-		}
-	}
+	all := &comparison{run: r, played: c}
 	for _, name := range wish.Ends {
-		start := judge.FreshStart{Own: r.result.end[name], Fresh: fresh.end[name]}
-		start.Skipped = r.whyNotCompared(start, wish, fresh)
-		if harm, _ := start.Differences(); len(harm) > 0 && start.Skipped == "" {
-			if reseeded == nil {
-				c.Seed++
-				reseeded, err = r.playTwin(ctx, c, wish.Steps)
-			}
-			if err != nil || reseeded.Abandoned {
-				return reseeded, err
-			}
-			start.Reseeded = reseeded.end[name]
-			if start.Reseeded.Fields == nil {
-				start.Skipped = "the fresh start has no end with another seed"
-			}
+		start := judge.FreshStart{Own: r.result.end[name], Skipped: wish.Skipped}
+		if start.Skipped == "" && len(r.Judge.Broken[start.Own.Owner]) > 0 {
+			start.Skipped = "another invariant has broken for it"
+		}
+		if start.Skipped == "" {
+			err = all.fill(ctx, &start, wish, name)
+		}
+		if all.abandoned != nil {
+			return all.abandoned, nil
+		}
+		if err != nil {
+			return nil, err
 		}
 		r.observeAfterwards(start)
 	}
 	return nil, nil
 }
 
-func (r *Run) whyNotCompared(start judge.FreshStart, wish Wish, fresh *Result) string {
-	switch {
-	case wish.Skipped != "":
-		return wish.Skipped
-	case len(r.Judge.Broken[start.Own.Owner]) > 0:
-		return "another invariant has broken for it"
-	case fresh.noEnd != "":
-		return "the fresh start " + fresh.noEnd
-	case start.Fresh.Fields == nil || start.Fresh.Asked != start.Own.Asked:
-		return "the fresh start did not get as far"
+func (c *comparison) fill(ctx context.Context, start *judge.FreshStart, wish Wish, name string) (err error) {
+	// end has no fields unless the run came to the same wishes.
+	end := func(once **Result, seed uint64, steps []Step) judge.End {
+		if *once == nil && err == nil {
+			*once, err = c.run.playTwin(ctx, Case{Subject: c.played.Subject, Seed: seed}, steps)
+		}
+		if err == nil && (*once).Abandoned {
+			c.abandoned, err = *once, errAbandoned
+		}
+		if err != nil || len((*once).Refusals) > 0 || (*once).end[name].Asked != start.Own.Asked {
+			return judge.End{}
+		}
+		return (*once).end[name]
 	}
-	return ""
+	start.Fresh = end(&c.fresh, c.played.Seed, wish.Steps)
+	if start.Fresh.Fields == nil {
+		start.Skipped = "the fresh start did not get as far"
+		return err
+	}
+	if start.NeedsPatient() {
+		start.Patient = end(&c.patient, c.played.Seed, spaced(c.run.acceptedCommands(), Settle()))
+	}
+	if harm, _ := start.Differences(); len(harm) > 0 {
+		start.Reseeded = end(&c.reseeded, c.played.Seed+1, wish.Steps)
+		if start.Reseeded.Fields == nil {
+			start.Skipped = "with another seed, the fresh start did not get as far"
+		}
+	}
+	return err
 }

@@ -9,6 +9,10 @@ type DatabaseSpec struct {
 	Replicas *int32 `json:"replicas,omitempty"`
 	// Version is the image's tag. It cannot go back.
 	Version string `json:"version,omitempty"`
+	// StorageGiB is the size of each member's claim. It cannot shrink.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	StorageGiB int64 `json:"storageGiB,omitempty"`
 	// Settings become the environment of each member.
 	Settings map[string]string `json:"settings,omitempty"`
 }

@@ -37,6 +37,7 @@ func (r *DatabaseReconciler) SetupWithManager(manager ctrl.Manager) error {
 func watches(manager ctrl.Manager) *builder.Builder {
 	return ctrl.NewControllerManagedBy(manager).For(&databasev1.Database{}).
 		Owns(&corev1.Secret{}).Owns(&corev1.ConfigMap{}).Owns(&appsv1.StatefulSet{}).Owns(&batchv1.Job{}).
+		Owns(&corev1.PersistentVolumeClaim{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, pod client.Object) []ctrl.Request {
 			if name := pod.GetLabels()[nameLabel]; name != "" {
 				return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: pod.GetNamespace(), Name: name}}}
@@ -47,7 +48,7 @@ func watches(manager ctrl.Manager) *builder.Builder {
 
 // Reconcile brings one database to its spec. The garbage collector removes all that belongs to a deleted one.
 func (r *DatabaseReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return r.run(ctx, request, r.ensureSettings, r.ensureSchema, r.ensureStatefulSet, r.updateStatus)
+	return r.run(ctx, request, r.ensureSettings, r.ensureSchema, r.ensureStatefulSet, r.growClaims, r.updateStatus)
 }
 
 // step is a part of the work. Each looks at what there is, so that it may be cut short anywhere.
@@ -102,10 +103,16 @@ func (r *DatabaseReconciler) ensureStatefulSet(ctx context.Context, db *database
 		return err
 	}
 	// Comparing generations needs no knowledge of the server's defaults, and a stale database cannot undo a newer one's work.
-	if applied, _ := strconv.ParseInt(set.Annotations[generationAnnotation], 10, 64); applied >= db.Generation {
+	if generationOf(set) >= db.Generation {
 		return nil
 	}
 	return r.replaceSpec(ctx, set, statefulSet(db))
+}
+
+// generationOf returns that of the database from which an object was last written.
+func generationOf(o client.Object) int64 {
+	generation, _ := strconv.ParseInt(o.GetAnnotations()[generationAnnotation], 10, 64)
+	return generation
 }
 
 func (r *DatabaseReconciler) replaceSpec(ctx context.Context, set, wanted *appsv1.StatefulSet) error {
@@ -113,6 +120,25 @@ func (r *DatabaseReconciler) replaceSpec(ctx context.Context, set, wanted *appsv
 	metav1.SetMetaDataAnnotation(&set.ObjectMeta, generationAnnotation, wanted.Annotations[generationAnnotation])
 	set.Spec.Replicas, set.Spec.Template = wanted.Spec.Replicas, wanted.Spec.Template
 	return r.Update(ctx, set)
+}
+
+func (r *DatabaseReconciler) claims(ctx context.Context, db *databasev1.Database) ([]corev1.PersistentVolumeClaim, error) {
+	var claims corev1.PersistentVolumeClaimList
+	err := r.List(ctx, &claims, client.InNamespace(db.Namespace), client.MatchingLabels(memberLabels(db)))
+	return claims.Items, err
+}
+
+// growClaims works on the claims themselves, since a StatefulSet's template for them cannot change.
+func (r *DatabaseReconciler) growClaims(ctx context.Context, db *databasev1.Database) error {
+	claims, err := r.claims(ctx, db)
+	for i := 0; i < len(claims) && err == nil; i++ {
+		claim := &claims[i]
+		if claim.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(storage(db)) < 0 {
+			claim.Spec.Resources.Requests[corev1.ResourceStorage] = storage(db)
+			err = r.Update(ctx, claim)
+		}
+	}
+	return err
 }
 
 func (r *DatabaseReconciler) pods(ctx context.Context, db *databasev1.Database) ([]corev1.Pod, error) {

@@ -151,10 +151,17 @@ func TestEachClassicMistakeIsFoundAndShrunk(t *testing.T) {
 		{"two writes with no recovery", twoWritesWithNoRecovery, []string{"units-converge", "same-end-state"}},
 		{"generateName retried after a timeout", retriesAGeneratedName, []string{"same-end-state"}},
 		{"clean-up that must see a Terminating pod", cleansUpOnTerminating, []string{"units-converge"}},
+		{"a finalizer removed by apply", appliesItsFinalizer, []string{"stays-deleted"}},
+		{"a restart that follows the ConfigMap", marksPodsAfterTheConfig, []string{"as-asked", "same-end-state"}},
+		{"claims grown after the StatefulSet is deleted", growsClaimsAfterDeleting, []string{"as-asked"}},
+		{"claims deleted once a scale-down is seen", deletesClaimsOnceScaledDown, []string{"as-asked"}},
 	} {
 		t.Run(mistake.name, func(t *testing.T) {
 			subject := operator(mistake.with)
-			subject.Seed, subject.Runs, subject.Out = *firstSeed, 200, t.TempDir()
+			subject.Seed, subject.Runs, subject.Out = *firstSeed, 300, t.TempDir()
+			if strings.HasPrefix(mistake.name, "claims deleted") {
+				subject.Enable = nil // It deletes claims on purpose.
+			}
 			summary, err := properties.Explore(t, subject)
 			if summary == nil || len(summary.Violations) != 1 {
 				t.Fatalf("not found: %v", err)

@@ -38,6 +38,10 @@ func image(db *databasev1.Database) string {
 	return "example.com/database:" + cmp.Or(db.Spec.Version, "1.0")
 }
 
+func storage(db *databasev1.Database) resource.Quantity {
+	return *resource.NewQuantity(db.Spec.StorageGiB<<30, resource.BinarySI)
+}
+
 func credentials(db *databasev1.Database) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: ownedBy(db, db.Name+"-credentials"), StringData: map[string]string{"PASSWORD": rand.Text()}}
 }
@@ -57,7 +61,7 @@ func statefulSet(db *databasev1.Database) *appsv1.StatefulSet {
 	// A claim is the database's own by its name and by its owner, so no later database mounts or deletes it.
 	claim := corev1.PersistentVolumeClaim{ObjectMeta: ownedBy(db, "data-"+string(db.UID)[:8]), Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: storage(db)}},
 	}}
 	container := corev1.Container{
 		Name: "database", Image: image(db), VolumeMounts: []corev1.VolumeMount{{Name: claim.Name, MountPath: "/data"}},

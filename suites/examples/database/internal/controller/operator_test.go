@@ -38,6 +38,7 @@ func operator(with func(*DatabaseReconciler) reconcile.Func) properties.Subject 
 			properties.Change("scale", func(db *databasev1.Database, n int32) { db.Spec.Replicas = &n }, 1, 0, 3),
 			properties.Change("upgrade", func(db *databasev1.Database, version string) { db.Spec.Version = version }, "1.1", "2.0"),
 			properties.Change("set-log", func(db *databasev1.Database, level string) { db.Spec.Settings["LOG"] = level }, "debug", "info"),
+			properties.Change("grow", func(db *databasev1.Database, size int64) { db.Spec.StorageGiB = size }, 2, 3),
 		},
 		Ready:  isReady,
 		Enable: []string{"storage-kept"},

@@ -34,6 +34,9 @@ func (rules) ValidateCreate(_ context.Context, db *databasev1.Database) (admissi
 }
 
 func (rules) ValidateUpdate(_ context.Context, old, db *databasev1.Database) (admission.Warnings, error) {
+	if db.Spec.StorageGiB < old.Spec.StorageGiB {
+		return nil, fmt.Errorf("the storage cannot shrink from %d GiB to %d", old.Spec.StorageGiB, db.Spec.StorageGiB)
+	}
 	wanted, err := version.ParseGeneric(db.Spec.Version)
 	if running, unknown := version.ParseGeneric(old.Spec.Version); err == nil && unknown == nil && wanted.LessThan(running) {
 		err = fmt.Errorf("the version cannot go back from %s to %s", running, wanted)

@@ -50,6 +50,13 @@ spec:
                   type: string
                 description: Settings become the environment of each member.
                 type: object
+              storageGiB:
+                default: 1
+                description: StorageGiB is the size of each member's claim. It cannot
+                  shrink.
+                format: int64
+                minimum: 1
+                type: integer
               version:
                 description: Version is the image's tag. It cannot go back.
                 type: string
