@@ -13,7 +13,7 @@ SETUP_ENVTEST := sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25
 ASSETS_HINT := Install micromamba, or set KUBEBUILDER_ASSETS to a folder with the binaries.
 WITH_ASSETS = KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)" || exit; export KUBEBUILDER_ASSETS;
 
-.PHONY: run help build assets conformance test long exact subjects suites bench dist api fuzz lint format
+.PHONY: run help build assets conformance test long exact subjects suites bench dist api fuzz mutants lint format
 
 run: build ## Find each reported defect by blind search (the default)
 	bin/squall bugs --seed 1
@@ -73,6 +73,14 @@ FUZZ_DIR ?= $(CURDIR)/.fuzz
 fuzz: ## Fuzz scenarios for FUZZTIME, with DEFECTS on; FUZZ=FuzzBundle chooses a reader
 	go test -c -gcflags='$(shell go list -m)/...=-d=libfuzzer' -o bin/fuzz.test ./suites/fuzz
 	@.ci/fuzz "$(CURDIR)/bin/fuzz.test" "$(FUZZ_DIR)" '$(FUZZ)' '$(FUZZTIME)' '$(DEFECTS)'
+
+# The shell reads each value from the environment, so a pattern needs no second layer of quotes.
+MUTANTS_OPTION = $(if $(value $2),-$1 "$$$2")
+mutants: ## Search for a sample of mechanical mistakes in the provisioner; see docs/mutants.md
+	go build -o bin/ ./suites/internal/mutants
+	@bin/mutants $(call MUTANTS_OPTION,sample,SAMPLE) $(call MUTANTS_OPTION,sample-seed,SAMPLE_SEED) \
+		$(call MUTANTS_OPTION,seed,SEED) $(call MUTANTS_OPTION,runs,RUNS) $(call MUTANTS_OPTION,jobs,JOBS) \
+		$(call MUTANTS_OPTION,match,MATCH) $(call MUTANTS_OPTION,json,JSON) $(MUTANTS_FLAGS)
 
 assets: ## Print the folder of the Kubernetes binaries, fetching them if need be
 	@set -e; dir="$(CONDA_ASSETS)/bin"; \

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 
+	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/envtest"
 	"github.com/squall/squall/suites"
 	"github.com/squall/squall/suites/internal/realtest"
@@ -19,6 +20,20 @@ func TestTheWorkflowsPassActionlint(t *testing.T) {
 	if err != nil || len(workflows) != 2 {
 		t.Errorf("%v: %v\n%s", workflows, err, output)
 	}
+}
+
+func TestTheNightlyWorkflowSearchesForMutantsAndKeepsTheReport(t *testing.T) {
+	g, workflow := NewWithT(t), must[*document.File](t)(document.Read("../.github/workflows/nightly.yaml"))
+	var commands, uploads []string
+	for _, step := range workflow.Root().Get("jobs").Get("mutants").Get("steps").Items() {
+		commands = append(commands, step.Get("run").Text())
+		if step.Get("if").Text() == "always()" {
+			uploads = append(uploads, step.Get("with").Get("path").Text())
+		}
+	}
+	g.Expect(uploads).To(HaveLen(1))
+	g.Expect(commands).To(ContainElement(And(HavePrefix("make mutants "), HaveSuffix(" JSON="+uploads[0]))))
+	g.Expect(commands).NotTo(ContainElement(ContainSubstring("${{")), "an expression in a script is run as code")
 }
 
 func TestARealServerAcceptsTheNightlyJob(t *testing.T) {

@@ -75,6 +75,22 @@ jobs:
           name: canary
           path: canary
 
+  # The sample stays the same, because its harmless survivors have to be listed. The search's seed is the night's.
+  mutants:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-go@v7
+        with:
+          go-version: "1.26"
+      - run: make mutants SEED="$SEED" JSON=mutants.json
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: mutants
+          path: mutants.json
+
   fuzz:
     runs-on: ubuntu-latest
     timeout-minutes: 330
