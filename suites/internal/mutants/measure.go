@@ -99,7 +99,7 @@ func searchReference(ctx context.Context, search searcher, runs int) (outcome.Ou
 	case found.CaughtBy != "":
 		err = fmt.Errorf("the reference is %s: %s", caughtBy(found.CaughtBy, found.Run), found.Detail)
 	case found.Detail != "":
-		err = fmt.Errorf("the reference's search is %s", found.Detail)
+		err = fmt.Errorf("the reference's search did not pass: %s", found.Detail)
 	}
 	return found, err
 }

@@ -47,7 +47,7 @@ func TestNothingIsMeasuredWithoutASoundReference(t *testing.T) {
 		"differs from the plain one":      {sound, outcome.Outcome{Digest: "b"}},
 		"reference is caught by no-leaks": {outcome.Outcome{CaughtBy: "no-leaks"}, sound},
 		"reference is caught by hang":     {sound, outcome.Outcome{Digest: "a", CaughtBy: outcome.Hang}},
-		"search is inconclusive":          {sound, outcome.Outcome{Digest: "a", Detail: "inconclusive"}},
+		"did not pass: inconclusive":      {sound, outcome.Outcome{Digest: "a", Detail: "inconclusive"}},
 		"mutant 1: no answer":             {sound, sound},
 	} {
 		plain := answering(map[int]outcome.Outcome{noMutant: tc.plain})

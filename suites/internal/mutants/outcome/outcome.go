@@ -13,7 +13,7 @@ type Outcome struct {
 	CaughtBy string
 	// Run is the one in which it was caught, from 0. It is nil if that is not known.
 	Run *int
-	// Detail is the first line of the violation or the error, or says why the search was inconclusive or cut short.
+	// Detail is the first line of the violation or the error, or says that the search was inconclusive or cut short.
 	Detail string
 	// Digest is empty unless the search made all of its runs.
 	Digest string

@@ -82,7 +82,7 @@ func outcomeOf(summary *report.Summary, err error, finished, planned int) outcom
 	case summary.Runs < planned:
 		return outcome.Outcome{Detail: fmt.Sprintf("cut short by -search-timeout after %d runs", summary.Runs)}
 	case summary.Verdict != report.Pass:
-		return outcome.Outcome{Digest: summary.Digest.String(), Detail: "inconclusive: " + summary.Reason}
+		return outcome.Outcome{Digest: summary.Digest.String(), Detail: string(summary.Verdict)}
 	}
 	return outcome.Outcome{Digest: summary.Digest.String()}
 }

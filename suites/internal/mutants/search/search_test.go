@@ -24,9 +24,9 @@ func TestEachEndOfASearchHasItsOutcome(t *testing.T) {
 	g.Expect(outcomeOf(passed, nil, 9, 9)).To(Equal(outcome.Outcome{Digest: passed.Digest.String()}))
 	g.Expect(outcomeOf(passed, nil, 9, 10)).To(Equal(
 		outcome.Outcome{Detail: "cut short by -search-timeout after 9 runs"}))
-	doubted := &report.Summary{Verdict: report.Inconclusive, Runs: 9, Reason: "idle"}
+	doubted := &report.Summary{Verdict: report.Inconclusive, Runs: 9}
 	g.Expect(outcomeOf(doubted, nil, 9, 9)).To(And(
-		HaveField("CaughtBy", ""), HaveField("Detail", "inconclusive: idle")))
+		HaveField("CaughtBy", ""), HaveField("Detail", "inconclusive")))
 }
 
 func TestTheWatchdogBoundsEachRunAndTheHeap(t *testing.T) {
