@@ -74,13 +74,14 @@ fuzz: ## Fuzz scenarios for FUZZTIME, with DEFECTS on; FUZZ=FuzzBundle chooses a
 	go test -c -gcflags='$(shell go list -m)/...=-d=libfuzzer' -o bin/fuzz.test ./suites/fuzz
 	@.ci/fuzz "$(CURDIR)/bin/fuzz.test" "$(FUZZ_DIR)" '$(FUZZ)' '$(FUZZTIME)' '$(DEFECTS)'
 
-# The shell reads each value from the environment, so a pattern needs no second layer of quotes.
+# The shell reads each value from the environment, so a pattern needs no second layer of quotes and keeps its $.
 MUTANTS_OPTION = $(if $(value $2),-$1 "$$$2")
+export MUTANTS_MATCH := $(value MATCH)
 mutants: ## Search for a sample of mechanical mistakes in the provisioner; see docs/mutants.md
 	go build -o bin/ ./suites/internal/mutants
 	@bin/mutants $(call MUTANTS_OPTION,sample,SAMPLE) $(call MUTANTS_OPTION,sample-seed,SAMPLE_SEED) \
 		$(call MUTANTS_OPTION,seed,SEED) $(call MUTANTS_OPTION,runs,RUNS) $(call MUTANTS_OPTION,jobs,JOBS) \
-		$(call MUTANTS_OPTION,match,MATCH) $(call MUTANTS_OPTION,json,JSON) $(MUTANTS_FLAGS)
+		$(call MUTANTS_OPTION,match,MUTANTS_MATCH) $(call MUTANTS_OPTION,json,JSON) $(MUTANTS_FLAGS)
 
 assets: ## Print the folder of the Kubernetes binaries, fetching them if need be
 	@set -e; dir="$(CONDA_ASSETS)/bin"; \

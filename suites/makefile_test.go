@@ -168,8 +168,8 @@ func TestMakeMutantsPassesItsVariablesAsText(t *testing.T) {
 	c.stub("bin/mutants", `printf '<%s>' "$@"`)
 	g.Expect(c.make("mutants")).To(Equal("<>"))
 	g.Expect(c.make("mutants", "SAMPLE=1", "SAMPLE_SEED=2", "SEED=3", "RUNS=4", "JOBS=5", "JSON=a b.json",
-		`MATCH=drop (a|b), "c" 'd'; e`, "MUTANTS_FLAGS=-list -root old")).To(Equal(
-		`<-sample><1><-sample-seed><2><-seed><3><-runs><4><-jobs><5><-match><drop (a|b), "c" 'd'; e>` +
+		`MATCH=drop (a$|b), "c" 'd'; e`, "MUTANTS_FLAGS=-list -root old")).To(Equal(
+		`<-sample><1><-sample-seed><2><-seed><3><-runs><4><-jobs><5><-match><drop (a$|b), "c" 'd'; e>` +
 			`<-json><a b.json><-list><-root><old>`))
 
 	c.stub("bin/mutants", "exit 1")
