@@ -25,6 +25,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/host"
@@ -115,10 +116,14 @@ func TestAFailureReplaysFromItsFolderAndFromTestdata(t *testing.T) {
 		}
 		return ctrl.Result{}, nil
 	})
+	// During a fault the error is excused, and another invariant breaks first.
+	for _, f := range faults.All() {
+		failing.Disable = append(failing.Disable, f.Name)
+	}
 	found := mustFind(t, failing, "quiet-workers", "cannot copy that", "The controller's log:")
 	expecting := failing
 	expecting.ExpectedErrors, expecting.Out = []string{"cannot copy"}, t.TempDir()
-	mustFind(t, expecting, "units-converge", "the copy differs")
+	mustFind(t, expecting, "units-converge", "configmap/a is not ready")
 	kept := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(kept, "testdata", "squall", t.Name(), "bad-value"), os.DirFS(found.Dir)))
 	t.Chdir(kept)

@@ -166,6 +166,10 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
+	if sweep, ok := search.Strategy.(*strategy.Sweep); ok {
+		o.Campaign.Sweep = &report.Sweep{Scenarios: sweep.Tours, Points: sweep.Points, Runs: sweep.Runs()}
+		ignored, warnings = append(ignored, unswept(sweep, o)...), append(warnings, unswept(sweep, o)...)
+	}
 	o.Campaign.Warnings = union(warnings, o.Campaign.Warnings)
 	o.Campaign.NotModelled = union(slices.Concat(s.notModelled, ignored), o.Campaign.NotModelled)
 	o.Campaign.Subject, o.Campaign.Planned = s.Subject(), search.End-search.First
@@ -213,10 +217,7 @@ func (s *Search) campaign(ctx context.Context, o Options) (campaign.Campaign, er
 		c.Strategy = strategy.Fuzzed{Subjects: subjects, Choices: o.Choices}
 	// With no commands, a mixed search leaves the deployment in peace.
 	case len(o.Commands) > 0 || cmp.Or(o.Strategy, strategy.MixedName) != strategy.MixedName:
-		sweep, err := c.Use(ctx, o.Strategy, o.Campaign.Seed, subjects...)
-		if sweep != nil {
-			o.Campaign.Sweep = &report.Sweep{Scenarios: sweep.Tours, Points: sweep.Points, Runs: sweep.Runs()}
-		}
+		err := c.Use(ctx, o.Strategy, o.Campaign.Seed, subjects...)
 		return c, err
 	}
 	return c, nil

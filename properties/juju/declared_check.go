@@ -50,7 +50,7 @@ func (l *ledger) lacking(app *application) error {
 		return fmt.Errorf("it has no %s", app.charm.WorkloadKind())
 	}
 	pod := kind.Template(workload)
-	errs := []error{lackingFields(d.workload, workload), app.wrongRevision(workload)}
+	errs := []error{lackingFields(d.workload, workload, sim.KeyOf(workload).String()), app.wrongRevision(workload)}
 	if !app.charm.Sidecar {
 		errs = append(errs, app.wrongRevision(l.own(app, kind.StatefulSet, app.operatorName())))
 	}
@@ -58,7 +58,7 @@ func (l *ledger) lacking(app *application) error {
 		errs = append(errs, l.lackingInContainer(&d.containers[i], workload))
 	}
 	if service := l.own(app, kind.Service, app.Name); d.service != nil {
-		errs = append(errs, lackingFields(d.service, service))
+		errs = append(errs, lackingFields(d.service, service, "its Service"))
 	} else if service != nil {
 		errs = append(errs, errors.New("it has a Service, which it omits"))
 	}
@@ -94,14 +94,14 @@ func (app *application) wrongRevision(workload kind.Object) error {
 }
 
 // lackingFields passes over what is empty in want, since that is for Juju or the server to fill in.
-func lackingFields(want, got kind.Object) error {
+func lackingFields(want, got kind.Object, name string) error {
 	wanted, has := fieldpath.Flatten(want), fieldpath.Flatten(got)
 	maps.DeleteFunc(wanted, func(path, value string) bool {
 		return value == "" || path == ".apiVersion" || (value == "0" && strings.HasSuffix(path, "targetPort")) || isJujusLabel(path)
 	})
 	maps.DeleteFunc(has, func(path, _ string) bool { return wanted[path] == "" })
 	if fields := fieldpath.Differences(wanted, has); len(fields) > 0 {
-		return fmt.Errorf("%s of %s is %s, not %s", fields[0].Path, sim.KeyOf(got), fields[0].New, fields[0].Old)
+		return fmt.Errorf("%s of %s is %s, not %s", fields[0].Path, name, fields[0].New, fields[0].Old)
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ func (l *ledger) lackingObject(want kind.Object) error {
 	if key.Kind.IsCustom() || key.Kind == kind.Definition {
 		return nil
 	}
-	return lackingFields(want, l.Objects.Get(key))
+	return lackingFields(want, l.Objects.Get(key), key.String())
 }
 
 func (l *ledger) lackingInContainer(want *declaredContainer, workload kind.Object) error {
@@ -137,9 +137,9 @@ func (l *ledger) lackingInContainer(want *declaredContainer, workload kind.Objec
 	}
 	got := &containers[i]
 	alone := func(c *corev1.Container) *corev1.Pod {
-		return &corev1.Pod{ObjectMeta: inModel(workload.GetName(), nil, nil), Spec: corev1.PodSpec{Containers: []corev1.Container{*c}}}
+		return &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{*c}}}
 	}
-	errs := []error{lackingFields(alone(&want.Container), alone(got))}
+	errs := []error{lackingFields(alone(&want.Container), alone(got), "its pods")}
 	exists := func(ref corev1.LocalObjectReference) bool {
 		return sim.Lookup[*corev1.Secret](l.Objects, status.ModelName, ref.Name) != nil
 	}
@@ -173,7 +173,7 @@ func (l *ledger) provides(workload kind.Object, name string, want declaredMount)
 	alone := func(source corev1.VolumeSource) *corev1.Pod {
 		return &corev1.Pod{Spec: corev1.PodSpec{Volumes: []corev1.Volume{{VolumeSource: source}}}}
 	}
-	return (want.source.EmptyDir == nil) == (source.EmptyDir == nil) && lackingFields(alone(want.source), alone(source)) == nil
+	return (want.source.EmptyDir == nil) == (source.EmptyDir == nil) && lackingFields(alone(want.source), alone(source), "") == nil
 }
 
 // claimFor returns a StatefulSet's template of this name, or the claim that another workload's pods share.

@@ -2,6 +2,7 @@ package juju
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -80,7 +81,17 @@ func (h *history) unit(number int, life status.Life, pod string, shown status.In
 // deploy writes a whole, healthy deployment of a sample, with claims such as data-a-web-0, and settles.
 func (h *history) deploy(features string, scale int) {
 	h.juju("deploy sample-" + features + " web -n " + strconv.Itoa(scale))
-	tracetest.Add(h.Trace, provisioner, &corev1.Service{ObjectMeta: tracetest.Named("web"), Spec: corev1.ServiceSpec{Selector: tracetest.Named("").Labels, Type: corev1.ServiceTypeClusterIP, Ports: []corev1.ServicePort{{Port: 8080}}}})
+	for _, name := range []string{"web", "web-endpoints"} {
+		tracetest.Add(h.Trace, provisioner, &corev1.Service{ObjectMeta: tracetest.Named(name), Spec: corev1.ServiceSpec{
+			Selector: tracetest.Named("").Labels, Type: corev1.ServiceTypeClusterIP, Ports: []corev1.ServicePort{{Port: 8080}},
+		}})
+	}
+	if !strings.HasPrefix(features, "sidecar") {
+		operator := &corev1.Service{ObjectMeta: tracetest.Named("web-operator")}
+		operator.Labels = map[string]string{"operator.juju.is/name": "web"}
+		operator.Spec.Selector = operator.Labels
+		tracetest.Add(h.Trace, provisioner, operator)
+	}
 	h.AddSet(scale, "data-a")
 	for i := range scale {
 		pod := "web-" + strconv.Itoa(i)
@@ -99,6 +110,7 @@ func (h *history) undeploy(flags string) {
 	tracetest.Remove[*corev1.Pod](h.Trace, kube, "web-0")
 	tracetest.Remove[*appsv1.StatefulSet](h.Trace, provisioner, "web")
 	tracetest.Remove[*corev1.Service](h.Trace, provisioner, "web")
+	tracetest.Remove[*corev1.Service](h.Trace, provisioner, "web-endpoints")
 	h.app(status.Removed, active)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/internal/manifests"
+	"github.com/squall/squall/properties/internal/strategy"
 )
 
 // This file finds the flags that have no effect on the inputs that they were given with.
@@ -30,6 +31,21 @@ func (s *Search) ignored(o Options) []string {
 	for _, verb := range o.Commands {
 		if verb != kubectl && len(o.Commands) < len(Commands()) {
 			ignored = append(ignored, fmt.Sprintf("--commands %s has no effect: plain manifests take only kubectl", verb))
+		}
+	}
+	return ignored
+}
+
+// unswept names the faults and commands that were asked for by name, and that a sweep has no use for.
+func unswept(sweep *strategy.Sweep, o Options) (ignored []string) {
+	for _, f := range o.Faults {
+		if !sweep.Uses(f.Name) && len(o.Faults) < len(faults.All()) {
+			ignored = append(ignored, "--faults: a sweep does not inject "+f.Name)
+		}
+	}
+	for _, verb := range o.Commands {
+		if !sweep.Uses(string(verb)) && len(o.Commands) < len(Commands()) {
+			ignored = append(ignored, fmt.Sprintf("--commands: the sweep of these inputs does not give %s", verb))
 		}
 	}
 	return ignored

@@ -29,7 +29,7 @@ func TestNoChurn(t *testing.T) {
 		"a roll for a new podspec":     {"", after("v2-store", 1, func(h *history) { h.setPodspec(); h.Roll(provisioner) })},
 		"a roll for config alone":      {"template", after("sidecar", 1, func(h *history) { h.juju("config web port=1"); h.Roll(provisioner) })},
 		"a roll for a reboot":          {"template", after("sidecar", 1, func(h *history) { h.Publish(fault, sim.Strike{}); h.Roll(provisioner) })},
-		"a late write and its repair":  {"", after("sidecar", 1, func(h *history) { h.Late = true; h.Roll(provisioner); h.Roll(provisioner) })},
+		"a roll after a late one":      {"template", after("sidecar", 1, func(h *history) { h.Late = true; h.Roll(provisioner); h.Roll(provisioner) })},
 		"a pod deleted by the subject": {"deleted", after("sidecar", 1, func(h *history) { tracetest.Remove[pod](h.Trace, provisioner, "web-0") })},
 		"a pod deleted for no cause":   {"deleted", after("sidecar", 1, func(h *history) { tracetest.Remove[pod](h.Trace, kube, "web-0") })},
 		"a pod deleted by a fault":     {"", after("sidecar", 1, func(h *history) { tracetest.Remove[pod](h.Trace, fault, "web-0") })},

@@ -30,6 +30,9 @@ func TestUnitsConverge(t *testing.T) {
 		"a Service that misses it": {"misrouted", settling("sidecar", func(h *history) {
 			tracetest.Edit(h.Trace, provisioner, "web", func(s service) { s.Spec.Selector["a"] = "b" })
 		})},
+		"a Service that is missing": {"no-service", settling("sidecar", func(h *history) { tracetest.Remove[service](h.Trace, user, "web") })},
+		"the operator's":            {"no-service", settling("v2-store", func(h *history) { tracetest.Remove[service](h.Trace, fault, "web-operator") })},
+		"one that the charm omits":  {"", settling("v2-store-unserved", func(h *history) { tracetest.Remove[service](h.Trace, provisioner, "web") })},
 		"a pod with no unit":        {"extra-pod", settling("sidecar", func(h *history) { h.AddPod("web-1", "data-a-web-1") })},
 		"a unit that stays dying":   {"agent", settling("sidecar", func(h *history) { h.unit(0, status.Dying, "web-0", active) })},
 		"a removal that ends":       {"", settling("sidecar", func(h *history) { h.undeploy("") })},

@@ -87,7 +87,7 @@ func TestAStrategySeesTheResultsOfItsShardInOrder(t *testing.T) {
 
 func TestAFuzzersInputDecidesTheSteps(t *testing.T) {
 	steps := func(choice byte) []string {
-		c, err := strategy.Fuzzed{Subjects: []subject.Subject{toy}, Choices: bytes.Repeat([]byte{choice}, 100)}.Next(0, 1)
+		c, err := strategy.Fuzzed{Subjects: []subject.Subject{toy}, Choices: bytes.Repeat([]byte{choice}, 100)}.Next(t.Context(), 0, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -17,8 +17,8 @@ import (
 // scripted gives each run the case of its number.
 type scripted func(run int) play.Case
 
-func (s scripted) Next(run int, _ uint64) (play.Case, error) { return s(run), nil }
-func (scripted) Observe(int, *play.Result)                   {}
+func (s scripted) Next(_ context.Context, run int, _ uint64) (play.Case, error) { return s(run), nil }
+func (scripted) Observe(int, *play.Result)                                      {}
 
 func TestAFindingThatThereIsNoTimeToRecordIsKeptAsItWasFound(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())

@@ -110,6 +110,11 @@ func (w *Writer) Mix(faultNext func() bool, command func()) {
 			command()
 		}
 	}
+	// A fault that comes last meets all that has happened.
+	if len(w.Faults) > 0 && w.Percent(50) {
+		w.Add(w.Pause()...)
+		w.AddFault()
+	}
 }
 
 // faultAmidWork mostly has a command close by, since few faults can strike a world at rest.

@@ -17,6 +17,7 @@ import (
 	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/monitor"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/strategy"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/host"
 	"github.com/squall/squall/sim/secret"
@@ -103,11 +104,11 @@ func (e *exploration) search(kept *report.Summary) (*report.Summary, error) {
 		search.Retries = 1
 	}
 	record := report.NewCampaign(e.settings.Seed, e.Known)
-	sweep, err := search.Use(context.Background(), e.settings.Strategy, e.settings.Seed, e.Subject)
+	err := search.Use(context.Background(), e.settings.Strategy, e.settings.Seed, e.Subject)
 	if err != nil {
 		return nil, err
 	}
-	if sweep != nil {
+	if sweep, ok := search.Strategy.(*strategy.Sweep); ok {
 		record.Sweep = &report.Sweep{Scenarios: sweep.Tours, Points: sweep.Points, Runs: sweep.Runs()}
 	}
 	err = search.Run(context.Background(), record, nil)

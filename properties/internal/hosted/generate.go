@@ -60,9 +60,9 @@ func (s *Subject) ownSteps(areFaults bool) []Step {
 // builtInFaults returns those that can strike the subject, and that it has not disabled.
 func (s *Subject) builtInFaults() (allowed []faults.Fault) {
 	for _, f := range subject.Available(s, faults.All()) {
-		// These hide states from the controller, which tells more about it than trouble with its pods does.
-		if f.Name == "watch-drop" || f.Name == "worker-crash" {
-			f.Weight = 2 * max(f.Weight, 1)
+		// Faults of its own process and of the API tell more about a controller than trouble with its pods does.
+		if f.Aimable {
+			f.Weight = max(f.Weight, 2)
 		}
 		if !slices.Contains(s.Disable, f.Name) {
 			allowed = append(allowed, f)
@@ -135,7 +135,7 @@ func (w *writer) delete(i int) {
 	o := w.subject.objects[i]
 	w.Add(o.deletion(w.Percent(25)))
 	w.exists[i] = false
-	if w.Percent(70) {
+	if w.Percent(85) {
 		gone := []play.Step{o.waitGone()}
 		w.Add(generate.OneOf(w.Draw, gone, gone, []play.Step{play.Settle()}, w.Moment())...)
 		w.create(i)

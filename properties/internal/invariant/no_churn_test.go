@@ -22,13 +22,20 @@ func TestNoChurn(t *testing.T) {
 		return deployed(func(w *web) { w.owner.AskRoll("web"); write(w) })
 	}
 	cases{
-		"a deployment":                {Unseen, deployed(func(*web) {})},
-		"a roll for no cause":         {"template", deployed(func(w *web) { w.Roll(Subject) })},
-		"a roll for a cause":          {Held, asked(func(w *web) { w.Roll(Subject); Remove[pod](w.Trace, Cluster, "web-0") })},
-		"two rolls for one cause":     {"template", asked(func(w *web) { w.Roll(Subject); w.Roll(Subject) })},
-		"a cause that has lapsed":     {"template", asked(func(w *web) { w.Settle(); w.Step(); w.Roll(Subject) })},
-		"the user's own roll":         {Unseen, deployed(func(w *web) { w.Roll(User) })},
-		"a late write and its repair": {Excused, deployed(func(w *web) { w.Late = true; w.Roll(Subject); w.Roll(Subject) })},
+		"a deployment":                  {Unseen, deployed(func(*web) {})},
+		"a roll for no cause":           {"template", deployed(func(w *web) { w.Roll(Subject) })},
+		"a roll for a cause":            {Held, asked(func(w *web) { w.Roll(Subject); Remove[pod](w.Trace, Cluster, "web-0") })},
+		"two rolls for one cause":       {"template", asked(func(w *web) { w.Roll(Subject); w.Roll(Subject) })},
+		"a cause that has lapsed":       {"template", asked(func(w *web) { w.Settle(); w.Step(); w.Roll(Subject) })},
+		"the user's own roll":           {Unseen, deployed(func(w *web) { w.Roll(User) })},
+		"a late write":                  {Excused, deployed(func(w *web) { w.Late = true; w.Roll(Subject) })},
+		"a roll after a late one":       {"template", deployed(func(w *web) { w.Late = true; w.Roll(Subject); w.Roll(Subject) })},
+		"a late write spends its cause": {"template", asked(func(w *web) { w.Late = true; w.Roll(Subject); w.Roll(Subject) })},
+		"a pod lost near a late write": {"deleted", deployed(func(w *web) {
+			w.Late = true
+			Add(w.Trace, Subject, &corev1.Service{ObjectMeta: Named("web")})
+			Remove[pod](w.Trace, Cluster, "web-0")
+		})},
 		"a pod deleted":               {"deleted", deployed(func(w *web) { Remove[pod](w.Trace, Subject, "web-0") })},
 		"a removal":                   {Unseen, deployed((*web).undeploy)},
 		"an object recreated":         {"recreated", recreate(1)},

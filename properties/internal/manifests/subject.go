@@ -53,7 +53,7 @@ func (s Subject) Dialect() play.Dialect {
 func (s Subject) Invariants() []judge.Invariant {
 	return []judge.Invariant{
 		invariant.NoChurn(invariant.CountedCauses), unitsConverge(s.declared()),
-		invariant.MountsBounded(), invariant.SameEndState(),
+		invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
 	}
 }
 

@@ -24,6 +24,9 @@ type applied struct {
 	last map[sim.Key][]byte
 	// accepted holds what was done to each object, in order.
 	accepted map[sim.Key][]string
+	// wanted is in the order of the first applies, and places gives each key's place in it, from 1.
+	wanted []wanted
+	places map[sim.Key]int
 	// record is nil until the first command.
 	record *workload.Record
 }
@@ -31,6 +34,7 @@ type applied struct {
 func (a *applied) follow(j *judge.Judge) {
 	if a.record == nil {
 		a.record, a.accepted = workload.NewRecord(j.History.Objects), map[sim.Key][]string{}
+		a.places = map[sim.Key]int{}
 		j.Follow(a.record.Observe)
 	}
 }
@@ -112,12 +116,19 @@ func (a *applied) addEnds(ends map[string]judge.End, objects *sim.Cache) {
 		if key.Kind == kind.DaemonSet {
 			// A node that is lost before a manifest asks for it by name is both replaced and assumed.
 			end.Accepted = append(slices.Clip(end.Accepted), fmt.Sprintf("on %d nodes", objects.Count(kind.Node)))
+			end.Asked = end.Accepted[len(end.Accepted)-1]
 		}
 		// A pod that runs on without what a step took away cannot return once a fault has ended it.
-		if t := survey.NotReady(o); t != nil && t.Origin == workload.Step {
+		t := survey.NotReady(o)
+		if t != nil && t.Origin == workload.Step {
 			end.Excuse = t.Cause
 		}
-		ends[key.Namespace+"/"+key.String()] = end
+		// Nor could it have started afresh.
+		if t != nil {
+			end.Asked += fmt.Sprintf(" with only %d ready", ready)
+		}
+		addTemplate(&end, key, o)
+		ends[endName(key)] = end
 	}
 }
 

@@ -58,11 +58,13 @@ func (r *Run) acceptedCommands() (commands []Step) {
 
 // findWishes is called while the run's world exists.
 func (r *Run) findWishes() []Wish {
-	starter, ok := r.Instance.(FreshStarter)
-	if !ok || r.options.asTwin || r.options.NoFreshStart {
+	if r.options.asTwin || r.options.NoFreshStart {
 		return nil
 	}
-	return starter.Wishes(r.acceptedCommands())
+	if starter, ok := r.Instance.(FreshStarter); ok {
+		return starter.Wishes(r.acceptedCommands())
+	}
+	return r.applied.wishes(r.World.Objects())
 }
 
 var errAbandoned = errors.New("a run for comparison was abandoned")
@@ -81,7 +83,7 @@ func (r *Run) compareWithFreshStart(ctx context.Context, c Case, wish Wish) (aba
 	all := &comparison{run: r, played: c}
 	for _, name := range wish.Ends {
 		start := judge.FreshStart{Own: r.result.end[name], Skipped: wish.Skipped}
-		if start.Skipped == "" && len(r.Judge.Broken[start.Own.Owner]) > 0 {
+		if start.Skipped == "" && r.isBroken(start.Own.Owner) {
 			start.Skipped = "another invariant has broken for it"
 		}
 		if start.Skipped == "" {
@@ -96,6 +98,11 @@ func (r *Run) compareWithFreshStart(ctx context.Context, c Case, wish Wish) (aba
 		r.observeAfterwards(start)
 	}
 	return nil, nil
+}
+
+// isBroken takes any violation for that of an end with no owner.
+func (r *Run) isBroken(owner string) bool {
+	return len(r.Judge.Broken[owner]) > 0 || (owner == "" && len(r.Judge.Violations) > 0)
 }
 
 func (c *comparison) fill(ctx context.Context, start *judge.FreshStart, wish Wish, name string) (err error) {

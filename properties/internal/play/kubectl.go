@@ -213,15 +213,26 @@ func (k Kubectl) do(r *Run) error {
 	for _, o := range objects {
 		key := placed(sim.KeyOf(o), namespace)
 		switch {
-		case k.Verb == "apply" && IsAssumed(o):
-			errs = append(errs, r.supply(key, o))
 		case k.Verb == "apply":
-			errs = append(errs, r.applied.apply(r.World, key, o))
+			errs = append(errs, r.put(key, o))
 		case !IsAssumed(o):
 			errs = append(errs, k.send(r, key))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// put applies one object of a manifest, or supplies one that the manifest assumes.
+func (r *Run) put(key sim.Key, o kind.Object) (err error) {
+	if IsAssumed(o) {
+		err = r.supply(key, o)
+	} else {
+		err = r.applied.apply(r.World, key, o)
+	}
+	if err == nil && (!IsAssumed(o) || r.applied.last[key] == nil) {
+		r.applied.want(key, o)
+	}
+	return err
 }
 
 // KeyIn returns the key that an object has once it is applied with this namespace as the default.

@@ -49,6 +49,14 @@ func (Subject) Generate(d generate.Draw) []play.Step {
 	return w.Steps
 }
 
+// Tours says a, b and c.
+func (Subject) Tours(generate.Draw) [][]play.Step {
+	return [][]play.Step{{say("a"), play.Settle(), say("b"), play.Settle(), say("c")}}
+}
+
+// Allows implements subject.Subject.
+func (Subject) Allows(string) bool { return true }
+
 // Invariants implements subject.Subject.
 func (s Subject) Invariants() []judge.Invariant {
 	return []judge.Invariant{{Name: "polite", Watch: s.watch}, invariant.SameEndState()}

@@ -14,7 +14,7 @@ const sweptPercent = 30
 // Mixed is [Random], with some runs drawn from the sweep of a short random scenario. A run still depends only on its seed.
 type Mixed struct {
 	Random
-	// Backend is where writes are counted. That is always done in memory.
+	// Backend is where writes are counted.
 	Backend play.Backend
 }
 
@@ -31,7 +31,7 @@ func (m Mixed) Next(ctx context.Context, run int, seed uint64) (play.Case, error
 	}
 	// The group comes first, so that a command with few writes gets its share, and what follows it need not be played.
 	group := d.IntN(len(t.groups))
-	writes, err := play.CountWrites(ctx, t.with(point{}, trial{}), t.groups[:group+1], m.Backend.InMemory())
+	writes, err := play.CountWrites(ctx, t.with(point{}, trial{}), t.groups[:group+1], m.Backend)
 	if err != nil {
 		return play.Case{}, err
 	}

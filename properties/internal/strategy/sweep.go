@@ -53,6 +53,14 @@ func NewSweep(ctx context.Context, subjects []subject.Subject, seed uint64, back
 // Runs returns how many runs the whole sweep takes.
 func (s *Sweep) Runs() int { return len(s.runs) }
 
+// Uses reports whether any run has a step with this word first or second, as "refresh" or "worker-crash".
+func (s *Sweep) Uses(word string) bool {
+	has := func(step play.Step) bool { return slices.Contains(step.Words[:min(2, len(step.Words))], word) }
+	return slices.ContainsFunc(s.runs[:s.Tours], func(r sweepRun) bool {
+		return slices.ContainsFunc(slices.Concat(r.tour.groups...), has)
+	}) || slices.ContainsFunc(s.runs, func(r sweepRun) bool { return slices.ContainsFunc(r.trial.steps, has) })
+}
+
 // Next implements [Strategy]. All runs have the sweep's own seed, so each goes as its tour did until its point.
 func (s *Sweep) Next(_ context.Context, run int, _ uint64) (play.Case, error) {
 	r := s.runs[run]
