@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
@@ -28,7 +29,8 @@ type application struct {
 	trust    bool
 	revision int
 	channel  string
-	forced   bool
+	// force is nil unless the removal was forced.
+	force *force
 	// configChanges counts the commands that really changed the config or the trust.
 	configChanges int
 
@@ -39,13 +41,33 @@ type application struct {
 	hasHistory bool
 	// edited holds, for each object that the user has changed with kubectl, the beginnings of the paths concerned.
 	edited map[sim.Key][]string
-	// storageDeleted holds the claims that the user has deleted, and serviceDeleted is for the application's own.
+	// storageDeleted holds the claims that the user has deleted. serviceDeleted says that its Service has been, by anyone.
 	storageDeleted map[sim.Key]bool
 	serviceDeleted bool
 
 	// declaredNow lasts until the next command, and asDeclared until that or the next change of an object.
 	declaredNow *declared
 	asDeclared  bool
+}
+
+// forceWait is how long --force leaves units to end by themselves. It leaves the application twice as long.
+const forceWait = time.Minute
+
+// force says from when a forced removal may cut a teardown short, and by when it frees the name.
+type force struct{ from, until time.Duration }
+
+func (app *application) remove(c model.Command, now time.Duration) {
+	app.Removed = true
+	f := force{from: now + forceWait, until: now + 2*forceWait}
+	if c.NoWait {
+		f = force{from: now, until: now}
+	}
+	if c.Force && (app.force == nil || f.until < app.force.until) {
+		if app.force != nil {
+			f.from = min(f.from, app.force.from)
+		}
+		app.force = &f
+	}
 }
 
 func newApplication(owner *judge.Owner, deploy model.Command) *application {
@@ -65,22 +87,22 @@ func (app *application) configure(trust bool, config map[string]string) {
 	}
 }
 
-// observe is given each change of an object that has the application's label.
-func (app *application) observe(c sim.Change, by sim.Identity) {
+// observe is given each change of an object that has the application's label. It may be a predecessor's.
+func (app *application) observe(c sim.Change, by sim.Identity, isOwn bool) {
 	app.asDeclared = app.asDeclared && c.Kind == kind.Pod
+	key := sim.KeyOf(c.Object())
+	app.serviceDeleted = app.serviceDeleted || (c.Kind == kind.Service && key.Name == app.Name && c.BeginsDeletion() && isOwn)
 	if by.Role != sim.User {
 		return
 	}
 	app.hasHistory = true
-	switch key := sim.KeyOf(c.Object()); {
+	switch {
 	case c.Op == sim.Added:
 		app.edited[key] = []string{""}
 	case !c.BeginsDeletion() && c.New != nil:
 		app.edited[key] = append(app.edited[key], editedPaths(c)...)
 	case c.Kind == kind.Claim:
 		app.storageDeleted[key] = true
-	case c.Kind == kind.Service && key.Name == app.Name:
-		app.serviceDeleted = true
 	}
 }
 

@@ -47,6 +47,7 @@ type declaredMount struct {
 // declaredAccount has no name if it is that of the application's pods.
 type declaredAccount struct {
 	name               string
+	automount          *bool
 	inModel, inCluster []rbacv1.PolicyRule
 }
 

@@ -58,7 +58,7 @@ func (l *ledger) lacking(app *application) error {
 		errs = append(errs, l.lackingInContainer(&d.containers[i], workload))
 	}
 	if service := l.own(app, kind.Service, app.Name); d.service != nil {
-		errs = append(errs, lackingFields(d.service, service, "its Service"))
+		errs = append(errs, lackingFields(d.service, service, "its Service"), l.lackingPatch(app, service))
 	} else if service != nil {
 		errs = append(errs, errors.New("it has a Service, which it omits"))
 	}
@@ -67,9 +67,11 @@ func (l *ledger) lacking(app *application) error {
 	}
 	for _, account := range d.accounts {
 		name := cmp.Or(account.name, pod.Spec.ServiceAccountName)
-		if l.own(app, kind.ServiceAccount, name) == nil {
+		got := l.own(app, kind.ServiceAccount, name)
+		if got == nil {
 			return fmt.Errorf("it has no service account %q of its own", name)
 		}
+		errs = append(errs, lackingFields(&corev1.ServiceAccount{AutomountServiceAccountToken: account.automount}, got, "the account "+name))
 		errs = append(errs, l.wrongRights(app, name, account))
 	}
 	return cmp.Or(errs...)
@@ -104,6 +106,25 @@ func lackingFields(want, got kind.Object, name string) error {
 		return fmt.Errorf("%s of %s is %s, not %s", fields[0].Path, name, fields[0].New, fields[0].Old)
 	}
 	return nil
+}
+
+// lackingPatch looks for the charm's own change of its Service, where a unit is sure to have made it.
+func (l *ledger) lackingPatch(app *application, service kind.Object) error {
+	patch := app.charm.Hints.PatchService
+	if patch == nil || l.wantedUnits(app) == 0 {
+		return nil
+	}
+	if !slices.Contains(patch.Hooks, "update-status") && (app.serviceDeleted || !slices.Contains(patch.Hooks, installHook)) {
+		return nil
+	}
+	want := &corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceType(patch.Type)}}
+	// A podspec's ports may have been applied since.
+	for _, port := range patch.Ports {
+		if app.charm.Sidecar {
+			want.Spec.Ports = append(want.Spec.Ports, corev1.ServicePort{Port: port})
+		}
+	}
+	return lackingFields(want, service, "the Service that it patches")
 }
 
 func isJujusLabel(path string) bool {

@@ -90,7 +90,7 @@ func (app *application) declaredByPodspec(units int) *declared {
 		d.objects = append(d.objects, placeDeclared(o))
 	}
 	for _, a := range spec.Accounts {
-		account := declaredAccount{name: a.Name}
+		account := declaredAccount{name: a.Name, automount: a.AutomountToken}
 		for _, role := range a.Roles {
 			if role.Global {
 				account.inCluster = append(account.inCluster, role.Rules...)

@@ -24,6 +24,9 @@ func (w *writer) sampleDeploy(name string) model.Command {
 	if _, stored := c.Stores["data"]; stored && w.Percent(15) {
 		deploy.Storage = map[string]charm.Directive{"data": generate.OneOf(w.Draw, charm.Directive{SizeMiB: 2048}, charm.Directive{Pool: "tmpfs"}, charm.Directive{Pool: "rootfs"})}
 	}
+	if _, optional := c.Stores["spare"]; optional && w.Percent(50) {
+		deploy.Storage = map[string]charm.Directive{"spare": {Count: new(w.IntN(2))}}
+	}
 	return deploy
 }
 

@@ -98,7 +98,9 @@ func (h *history) deploy(features string, scale int) {
 		h.AddPod(pod, "data-a-"+pod)
 		h.unit(i, status.Alive, pod, active)
 	}
-	h.app(status.Alive, active)
+	if scale > 0 {
+		h.app(status.Alive, active)
+	}
 	h.Settle()
 	h.Step()
 }

@@ -27,7 +27,11 @@ func honestStatus(l *ledger) judge.Invariant {
 		Promise: "A lasting failure shows in status, with its cause, within a minute of fault-free time; progress messages don't outlive the progress",
 		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
 			w := &statusWatch{ledger: l, check: check, hidden: map[string]hiddenFailure{}}
-			return w.observe
+			crashes := &crashWatch{ledger: l, check: check, since: map[string]time.Duration{}, shown: map[string]bool{}}
+			return func(e sim.Event) {
+				w.observe(e)
+				crashes.observe(e)
+			}
 		},
 	}
 }
@@ -112,12 +116,12 @@ func (w *statusWatch) checkAtRest() {
 			w.judgeHindered(app, w.check)
 			continue
 		}
-		allReady := true
+		allReady, worst := true, status.Unknown
 		for _, u := range w.status.Units(app.Name) {
 			involves := []string{"unit " + u.Name()}
 			pod := w.podOf(u)
 			ready := pod != nil && kind.PodReady(pod)
-			allReady = allReady && ready
+			allReady, worst = allReady && ready, moreSevere(worst, u.Workload.Current)
 			switch {
 			case isProgress(u.Workload):
 				w.check.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", u.Name(), u.Workload)
@@ -125,6 +129,8 @@ func (w *statusWatch) checkAtRest() {
 				w.check.Breach("false-health", app.Name, involves, "%s says it is active, but has no ready pod", u.Name())
 			case ready && app.cause == "" && (isFailure(u.Workload) || u.Workload.Current == status.Terminated):
 				w.check.Breach("stale-failure", app.Name, involves, "%s has a ready pod, but still says %s", u.Name(), u.Workload)
+			case ready && app.cause == "" && u.Agent.Current == status.Idle && u.Workload != app.statusAtRest(u):
+				w.check.Breach("not-the-charms", app.Name, involves, "%s says %s, but its charm has set %s", u.Name(), u.Workload, app.statusAtRest(u))
 			case ready && u.Address != pod.Status.PodIP:
 				w.check.Breach("wrong-address", app.Name, involves, "%s shows the address %q, but its pod has %s", u.Name(), u.Address, pod.Status.PodIP)
 			default:
@@ -140,10 +146,27 @@ func (w *statusWatch) checkAtRest() {
 			w.check.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", app.Name, shown.Status)
 		case allReady && app.cause == "" && isFailure(shown.Status):
 			w.check.Breach("stale-failure", app.Name, involves, "nothing is wrong with %s, but it still says %s", app.Name, shown.Status)
+		case allReady && app.cause == "" && shown.Status.Current != worst:
+			w.check.Breach("not-the-charms", app.Name, involves, "%s says %s, but the worst of its units is %s", app.Name, shown.Status, worst)
 		case shown.Address != address && len(app.edited) == 0:
 			w.check.Breach("wrong-address", app.Name, involves, "%s shows the address %q, but its Service has %q", app.Name, shown.Address, address)
 		default:
 			w.check.Held()
 		}
 	}
+}
+
+// statusAtRest is what the charm has set for a unit that has started.
+func (app *application) statusAtRest(u status.Unit) status.Info {
+	if message := app.charm.Hints.FollowersWait; message != "" && !u.Leader {
+		return status.Info{Current: status.Waiting, Message: message}
+	}
+	return status.Info{Current: status.Active}
+}
+
+func moreSevere(a, b status.Value) status.Value {
+	if order := status.BySeverity(); slices.Index(order, b) < slices.Index(order, a) {
+		return b
+	}
+	return a
 }

@@ -4,8 +4,11 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/tracetest"
+	"github.com/squall/squall/sim"
 )
 
 func TestHonestStatus(t *testing.T) {
@@ -25,6 +28,17 @@ func TestHonestStatus(t *testing.T) {
 	atRest := func(write func(h *history)) func(h *history) {
 		return after("sidecar", 1, func(h *history) { write(h); h.Settle() })
 	}
+	standingBy := status.Info{Current: status.Waiting, Message: "standing by"}
+	crashes := func(struck string, shown status.Info) func(h *history) {
+		return after("sidecar", 1, func(h *history) {
+			h.Publish(fault, sim.Strike{Fault: struck})
+			waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
+			tracetest.Edit(h.Trace, kube, "web-0", func(p pod) { p.Status.ContainerStatuses = []corev1.ContainerStatus{{State: waiting}} })
+			h.unit(0, status.Alive, "web-0", shown)
+			h.Now += 10 * time.Second
+			tracetest.Edit(h.Trace, kube, "web-0", func(p pod) { p.Status.ContainerStatuses = nil })
+		})
+	}
 	histories{
 		"a failure shown in time":      {"", stuck("sidecar", 0, 59*time.Second, withCause)},
 		"a failure shown too late":     {"hidden-failure", stuck("sidecar", 0, 61*time.Second, withCause)},
@@ -34,10 +48,21 @@ func TestHonestStatus(t *testing.T) {
 		"a healthy application":        {"", atRest(func(*history) {})},
 		"a unit's stale progress":      {"stale-progress", atRest(func(h *history) { h.unit(0, status.Alive, "web-0", installing) })},
 		"an application's":             {"stale-progress", atRest(func(h *history) { h.app(status.Alive, installing) })},
-		"a charm's own waiting message": {"", atRest(func(h *history) {
-			h.unit(0, status.Alive, "web-0", status.Info{Current: status.Waiting, Message: "standing by"})
+		"a charm's own waiting message": {"", after("sidecar-standby", 0, func(h *history) {
+			h.AddPod("web-0", "")
+			h.unit(0, status.Alive, "web-0", standingBy)
+			h.app(status.Alive, standingBy)
+			h.Settle()
 		})},
-		"an error that is over": {"stale-failure", atRest(func(h *history) { h.app(status.Alive, vague) })},
-		"active with no pod":    {"false-health", atRest(func(h *history) { tracetest.Remove[pod](h.Trace, fault, "web-0") })},
+		"one that it never set":                   {"not-the-charms", atRest(func(h *history) { h.unit(0, status.Alive, "web-0", standingBy) })},
+		"an application that is not as its units": {"not-the-charms", atRest(func(h *history) { h.app(status.Alive, standingBy) })},
+		"an old address": {"wrong-address", atRest(func(h *history) {
+			tracetest.Edit(h.Trace, kube, "web-0", func(p pod) { p.Status.PodIP = "10.0.0.9" })
+		})},
+		"a crash that is shown":      {"", crashes("crash-loop", vague)},
+		"a crash that is not":        {"hidden-crash", crashes("crash-loop", installing)},
+		"a crash while Juju is down": {"", crashes("reboot", installing)},
+		"an error that is over":      {"stale-failure", atRest(func(h *history) { h.app(status.Alive, vague) })},
+		"active with no pod":         {"false-health", atRest(func(h *history) { tracetest.Remove[pod](h.Trace, fault, "web-0") })},
 	}.test(t, "honest-status")
 }

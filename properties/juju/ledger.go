@@ -59,11 +59,11 @@ func (l *ledger) observe(e sim.Event) {
 	l.status.Apply(e.Fact)
 	switch fact := e.Fact.(type) {
 	case model.Command:
-		l.command(fact, e.Seq)
+		l.command(fact, e)
 		l.remember(fact)
 	case sim.Change:
 		if app := l.applications[applicationOf(fact.Object())]; app != nil {
-			app.observe(fact, e.By)
+			app.observe(fact, e.By, l.OwnerOf(fact.Object()) == app.Owner)
 		}
 	case status.CharmAction:
 		if app := l.applications[fact.Application]; fact.Action == status.SetPodspec {
@@ -73,12 +73,12 @@ func (l *ledger) observe(e sim.Event) {
 	}
 }
 
-func (l *ledger) command(c model.Command, seq int) {
+func (l *ledger) command(c model.Command, e sim.Event) {
 	app := l.applications[c.Target]
 	switch c.Verb {
 	case model.Deploy:
 		reused := app != nil
-		app = newApplication(l.Begin(judge.ID{Name: c.Target}, seq, c.Units), c)
+		app = newApplication(l.Begin(judge.ID{Name: c.Target}, e.Seq, c.Units), c)
 		app.hasHistory, l.applications[c.Target] = reused, app
 		l.meetRivals(app)
 		if app.isDaemon() {
@@ -111,12 +111,12 @@ func (l *ledger) command(c model.Command, seq int) {
 	case model.Scale, model.AddUnit, model.RemoveUnit:
 		app.SetScale(c.ScaleAfter(app.Scale))
 	case model.RemoveApplication:
-		app.Removed, app.forced = true, app.forced || c.Force
+		app.remove(c, e.At)
 		l.storageDestroyed[app.Owner] = l.storageDestroyed[app.Owner] || c.DestroyStorage
 	case model.DestroyModel:
 		l.destroyed = true
 		for _, app := range l.applications {
-			app.Removed, app.forced = true, app.forced || c.Force
+			app.remove(c, e.At)
 		}
 		clear(l.relations)
 	}

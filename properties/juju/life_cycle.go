@@ -7,6 +7,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
@@ -35,6 +36,7 @@ type lifeWatch struct {
 	// changed holds the applications whose units changed at changedAt. One transaction shows them one by one.
 	changed   []string
 	changedAt time.Duration
+	now       time.Duration
 }
 
 // unitGroup holds the units of one application name.
@@ -45,6 +47,7 @@ type unitGroup struct {
 }
 
 func (w *lifeWatch) observe(e sim.Event) {
+	w.now = e.At
 	settled, isSettled := e.Fact.(judge.Settled)
 	if e.At > w.changedAt || isSettled {
 		for _, name := range w.changed {
@@ -59,7 +62,14 @@ func (w *lifeWatch) observe(e sim.Event) {
 			w.changed = append(w.changed, fact.Application)
 		}
 		w.changedAt = e.At
+	case status.Application:
+		if app := w.applications[fact.Name]; fact.Life == status.Removed && app.force != nil {
+			w.judgeForce(app)
+		}
 	case sim.Change:
+		if pod, ok := fact.New.(*corev1.Pod); ok && fact.Old != nil && kind.PodReady(pod) && !kind.PodReady(fact.Old.(*corev1.Pod)) {
+			w.judgeStart(pod)
+		}
 		if set, ok := fact.Old.(*appsv1.StatefulSet); ok && e.By.Role == sim.Subject {
 			w.setChanged(set, fact, e.By)
 		}
@@ -68,8 +78,39 @@ func (w *lifeWatch) observe(e sim.Event) {
 			w.check.Skip(invariant.Unsettled)
 			return
 		}
+		for _, app := range w.all() {
+			if _, exists := w.status.Application(app.Name); exists && app.force != nil {
+				w.judgeForce(app)
+			}
+		}
 		w.judgeHooksAtRest()
 		w.judgeStorage(w.check)
+	}
+}
+
+// forceSlack is for the restart of the worker that runs a forced removal's clean-ups.
+const forceSlack = 10 * time.Second
+
+func (w *lifeWatch) judgeForce(app *application) {
+	if late := w.now - max(app.force.until, w.FaultsEnd()); late > forceSlack {
+		w.check.Breach("force-late", app.Name, []string{"application " + app.Name},
+			"%s was still there %s after its forced removal was due to end", app.Name, late.Round(time.Second))
+	} else {
+		w.check.Held()
+	}
+}
+
+// unitAnnotation is how a podspec pod learns which unit it is. Only then can its operator copy the charm in.
+const unitAnnotation = "unit.juju.is/id"
+
+func (w *lifeWatch) judgeStart(pod *corev1.Pod) {
+	app := w.applications[applicationOf(pod)]
+	switch {
+	case app == nil || app.Owner != w.OwnerOf(pod) || app.charm.Sidecar || model.IsOperators(pod) || len(app.edited) > 0:
+	case strings.HasPrefix(pod.Annotations[unitAnnotation], app.Name+"/"):
+		w.check.Held()
+	default:
+		w.check.Breach("no-unit", app.Name, judge.Names(pod), "pod %s is ready, though it has not been told which unit it is", pod.Name)
 	}
 }
 
@@ -134,7 +175,7 @@ func (w *lifeWatch) judgeTeardown(r *hookRecord, involves []string, what string)
 	switch {
 	case r.begun[removeHook]:
 		w.check.Held()
-	case r.app.forced:
+	case r.app.force != nil && w.now >= r.app.force.from:
 		w.check.Excuse("the removal was forced")
 	case !hasAgent(r.shown):
 		w.check.Excuse("the unit had no agent to run its teardown")

@@ -84,10 +84,16 @@ func TestHooksAndLeaders(t *testing.T) {
 			related(status.Alive, "in-relation-joined -")(h)
 			related(status.Removed, "-")(h)
 		})},
-		"a teardown":           {"", removed("", "stop remove -")},
-		"remove before stop":   {"hook-order", removed("", "remove -")},
-		"no teardown":          {"no-teardown", removed("", "-")},
-		"none, by force":       {"", removed("--force", "-")},
+		"a teardown":               {"", removed("", "stop remove -")},
+		"remove before stop":       {"hook-order", removed("", "remove -")},
+		"no teardown":              {"no-teardown", removed("", "-")},
+		"none, by force":           {"", removed("--force --no-wait", "-")},
+		"force that does not wait": {"no-teardown", removed("--force", "-")},
+		"force that comes late": {"force-late", running(func(h *history) {
+			h.juju("remove-application web --force")
+			h.Now += 3 * time.Minute
+			h.app(status.Removed, active)
+		})},
 		"none, with no agent":  {"", removed("", "?")},
 		"a unit that revives":  {"revived", running(func(h *history) { h.hooks(status.Dying, "-"); h.hooks(status.Alive, "-") })},
 		"a pod taken too soon": {"no-teardown", running(func(h *history) { h.hooks(status.Dying, "stop"); h.ScaleSet(provisioner, 0) })},

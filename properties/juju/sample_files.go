@@ -23,11 +23,14 @@ containers:
 <- if .Is.pair>
   helper: {resource: image}
 <- end>
+<- if .Is.tuned>
+  log_reader: {resource: image, uid: 10001, gid: 10001, mounts: [{storage: read_only}, {storage: spare, location: /spare}]}
+<- end>
 <- else>
 series: [kubernetes]
 deployment:
   type: <if .Is.daemon>daemon<else if .Is.stateless>stateless<else if .Is.stateful>stateful<end>
-  service: <if .Is.unserved>omit<else if .Is.exposed>loadbalancer<end>
+  service: <if .Is.unserved>omit<else if .Is.exposed>loadbalancer<else if .Is.external>external<end>
 <- end>
 storage:
 <- if .Is.store>
@@ -35,6 +38,10 @@ storage:
 <- end>
 <- if .Is.logs>
   logs: {type: filesystem, minimum-size: 100M}
+<- end>
+<- if and .Is.tuned .Is.sidecar>
+  read_only: {type: filesystem, read-only: true}
+  spare: {type: filesystem, multiple: {range: 0-1}}
 <- end>
 <end>
 
@@ -120,7 +127,10 @@ containers:
   - name: probed
     image: registry.example/probed:1
     args: [--log, "%(greeting)s"]
-    ports: [{containerPort: 9090, name: metrics}, {containerPort: 9090, protocol: UDP}]
+<- if .Is.extras>
+    <if .Is.v3>envConfig<else>config<end>: {all: {secret: {name: "%(name)s-credentials"}}}
+<- end>
+    ports: [{containerPort: 9090, name: metrics}, {containerPort: 9090, protocol: UDP}, {containerPort: 0}]
 <- if .Is.v1>
     readinessProbe: {tcpSocket: {port: 9090}, periodSeconds: 2}
 <- else>
@@ -163,10 +173,23 @@ kubernetesResources:
 <- if .Is.extras>
   secrets:
     - {name: "%(name)s-credentials", stringData: {token: sample}}
+<- if .Is.tuned>
+    - {name: "%(name)s-key", annotations: {example.com/note: key}, data: {key: c2FtcGxl}}
+<- end>
 <- end>
 <- if .Is.custom>
   services:
-    - {name: "%(name)s-admin", spec: {ports: [{port: 9000}]}}
+    - {name: "%(name)s-admin", labels: {tier: admin}, annotations: {example.com/note: admin}, spec: {ports: [{port: 9000}]}}
+  pod: {labels: {tier: back}, annotations: {example.com/note: back}, terminationGracePeriodSeconds: 10}
+  serviceAccounts:
+    - name: "%(name)s-jobs"
+      automountServiceAccountToken: false
+      roles:
+        - {rules: [{apiGroups: [batch], resources: [jobs], verbs: [get]}]}
+        - {rules: [{apiGroups: [batch], resources: [jobs], verbs: [create]}]}
+  validatingWebhookConfigurations:
+    - name: "%(name)s-notes"
+      webhooks: [{name: notes.example.com, clientConfig: {url: "https://notes.example.com"}}]
   ingressResources:
     - name: "%(name)s-%(greeting)s"
       spec: {defaultBackend: {service: {name: "%(name)s-admin", port: {number: 9000}}}}

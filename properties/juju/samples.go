@@ -53,10 +53,11 @@ var (
 		{name: "standby", percent: 20},                               // Its followers wait.
 		{name: "noimage", percent: 6},
 		{name: "shifting", modes: podspecModes, percent: 30}, // Its config decides which objects its spec has.
-		{name: "custom", modes: []string{"v3"}, percent: 35}, // A definition, a custom resource, a Service and an Ingress.
-		{name: "tuned", modes: podspecModes, percent: 20},    // An init container, probes and more sorts of volume.
+		{name: "custom", modes: []string{"v3"}, percent: 35}, // One object of each other sort that a spec can declare.
+		{name: "tuned", percent: 20},                         // The settings that few charms use.
 		{name: "rolling", modes: podspecModes, not: []string{"recreate"}, percent: 15},
 		{name: "exposed", modes: podspecModes, not: []string{"unserved", "lb", "relb"}, percent: 10},
+		{name: "external", modes: podspecModes, not: []string{"unserved", "lb", "relb", "exposed"}, percent: 6},
 	}
 )
 
