@@ -94,6 +94,9 @@ func TestTheClusterMustHaveTheWishes(t *testing.T) {
 		"a claim of another size": {edits(func(s *appsv1.StatefulSet) {
 			s.Spec.VolumeClaimTemplates[0].Spec.Resources = s.Spec.VolumeClaimTemplates[1].Spec.Resources
 		}), "sidecar-store-logs web", "add-unit web", "at /data"},
+		"a probe of another container": {edits(func(s *appsv1.StatefulSet) {
+			s.Spec.Template.Spec.Containers[1].ReadinessProbe = s.Spec.Template.Spec.Containers[0].ReadinessProbe
+		}), "sidecar web", "add-unit web", "not that of its own Pebble"},
 		"no login": {edits(func(s *appsv1.StatefulSet) {
 			s.Spec.Template.Spec.ImagePullSecrets = []corev1.LocalObjectReference{}
 		}), "v2-store-login web", "add-unit web", "no credentials"},

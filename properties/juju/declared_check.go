@@ -51,7 +51,9 @@ func (l *ledger) lacking(app *application) error {
 	}
 	pod := kind.Template(workload)
 	errs := []error{lackingFields(d.workload, workload, sim.KeyOf(workload).String()), app.wrongRevision(workload)}
-	if !app.charm.Sidecar {
+	if app.charm.Sidecar {
+		errs = append(errs, wrongProbe(&pod.Spec))
+	} else {
 		errs = append(errs, app.wrongRevision(l.own(app, kind.StatefulSet, app.operatorName())))
 	}
 	for i := range d.containers {
@@ -91,6 +93,23 @@ func (app *application) wrongRevision(workload kind.Object) error {
 	}
 	if got := kind.Template(workload).Annotations[revisionAnnotation]; got != strconv.Itoa(app.revision) {
 		return fmt.Errorf("the pods of %s are of revision %q, not %d", sim.KeyOf(workload), got, app.revision)
+	}
+	return nil
+}
+
+// wrongProbe looks at a sidecar pod's probes, which pass here whatever they ask. Its containers share their ports.
+func wrongProbe(pod *corev1.PodSpec) error {
+	taken := map[string]bool{}
+	for i := range pod.Containers {
+		c := &pod.Containers[i]
+		if c.ReadinessProbe == nil || c.ReadinessProbe.HTTPGet == nil {
+			return fmt.Errorf("container %s has no probe of its Pebble", c.Name)
+		}
+		port := c.ReadinessProbe.HTTPGet.Port.String()
+		if taken[port] || (c.Name != agentContainer && !slices.Contains(c.Command, ":"+port)) {
+			return fmt.Errorf("container %s is probed on port %s, which is not that of its own Pebble", c.Name, port)
+		}
+		taken[port] = true
 	}
 	return nil
 }

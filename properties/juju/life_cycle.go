@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
@@ -24,7 +25,11 @@ func lifeCycle(l *ledger) judge.Invariant {
 			"its pod goes, unless forced; storage records agree with claims",
 		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
 			w := &lifeWatch{ledger: l, check: check, groups: map[string]*unitGroup{}}
-			return w.observe
+			removals := &removalWatch{ledger: l, check: check, added: map[types.UID]time.Duration{}}
+			return func(e sim.Event) {
+				w.observe(e)
+				removals.observe(e)
+			}
 		},
 	}
 }
@@ -62,10 +67,6 @@ func (w *lifeWatch) observe(e sim.Event) {
 			w.changed = append(w.changed, fact.Application)
 		}
 		w.changedAt = e.At
-	case status.Application:
-		if app := w.applications[fact.Name]; fact.Life == status.Removed && app.force != nil {
-			w.judgeForce(app)
-		}
 	case sim.Change:
 		if pod, ok := fact.New.(*corev1.Pod); ok && fact.Old != nil && kind.PodReady(pod) && !kind.PodReady(fact.Old.(*corev1.Pod)) {
 			w.judgeStart(pod)
@@ -78,25 +79,8 @@ func (w *lifeWatch) observe(e sim.Event) {
 			w.check.Skip(invariant.Unsettled)
 			return
 		}
-		for _, app := range w.all() {
-			if _, exists := w.status.Application(app.Name); exists && app.force != nil {
-				w.judgeForce(app)
-			}
-		}
 		w.judgeHooksAtRest()
 		w.judgeStorage(w.check)
-	}
-}
-
-// forceSlack is for the restart of the worker that runs a forced removal's clean-ups.
-const forceSlack = 10 * time.Second
-
-func (w *lifeWatch) judgeForce(app *application) {
-	if late := w.now - max(app.force.until, w.FaultsEnd()); late > forceSlack {
-		w.check.Breach("force-late", app.Name, []string{"application " + app.Name},
-			"%s was still there %s after its forced removal was due to end", app.Name, late.Round(time.Second))
-	} else {
-		w.check.Held()
 	}
 }
 

@@ -89,6 +89,11 @@ func TestHooksAndLeaders(t *testing.T) {
 		"no teardown":              {"no-teardown", removed("", "-")},
 		"none, by force":           {"", removed("--force --no-wait", "-")},
 		"force that does not wait": {"no-teardown", removed("--force", "-")},
+		"gone before its objects": {"gone-early", running(func(h *history) {
+			h.juju("remove-application web")
+			h.Now += time.Minute
+			h.app(status.Removed, active)
+		})},
 		"force that comes late": {"force-late", running(func(h *history) {
 			h.juju("remove-application web --force")
 			h.Now += 3 * time.Minute

@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
@@ -17,8 +18,13 @@ func noChurn(l *ledger) judge.Invariant {
 		units := &unitChurn{ledger: l, check: check, alive: map[string]map[int]string{}}
 		return func(e sim.Event) {
 			objects(e)
-			if u, ok := e.Fact.(status.Unit); ok {
-				units.observe(u)
+			switch fact := e.Fact.(type) {
+			case status.Unit:
+				units.observe(fact)
+			case sim.Change:
+				if e.By.Role == sim.Subject && fact.New != nil && kind.Replicas(fact.New) != nil && !model.IsOperators(fact.New) {
+					units.scaled(fact, e.By)
+				}
 			}
 		}
 	}
@@ -30,6 +36,22 @@ type unitChurn struct {
 	check *judge.Check
 	// alive holds the provider id of each living unit, by application and number.
 	alive map[string]map[int]string
+}
+
+// scaled objects to pods that nobody asked for, however briefly they run: each may leave a claim.
+func (w *unitChurn) scaled(c sim.Change, by sim.Identity) {
+	owner, before, after := w.OwnerOf(c.New), 0, int(**kind.Replicas(c.New))
+	if c.Old != nil {
+		before = int(**kind.Replicas(c.Old))
+	}
+	switch {
+	case owner == nil || after <= before:
+	case after <= owner.Ceiling:
+		w.check.Held()
+	default:
+		w.check.Breach("scaled-up", owner.Name, judge.Names(c.New),
+			"%s scaled %s up to %d, though no more than %d was asked for", by.Name, sim.KeyOf(c.New), after, owner.Ceiling)
+	}
 }
 
 func (w *unitChurn) observe(u status.Unit) {

@@ -41,6 +41,8 @@ func TestNoChurn(t *testing.T) {
 			h.unit(2, status.Dying, "web-2", active)
 			h.ScaleSet(provisioner, 2)
 		})},
+		"a scale-up that is asked":   {"", after("sidecar", 1, func(h *history) { h.juju("add-unit web"); h.ScaleSet(provisioner, 2) })},
+		"a scale-up that goes on":    {"scaled-up", after("sidecar", 1, func(h *history) { h.juju("add-unit web"); h.ScaleSet(provisioner, 3) })},
 		"a scale-down that goes on":  {"scaled-down", after("sidecar", 3, func(h *history) { h.juju("scale-application web 2"); h.ScaleSet(provisioner, 1) })},
 		"the wrong unit scaled away": {"unit-replaced", after("sidecar", 3, func(h *history) { h.juju("scale-application web 2"); h.unit(1, status.Dying, "web-1", active) })},
 		"a stateful unit lost": {"unit-replaced", after("v2-store", 1, func(h *history) {

@@ -59,6 +59,7 @@ func leaderWorkerSet(t *testing.T) properties.Subject {
 			{Invariant: "same-end-state", Message: ".status.conditions[Available].status ends as True, but as (none)", Reason: "the twin's rollout stalls, or its status stays behind"},
 			{Invariant: "units-converge", Message: "its rollout stands at partition", Reason: "a rollout stalls"},
 			{Invariant: "same-end-state", Message: "template-revision-hash ends as", Reason: "a successor keeps its predecessor's hash"},
+			{Invariant: "as-asked", Message: "template-revision-hash ends as", Reason: "the same, with no fault"},
 		},
 	}
 }

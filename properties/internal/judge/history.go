@@ -71,7 +71,7 @@ func NewHistory(objects *sim.Cache) *History {
 
 // Begin records a new owner, at the event with this Seq.
 func (h *History) Begin(id ID, seq, scale int) *Owner {
-	o := &Owner{ID: id, Since: seq, Scale: scale, Floor: scale, rolls: map[string]int{}}
+	o := &Owner{ID: id, Since: seq, Scale: scale, Floor: scale, Ceiling: scale, rolls: map[string]int{}}
 	h.byName[id], h.live = append(h.byName[id], o), append(h.live, o)
 	return o
 }

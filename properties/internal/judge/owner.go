@@ -16,15 +16,17 @@ type Owner struct {
 
 	// Asks counts the requests for new objects or settings, and AsksWhenSettled those before the world last settled.
 	Asks, AsksWhenSettled int
-	// Floor is the least scale asked for since the world last settled, and Scale the latest.
-	Scale, Floor int
+	// Floor and Ceiling are the least and the greatest scale asked for since the world last settled, and Scale the latest.
+	Scale, Floor, Ceiling int
 
 	// rolls holds, for each workload by name, how many changes of template have been asked for and not made.
 	rolls map[string]int
 }
 
 // SetScale records that the user asked for a scale.
-func (o *Owner) SetScale(scale int) { o.Scale, o.Floor = scale, min(o.Floor, scale) }
+func (o *Owner) SetScale(scale int) {
+	o.Scale, o.Floor, o.Ceiling = scale, min(o.Floor, scale), max(o.Ceiling, scale)
+}
 
 // AskRoll records a cause for one new pod template in a workload. It lapses when the world settles.
 func (o *Owner) AskRoll(workload string) { o.rolls[workload]++ }
@@ -39,6 +41,6 @@ func (o *Owner) SpendRoll(workload string) bool {
 }
 
 func (o *Owner) settle() {
-	o.Floor, o.AsksWhenSettled = o.Scale, o.Asks
+	o.Floor, o.Ceiling, o.AsksWhenSettled = o.Scale, o.Scale, o.Asks
 	clear(o.rolls)
 }

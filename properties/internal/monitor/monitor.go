@@ -83,7 +83,8 @@ func watch(from io.Reader, to io.Writer) {
 			break
 		}
 	}
-	if current != nil && len(crash) > 0 {
+	// The end of go test's own -timeout is no fault of the run that it falls into.
+	if current != nil && len(crash) > 0 && !strings.HasPrefix(crash[0], "panic: test timed out") {
 		_, _ = io.WriteString(to, report.Printable(current.describe(strings.Join(crash, ""))))
 	}
 }
