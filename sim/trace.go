@@ -55,8 +55,13 @@ func (a *Actor) Publish(fact Fact) {
 	a.world.Publish(a.Identity(), fact)
 }
 
-// Digest returns a hash of the whole trace so far.
-func (w *World) Digest() uint64 { return w.digest.Sum64() }
+// Digest returns a hash of the whole trace so far, or 0 with [Options.NoDigest].
+func (w *World) Digest() uint64 {
+	if w.digest == nil {
+		return 0
+	}
+	return w.digest.Sum64()
+}
 
 // isLoose reports whether a fact's wording can differ between two runs that do the same.
 func isLoose(fact Fact) bool {
@@ -70,7 +75,7 @@ func isLoose(fact Fact) bool {
 }
 
 func (w *World) hash(e Event) {
-	if isLoose(e.Fact) {
+	if w.digest == nil || isLoose(e.Fact) {
 		return
 	}
 	b := binary.AppendVarint(w.scratch[:0], int64(e.At))

@@ -30,6 +30,8 @@ type Options struct {
 	Guest Guest
 	// Budget bounds the scheduler's events. It defaults to DefaultBudget.
 	Budget int
+	// NoDigest saves hashing the trace, for a world whose digest nobody reads. The trace is the same.
+	NoDigest bool
 }
 
 // World holds the actors, the clock, the seeded choices and the trace of one run.
@@ -54,8 +56,9 @@ type World struct {
 
 	events    int
 	observers []func(Event)
-	digest    *xxhash.Digest
-	scratch   []byte
+	// digest is nil if none is kept.
+	digest  *xxhash.Digest
+	scratch []byte
 
 	lastChange time.Duration
 	faultsEnd  time.Duration
@@ -88,8 +91,10 @@ func New(o Options) *World {
 		epoch:   o.Clock.Now(),
 		budget:  cmp.Or(o.Budget, DefaultBudget),
 		spentBy: map[string]*int{},
-		digest:  xxhash.New(),
 		objects: NewCache(),
+	}
+	if !o.NoDigest {
+		w.digest = xxhash.New()
 	}
 	w.root = &Actor{world: w}
 	w.objects.Subscribe(kind.Pod, func(c Change) { w.rollouts.observe(c) })

@@ -111,3 +111,21 @@ func TestCloseLeavesNoGoroutine(t *testing.T) {
 		t.Errorf("%d goroutines before and %d after", before, after)
 	}
 }
+
+func TestAWorldWithNoDigestHasTheSameTrace(t *testing.T) {
+	run := func(o sim.Options) (trace []sim.Event, digest uint64) {
+		w := sim.New(o)
+		defer w.Close()
+		w.Observe(func(e sim.Event) { trace = append(trace, e) })
+		w.Go(subject("a"), func(a *sim.Actor) error {
+			a.Publish(sim.Log{Message: "a"})
+			return nil
+		})
+		w.RunFor(time.Second)
+		return trace, w.Digest()
+	}
+	want, _ := run(sim.Options{Seed: 1})
+	got, digest := run(sim.Options{Seed: 1, NoDigest: true})
+	simtest.Sequence(t, "the trace", got, want...)
+	simtest.Equal(t, "the digest", digest, 0)
+}
