@@ -39,6 +39,12 @@ func checkPatchOptions(r *request) error {
 
 // patch gives the request a body: the current object with the patch applied.
 func (r *request) patch(current kind.Object) error {
+	if r.version == nil {
+		r.Object = mergeDirectly(current, r.PatchType, r.Patch)
+		if r.Object != nil {
+			return r.adoptNamespace()
+		}
+	}
 	if !r.patchesOnlyMetadata(current) {
 		return r.patchWhole(current)
 	}
