@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -20,8 +19,6 @@ import (
 
 // dryRunUID keeps a dry run from using up a seeded UID.
 const dryRunUID = "00000000-0000-4000-8000-000000000000"
-
-var metadataPath = field.NewPath("metadata")
 
 func (s *Server) create(r *request) (kind.Object, error) {
 	if kind.Of(r.Object) != r.Kind {
@@ -61,7 +58,7 @@ func (s *Server) create(r *request) (kind.Object, error) {
 	if err := rules.admit(s, o, nil); err != nil {
 		return nil, err
 	}
-	errs := validation.ValidateObjectMetaAccessor(o, r.Kind.Namespaced, rules.name, metadataPath)
+	errs := r.validateNewMetadata(o)
 	if errs = append(errs, rules.validate(o, nil)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, o.GetName(), errs)
 	}

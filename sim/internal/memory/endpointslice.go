@@ -43,7 +43,7 @@ var endpointSliceRules = typedRules[*discoveryv1.EndpointSlice]{
 		for i, port := range slice.Ports {
 			at := field.NewPath("ports").Index(i)
 			if p.unique(at.Child("name"), *port.Name, names); *port.Name != "" {
-				p.format(at.Child("name"), *port.Name, validation.IsDNS1123Label)
+				p.format(at.Child("name"), *port.Name, isDNSLabel)
 			}
 			oneOf(&p, at.Child("protocol"), *port.Protocol, corev1.ProtocolSCTP, corev1.ProtocolTCP, corev1.ProtocolUDP)
 		}
@@ -67,9 +67,9 @@ func (p *problems) endpoint(path *field.Path, e *discoveryv1.Endpoint, family di
 		}
 	}
 	if e.Hostname != nil {
-		p.format(path.Child("hostname"), *e.Hostname, validation.IsDNS1123Label)
+		p.format(path.Child("hostname"), *e.Hostname, isDNSLabel)
 	}
 	if e.NodeName != nil && *e.NodeName != "" {
-		p.format(path.Child("nodeName"), *e.NodeName, validation.IsDNS1123Subdomain)
+		p.format(path.Child("nodeName"), *e.NodeName, isDNSSubdomain)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -140,8 +139,7 @@ func (p *problems) jobCounts(job *batchv1.Job) {
 
 func (p *problems) jobTemplate(spec *batchv1.JobSpec) {
 	path, template := specPath.Child("template"), &spec.Template
-	p.add(metavalidation.ValidateLabels(template.Labels, path.Child("labels"))...)
-	p.add(apivalidation.ValidateAnnotations(template.Annotations, path.Child("annotations"))...)
+	p.labelsAndAnnotations(path, &template.ObjectMeta)
 	p.podSpec(path.Child("spec"), &template.Spec)
 	oneOf(p, path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
 	p.selects(spec.Selector, template)

@@ -26,7 +26,7 @@ func (p *problems) podSpec(path *field.Path, spec *corev1.PodSpec) {
 }
 
 func (p *problems) volume(path *field.Path, v *corev1.Volume, names map[string]bool) {
-	p.format(path.Child("name"), v.Name, validation.IsDNS1123Label)
+	p.format(path.Child("name"), v.Name, isDNSLabel)
 	p.unique(path.Child("name"), v.Name, names)
 	switch {
 	case v.ConfigMap != nil:
@@ -41,7 +41,7 @@ func (p *problems) volume(path *field.Path, v *corev1.Volume, names map[string]b
 }
 
 func (p *problems) container(path *field.Path, c *corev1.Container, names, volumes map[string]bool) {
-	p.format(path.Child("name"), c.Name, validation.IsDNS1123Label)
+	p.format(path.Child("name"), c.Name, isDNSLabel)
 	p.unique(path.Child("name"), c.Name, names)
 	p.required(path.Child("image"), c.Image)
 	oneOf(p, path.Child("imagePullPolicy"), c.ImagePullPolicy, corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)

@@ -86,7 +86,7 @@ func (t typedRules[T]) erase() *rules {
 		r.sample = reflect.New(goType.Elem()).Interface().(kind.Object)
 	}
 	if r.name == nil {
-		r.name = validation.NameIsDNSSubdomain
+		r.name = nameIsDNSSubdomain
 	}
 	return r
 }

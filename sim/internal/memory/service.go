@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -147,7 +146,7 @@ func validateService(s, old *corev1.Service) field.ErrorList {
 	for i, port := range s.Spec.Ports {
 		at := specPath.Child("ports").Index(i)
 		if port.Name != "" || len(s.Spec.Ports) > 1 {
-			p.format(at.Child("name"), port.Name, validation.IsDNS1123Label)
+			p.format(at.Child("name"), port.Name, isDNSLabel)
 			p.unique(at.Child("name"), port.Name, names)
 		}
 		p.port(at.Child("port"), port.Port)

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -162,25 +160,6 @@ func keepServerFields(o, old kind.Object) {
 	if o.GetDeletionGracePeriodSeconds() == nil {
 		o.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
 	}
-}
-
-func validateMetadataUpdate(o, old kind.Object) field.ErrorList {
-	if kind.Same(part(o, metadataPart), part(old, metadataPart)) {
-		return nil
-	}
-	// What is stored has passed these checks, which are slow.
-	changed := *part(o, metadataPart).(*metav1.ObjectMeta)
-	if maps.Equal(changed.Labels, old.GetLabels()) {
-		changed.Labels = nil
-	}
-	if maps.Equal(changed.Annotations, old.GetAnnotations()) {
-		changed.Annotations = nil
-	}
-	errs := validation.ValidateObjectMetaAccessorUpdate(&changed, old, metadataPath)
-	if !slices.Equal(o.GetFinalizers(), old.GetFinalizers()) {
-		errs = append(errs, validation.ValidateFinalizers(o.GetFinalizers(), metadataPath.Child("finalizers"))...)
-	}
-	return errs
 }
 
 func specChanged(o, old kind.Object) bool {

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -152,8 +151,7 @@ func (p *problems) workload(selector, oldSelector *metav1.LabelSelector, templat
 // selectedTemplate checks all of a template but its pod spec.
 func (p *problems) selectedTemplate(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
 	path := templatePath
-	p.add(metavalidation.ValidateLabels(template.Labels, path.Child("labels"))...)
-	p.add(validation.ValidateAnnotations(template.Annotations, path.Child("annotations"))...)
+	p.labelsAndAnnotations(path, &template.ObjectMeta)
 	oneOf(p, templateSpecPath.Child("restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
 	if template.Spec.ActiveDeadlineSeconds != nil {
 		p.add(field.Forbidden(path.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds is not supported in a workload's template"))
@@ -165,6 +163,10 @@ func (p *problems) selectedTemplate(selector *metav1.LabelSelector, template *co
 }
 
 func (p *problems) selects(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
+	if selector != nil && len(selector.MatchExpressions) == 0 && plainLabels(selector.MatchLabels) &&
+		labels.ValidatedSetSelector(selector.MatchLabels).Matches(labels.Set(template.Labels)) {
+		return
+	}
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	switch {
 	case selector == nil:

@@ -1,0 +1,93 @@
+package memory
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	formats "k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// apimachinery checks names with regular expressions, which cost more than the rest of a write. The checks here
+// pass what is plainly valid, and leave every other verdict, and its wording, to apimachinery.
+
+func isLowerOrDigit(c byte) bool { return ('a' <= c && c <= 'z') || ('0' <= c && c <= '9') }
+
+// plain reports whether a text has 1 to 63 lower-case letters and digits, with only these marks between them.
+func plain(text, marks string) bool {
+	if text == "" || len(text) > formats.DNS1123LabelMaxLength {
+		return false
+	}
+	for i := range len(text) {
+		inside := i > 0 && i < len(text)-1
+		if !isLowerOrDigit(text[i]) && (!inside || strings.IndexByte(marks, text[i]) < 0) {
+			return false
+		}
+	}
+	return true
+}
+
+func plainSubdomain(text string) bool {
+	for label := range strings.SplitSeq(text, ".") {
+		if !plain(label, "-") {
+			return false
+		}
+	}
+	return len(text) <= formats.DNS1123SubdomainMaxLength
+}
+
+func plainKey(key string) bool {
+	prefix, name, prefixed := strings.Cut(key, "/")
+	if !prefixed {
+		return plain(key, "-_.")
+	}
+	return plainSubdomain(prefix) && plain(name, "-_.")
+}
+
+func plainLabels(labels map[string]string) bool {
+	for key, value := range labels {
+		if !plainKey(key) || (value != "" && !plain(value, "-_.")) {
+			return false
+		}
+	}
+	return true
+}
+
+func plainAnnotations(annotations map[string]string) bool {
+	size := 0
+	for key, value := range annotations {
+		if !plainKey(key) {
+			return false
+		}
+		size += len(key) + len(value)
+	}
+	return size <= validation.TotalAnnotationSizeLimitB
+}
+
+func isDNSLabel(text string) []string {
+	if plain(text, "-") {
+		return nil
+	}
+	return formats.IsDNS1123Label(text)
+}
+
+func isDNSSubdomain(text string) []string { return nameIsDNSSubdomain(text, false) }
+
+func nameIsDNSSubdomain(name string, prefix bool) []string {
+	if plainSubdomain(name) || (prefix && plainSubdomain(strings.TrimSuffix(name, "-"))) {
+		return nil
+	}
+	return validation.NameIsDNSSubdomain(name, prefix)
+}
+
+// labelsAndAnnotations checks those of a pod template.
+func (p *problems) labelsAndAnnotations(path *field.Path, meta *metav1.ObjectMeta) {
+	if !plainLabels(meta.Labels) {
+		p.add(metavalidation.ValidateLabels(meta.Labels, path.Child("labels"))...)
+	}
+	if !plainAnnotations(meta.Annotations) {
+		p.add(validation.ValidateAnnotations(meta.Annotations, path.Child("annotations"))...)
+	}
+}
