@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 )
+
+const hexDigits = "0123456789abcdef"
 
 // Rand is one stream of seeded choices.
 type Rand struct{ source rand.PCG }
@@ -65,12 +66,25 @@ func (r *Rand) Text(alphabet string, n int) string {
 }
 
 // Hex returns n hexadecimal digits.
-func (r *Rand) Hex(n int) string { return r.Text("0123456789abcdef", n) }
+func (r *Rand) Hex(n int) string { return r.Text(hexDigits, n) }
 
 // UID returns a version 4 UUID.
 func (r *Rand) UID() types.UID {
 	a, b := r.source.Uint64(), r.source.Uint64()
-	return types.UID(fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>52, b&0xffffffffffff))
+	uid := []byte("00000000-0000-4000-8000-000000000000")
+	putHex(uid[:8], a>>32)
+	putHex(uid[9:13], a>>16)
+	putHex(uid[15:18], a)
+	putHex(uid[20:23], b>>52)
+	putHex(uid[24:], b)
+	return types.UID(uid)
+}
+
+// putHex fills digits with the low bits of n.
+func putHex(digits []byte, n uint64) {
+	for i := len(digits) - 1; i >= 0; i-- {
+		digits[i], n = hexDigits[n&0xf], n>>4
+	}
 }
 
 // ReorderMaps makes every later call of [MapOrder] take a fresh order, and call reordered.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"unsafe"
 )
 
 // Message is an API object or a part of one, such as a pod template.
@@ -30,6 +31,9 @@ func encode(to []byte, m Message, size int) []byte {
 
 // Same reports whether a and b would be stored alike: a nil list and an empty one are the same.
 func Same(a, b Message) bool {
+	if shallowEqual(a, b) {
+		return true
+	}
 	size := a.Size()
 	if size != b.Size() {
 		return false
@@ -38,6 +42,17 @@ func Same(a, b Message) bool {
 	defer buffers.Put(buffer)
 	*buffer = encode(encode((*buffer)[:0], a, size), b, size)
 	return bytes.Equal((*buffer)[:size], (*buffer)[size:])
+}
+
+// shallowEqual reports whether two structs are the same bit for bit, and so share all that they point to. Most
+// parts of an object's next state are such copies.
+func shallowEqual(a, b Message) bool {
+	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
+	if x.Type() != y.Type() || x.Kind() != reflect.Pointer || x.IsNil() || y.IsNil() {
+		return false
+	}
+	size := x.Type().Elem().Size()
+	return bytes.Equal(unsafe.Slice((*byte)(x.UnsafePointer()), size), unsafe.Slice((*byte)(y.UnsafePointer()), size))
 }
 
 // Hash returns a short fingerprint of m's content.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,8 +33,20 @@ type Kind struct {
 
 // Of returns the kind of an object, or nil if it is not served.
 func Of(o runtime.Object) *Kind {
-	if custom, ok := o.(*Custom); ok && custom != nil {
-		return custom.kind
+	// The commonest kinds are spared a look-up.
+	switch o := o.(type) {
+	case *corev1.Pod:
+		return Pod
+	case *corev1.PersistentVolumeClaim:
+		return Claim
+	case *corev1.Service:
+		return Service
+	case *appsv1.StatefulSet:
+		return StatefulSet
+	case *Custom:
+		if o != nil {
+			return o.kind
+		}
 	}
 	return byType[reflect.TypeOf(o)]
 }
