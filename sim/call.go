@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -89,6 +90,21 @@ func (a *Actor) Do(r Request) (Response, error) {
 	a.Sleep(a.latency())
 	response, err := a.world.pass(a.world.interceptors, call)
 	a.exitIfDead()
+	return response, err
+}
+
+// DoWithRetries is [Actor.Do] that obeys Retry-After up to ten times, as client-go's REST layer does.
+func (a *Actor) DoWithRetries(r Request) (Response, error) {
+	const retries = 10
+	response, err := a.Do(r)
+	for i := 0; i < retries && err != nil; i++ {
+		seconds, told := apierrors.SuggestsClientDelay(err)
+		if !told {
+			break
+		}
+		a.Sleep(time.Duration(seconds) * time.Second)
+		response, err = a.Do(r)
+	}
 	return response, err
 }
 

@@ -3,7 +3,6 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,8 +16,6 @@ import (
 
 	"github.com/squall/squall/sim/kind"
 )
-
-const clientRetries = 10
 
 // Client returns the actor's own clientset. Each call through it is an [Actor.Do].
 //
@@ -50,16 +47,7 @@ func (a *Actor) react(action clienttesting.Action) (runtime.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	response, err := a.Do(r)
-	// client-go obeys Retry-After in its REST layer, which the fake does not have.
-	for range clientRetries {
-		seconds, told := apierrors.SuggestsClientDelay(err)
-		if !told {
-			break
-		}
-		a.Sleep(time.Duration(seconds) * time.Second)
-		response, err = a.Do(r)
-	}
+	response, err := a.DoWithRetries(r)
 	switch {
 	case err != nil:
 		return nil, err
