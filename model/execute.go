@@ -173,8 +173,5 @@ func (m *Model) planRemoveStorage(id string) (func(), error) {
 	if storage.Attached() || wanted {
 		return nil, fmt.Errorf("cannot destroy storage %q: storage is attached", id)
 	}
-	return func() {
-		storage.RemovedByUser = true
-		m.state.DestroyStorage(storage)
-	}, nil
+	return func() { m.state.DestroyStorageByUser(storage) }, nil
 }

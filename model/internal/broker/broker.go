@@ -5,12 +5,11 @@
 package broker
 
 import (
-	"context"
 	"fmt"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/model/internal/state"
@@ -22,26 +21,36 @@ import (
 // Namespace is where the model's objects live.
 const Namespace = status.ModelName
 
+// usualKinds are those that any application may have.
+var usualKinds = kind.Set{
+	kind.ConfigMap, kind.Secret, kind.Service, kind.ServiceAccount,
+	kind.Role, kind.RoleBinding, kind.ClusterRole, kind.ClusterRoleBinding,
+	kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.Claim, kind.Pod,
+}
+
 // Broker lives in memory: each start of the broker tracker makes a new one.
 type Broker struct {
 	State *state.State
 	Cache *sim.Cache
 
-	byApplication *sim.Index
-	changed       map[string]*state.Signal
-	ready         bool
-	becameReady   state.Signal
-	watches       []*sim.Watch
-	followed      map[*kind.Kind]bool
-	kindWanted    state.Signal
+	inventories map[partID]*inventory
+	podsByClaim *sim.Index
+	changed     map[string]*state.Signal
+	ready       bool
+	becameReady state.Signal
+	watches     []*sim.Watch
+	followed    map[*kind.Kind]bool
+	kindWanted  state.Signal
 }
 
 // New returns a broker that is not connected yet.
 func New(st *state.State) *Broker {
 	b := &Broker{State: st, Cache: sim.NewCache(), changed: map[string]*state.Signal{}, followed: map[*kind.Kind]bool{}}
-	b.byApplication = b.Cache.Index(nil, func(o kind.Object) []string { return []string{ApplicationName(o)} })
+	b.inventories = map[partID]*inventory{}
+	b.podsByClaim = b.Cache.Index(kind.Pod, func(o kind.Object) []string { return kind.PodClaims(o.(*corev1.Pod)) })
 	b.Cache.Subscribe(nil, func(c sim.Change) {
 		b.saw(c.Object().GetResourceVersion())
+		b.takeStock(c)
 		if signal := b.changed[ApplicationName(c.Object())]; signal != nil {
 			signal.Fire()
 		}
@@ -52,12 +61,12 @@ func New(st *state.State) *Broker {
 // Track connects the broker and keeps its cache filled. It returns only with an error.
 func (b *Broker) Track(a *sim.Actor) error {
 	// Juju reads the namespace to learn which label scheme the model uses.
-	_, err := a.Client().CoreV1().Namespaces().Get(context.Background(), Namespace, metav1.GetOptions{ResourceVersion: b.oldestAccepted()})
+	_, err := b.get(a, kind.Namespace, Namespace)
 	if destroyed := apierrors.IsNotFound(err) && b.State.Life != status.Alive; err != nil && !destroyed {
 		return fmt.Errorf("cannot create the broker: reading the namespace: %w", err)
 	}
-	for _, r := range resources {
-		if err := b.follow(a, r.kind); err != nil {
+	for _, k := range usualKinds {
+		if err := b.follow(a, k); err != nil {
 			return err
 		}
 	}
@@ -81,14 +90,15 @@ func (b *Broker) follow(a *sim.Actor, k *kind.Kind) error {
 	if b.followed[k] {
 		return nil
 	}
-	selector := labels.Set{managedByLabel: managedBy}.AsSelectorPreValidated()
-	items, version, err := clientFor(a, k).list(metav1.ListOptions{LabelSelector: selector.String(), ResourceVersion: b.oldestAccepted()})
+	selector := labels.ValidatedSetSelector{managedByLabel: managedBy}
+	list, err := b.list(a, k, selector)
 	var watch *sim.Watch
 	if err == nil {
-		for _, o := range items {
+		for _, o := range list.Items {
 			b.Cache.Apply(sim.Change{Op: sim.Added, Kind: k, New: o})
 		}
-		watch, err = a.Watch(sim.Request{Kind: k, Namespace: Namespace, Labels: selector, ResourceVersion: version}, b.Cache.Apply)
+		r := sim.Request{Kind: k, Namespace: Namespace, Labels: selector, ResourceVersion: list.ResourceVersion}
+		watch, err = a.Watch(r, b.Cache.Apply)
 	}
 	if err != nil {
 		return fmt.Errorf("watching %s: %w", k.Resource, err)
@@ -112,9 +122,6 @@ func (b *Broker) Watch(a *sim.Actor, app *state.Application) {
 	b.changed[app.Name].Watch(a)
 	app.Changed.Watch(a)
 }
-
-// Named returns the cached objects of every application that has had this name.
-func (b *Broker) Named(application string) []kind.Object { return b.byApplication.Get(application) }
 
 // OwnerOf returns the application that an object was made for, which may since have been removed, or nil.
 func (b *Broker) OwnerOf(o kind.Object) *state.Application { return OwnerIn(b.State, o) }

@@ -14,9 +14,10 @@ import (
 
 // Delete deletes this very object, in the foreground as Juju does. It is no error if it has gone.
 func (b *Broker) Delete(a *sim.Actor, o kind.Object) error {
-	options := sim.Deletion(o).Delete
-	options.PropagationPolicy = new(metav1.DeletePropagationForeground)
-	if err := clientFor(a, kind.Of(o)).delete(o.GetName(), options); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+	r := sim.Deletion(o)
+	r.Delete.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	_, err := send(a, r)
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		return fmt.Errorf("deleting %s: %w", sim.KeyOf(o), err)
 	}
 	return nil
@@ -32,10 +33,10 @@ func removable(o kind.Object) bool {
 
 // deleteAll returns ErrPending until the part has nothing left but storage.
 func (s *Session) deleteAll() error {
-	left := slices.DeleteFunc(s.Owned(), IsStorage)
-	if len(left) == 0 {
+	if s.inventory.empty() {
 		return nil
 	}
+	left := s.inventory.sorted(func(o kind.Object) bool { return removable(o) || kind.Of(o).IsCustom() })
 	if err := s.deleteEach(s.Actor, left); err != nil {
 		return err
 	}

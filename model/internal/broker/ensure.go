@@ -42,23 +42,41 @@ func appliedKey(o kind.Object) string { return sim.KeyOf(o).String() + "@" + sta
 // An object with the right stamp is left alone, so a restart writes nothing, and what someone else
 // changed stays. A late write of an earlier plan brings its old stamp along, and is repaired.
 func (s *Session) Ensure(plan Plan, replicas func() int) error {
+	if s.ensuredAt == s.inventory.version && slices.Equal(plan, s.ensured) {
+		return nil
+	}
+	held := true
 	for _, want := range plan {
-		if cached := s.Cache.Get(sim.KeyOf(want)); cached != nil && s.upToDate(cached, want) {
+		cached := s.Cache.Get(sim.KeyOf(want))
+		if cached != nil && s.upToDate(cached, want) {
+			// The inventory does not follow an object that someone has given another name.
+			held = held && ApplicationName(cached) == s.App.Name
 			continue
 		}
+		held = false
 		if err := s.ensure(want, replicas); err != nil {
 			return err
 		}
 	}
-	for _, o := range s.Owned() {
-		planned := slices.ContainsFunc(plan, func(want kind.Object) bool { return want.GetName() == o.GetName() && kind.Of(want) == kind.Of(o) })
-		if !planned && removable(o) && kind.Of(o) != kind.Claim {
-			if err := s.Delete(s.Actor, o); err != nil {
-				return err
-			}
+	unwanted := s.inventory.sorted(func(o kind.Object) bool {
+		return !plan.has(o) && removable(o) && kind.Of(o) != kind.Claim
+	})
+	for _, o := range unwanted {
+		if err := s.Delete(s.Actor, o); err != nil {
+			return err
 		}
 	}
+	if held && len(unwanted) == 0 {
+		s.ensured, s.ensuredAt = plan, s.inventory.version
+	}
 	return nil
+}
+
+func (plan Plan) has(o kind.Object) bool {
+	name := o.GetName()
+	return slices.ContainsFunc(plan, func(want kind.Object) bool {
+		return want.GetName() == name && kind.Of(want) == kind.Of(o)
+	})
 }
 
 func (s *Session) upToDate(o, want kind.Object) bool {
@@ -103,7 +121,7 @@ func (s *Session) ensure(want kind.Object, replicas func() int) error {
 
 // Create makes an object, unless the application has been removed.
 func (s *Session) Create(o kind.Object) error {
-	return s.write("creating", o, func(c client) (kind.Object, error) { return c.create(o) })
+	return s.write("creating", sim.Write(sim.VerbCreate, o.DeepCopyObject().(kind.Object)))
 }
 
 // update sends only the fields in which the plan differs from the one that was last applied.
@@ -153,7 +171,12 @@ func (s *Session) inherit(live, want kind.Object) error {
 
 func withPreconditions(patch []byte, o kind.Object) ([]byte, error) {
 	// Combining keeps the patch's nulls, which applying one to the other would drop.
-	return jsonpatch.MergeMergePatches(patch, fmt.Appendf(nil, `{"metadata":{"uid":%q,"resourceVersion":%q}}`, o.GetUID(), o.GetResourceVersion()))
+	return jsonpatch.MergeMergePatches(patch, fmt.Appendf(nil, `{"metadata":{%s}}`, preconditions(o)))
+}
+
+// preconditions returns the members of a patch's metadata that hold it to this state of an object.
+func preconditions(o kind.Object) string {
+	return `"uid":"` + string(o.GetUID()) + `","resourceVersion":"` + o.GetResourceVersion() + `"`
 }
 
 // Scale sets the replica count of the part's workload, if it has one yet.
@@ -168,5 +191,6 @@ func (s *Session) Scale(k *kind.Kind, name string, replicas func() int) error {
 	if err != nil || !differs(live) {
 		return err
 	}
-	return s.Patch(live, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas()))
+	patch := fmt.Appendf(nil, `{"metadata":{%s},"spec":{"replicas":%d}}`, preconditions(live), replicas())
+	return s.sendPatch(live, types.MergePatchType, patch)
 }

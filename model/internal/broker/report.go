@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,13 +12,11 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// Pods returns the part's cached pods.
-func (s *Session) Pods() []*corev1.Pod { return sim.Only[*corev1.Pod](s.Owned()) }
-
-// Report tells state what the cache shows. units is called to try the report and again to make it:
-// it changes state only inside apply, so that a report with no news costs no transaction.
-func (s *Session) Report(units func(apply func(change func()))) {
-	report := func(apply func(func())) {
+// Report tells state what the cache shows of the application, and of the units that are pending. units is called to
+// try the report and again to make it: it changes state only inside apply, so that a report with no news costs no
+// transaction.
+func Report[K cmp.Ordered](s *Session, pending func() []K, units func(keys []K, apply func(change func()))) {
+	report := func(keys []K, apply func(func())) {
 		address, id := "", ""
 		if service, ok := s.Cached(kind.Service, s.App.Name).(*corev1.Service); ok {
 			address, id = service.Spec.ClusterIP, string(service.UID)
@@ -25,16 +24,19 @@ func (s *Session) Report(units func(apply func(change func()))) {
 		if s.App.Address != address || s.App.ProviderID != id {
 			apply(func() { s.App.Address, s.App.ProviderID = address, id })
 		}
-		units(apply)
+		units(keys, apply)
 	}
-	news := false
-	if report(func(func()) { news = true }); news {
-		s.Commit(func() {
-			if !s.App.Finished() {
-				report(func(change func()) { change() })
-			}
-		})
+	keys, news := pending(), false
+	report(keys, func(func()) { news = true })
+	if !news {
+		return
 	}
+	s.Commit(func() {
+		if !s.App.Finished() {
+			all := Pending[K]{append(keys, pending()...)}
+			report(all.Take(), func(change func()) { change() })
+		}
+	})
 }
 
 // ReportPod records a unit's address, container status and storage. pod is nil if the unit has none now.
@@ -46,7 +48,10 @@ func (s *Session) ReportPod(u *state.Unit, pod *corev1.Pod, apply func(change fu
 		container = stopped
 	}
 	if u.Address != address || u.Container != container {
-		apply(func() { u.Address, u.Container = address, container })
+		apply(func() {
+			u.Address, u.Container = address, container
+			u.Touch()
+		})
 	}
 	if pod == nil || pod.Spec.NodeName == "" || !u.Alive() {
 		return

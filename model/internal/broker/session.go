@@ -7,7 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/model/internal/state"
@@ -36,17 +36,25 @@ func (u Unreported) Error() string { return u.Err.Error() }
 // Lastingf returns a [Lasting] failure.
 func Lastingf(format string, args ...any) error { return Lasting{fmt.Errorf(format, args...)} }
 
+func isLasting(err error) bool {
+	return err != nil && errors.As(err, new(Lasting))
+}
+
+func isUnreported(err error) bool {
+	return err != nil && errors.As(err, new(Unreported))
+}
+
 // Each takes the steps of a pass. One that is pending or lastingly fails does not hold up the others.
 func Each(steps ...func() error) error {
 	var worst error
 	for _, step := range steps {
-		var lasting Lasting
 		switch err := step(); {
-		case errors.As(err, &lasting):
+		case err == nil:
+		case isLasting(err):
 			worst = err
 		case errors.Is(err, ErrPending):
 			worst = cmp.Or(worst, err)
-		case err != nil:
+		default:
 			return err
 		}
 	}
@@ -58,11 +66,19 @@ type Session struct {
 	*Broker
 	Maker
 	Actor *sim.Actor
+
+	inventory *inventory
+	// ensured is the plan that the cache was last seen to hold, and ensuredAt the inventory's version then.
+	ensured   Plan
+	ensuredAt int
 }
 
 // Session returns a session.
 func (b *Broker) Session(a *sim.Actor, app *state.Application, part state.Part) *Session {
-	return &Session{Broker: b, Maker: Maker{App: app, part: part, modelUUID: b.State.UUID}, Actor: a}
+	return &Session{
+		Broker: b, Maker: Maker{App: app, part: part, modelUUID: b.State.UUID}, Actor: a,
+		inventory: b.inventoryOf(partID{app.Name, app.Incarnation, part}),
+	}
 }
 
 // Commit runs a transaction on the application.
@@ -83,15 +99,14 @@ func (s *Session) Provision(pass func() error) error {
 		} else {
 			err = pass()
 		}
-		var lasting Lasting
 		switch {
 		case errors.Is(err, ErrPending):
 			s.showFailure("")
 			s.Actor.WaitAtMost(pollInterval)
-		case errors.As(err, &lasting):
+		case isLasting(err):
 			s.showFailure(err.Error())
 			s.Actor.WaitAtMost(retryInterval)
-		case errors.As(err, new(Unreported)):
+		case isUnreported(err):
 			return err
 		case err != nil:
 			s.showFailure(err.Error())
@@ -116,18 +131,6 @@ func (s *Session) showFailure(cause string) {
 	s.Commit(func() { s.App.Failures[s.part] = cause })
 }
 
-// Owned returns the part's cached objects.
-func (s *Session) Owned() []kind.Object {
-	objects := s.Named(s.App.Name)
-	owned := objects[:0]
-	for _, o := range objects {
-		if s.owns(o) {
-			owned = append(owned, o)
-		}
-	}
-	return owned
-}
-
 func (s *Session) owns(o kind.Object) bool {
 	return o.GetAnnotations()[incarnationAnnotation] == s.App.Incarnation && PartOf(o) == s.part
 }
@@ -142,7 +145,7 @@ func (s *Session) Cached(k *kind.Kind, name string) kind.Object {
 
 // Read returns an object from the API server, whoever owns it, or nil if there is none.
 func (s *Session) Read(k *kind.Kind, name string) (kind.Object, error) {
-	o, err := clientFor(s.Actor, k).get(name, metav1.GetOptions{ResourceVersion: s.oldestAccepted()})
+	o, err := s.get(s.Actor, k, name)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -154,30 +157,29 @@ func (s *Session) Read(k *kind.Kind, name string) (kind.Object, error) {
 
 // List returns the objects of a kind that have the part's labels, from the API server, whoever owns them.
 func (s *Session) List(k *kind.Kind) ([]kind.Object, error) {
-	selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: s.Meta("").Labels})
-	items, _, err := clientFor(s.Actor, k).list(metav1.ListOptions{LabelSelector: selector, ResourceVersion: s.oldestAccepted()})
+	list, err := s.list(s.Actor, k, labels.ValidatedSetSelector(s.Meta("").Labels))
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", k.Resource, err)
 	}
-	return items, nil
+	return list.Items, nil
 }
 
 // write makes a call that changes the cluster, unless the application has been removed meanwhile.
-func (s *Session) write(verb string, o kind.Object, call func(client) (kind.Object, error)) error {
+func (s *Session) write(verb string, r sim.Request) error {
 	if s.App.Life == status.Removed {
 		return ErrPending
 	}
-	written, err := call(clientFor(s.Actor, kind.Of(o)))
+	written, err := send(s.Actor, r)
 	switch {
 	case err == nil:
-		s.saw(written.GetResourceVersion())
+		s.saw(written.Object.GetResourceVersion())
 		return nil
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err):
 		return ErrPending
 	case apierrors.IsInvalid(err):
 		return Lasting{err}
 	}
-	return fmt.Errorf("%s %s: %w", verb, sim.KeyOf(o), err)
+	return fmt.Errorf("%s %s: %w", verb, r.Key(), err)
 }
 
 // Patch changes an object only if it is still as it was read.
@@ -186,5 +188,16 @@ func (s *Session) Patch(o kind.Object, how types.PatchType, patch []byte) error 
 	if err != nil {
 		return err
 	}
-	return s.write("patching", o, func(c client) (kind.Object, error) { return c.patch(o.GetName(), how, patch) })
+	return s.sendPatch(o, how, patch)
+}
+
+// Annotate is [Session.Patch] for one annotation, whose key and value are printable ASCII.
+func (s *Session) Annotate(o kind.Object, key, value string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{%s,"annotations":{%q:%q}}}`, preconditions(o), key, value)
+	return s.sendPatch(o, types.MergePatchType, patch)
+}
+
+func (s *Session) sendPatch(o kind.Object, how types.PatchType, patch []byte) error {
+	r := sim.Request{Verb: sim.VerbPatch, Kind: kind.Of(o), Name: o.GetName(), PatchType: how, Patch: patch}
+	return s.write("patching", r)
 }

@@ -1,8 +1,10 @@
 package broker
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -22,14 +24,33 @@ func (b *Broker) Sweep(a *sim.Actor) error {
 			continue
 		}
 		due, removed = false, b.State.RemovedCount()
-		if err := b.deleteEach(a, slices.DeleteFunc(b.Cache.List(nil), func(o kind.Object) bool { return !b.sweepable(o) })); err != nil {
+		if err := b.deleteEach(a, b.leftovers()); err != nil {
 			return err
 		}
 	}
 }
 
+// leftovers returns what there is to sweep, in the order in which the cache lists it.
+func (b *Broker) leftovers() (objects []kind.Object) {
+	for id, held := range b.inventories {
+		owner := b.State.Incarnation(id.incarnation)
+		switch {
+		case owner == nil || owner.Life != status.Removed:
+		case held.empty():
+			delete(b.inventories, id)
+		default:
+			objects = append(objects, held.sorted(b.sweepable)...)
+		}
+	}
+	place := func(o kind.Object) int { return slices.Index(b.Cache.Kinds(), kind.Of(o)) }
+	slices.SortFunc(objects, func(x, y kind.Object) int {
+		return cmp.Or(place(x)-place(y), sim.KeyOf(x).Compare(sim.KeyOf(y)))
+	})
+	return objects
+}
+
 func (b *Broker) sweepable(o kind.Object) bool {
-	if !b.Leftover(o) || b.inheritable(o) {
+	if b.inheritable(o) {
 		return false
 	}
 	// An operator's claim has no id in its name, so a successor's operator may be using it. That one's worker decides.

@@ -39,18 +39,19 @@ func InstallAgents(c *cluster.Cluster, st *state.State) {
 func (g *agents) runOperator(a *sim.Actor, pod *corev1.Pod) error {
 	a.SleepBetween(200*time.Millisecond, 2*time.Second)
 	app := broker.OwnerIn(g.st, pod)
+	var changed broker.Pending[int]
 	if app != nil {
 		a.Go(a.Identity().Name+"/charm", func(a *sim.Actor) error { return g.setPodspecs(a, app) })
 		app.Changed.Watch(a)
+		app.WatchUnits(a, func(u *state.Unit) { changed.Add(u.Number) })
 	}
-	for started := map[*state.Unit]bool{}; ; a.Wait() {
-		if app == nil {
-			continue
-		}
-		maps.DeleteFunc(started, func(u *state.Unit, _ bool) bool { return u.Life == status.Removed })
-		for _, u := range app.Units {
-			if u.Alive() && !started[u] {
-				started[u] = true
+	for started := map[int]bool{}; ; a.Wait() {
+		for _, number := range changed.Take() {
+			switch u := app.Unit(number); {
+			case u == nil:
+				delete(started, number)
+			case u.Alive() && !started[number]:
+				started[number] = true
 				a.Go("uniter/"+u.Name(), func(a *sim.Actor) error {
 					uniter.Run(a, g.st, u, func() { g.initRemotely(a, u) })
 					return nil
@@ -92,10 +93,8 @@ func (g *agents) awaitInit(a *sim.Actor, pod *corev1.Pod) error {
 	g.initialising[pod.UID] = a
 	a.OnExit(func(error) { delete(g.initialising, pod.UID) })
 	if app := broker.OwnerIn(g.st, pod); app != nil {
-		for _, u := range app.Units {
-			if u.Pod == pod.UID {
-				u.Changed.Fire()
-			}
+		for _, u := range app.UnitsInPod(pod.UID) {
+			u.Changed.Fire()
 		}
 	}
 	a.Wait()

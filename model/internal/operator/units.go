@@ -2,11 +2,10 @@ package operator
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
@@ -15,66 +14,64 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// podReport is a pod, as the provisioner reports it to the controller.
-type podReport struct {
-	*corev1.Pod
-	// id is the pod's name if it is stateful, since that outlives the pod, and otherwise its UID.
-	id string
+// providerID is the pod's name if it is stateful, since that outlives the pod, and otherwise its UID.
+func (p *unitProvisioner) providerID(pod *corev1.Pod) string {
+	if p.workload == kind.StatefulSet {
+		return pod.Name
+	}
+	return string(pod.UID)
 }
 
-// reports leaves out the pods that are being deleted.
-func (p *unitProvisioner) reports() []podReport {
-	var reports []podReport
-	for _, pod := range p.Pods() {
-		if pod.DeletionTimestamp != nil {
-			continue
+func (p *unitProvisioner) watchUnits() {
+	p.pods, p.reportedScale = map[string]*corev1.Pod{}, p.App.Scale
+	p.App.WatchUnits(p.Actor, func(u *state.Unit) { p.note(u.ProviderID) })
+	p.WatchPods(func(pod *corev1.Pod) {
+		id := p.providerID(pod)
+		p.note(id)
+		delete(p.pods, id)
+		if p.Pod(pod.Name) == pod && pod.DeletionTimestamp == nil {
+			p.pods[id] = pod
 		}
-		report := podReport{Pod: pod, id: string(pod.UID)}
-		if p.workload == kind.StatefulSet {
-			report.id = pod.Name
-		}
-		reports = append(reports, report)
-	}
-	slices.SortFunc(reports, func(a, b podReport) int { return cmp.Or(cmp.Compare(len(a.id), len(b.id)), cmp.Compare(a.id, b.id)) })
-	return reports
+	})
 }
 
-func (p *unitProvisioner) unitsByID() map[string]*state.Unit {
-	units := map[string]*state.Unit{}
-	for _, u := range p.App.Units {
-		if u.Alive() && u.ProviderID != "" {
-			units[u.ProviderID] = u
+func (p *unitProvisioner) note(id string) {
+	if id != "" {
+		p.changed.Add(id)
+		p.unannotated.Add(id)
+	}
+}
+
+// changedIDs returns every id after a change of scale, which decides which pods are to have units.
+func (p *unitProvisioner) changedIDs() []string {
+	if p.reportedScale != p.App.Scale {
+		p.reportedScale = p.App.Scale
+		p.changed.Add(slices.Collect(maps.Keys(p.pods))...)
+		for _, u := range p.App.Units {
+			p.note(u.ProviderID)
 		}
 	}
-	return units
+	return p.changed.Take()
 }
+
+// byOrdinal orders the names of a StatefulSet's pods by their number.
+func byOrdinal(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
 // reportUnits matches pods to units.
-func (p *unitProvisioner) reportUnits(apply func(change func())) {
+func (p *unitProvisioner) reportUnits(ids []string, apply func(change func())) {
 	p.reportDaemonScale(apply)
-	unmatched := p.unitsByID()
-	for _, report := range p.reports() {
-		u := unmatched[report.id]
-		delete(unmatched, report.id)
-		if u == nil && p.App.Alive() && !p.beyondScale(report.id) {
-			apply(func() { u = p.unitFor(report.id) })
-		}
-		if u == nil {
-			continue
-		}
-		p.ReportPod(u, report.Pod, apply)
-		p.destroyOrphans(u, apply)
-		if u.Pod != report.UID && report.Annotations[broker.UnitAnnotation] == u.Name() {
-			apply(func() {
-				u.Pod = report.UID
-				u.Changed.Fire()
-			})
+	slices.SortFunc(ids, byOrdinal)
+	var unmatched []*state.Unit
+	for _, id := range ids {
+		u, pod := p.App.UnitWithID(id), p.pods[id]
+		if pod != nil {
+			p.reportPod(u, pod, apply)
+		} else if u != nil {
+			unmatched = append(unmatched, u)
 		}
 	}
-	for _, u := range p.App.Units {
-		if unmatched[u.ProviderID] != u {
-			continue
-		}
+	slices.SortFunc(unmatched, func(a, b *state.Unit) int { return a.Number - b.Number })
+	for _, u := range unmatched {
 		p.ReportPod(u, nil, apply)
 		// A stateful pod comes back under the same name, unless it was scaled away.
 		if p.beyondScale(u.ProviderID) {
@@ -82,6 +79,26 @@ func (p *unitProvisioner) reportUnits(apply func(change func())) {
 		} else if !p.reportsStateful() {
 			apply(func() { p.lose(u) })
 		}
+	}
+}
+
+// reportPod finds the pod a unit if u is nil.
+func (p *unitProvisioner) reportPod(u *state.Unit, pod *corev1.Pod, apply func(change func())) {
+	id := p.providerID(pod)
+	if u == nil && p.App.Alive() && !p.beyondScale(id) {
+		apply(func() { u = p.unitFor(id) })
+	}
+	if u == nil {
+		return
+	}
+	p.ReportPod(u, pod, apply)
+	p.destroyOrphans(u, apply)
+	if u.Pod != pod.UID && pod.Annotations[broker.UnitAnnotation] == u.Name() {
+		apply(func() {
+			u.Pod = pod.UID
+			u.Touch()
+			u.Changed.Fire()
+		})
 	}
 }
 
@@ -115,23 +132,26 @@ func (p *unitProvisioner) beyondScale(id string) bool {
 // unitFor gives a new pod the first unit that has none, or else a new unit.
 func (p *unitProvisioner) unitFor(id string) *state.Unit {
 	var u *state.Unit
-	if i := slices.IndexFunc(p.App.Units, func(u *state.Unit) bool { return u.Alive() && u.ProviderID == "" }); i >= 0 {
-		u = p.App.Units[i]
+	if unassigned := p.App.UnassignedUnits(); len(unassigned) > 0 {
+		u = unassigned[0]
 	} else {
 		u = p.State.AddNextUnit(p.App)
 	}
 	u.ProviderID = id
+	u.Touch()
 	return u
 }
 
 // annotatePods tells each pod which unit it is. Its init container waits for that.
 func (p *unitProvisioner) annotatePods() error {
-	units := p.unitsByID()
+	ids := p.unannotated.Take()
+	slices.SortFunc(ids, byOrdinal)
 	var steps []func() error
-	for _, report := range p.reports() {
-		if u := units[report.id]; u != nil && report.Annotations[broker.UnitAnnotation] != u.Name() {
-			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, broker.UnitAnnotation, u.Name())
-			steps = append(steps, func() error { return p.Patch(report.Pod, types.MergePatchType, patch) })
+	for _, id := range ids {
+		u, pod := p.App.UnitWithID(id), p.pods[id]
+		if u != nil && pod != nil && pod.Annotations[broker.UnitAnnotation] != u.Name() {
+			p.unannotated.Add(id) // It is pending until the cache shows the annotation.
+			steps = append(steps, func() error { return p.Annotate(pod, broker.UnitAnnotation, u.Name()) })
 		}
 	}
 	return broker.Each(steps...)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/squall/squall/model/defects"
@@ -27,6 +28,7 @@ func ProvisionUnits(a *sim.Actor, b *broker.Broker) error {
 			p := &unitProvisioner{Session: b.Session(a, app, state.Workload)}
 			p.stores = p.Stores(a)
 			p.workload = app.Charm.WorkloadKind()
+			p.watchUnits()
 			return p.Provision(p.pass)
 		},
 	}.Supervise(a, b.State)
@@ -41,10 +43,16 @@ type unitProvisioner struct {
 	plan     broker.Plan
 	values   map[string]string
 	revision int
+
+	// pods holds those that are not being deleted, by provider id.
+	pods map[string]*corev1.Pod
+	// changed holds the provider ids to report, and unannotated those whose pods may not know their unit.
+	changed, unannotated broker.Pending[string]
+	reportedScale        int
 }
 
 func (p *unitProvisioner) pass() error {
-	p.Report(p.reportUnits)
+	broker.Report(p.Session, p.changedIDs, p.reportUnits)
 	if !p.App.Alive() || p.App.Podspec == nil {
 		return nil
 	}

@@ -61,6 +61,7 @@ func introduce(a *sim.Actor, st *state.State, pod *corev1.Pod) (unit *state.Unit
 				unit = st.AddUnit(app, ordinal)
 			}
 			unit.ProviderID, unit.Pod = pod.Name, pod.UID
+			unit.Touch()
 		})
 	}
 	app.Changed.Forget(a)

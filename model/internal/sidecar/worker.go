@@ -12,7 +12,6 @@ import (
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/state"
 	"github.com/squall/squall/model/internal/worker"
-	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -24,6 +23,7 @@ func Provision(a *sim.Actor, b *broker.Broker) error {
 		Run: func(a *sim.Actor, app *state.Application) error {
 			p := &provisioner{Session: b.Session(a, app, state.Workload)}
 			p.Commit(func() { app.Password = a.Rand().Hex(24) })
+			p.watchUnits()
 			return p.Provision(p.pass)
 		},
 	}.Supervise(a, b.State)
@@ -34,6 +34,9 @@ type provisioner struct {
 	*broker.Session
 	plan    broker.Plan
 	planned inputs
+	// changed holds the numbers of the units to report, and reportedReplicas the size that they were last reported at.
+	changed          broker.Pending[int]
+	reportedReplicas int
 }
 
 // inputs is all that the plan depends on and that can change.
@@ -45,7 +48,7 @@ type inputs struct {
 
 func (p *provisioner) pass() error {
 	p.noteScale()
-	p.Report(p.reportUnits)
+	broker.Report(p.Session, p.changedUnits, p.reportUnits)
 	return broker.Each(p.ensure, func() error { return p.Scale(kind.StatefulSet, p.App.Name, p.replicas) })
 }
 
@@ -107,36 +110,24 @@ func (p *provisioner) noteScale() {
 
 // replicas keeps a dying unit's pod until its teardown is over, and then takes it away.
 func (p *provisioner) replicas() int {
-	wanted, dying := min(p.App.Scale, p.App.ScaleTarget), 0
+	wanted := min(p.App.Scale, p.App.ScaleTarget)
 	if !p.App.Alive() {
 		wanted = 0
 	}
-	for _, u := range p.App.Units {
-		if !u.Alive() {
-			wanted = min(wanted, u.Number)
-		}
-		if u.Life == status.Dying {
-			dying = u.Number + 1
-		}
+	if leaving := p.App.LeavingUnits(); len(leaving) > 0 {
+		wanted = min(wanted, leaving[0].Number)
 	}
-	if set := p.Cached(kind.StatefulSet, p.App.Name); set != nil {
-		wanted = max(wanted, min(dying, int(**kind.Replicas(set))))
+	if dying := p.App.DyingUnits(); len(dying) > 0 {
+		wanted = max(wanted, min(dying[len(dying)-1].Number+1, p.cachedReplicas()))
 	}
 	return p.App.UsableOrdinals(wanted)
 }
 
-func (p *provisioner) reportUnits(apply func(change func())) {
-	pods := map[int]*corev1.Pod{}
-	for _, pod := range p.Pods() {
-		if ordinal, ok := kind.PodOrdinal(pod); ok {
-			pods[ordinal] = pod
-		}
-	}
+// cachedReplicas is 0 while there is no StatefulSet.
+func (p *provisioner) cachedReplicas() int {
 	set := p.Cached(kind.StatefulSet, p.App.Name)
-	for _, u := range p.App.Units {
-		p.ReportPod(u, pods[u.Number], apply)
-		if u.Life == status.Dead && pods[u.Number] == nil && (set == nil || int(**kind.Replicas(set)) <= u.Number) {
-			apply(func() { p.State.RemoveUnit(u) })
-		}
+	if set == nil {
+		return 0
 	}
+	return int(**kind.Replicas(set))
 }

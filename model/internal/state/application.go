@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/status"
@@ -45,18 +47,27 @@ type Application struct {
 	// Applied holds each object as it was ever sent to the cluster, by its stamp.
 	Applied map[string]kind.Object
 
-	// Units is sorted by number.
-	Units     []*Unit
+	// Units is sorted by number. It changes in place when a unit is added or removed.
+	Units     unitSet
 	Leader    *Unit
 	Relations []*Relation
-	Storage   []*Storage
+	// Storage is sorted by age.
+	Storage []*Storage
 
 	// Changed fires after each transaction on the application, and Intent only for what a charm reacts to.
 	Changed, Intent Signal
 
 	destroyStorage bool
 	configText     string
-	shown          status.Application
+	index          unitIndex
+	// removedStorage holds the storage that remove-storage was given, until it is gone.
+	removedStorage []*Storage
+
+	shown status.Application
+	// shownFailure is the failure that the units' status was last worked out with.
+	shownFailure string
+	// bySeverity holds the units by the workload status that they show, in the order of severities.
+	bySeverity []unitSet
 }
 
 // Part is a part of an application that has a worker of its own.
@@ -82,6 +93,8 @@ func (s *State) Deploy(app *Application) {
 	app.Incarnation, app.StorageID = random.Hex(16), random.Hex(8)
 	app.Life, app.Revision, app.ScaleNoted, app.ScaleTarget = status.Alive, 1, app.Scale, app.Scale
 	app.Failures, app.Holds, app.Applied = map[Part]string{}, map[Part]bool{}, map[string]kind.Object{}
+	app.index = unitIndex{byProviderID: map[string]*Unit{}, byPod: map[types.UID]unitSet{}}
+	app.bySeverity = make([]unitSet, len(severities))
 	app.setConfig(app.Config)
 	s.Applications[app.Name], s.incarnations[app.Incarnation] = app, app
 
@@ -137,8 +150,9 @@ func (s *State) Refresh(app *Application, channel string) {
 // SetScale changes how many units are wanted. Sidecar units above it start dying at once; podspec units go with their pods.
 func (s *State) SetScale(app *Application, scale int) {
 	app.Scale = scale
-	for _, u := range app.Units {
-		if app.Charm.Sidecar && u.Number >= scale {
+	if app.Charm.Sidecar {
+		first, _ := app.Units.position(scale)
+		for _, u := range app.Units[first:] {
 			s.DestroyUnit(u)
 		}
 	}

@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/status"
@@ -14,22 +13,23 @@ const Running status.Value = "running"
 var severities = status.BySeverity()
 
 func (s *State) publishApplication(app *Application) {
-	worst, settledUnits := status.Info{Current: status.Unknown}, 0
-	for _, u := range app.Units {
-		s.publishUnit(u)
-		if shown := u.shown.Workload; slices.Index(severities, shown.Current) < slices.Index(severities, worst.Current) {
-			worst = shown
-		}
-		if u.Alive() && u.Container.Current == Running {
-			settledUnits++
-		}
+	changed := app.index.touched
+	failure := app.failure()
+	if failure != app.shownFailure {
+		changed, app.shownFailure = app.Units, failure
 	}
-	switch failure := app.failure(); {
+	for _, u := range changed {
+		s.publishUnit(u)
+	}
+	app.index.touched = app.index.touched[:0]
+
+	worst := app.worstOfUnits()
+	switch {
 	case failure != "":
 		worst = status.Info{Current: status.Error, Message: failure}
 	case !app.Alive():
 		worst = status.Info{Current: status.Terminated}
-	case settledUnits < app.Scale && worst.Current != status.Error && worst.Current != status.Blocked:
+	case len(app.index.running) < app.Scale && worst.Current != status.Error && worst.Current != status.Blocked:
 		worst = status.Info{Current: status.Waiting, Message: status.InstallingAgent}
 	}
 	shown := status.Application{
@@ -42,6 +42,16 @@ func (s *State) publishApplication(app *Application) {
 	}
 }
 
+// worstOfUnits returns the most severe status, as the first unit that has it words it.
+func (app *Application) worstOfUnits() status.Info {
+	for _, units := range app.bySeverity {
+		if len(units) > 0 {
+			return units[0].shown.Workload
+		}
+	}
+	return status.Info{Current: status.Unknown}
+}
+
 func (app *Application) failure() string {
 	return cmp.Or(app.Failures[Operator], app.Failures[Hooks], app.Failures[Workload])
 }
@@ -51,10 +61,14 @@ func (s *State) publishUnit(u *Unit) {
 		Application: u.App.Name, Number: u.Number, Life: u.Life, Leader: u.App.Leader == u,
 		Workload: s.workloadStatus(u), Agent: agentStatus(u), ProviderID: u.ProviderID, Address: u.Address,
 	}
-	if shown != u.shown {
-		u.shown = shown
-		s.publish(shown)
+	if shown == u.shown {
+		return
 	}
+	for i, severity := range severities {
+		u.App.bySeverity[i].put(u, u.Life != status.Removed && shown.Workload.Current == severity)
+	}
+	u.shown = shown
+	s.publish(shown)
 }
 
 // workloadStatus merges what the charm says with what the cluster says.

@@ -38,7 +38,7 @@ func (s *State) advance(app *Application) {
 	if app.Life == status.Removed {
 		return
 	}
-	for _, u := range app.Units {
+	for _, u := range slices.Clone(app.index.touched) {
 		s.advanceUnit(u)
 	}
 	if app.Alive() {
@@ -66,6 +66,7 @@ func (s *State) advanceUnit(u *Unit) {
 		for _, attachment := range u.Attachments {
 			attachment.Life = status.Dying
 		}
+		u.Touch()
 		if len(u.Attachments) == 0 {
 			s.killUnit(u)
 		}
@@ -92,12 +93,10 @@ func (s *State) matchUnitsToScale(app *Application) {
 	for ; alive < app.Scale; alive++ {
 		s.AddNextUnit(app)
 	}
-	for _, u := range slices.Backward(app.Units) {
-		if alive > app.Scale && u.Alive() && u.ProviderID == "" {
-			s.DestroyUnit(u)
-			s.advanceUnit(u)
-			alive--
-		}
+	for ; alive > app.Scale && len(app.index.unassigned) > 0; alive-- {
+		u := app.index.unassigned[len(app.index.unassigned)-1]
+		s.DestroyUnit(u)
+		s.advanceUnit(u)
 	}
 }
 
@@ -105,16 +104,20 @@ func (app *Application) elect() {
 	if app.Leader != nil && app.Leader.Alive() {
 		return
 	}
+	if app.Leader != nil {
+		app.Leader.Touch()
+	}
 	app.Leader = nil
-	if i := slices.IndexFunc(app.Units, (*Unit).Alive); i >= 0 {
-		app.Leader = app.Units[i]
+	if len(app.index.alive) > 0 {
+		app.Leader = app.index.alive[0]
+		app.Leader.Touch()
 		app.Leader.Changed.Fire()
 	}
 }
 
 // forget frees an application's name.
 func (s *State) forget(app *Application) {
-	for _, u := range app.Units {
+	for _, u := range slices.Clone(app.Units) {
 		s.RemoveUnit(u)
 	}
 	for _, r := range app.Relations {

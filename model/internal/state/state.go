@@ -83,6 +83,14 @@ func (s *State) Commit(a *sim.Actor, app *Application, change func()) {
 	s.CommitNow(a.Identity(), app, change)
 }
 
+// CommitUnit is [State.Commit] for a transaction that changes one unit.
+func (s *State) CommitUnit(a *sim.Actor, u *Unit, change func()) {
+	s.Commit(a, u.App, func() {
+		change()
+		u.Touch()
+	})
+}
+
 // CommitNow runs a transaction at once. Then it moves life cycles on, publishes status and wakes watchers.
 func (s *State) CommitNow(by sim.Identity, app *Application, change func()) {
 	s.by = by
@@ -92,7 +100,7 @@ func (s *State) CommitNow(by sim.Identity, app *Application, change func()) {
 	}
 	for len(s.touched) > 0 {
 		app := s.touched[0]
-		s.touched = s.touched[1:]
+		s.touched = slices.Delete(s.touched, 0, 1)
 		s.advance(app)
 		s.publishApplication(app)
 		app.Changed.Fire()

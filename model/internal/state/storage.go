@@ -18,14 +18,12 @@ type Storage struct {
 	App  *Application
 	Life status.Life
 	Claim
-	// RemovedByUser is set by remove-storage.
-	RemovedByUser bool
 	// Ownerless is set when the unit that the storage was made for is gone for good.
 	Ownerless bool
 
-	number   int
-	attached int
-	shown    status.Storage
+	number      int
+	attachments map[*Attachment]bool
+	shown       status.Storage
 }
 
 // Claim is what the cluster says of a storage instance.
@@ -48,8 +46,10 @@ type Attachment struct {
 	Life    status.Life
 }
 
+func (a *Attachment) dying() bool { return a.Life == status.Dying }
+
 // Attached reports whether any unit uses the storage.
-func (s *Storage) Attached() bool { return s.attached > 0 }
+func (s *Storage) Attached() bool { return len(s.attachments) > 0 }
 
 // AllStorage returns every storage instance, oldest first.
 func (s *State) AllStorage() []*Storage { return slices.SortedFunc(maps.Values(s.Storage), byAge) }
@@ -71,6 +71,7 @@ func (s *State) RecordClaim(app *Application, claim Claim) *Storage {
 	storage := s.Storage[claim.UID]
 	if storage == nil {
 		storage = &Storage{ID: claim.Store + "/" + strconv.Itoa(s.storageCount), App: app, Life: status.Alive, number: s.storageCount}
+		storage.attachments = map[*Attachment]bool{}
 		s.storageCount++
 		s.Storage[claim.UID], app.Storage = storage, append(app.Storage, storage)
 		s.storageByClaim[claim.Name] = append(s.storageByClaim[claim.Name], storage)
@@ -93,6 +94,12 @@ func (s *State) DestroyStorage(storage *Storage) {
 	}
 }
 
+// DestroyStorageByUser is [State.DestroyStorage] for remove-storage: no pod is made for the claim until it has gone.
+func (s *State) DestroyStorageByUser(storage *Storage) {
+	storage.App.removedStorage = append(storage.App.removedStorage, storage)
+	s.DestroyStorage(storage)
+}
+
 // RemoveStorage drops the record of a claim that is gone.
 func (s *State) RemoveStorage(storage *Storage) {
 	app := storage.App
@@ -100,12 +107,18 @@ func (s *State) RemoveStorage(storage *Storage) {
 	delete(s.Storage, storage.UID)
 	delete(s.dyingStorage, storage)
 	isIt := func(other *Storage) bool { return other == storage }
-	app.Storage = slices.DeleteFunc(slices.Clone(app.Storage), isIt)
+	i, found := slices.BinarySearchFunc(app.Storage, storage, byAge)
+	if found {
+		app.Storage = slices.Delete(app.Storage, i, i+1)
+	}
+	app.removedStorage = slices.DeleteFunc(app.removedStorage, isIt)
 	if s.storageByClaim[storage.Name] = slices.DeleteFunc(s.storageByClaim[storage.Name], isIt); len(s.storageByClaim[storage.Name]) == 0 {
 		delete(s.storageByClaim, storage.Name)
 	}
-	for _, u := range app.Units {
-		u.Attachments = slices.DeleteFunc(slices.Clone(u.Attachments), func(a *Attachment) bool { return a.Storage == storage })
+	for attachment := range storage.attachments { // The order cannot show: watchers only note which units changed.
+		if attachment.Unit.App == app {
+			attachment.Unit.drop(attachment)
+		}
 	}
 	s.touchedStorage = append(s.touchedStorage, storage)
 	s.touch(app)
@@ -120,8 +133,9 @@ func (u *Unit) Uses(claim types.UID) bool {
 // Attach records that a unit's pod mounts the storage. Doing so again changes nothing.
 func (s *State) Attach(u *Unit, storage *Storage) {
 	if u.Alive() && !u.Uses(storage.UID) {
-		u.Attachments = append(u.Attachments, &Attachment{Unit: u, Storage: storage, Life: status.Alive})
-		storage.attached++
+		attachment := &Attachment{Unit: u, Storage: storage, Life: status.Alive}
+		u.Attachments, storage.attachments[attachment] = append(u.Attachments, attachment), true
+		u.Touch()
 		s.touchedStorage = append(s.touchedStorage, storage)
 	}
 }
@@ -132,16 +146,21 @@ func (s *State) RemoveAttachment(a *Attachment) {
 		return
 	}
 	a.Life = status.Removed
-	a.Unit.Attachments = slices.DeleteFunc(slices.Clone(a.Unit.Attachments), func(other *Attachment) bool { return other == a })
-	a.Storage.attached--
+	a.Unit.drop(a)
+	delete(a.Storage.attachments, a)
 	s.touchedStorage = append(s.touchedStorage, a.Storage)
 	s.StorageChanged.Fire()
 }
 
+func (u *Unit) drop(a *Attachment) {
+	u.Attachments = slices.DeleteFunc(slices.Clone(u.Attachments), func(other *Attachment) bool { return other == a })
+	u.Touch()
+}
+
 // UsableOrdinals returns how many of the wanted pods can run without mounting a claim that the user has removed.
 func (app *Application) UsableOrdinals(wanted int) int {
-	for _, storage := range app.Storage {
-		if storage.RemovedByUser && storage.Ordinal != SharedClaim {
+	for _, storage := range app.removedStorage {
+		if storage.Ordinal != SharedClaim {
 			wanted = min(wanted, storage.Ordinal)
 		}
 	}

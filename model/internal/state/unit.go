@@ -1,7 +1,6 @@
 package state
 
 import (
-	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -10,7 +9,7 @@ import (
 	"github.com/squall/squall/sim"
 )
 
-// Unit is a unit of an application.
+// Unit is a unit of an application. Whoever changes its fields calls [Unit.Touch].
 type Unit struct {
 	App    *Application
 	Number int
@@ -32,6 +31,9 @@ type Unit struct {
 
 	hadAgent bool
 	shown    status.Unit
+	// indexedID and indexedPod are what the application's index has it under.
+	indexedID  string
+	indexedPod types.UID
 }
 
 // Cloud is what the provisioner last reported of a unit's pod.
@@ -59,37 +61,10 @@ func (u *Unit) Name() string { return u.App.Name + "/" + strconv.Itoa(u.Number) 
 // Alive reports whether the unit is not on its way out.
 func (u *Unit) Alive() bool { return u.Life == status.Alive }
 
-func (app *Application) position(number int) (int, bool) {
-	return slices.BinarySearchFunc(app.Units, number, func(u *Unit, number int) int { return u.Number - number })
-}
-
-// Unit returns the unit of this number, or nil.
-func (app *Application) Unit(number int) *Unit {
-	if i, found := app.position(number); found {
-		return app.Units[i]
-	}
-	return nil
-}
-
-// AliveUnits returns how many units are alive.
-func (app *Application) AliveUnits() int {
-	n := 0
-	for _, u := range app.Units {
-		if u.Alive() {
-			n++
-		}
-	}
-	return n
-}
-
 // AddUnit adds a unit of a number that is free.
 func (s *State) AddUnit(app *Application, number int) *Unit {
 	u := &Unit{App: app, Number: number, Life: status.Alive}
-	i, _ := app.position(number)
-	if i < len(app.Units) {
-		app.Units = slices.Clone(app.Units) // Workers may be walking the old list.
-	}
-	app.Units = slices.Insert(app.Units, i, u)
+	u.Touch()
 	s.unitNumbers[app.Name] = max(s.unitNumbers[app.Name], number+1)
 	return u
 }
@@ -101,6 +76,7 @@ func (s *State) AddNextUnit(app *Application) *Unit { return s.AddUnit(app, s.un
 func (s *State) DestroyUnit(u *Unit) {
 	if u.Alive() {
 		u.Life = status.Dying
+		u.Touch()
 		u.Changed.Fire()
 	}
 }
@@ -112,7 +88,7 @@ func (s *State) RemoveUnit(u *Unit) {
 	}
 	s.killUnit(u)
 	u.Life = status.Removed
-	u.App.Units = slices.DeleteFunc(slices.Clone(u.App.Units), func(other *Unit) bool { return other == u })
+	u.Touch()
 	s.publishUnit(u)
 }
 
@@ -121,17 +97,21 @@ func (s *State) killUnit(u *Unit) {
 		s.RemoveAttachment(u.Attachments[0])
 	}
 	u.Life, u.Joined = status.Dead, nil
+	u.Touch()
 	u.Changed.Fire()
 	s.touch(u.App)
 }
 
 // Connect makes an actor the unit's agent for as long as the actor lives.
 func (s *State) Connect(a *sim.Actor, u *Unit) {
-	s.Commit(a, u.App, func() {
+	s.CommitUnit(a, u, func() {
 		u.Agent, u.hadAgent = a, true
 		a.OnExit(func(error) {
 			if u.Agent == a {
-				s.CommitNow(a.Identity(), u.App, func() { u.Agent, u.Hook, u.HookError = nil, "", "" })
+				s.CommitNow(a.Identity(), u.App, func() {
+					u.Agent, u.Hook, u.HookError = nil, "", ""
+					u.Touch()
+				})
 			}
 		})
 	})

@@ -31,7 +31,7 @@ func detach(a *sim.Actor, st *state.State, app *state.Application) error {
 		if app.Finished() && !st.Defects.On(defects.StorageWorkerOutlivesApp) {
 			return nil
 		}
-		watched = dyingAttachments(app)
+		watched = app.DyingAttachments()
 		for _, attachment := range watched {
 			st.Commit(a, app, func() {
 				if st.RemoveAttachment(attachment); !attachment.Storage.Attached() && st.Defects.On(defects.DetachDeletesClaim) {
@@ -40,15 +40,4 @@ func detach(a *sim.Actor, st *state.State, app *state.Application) error {
 			})
 		}
 	}
-}
-
-func dyingAttachments(app *state.Application) (dying []*state.Attachment) {
-	for _, u := range app.Units {
-		for _, attachment := range u.Attachments {
-			if attachment.Life == status.Dying {
-				dying = append(dying, attachment)
-			}
-		}
-	}
-	return dying
 }

@@ -61,12 +61,12 @@ func Run(a *sim.Actor, st *state.State, unit *state.Unit, between func()) {
 			u.updateStatusDue = false
 			u.perform("update-status")
 		case u.Hook != "":
-			st.Commit(a, u.App, func() { u.Hook = "" })
+			st.CommitUnit(a, unit, func() { u.Hook = "" })
 		default:
 			a.Wait()
 		}
 	}
-	st.Commit(a, u.App, func() { u.Hook = "" })
+	st.CommitUnit(a, unit, func() { u.Hook = "" })
 }
 
 func (u *uniter) next() hook {
@@ -120,14 +120,14 @@ func (u *uniter) setStatus() {
 }
 
 func (u *uniter) run(h hook) {
-	u.st.Commit(u.actor, u.App, func() {
+	u.st.CommitUnit(u.actor, u.Unit, func() {
 		if u.Hook = h.name; h.begin != nil {
 			h.begin()
 		}
 	})
 	u.actor.SleepBetween(50*time.Millisecond, 1500*time.Millisecond)
 	if u.perform(h.name) {
-		u.st.Commit(u.actor, u.App, h.done)
+		u.st.CommitUnit(u.actor, u.Unit, h.done)
 	}
 }
 
@@ -152,6 +152,6 @@ func (u *uniter) perform(name string) (succeeded bool) {
 
 func (u *uniter) showError(message string) {
 	if u.HookError != message {
-		u.st.Commit(u.actor, u.App, func() { u.HookError = message })
+		u.st.CommitUnit(u.actor, u.Unit, func() { u.HookError = message })
 	}
 }
