@@ -85,9 +85,12 @@ func (c *Cache) Apply(change Change) {
 	if held.object = change.New; change.New == nil {
 		delete(objects, key)
 	}
+	sameMetadata := sharesLabelsAndOwners(old, change.New)
 	for _, k := range [...]*kind.Kind{key.Kind, nil} {
 		for _, index := range c.indexes[k] {
-			index.update(held, old)
+			if !sameMetadata || !index.ofMetadata {
+				index.update(held, old)
+			}
 		}
 	}
 	for _, k := range [...]*kind.Kind{key.Kind, nil} {

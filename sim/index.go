@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -10,6 +11,8 @@ import (
 type Index struct {
 	terms func(kind.Object) []string
 	slots map[string][]*slot
+	// ofMetadata is set by IndexMetadata.
+	ofMetadata bool
 }
 
 // Index starts indexing the objects of a kind, or of every kind if k is nil.
@@ -21,6 +24,20 @@ func (c *Cache) Index(k *kind.Kind, terms func(kind.Object) []string) *Index {
 		index.update(c.objects[key.Kind][key], nil)
 	}
 	return index
+}
+
+// IndexMetadata is [Cache.Index] for terms that depend only on an object's key, labels and owners. Most changes
+// leave those alone, and then cost nothing.
+func (c *Cache) IndexMetadata(k *kind.Kind, terms func(kind.Object) []string) *Index {
+	index := c.Index(k, terms)
+	index.ofMetadata = true
+	return index
+}
+
+// sharesLabelsAndOwners reports whether two states of an object, of which either may be nil, hold the very same ones.
+func sharesLabelsAndOwners(a, b kind.Object) bool {
+	return a != nil && b != nil && shared.Map(a.GetLabels(), b.GetLabels()) &&
+		shared.List(a.GetOwnerReferences(), b.GetOwnerReferences())
 }
 
 // Get returns the objects that have a term, in the order of their keys.

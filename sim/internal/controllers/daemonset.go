@@ -42,7 +42,7 @@ type daemonSync struct {
 }
 
 func syncDaemonSet(s session, set *appsv1.DaemonSet) error {
-	y := daemonSync{session: s, set: set, hash: templateHash(&set.Spec.Template)}
+	y := daemonSync{session: s, set: set, hash: s.templateHash(set)}
 	history, err := recordRevision(s, set, set.Spec.Selector, appsv1.DefaultDaemonSetUniqueLabelKey, y.hash)
 	if err != nil {
 		return err

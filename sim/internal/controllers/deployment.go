@@ -56,7 +56,7 @@ func syncDeployment(s session, d *appsv1.Deployment) error {
 		return err
 	}
 	slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionNumber(a), revisionNumber(b)) })
-	r := rollout{session: s, d: d, hash: templateHash(&d.Spec.Template)}
+	r := rollout{session: s, d: d, hash: s.templateHash(d)}
 	for _, set := range sets {
 		if set.Labels[appsv1.DefaultDeploymentUniqueLabelKey] == r.hash {
 			r.latest = set

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -35,9 +35,12 @@ var endpointSlices = controller{
 		v.Subscribe(kind.Pod, func(c sim.Change) {
 			old, _ := c.Old.(*corev1.Pod)
 			pod, _ := c.New.(*corev1.Pod)
-			if reachabilityOf(old) != reachabilityOf(pod) || (old != nil && pod != nil && !maps.Equal(old.Labels, pod.Labels)) {
-				q.addEach(v.servicesOf(old))
-				q.addEach(v.servicesOf(pod))
+			relabelled := old != nil && pod != nil && !shared.EqualMaps(old.Labels, pod.Labels)
+			if relabelled || reachabilityOf(old) != reachabilityOf(pod) {
+				for _, service := range append(v.servicesOf(old), v.servicesOf(pod)...) {
+					v.layouts[service.GetUID()].note(c.Object().GetName())
+					q.addObject(service)
+				}
 			}
 		})
 	},
@@ -99,15 +102,18 @@ func syncSlices(s session, service *corev1.Service) error {
 		i := slices.IndexFunc(spare, func(old kind.Object) bool { return metav1.IsControlledBy(old, service) })
 		if i < 0 {
 			// The new slice has the Service queued again, and its name decides which endpoints go where.
-			return s.create(slice)
+			return s.create(kind.ShallowCopy(slice))
 		}
 		old := spare[i].(*discoveryv1.EndpointSlice)
 		spare = slices.Delete(spare, i, i+1)
+		if shared.EqualLists(old.Endpoints, slice.Endpoints) && shared.EqualLists(old.Ports, slice.Ports) &&
+			shared.EqualMaps(old.Labels, slice.Labels) {
+			continue
+		}
 		updated := kind.ShallowCopy(old)
-		if updated.Labels, updated.Ports, updated.Endpoints = slice.Labels, slice.Ports, slice.Endpoints; !kind.Same(updated, old) {
-			if err := s.update(updated); err != nil {
-				return err
-			}
+		updated.Labels, updated.Ports, updated.Endpoints = slice.Labels, slice.Ports, slice.Endpoints
+		if err := s.update(updated); err != nil {
+			return err
 		}
 	}
 	for _, slice := range spare {
@@ -116,27 +122,6 @@ func syncSlices(s session, service *corev1.Service) error {
 		}
 	}
 	return nil
-}
-
-// slicesFor groups a Service's pods by the ports that they serve it on. With no pods there is one empty slice.
-func (v *view) slicesFor(service *corev1.Service) (wanted []*discoveryv1.EndpointSlice) {
-	for _, pod := range v.podsLabelled(service.Namespace, service.Spec.Selector) {
-		if reachabilityOf(pod).address == "" {
-			continue
-		}
-		ports := portsOf(service, pod)
-		i := slices.IndexFunc(wanted, func(slice *discoveryv1.EndpointSlice) bool {
-			return len(slice.Endpoints) < endpointsPerSlice && slices.EqualFunc(slice.Ports, ports, func(a, b discoveryv1.EndpointPort) bool { return kind.Same(&a, &b) })
-		})
-		if i < 0 {
-			i, wanted = len(wanted), append(wanted, emptySlice(service, ports))
-		}
-		wanted[i].Endpoints = append(wanted[i].Endpoints, endpointOf(service, pod))
-	}
-	if len(wanted) == 0 {
-		return append(wanted, emptySlice(service, nil))
-	}
-	return wanted
 }
 
 func emptySlice(service *corev1.Service, ports []discoveryv1.EndpointPort) *discoveryv1.EndpointSlice {

@@ -40,7 +40,7 @@ func collect(s session, o kind.Object) error {
 	case awaits(o, metav1.FinalizerOrphanDependents):
 		return orphanDependents(s, o)
 	case awaits(o, metav1.FinalizerDeleteDependents):
-		if slices.ContainsFunc(s.dependents(o), func(dependent kind.Object) bool { return blocks(dependent, o) }) {
+		if s.blockersByOwner.Count(string(o.GetUID())) > 0 {
 			return nil
 		}
 		return s.removeFinalizer(o, metav1.FinalizerDeleteDependents)
@@ -63,7 +63,7 @@ func collect(s session, o kind.Object) error {
 		return s.disown(o, lost)
 	}
 	awaited := slices.ContainsFunc(refs, func(ref metav1.OwnerReference) bool { return s.ownerOf(o, ref) != nil })
-	if awaited && len(s.dependents(o)) > 0 {
+	if awaited && s.byOwner.Count(string(o.GetUID())) > 0 {
 		return s.deleteWith(o, new(metav1.DeletePropagationForeground))
 	}
 	return s.delete(o)
@@ -73,10 +73,14 @@ func awaits(o kind.Object, finalizer string) bool {
 	return kind.Terminating(o) && slices.Contains(o.GetFinalizers(), finalizer)
 }
 
-func blocks(dependent, owner kind.Object) bool {
-	return slices.ContainsFunc(dependent.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
-		return ref.UID == owner.GetUID() && ref.BlockOwnerDeletion != nil && *ref.BlockOwnerDeletion
-	})
+// blockedOwners returns the owners whose deletion in the foreground must wait for an object.
+func blockedOwners(o kind.Object) (uids []string) {
+	for _, ref := range o.GetOwnerReferences() {
+		if ref.BlockOwnerDeletion != nil && *ref.BlockOwnerDeletion {
+			uids = append(uids, string(ref.UID))
+		}
+	}
+	return uids
 }
 
 func orphanDependents(s session, owner kind.Object) error {

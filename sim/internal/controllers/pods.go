@@ -27,8 +27,20 @@ func podFrom(template *corev1.PodTemplateSpec, owner kind.Object) *corev1.Pod {
 	}
 }
 
-func templateHash(template *corev1.PodTemplateSpec) string {
-	return rand.SafeEncodeString(strconv.FormatUint(uint64(kind.Hash(template)), 10))
+type hashedTemplate struct {
+	generation int64
+	hash       string
+}
+
+// templateHash hashes a workload's template once for each generation of its spec.
+func (v *view) templateHash(workload kind.Object) string {
+	known, found := v.templateHashes[workload.GetUID()]
+	if !found || known.generation != workload.GetGeneration() {
+		sum := strconv.FormatUint(uint64(kind.Hash(kind.Template(workload))), 10)
+		known = hashedTemplate{generation: workload.GetGeneration(), hash: rand.SafeEncodeString(sum)}
+		v.templateHashes[workload.GetUID()] = known
+	}
+	return known.hash
 }
 
 // with returns a copy of labels that has one more.

@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -19,19 +20,20 @@ var replicaSets = controller{
 }
 
 func syncReplicaSet(s session, set *appsv1.ReplicaSet) error {
-	pods, err := claim[*corev1.Pod](s, set, set.Spec.Selector, nil)
+	pods := s.rosters.of(set, byDeletionOrder)
+	err := pods.claim(s, set, set.Spec.Selector, nil)
 	if err != nil {
 		return err
 	}
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !active(pod) })
+	replicas := pods.census.count(podState.active)
+	ready := pods.census.count(func(pod podState) bool { return pod.active() && pod.ready })
 	if !kind.Terminating(set) {
-		err = matchReplicas(s, set, pods)
+		err = matchReplicas(s, set, pods.members[:replicas])
 	}
-	ready := count(pods, kind.PodReady)
 	status := appsv1.ReplicaSetStatus{
 		ObservedGeneration:   set.Generation,
-		Replicas:             int32(len(pods)),
-		FullyLabeledReplicas: int32(len(pods)),
+		Replicas:             replicas,
+		FullyLabeledReplicas: replicas,
 		ReadyReplicas:        ready,
 		AvailableReplicas:    ready,
 	}
@@ -43,22 +45,33 @@ func syncReplicaSet(s session, set *appsv1.ReplicaSet) error {
 	return errors.Join(err, s.updateStatus(set))
 }
 
-func matchReplicas(s session, set *appsv1.ReplicaSet, pods []*corev1.Pod) error {
+func matchReplicas(s session, set *appsv1.ReplicaSet, pods []*member) error {
 	wanted := int(*set.Spec.Replicas)
+	spare := slices.Clone(pods[:max(0, len(pods)-wanted)])
 	for range wanted - len(pods) {
 		if err := s.create(podFrom(&set.Spec.Template, set)); err != nil {
 			return err
 		}
 	}
-	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int {
-		return cmp.Or(cmp.Compare(progress(a), progress(b)), b.CreationTimestamp.Compare(a.CreationTimestamp.Time))
-	})
-	for _, pod := range pods[:max(0, len(pods)-wanted)] {
-		if err := s.delete(pod); err != nil {
+	for _, m := range spare {
+		if err := s.delete(m.pod); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// byDeletionOrder puts first the pods that are the least loss, and of those the newest.
+func byDeletionOrder(a, b *member) int {
+	return cmp.Or(rank(a)-rank(b), b.pod.CreationTimestamp.Compare(a.pod.CreationTimestamp.Time), byName(a, b))
+}
+
+// rank puts last the pods that no longer count as replicas.
+func rank(m *member) int {
+	if !m.active() {
+		return math.MaxInt32
+	}
+	return progress(m.pod)
 }
 
 // progress ranks pods by how much is lost in deleting them.

@@ -11,8 +11,24 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// applyRetention makes each of a pod's claims a dependent of what it must not outlive: the pod, the set or nothing.
-func (y *setSync) applyRetention(pod *corev1.Pod) error {
+func (y *setSync) applyRetention() error {
+	var due []*member
+	for _, m := range y.pods {
+		if !m.retained {
+			due = append(due, m)
+		}
+	}
+	slices.SortFunc(due, byName)
+	for _, m := range due {
+		if err := y.seeTo(m, &m.retained, func() error { return y.retainClaims(m.pod) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retainClaims makes each of a pod's claims a dependent of what it must not outlive: the pod, the set or nothing.
+func (y *setSync) retainClaims(pod *corev1.Pod) error {
 	const remove = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 	_, ordinal, _ := kind.CutOrdinal(pod.Name)
 	var wanted []metav1.OwnerReference

@@ -88,32 +88,50 @@ func storedSelector(s *metav1.LabelSelector) (labels.Selector, error) {
 // claim returns the objects of type T that a workload controls. First it releases those that its
 // selector no longer matches, and adopts the orphans that it does, if they also fit.
 func claim[T kind.Object](s session, owner kind.Object, by *metav1.LabelSelector, fits func(T) bool) ([]T, error) {
-	selector, err := storedSelector(by)
+	belongs, err := membership(by, fits)
 	if err != nil {
 		return nil, err
 	}
-	belongs := func(o T) bool { return selector.Matches(labels.Set(o.GetLabels())) && (fits == nil || fits(o)) }
-	controlled := func() []T {
-		return slices.DeleteFunc(sim.Only[T](s.dependents(owner)), func(o T) bool { return !metav1.IsControlledBy(o, owner) })
-	}
 	if kind.Terminating(owner) {
-		return controlled(), nil
+		return controlled[T](s.view, owner), nil
 	}
-	for _, o := range controlled() {
+	for _, o := range controlled[T](s.view, owner) {
 		if !belongs(o) {
-			if err := s.disown(o, func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() }); err != nil {
+			if err := s.release(o, owner); err != nil {
 				return nil, err
 			}
 		}
 	}
+	if err := adopt(s, owner, belongs); err != nil {
+		return nil, err
+	}
+	return controlled[T](s.view, owner), nil
+}
+
+// membership returns the test of whether an object belongs to a workload. fits may be nil.
+func membership[T kind.Object](by *metav1.LabelSelector, fits func(T) bool) (func(T) bool, error) {
+	selector, err := storedSelector(by)
+	return func(o T) bool { return selector.Matches(labels.Set(o.GetLabels())) && (fits == nil || fits(o)) }, err
+}
+
+func controlled[T kind.Object](v *view, owner kind.Object) []T {
+	var none T
+	return sim.Only[T](v.byController[kind.Of(none)].Get(string(owner.GetUID())))
+}
+
+func (s session) release(o, owner kind.Object) error {
+	return s.disown(o, func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })
+}
+
+func adopt[T kind.Object](s session, owner kind.Object, belongs func(T) bool) error {
 	for _, o := range sim.Only[T](s.orphans.Get(owner.GetNamespace())) {
 		if belongs(o) && !kind.Terminating(o) {
 			o = kind.ShallowCopy(o)
 			o.SetOwnerReferences(slices.Concat(o.GetOwnerReferences(), controlledBy(owner)))
 			if err := s.update(o); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return controlled(), nil
+	return nil
 }

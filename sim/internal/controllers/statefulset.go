@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -35,8 +34,10 @@ var statefulSets = controller{
 // setSync is one pass over a StatefulSet.
 type setSync struct {
 	session
-	set     *appsv1.StatefulSet
-	pods    map[int]*corev1.Pod
+	set *appsv1.StatefulSet
+	// pods are as they were when the pass began, by ordinal, and so is census.
+	pods    []*member
+	census  census
 	history revisions
 	// current is the revision that the set last had in full, and update the one that it asks for.
 	current, update string
@@ -44,8 +45,8 @@ type setSync struct {
 }
 
 func syncStatefulSet(s session, set *appsv1.StatefulSet) error {
-	hash := templateHash(&set.Spec.Template)
-	y := setSync{session: s, set: set, pods: map[int]*corev1.Pod{}, update: set.Name + "-" + hash}
+	hash := s.templateHash(set)
+	y := setSync{session: s, set: set, update: set.Name + "-" + hash}
 	y.current = cmp.Or(set.Status.CurrentRevision, y.update)
 	if set.Spec.Ordinals != nil {
 		y.first = int(set.Spec.Ordinals.Start)
@@ -56,46 +57,75 @@ func syncStatefulSet(s session, set *appsv1.StatefulSet) error {
 	if y.history, err = recordRevision(s, set, set.Spec.Selector, "controller.kubernetes.io/hash", hash); err != nil {
 		return err
 	}
-	pods, err := claim(s, set, set.Spec.Selector, func(pod *corev1.Pod) bool {
+	pods := s.rosters.of(set, byOrdinal)
+	err = pods.claim(s, set, set.Spec.Selector, func(pod *corev1.Pod) bool {
 		stem, _, ok := kind.CutOrdinal(pod.Name)
 		return ok && stem == set.Name
 	})
 	if err != nil {
 		return err
 	}
-	for _, pod := range pods {
-		_, ordinal, _ := kind.CutOrdinal(pod.Name)
-		y.pods[ordinal] = pod
-	}
+	y.look(pods)
 	if kind.Terminating(set) {
 		return y.reportStatus()
 	}
-	for _, pod := range pods {
-		if err := y.applyRetention(pod); err != nil {
-			return err
-		}
+	if err := y.applyRetention(); err != nil {
+		return err
 	}
 	return errors.Join(y.movePods(), y.reportStatus(), y.history.trim(s, *set.Spec.RevisionHistoryLimit, func(name string) bool {
-		return name == y.current || name == y.update || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == name })
+		return name == y.current || name == y.update ||
+			y.census.count(func(pod podState) bool { return pod.revision == name }) > 0
 	}))
 }
 
 func revisionOf(pod *corev1.Pod) string { return pod.Labels[appsv1.ControllerRevisionHashLabelKey] }
 
+func (y *setSync) look(r *roster) {
+	if r.generation != y.set.Generation {
+		r.generation = y.set.Generation
+		for _, m := range r.members {
+			m.hasClaims, m.retained = false, false
+		}
+	}
+	r.snapshot = append(r.snapshot[:0], r.members...)
+	y.pods, y.census = r.snapshot, slices.Clone(r.census)
+}
+
+// from returns the position of the first pod that has an ordinal, or a higher one.
+func (y *setSync) from(ordinal int) int {
+	i, _ := slices.BinarySearchFunc(y.pods, ordinal, func(m *member, n int) int { return cmp.Compare(m.ordinal, n) })
+	return i
+}
+
+// pod returns the pod that has an ordinal, or nil.
+func (y *setSync) pod(ordinal int) *member {
+	i := ordinal - y.first // It is there, unless some before it are missing.
+	if i >= len(y.pods) || y.pods[i].ordinal != ordinal {
+		i = y.from(ordinal)
+	}
+	if i == len(y.pods) || y.pods[i].ordinal != ordinal {
+		return nil
+	}
+	return y.pods[i]
+}
+
 func (y *setSync) movePods() error {
 	ordered := y.set.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement
 	var errs []error
 	for ordinal := y.first; ordinal < y.end; ordinal++ {
-		err := y.ensurePod(ordinal)
-		if pod := y.pods[ordinal]; ordered && (pod == nil || !kind.PodReady(pod)) {
+		m := y.pod(ordinal)
+		err := y.ensurePod(ordinal, m)
+		if ordered && (m == nil || !m.ready) {
 			return err
 		}
-		errs = append(errs, err)
+		if err != nil {
+			errs = append(errs, err)
+		}
 	}
-	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(y.pods))) {
-		if pod := y.pods[ordinal]; ordinal < y.first || ordinal >= y.end {
-			if !kind.Terminating(pod) {
-				errs = append(errs, y.delete(pod))
+	for _, condemned := range [][]*member{y.pods[y.from(y.end):], y.pods[:y.from(y.first)]} {
+		for _, m := range slices.Backward(condemned) {
+			if !m.terminating {
+				errs = append(errs, y.delete(m.pod))
 			}
 			if ordered {
 				return errors.Join(errs...)
@@ -108,20 +138,35 @@ func (y *setSync) movePods() error {
 	return y.roll()
 }
 
-func (y *setSync) ensurePod(ordinal int) error {
-	switch pod := y.pods[ordinal]; {
-	case pod == nil:
+func (y *setSync) ensurePod(ordinal int, m *member) error {
+	switch {
+	case m == nil:
 		if err := y.ensureClaims(ordinal); err != nil {
 			return err
 		}
 		return y.create(y.newPod(ordinal))
-	case kind.Terminating(pod):
-	case kind.PodFinished(pod):
-		return y.delete(pod)
-	case pod.Status.Phase == corev1.PodPending:
-		return y.ensureClaims(ordinal)
+	case m.terminating:
+	case m.finished:
+		return y.delete(m.pod)
+	case m.pending && !m.hasClaims:
+		return y.seeTo(m, &m.hasClaims, func() error { return y.ensureClaims(ordinal) })
 	}
 	return nil
+}
+
+// seeTo does some work on a pod's claims, and sets done unless it is to be done again.
+func (y *setSync) seeTo(m *member, done *bool, work func() error) error {
+	// A claim's change clears the flag, even while the work goes on, but only that of a pod that mounts it.
+	mounted := kind.PodClaims(m.pod)
+	*done = m.roster != nil
+	for i := range y.set.Spec.VolumeClaimTemplates {
+		*done = *done && slices.Contains(mounted, y.set.Spec.VolumeClaimTemplates[i].Name+"-"+m.pod.Name)
+	}
+	completed := false
+	defer func() { *done = *done && completed }() // The controller may be killed meanwhile.
+	err := work()
+	completed = err == nil
+	return err
 }
 
 // roll replaces one outdated pod, from the top, once those above it are healthy.
@@ -130,12 +175,12 @@ func (y *setSync) roll() error {
 		return nil
 	}
 	for ordinal := y.end - 1; ordinal >= y.partition(); ordinal-- {
-		switch pod := y.pods[ordinal]; {
-		case pod == nil || kind.Terminating(pod):
+		switch m := y.pod(ordinal); {
+		case m == nil || m.terminating:
 			return nil
-		case revisionOf(pod) != y.update:
-			return y.delete(pod)
-		case !kind.PodReady(pod):
+		case m.revision != y.update:
+			return y.delete(m.pod)
+		case !m.ready:
 			return nil
 		}
 	}
@@ -203,14 +248,13 @@ func (y *setSync) newPod(ordinal int) *corev1.Pod {
 }
 
 func (y *setSync) reportStatus() error {
-	pods := slices.Collect(maps.Values(y.pods))
 	at := func(revision string) int32 {
-		return count(pods, func(pod *corev1.Pod) bool { return !kind.Terminating(pod) && revisionOf(pod) == revision })
+		return y.census.count(func(pod podState) bool { return !pod.terminating && pod.revision == revision })
 	}
 	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: y.set.Generation,
-		Replicas:           int32(len(pods)),
-		ReadyReplicas:      count(pods, kind.PodReady),
+		Replicas:           int32(len(y.pods)),
+		ReadyReplicas:      y.census.count(func(pod podState) bool { return pod.ready }),
 		CurrentRevision:    y.current,
 		CurrentReplicas:    at(y.current),
 		UpdateRevision:     y.update,

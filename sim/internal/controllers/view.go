@@ -16,7 +16,9 @@ import (
 // view is the cluster with the indexes that the controllers share.
 type view struct {
 	*sim.Cache
-	byOwner *sim.Index
+	byOwner, blockersByOwner *sim.Index
+	// byController has an index for each kind that workloads control.
+	byController map[*kind.Kind]*sim.Index
 	// orphans holds, by namespace, what a workload might adopt.
 	orphans     *sim.Index
 	podsByClaim *sim.Index
@@ -30,18 +32,23 @@ type view struct {
 	budgetsByNamespace *sim.Index
 	// failureStreaks holds, by a Job's UID, the failures of its pods since the last success.
 	failureStreaks map[types.UID]failureStreak
+	rosters        *rosters
+	// layouts holds the slices that each Service should have, by its UID.
+	layouts        map[types.UID]*layout
+	templateHashes map[types.UID]hashedTemplate
 }
 
 func newView(c *sim.Cache) *view {
-	return &view{
-		Cache: c,
-		byOwner: c.Index(nil, func(o kind.Object) (uids []string) {
+	v := &view{
+		Cache:           c,
+		blockersByOwner: c.IndexMetadata(nil, blockedOwners),
+		byOwner: c.IndexMetadata(nil, func(o kind.Object) (uids []string) {
 			for _, owner := range o.GetOwnerReferences() {
 				uids = append(uids, string(owner.UID))
 			}
 			return uids
 		}),
-		orphans: c.Index(nil, func(o kind.Object) []string {
+		orphans: c.IndexMetadata(nil, func(o kind.Object) []string {
 			if k := kind.Of(o); (k == kind.Pod || k == kind.ReplicaSet || k == kind.ControllerRevision) && metav1.GetControllerOfNoCopy(o) == nil {
 				return []string{o.GetNamespace()}
 			}
@@ -61,12 +68,14 @@ func newView(c *sim.Cache) *view {
 			}
 			return []string{""}
 		}),
-		podsByLabel: c.Index(kind.Pod, func(o kind.Object) []string { return labelTerms(o.GetNamespace(), o.GetLabels()) }),
+		podsByLabel: c.IndexMetadata(kind.Pod, func(o kind.Object) []string {
+			return labelTerms(o.GetNamespace(), o.GetLabels())
+		}),
 		servicesByLabel: c.Index(kind.Service, func(o kind.Object) []string {
 			terms := labelTerms(o.GetNamespace(), o.(*corev1.Service).Spec.Selector)
 			return terms[:min(1, len(terms))]
 		}),
-		slicesByService: c.Index(kind.EndpointSlice, func(o kind.Object) []string {
+		slicesByService: c.IndexMetadata(kind.EndpointSlice, func(o kind.Object) []string {
 			if key, managed := serviceOf(o); managed {
 				return []string{qualified(key.Namespace, key.Name)}
 			}
@@ -74,6 +83,35 @@ func newView(c *sim.Cache) *view {
 		}),
 		budgetsByNamespace: c.Index(kind.DisruptionBudget, func(o kind.Object) []string { return []string{o.GetNamespace()} }),
 		failureStreaks:     map[types.UID]failureStreak{},
+		byController:       map[*kind.Kind]*sim.Index{},
+		layouts:            map[types.UID]*layout{},
+		templateHashes:     map[types.UID]hashedTemplate{},
+	}
+	for _, k := range []*kind.Kind{kind.Pod, kind.ReplicaSet, kind.ControllerRevision} {
+		v.byController[k] = c.IndexMetadata(k, controllerTerms)
+	}
+	v.rosters = newRosters(v)
+	v.onDeletion(func(uid types.UID) { delete(v.templateHashes, uid) }, kind.StatefulSet, kind.Deployment, kind.DaemonSet)
+	v.onDeletion(func(uid types.UID) { delete(v.layouts, uid) }, kind.Service)
+	return v
+}
+
+func controllerTerms(o kind.Object) []string {
+	ref := metav1.GetControllerOfNoCopy(o)
+	if ref == nil {
+		return nil
+	}
+	return []string{string(ref.UID)}
+}
+
+// onDeletion has forget called for each object of some kinds that goes.
+func (v *view) onDeletion(forget func(types.UID), kinds ...*kind.Kind) {
+	for _, k := range kinds {
+		v.Subscribe(k, func(c sim.Change) {
+			if c.New == nil {
+				forget(c.Old.GetUID())
+			}
+		})
 	}
 }
 

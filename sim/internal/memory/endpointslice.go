@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"maps"
 	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -18,7 +18,9 @@ const maxEndpoints = 1000
 var endpointSliceRules = typedRules[*discoveryv1.EndpointSlice]{
 	// Labels count because they say which Service the slice is for.
 	outdates: func(o, old kind.Object) bool {
-		return contentChanged(o, old) || !maps.Equal(o.GetLabels(), old.GetLabels())
+		a, b := o.(*discoveryv1.EndpointSlice), old.(*discoveryv1.EndpointSlice)
+		return a.AddressType != b.AddressType || !shared.EqualLists(a.Endpoints, b.Endpoints) ||
+			!shared.EqualLists(a.Ports, b.Ports) || !shared.EqualMaps(a.Labels, b.Labels)
 	},
 	defaults: func(slice *discoveryv1.EndpointSlice) {
 		for i := range slice.Ports {
@@ -30,13 +32,18 @@ var endpointSliceRules = typedRules[*discoveryv1.EndpointSlice]{
 		var p problems
 		path := field.NewPath("addressType")
 		oneOf(&p, path, slice.AddressType, discoveryv1.AddressTypeFQDN, discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6)
-		if old != nil {
+		from, to := 0, len(slice.Endpoints)
+		switch {
+		case old == nil:
+		case slice.AddressType != old.AddressType:
 			p.add(apivalidation.ValidateImmutableField(slice.AddressType, old.AddressType, path)...)
+		default:
+			from, to = shared.Changed(old.Endpoints, slice.Endpoints) // The rest have passed.
 		}
 		if len(slice.Endpoints) > maxEndpoints {
 			p.add(field.TooMany(field.NewPath("endpoints"), len(slice.Endpoints), maxEndpoints))
 		}
-		for i := range slice.Endpoints {
+		for i := from; i < to; i++ {
 			p.endpoint(field.NewPath("endpoints").Index(i), &slice.Endpoints[i], slice.AddressType)
 		}
 		names := map[string]bool{}

@@ -1,14 +1,13 @@
 package memory
 
 import (
-	"maps"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -33,10 +32,10 @@ func (r *request) validateNewMetadata(o kind.Object) field.ErrorList {
 func validateMetadataUpdate(o, old kind.Object) field.ErrorList {
 	// What is stored has passed these checks, which are slow.
 	changed, before := *metadataOf(o), *metadataOf(old)
-	if sameMap(changed.Labels, before.Labels) || plainLabels(changed.Labels) {
+	if shared.EqualMaps(changed.Labels, before.Labels) || plainLabels(changed.Labels) {
 		changed.Labels, before.Labels = nil, nil
 	}
-	if sameMap(changed.Annotations, before.Annotations) || plainAnnotations(changed.Annotations) {
+	if shared.EqualMaps(changed.Annotations, before.Annotations) || plainAnnotations(changed.Annotations) {
 		changed.Annotations, before.Annotations = nil, nil
 	}
 	if kind.Same(&changed, &before) {
@@ -47,9 +46,4 @@ func validateMetadataUpdate(o, old kind.Object) field.ErrorList {
 		errs = append(errs, validation.ValidateFinalizers(o.GetFinalizers(), metadataPath.Child("finalizers"))...)
 	}
 	return errs
-}
-
-// sameMap need not look at the entries of a map that two states of an object share, as most do.
-func sameMap(a, b map[string]string) bool {
-	return reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer() || maps.Equal(a, b)
 }
