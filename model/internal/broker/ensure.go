@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
@@ -130,11 +131,12 @@ func (s *Session) update(live, want kind.Object) error {
 	if before == nil {
 		before = kind.Of(want).New() // Someone changed the stamp: send everything.
 	}
+	before, after := withoutCommonSpec(before, want)
 	from, err := json.Marshal(before)
 	if err != nil {
 		return err
 	}
-	to, err := json.Marshal(want)
+	to, err := json.Marshal(after)
 	if err != nil {
 		return err
 	}
@@ -149,6 +151,16 @@ func (s *Session) update(live, want kind.Object) error {
 		return Lastingf("cannot update %s: %w", sim.KeyOf(want), err)
 	}
 	return s.Patch(live, how, patch)
+}
+
+// withoutCommonSpec leaves out of two workloads a pod spec that they have in common, which is most of either.
+func withoutCommonSpec(a, b kind.Object) (kind.Object, kind.Object) {
+	if kind.Template(a) == nil || !kind.Same(&kind.Template(a).Spec, &kind.Template(b).Spec) {
+		return a, b
+	}
+	a, b = kind.ShallowCopy(a), kind.ShallowCopy(b)
+	kind.Template(a).Spec, kind.Template(b).Spec = corev1.PodSpec{}, corev1.PodSpec{}
+	return a, b
 }
 
 // inheritable reports whether a StatefulSet that a forced removal left will do for the application that

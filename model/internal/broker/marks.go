@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"cmp"
 	"maps"
 	"strconv"
 	"strings"
@@ -38,7 +37,10 @@ const (
 
 // ApplicationName returns the name of the application that an object is labelled with.
 func ApplicationName(o kind.Object) string {
-	return cmp.Or(o.GetLabels()[NameLabel], o.GetLabels()[OperatorLabel])
+	if name := o.GetLabels()[NameLabel]; name != "" {
+		return name
+	}
+	return o.GetLabels()[OperatorLabel]
 }
 
 // PartOf returns the part of its application that an object belongs to.

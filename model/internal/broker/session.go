@@ -137,7 +137,11 @@ func (s *Session) owns(o kind.Object) bool {
 
 // Cached returns one of the part's objects from the cache, or nil.
 func (s *Session) Cached(k *kind.Kind, name string) kind.Object {
-	if o := s.Cache.Get(sim.Key{Kind: k, Namespace: Namespace, Name: name}); o != nil && s.owns(o) {
+	key := sim.Key{Kind: k, Namespace: Namespace, Name: name}
+	if o := s.inventory.objects[key]; o != nil {
+		return o
+	}
+	if o := s.Cache.Get(key); o != nil && s.owns(o) {
 		return o
 	}
 	return nil

@@ -72,7 +72,7 @@ func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
 		}
 		tried = values
 		failure := app.Charm.ImageFailure()
-		if _, err := app.Charm.Spec(values); err != nil && failure == "" {
+		if _, err := app.Spec(values); err != nil && failure == "" {
 			failure = "invalid pod spec: " + podspec.Cause(err)
 		}
 		if failure != "" {

@@ -54,6 +54,7 @@ func (p *unitProvisioner) declared(spec *podspec.Spec) (objects []kind.Object) {
 		objects = append(objects, &corev1.Secret{ObjectMeta: p.MetaWith(secret.Name, nil, secret.Annotations), Type: secret.Type, Data: data})
 	}
 	for _, o := range spec.Objects {
+		o = kind.ShallowCopy(o)
 		k, meta := kind.Of(o), p.MetaWith(o.GetName(), o.GetLabels(), o.GetAnnotations())
 		if k == kind.MutatingWebhooks || k == kind.ValidatingWebhooks {
 			o.SetName(broker.Namespace + "-" + meta.Name)

@@ -34,7 +34,7 @@ func ProvisionUnits(a *sim.Actor, b *broker.Broker) error {
 	}.Supervise(a, b.State)
 }
 
-// unitProvisioner is one application's worker. Its fields are lost when it restarts, so each start reads the spec afresh.
+// unitProvisioner is one application's worker. Its fields are lost when it restarts, so each start plans afresh.
 type unitProvisioner struct {
 	*broker.Session
 	stores   []broker.Store
@@ -68,7 +68,7 @@ func (p *unitProvisioner) scale() error {
 
 func (p *unitProvisioner) ensure() error {
 	if p.plan == nil || p.revision != p.App.Revision || !maps.Equal(p.values, p.App.Podspec) {
-		spec, err := p.App.Charm.Spec(p.App.Podspec)
+		spec, err := p.App.Spec(p.App.Podspec)
 		if err != nil {
 			return broker.Lastingf("invalid pod spec: %s", podspec.Cause(err))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim/kind"
 )
@@ -60,6 +61,9 @@ type Application struct {
 	destroyStorage bool
 	configText     string
 	index          unitIndex
+	// spec is the last valid one that was read, and specValues what it was read with.
+	spec       *podspec.Spec
+	specValues map[string]string
 	// removedStorage holds the storage that remove-storage was given, until it is gone.
 	removedStorage []*Storage
 
@@ -86,6 +90,18 @@ func (app *Application) Alive() bool { return app.Life == status.Alive }
 
 // Finished reports whether only the application's objects are left to remove, if that.
 func (app *Application) Finished() bool { return app.Life == status.Dead || app.Life == status.Removed }
+
+// Spec returns the podspec that the charm sets for some values. It is shared, and must not be changed.
+func (app *Application) Spec(values map[string]string) (*podspec.Spec, error) {
+	if app.spec != nil && maps.Equal(values, app.specValues) {
+		return app.spec, nil
+	}
+	spec, err := app.Charm.Spec(values)
+	if err == nil {
+		app.spec, app.specValues = spec, values
+	}
+	return spec, err
+}
 
 // Deploy adds an application whose name, charm and settings are filled in, with its units.
 func (s *State) Deploy(app *Application) {

@@ -124,7 +124,7 @@ func (s *State) forget(app *Application) {
 		s.removeRelation(r)
 	}
 	s.cancelCleanups(app)
-	app.Life, app.Applied = status.Removed, nil
+	app.Life, app.Applied, app.spec = status.Removed, nil, nil
 	delete(s.Applications, app.Name)
 	s.touch(app)
 	s.Changed.Fire()
