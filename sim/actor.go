@@ -73,10 +73,12 @@ func (a *Actor) Go(name string, run func(*Actor) error) *Actor {
 // GoAs is [Actor.Go] with a role of its own.
 func (a *Actor) GoAs(who Identity, run func(*Actor) error) *Actor {
 	w := a.world
-	if w.spentBy[who.Name] == nil {
-		w.spentBy[who.Name] = new(int)
+	spent := w.spentBy[who.Name]
+	if spent == nil {
+		spent = new(int)
+		w.spentBy[who.Name] = spent
 	}
-	child := &Actor{world: w, name: who.Name, role: who.Role, rand: w.Rand(who.Name), spent: w.spentBy[who.Name], parent: a, run: run}
+	child := &Actor{world: w, name: who.Name, role: who.Role, rand: w.Rand(who.Name), spent: spent, parent: a, run: run}
 	if a.dead {
 		child.dead = true
 		return child
@@ -182,7 +184,7 @@ func (a *Actor) body(yield func(struct{}) bool) {
 		}
 	}()
 	a.yield = yield
-	growStack(0)
+	growStack(-1)
 	a.Kill(a.run(a))
 }
 
@@ -190,6 +192,9 @@ func (a *Actor) body(yield func(struct{}) bool) {
 //
 //go:noinline
 func growStack(i int) byte {
+	if i < 0 {
+		return 0 // The frame's size counts all the same, and it need not be cleared.
+	}
 	var frame [10 << 10]byte
 	return frame[i]
 }

@@ -39,10 +39,38 @@ func (k Key) String() string { return k.Kind.String() + "/" + k.Name }
 
 // Cache holds objects as a stream of changes leaves them. The objects are shared and must not be changed.
 type Cache struct {
-	objects     map[*kind.Kind]map[Key]*slot
-	indexes     map[*kind.Kind][]*Index
-	subscribers map[*kind.Kind][]func(Change)
-	kinds       kind.Set
+	byKind map[*kind.Kind]*table
+	// everyKind holds no objects, only what follows them all.
+	everyKind table
+	kinds     kind.Set
+}
+
+// table holds the objects of one kind, and what follows them.
+type table struct {
+	objects     map[Key]*slot
+	indexes     []*Index
+	subscribers []func(Change)
+}
+
+// tableOf takes nil for every kind.
+func (c *Cache) tableOf(k *kind.Kind) *table {
+	if k == nil {
+		return &c.everyKind
+	}
+	t := c.byKind[k]
+	if t == nil {
+		t = &table{objects: map[Key]*slot{}}
+		c.byKind[k] = t
+	}
+	return t
+}
+
+// slots returns nil for a kind that the cache has not met.
+func (c *Cache) slots(k *kind.Kind) map[Key]*slot {
+	if t := c.byKind[k]; t != nil {
+		return t.objects
+	}
+	return nil
 }
 
 // slot holds an object's newest state, so that an index finds it without a look-up.
@@ -55,22 +83,14 @@ var builtInKinds = slices.Clip(kind.All())
 
 // NewCache returns an empty cache.
 func NewCache() *Cache {
-	return &Cache{
-		objects:     map[*kind.Kind]map[Key]*slot{},
-		indexes:     map[*kind.Kind][]*Index{},
-		subscribers: map[*kind.Kind][]func(Change){},
-		kinds:       builtInKinds,
-	}
+	return &Cache{byKind: map[*kind.Kind]*table{}, kinds: builtInKinds}
 }
 
 // Apply records a change and then tells the subscribers.
 func (c *Cache) Apply(change Change) {
 	key := KeyOf(change.Object())
-	objects := c.objects[key.Kind]
-	if objects == nil {
-		objects = map[Key]*slot{}
-		c.objects[key.Kind] = objects
-	}
+	tables := [...]*table{c.tableOf(key.Kind), &c.everyKind}
+	objects := tables[0].objects
 	if definition, ok := change.New.(*apiextensionsv1.CustomResourceDefinition); ok {
 		c.learn(kind.Defined(definition))
 	} else if key.Kind.IsCustom() {
@@ -86,15 +106,15 @@ func (c *Cache) Apply(change Change) {
 		delete(objects, key)
 	}
 	sameMetadata := sharesLabelsAndOwners(old, change.New)
-	for _, k := range [...]*kind.Kind{key.Kind, nil} {
-		for _, index := range c.indexes[k] {
+	for _, t := range tables {
+		for _, index := range t.indexes {
 			if !sameMetadata || !index.ofMetadata {
 				index.update(held, old)
 			}
 		}
 	}
-	for _, k := range [...]*kind.Kind{key.Kind, nil} {
-		for _, notify := range c.subscribers[k] {
+	for _, t := range tables {
+		for _, notify := range t.subscribers {
 			notify(change)
 		}
 	}
@@ -112,36 +132,48 @@ func (c *Cache) Kinds() kind.Set { return c.kinds }
 
 // Subscribe has f called with each later change of a kind, or of every kind if k is nil.
 func (c *Cache) Subscribe(k *kind.Kind, f func(Change)) {
-	c.subscribers[k] = append(c.subscribers[k], f)
+	t := c.tableOf(k)
+	t.subscribers = append(t.subscribers, f)
 }
 
 // Get returns an object, or nil.
 func (c *Cache) Get(key Key) kind.Object {
-	if held := c.objects[key.Kind][key]; held != nil {
+	if held := c.slots(key.Kind)[key]; held != nil {
 		return held.object
 	}
 	return nil
 }
 
 // Count returns how many objects of a kind there are.
-func (c *Cache) Count(k *kind.Kind) int { return len(c.objects[k]) }
+func (c *Cache) Count(k *kind.Kind) int { return len(c.slots(k)) }
 
 // List returns the objects of a kind, or of every kind if k is nil, in a fixed order.
 func (c *Cache) List(k *kind.Kind) []kind.Object {
-	var list []kind.Object
-	if k == nil {
-		for _, k := range c.kinds {
-			if len(c.objects[k]) > 0 {
-				list = append(list, c.List(k)...)
-			}
-		}
-		return list
+	if k != nil {
+		return c.appendKind(nil, k)
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(c.objects[k]), Key.Compare) {
-		list = append(list, c.objects[k][key].object)
+	var list []kind.Object
+	for _, k := range c.kinds {
+		list = c.appendKind(list, k)
 	}
 	return list
 }
+
+func (c *Cache) appendKind(list []kind.Object, k *kind.Kind) []kind.Object {
+	byKey := c.slots(k)
+	if len(byKey) == 0 {
+		return list
+	}
+	slots := slices.AppendSeq(make([]*slot, 0, len(byKey)), maps.Values(byKey))
+	slices.SortFunc(slots, compareSlots)
+	list = slices.Grow(list, len(slots))
+	for _, held := range slots {
+		list = append(list, held.object)
+	}
+	return list
+}
+
+func compareSlots(a, b *slot) int { return a.key.Compare(b.key) }
 
 // Lookup returns the cached object of type T that has this name, or nil.
 func Lookup[T kind.Object](c *Cache, namespace, name string) T {

@@ -24,6 +24,14 @@ type Call struct {
 	reviews *reviews
 }
 
+// execution is what the world needs to know of the call that the backend is serving.
+type execution struct {
+	active, late, routine bool
+	by                    Identity
+	sentAfter             int
+	reviews               *reviews
+}
+
 // Interceptor stands between actors and the backend. It runs as part of the calling actor, so it may sleep.
 type Interceptor func(call Call, next func(Call) (Response, error)) (Response, error)
 
@@ -45,8 +53,8 @@ func (w *World) Objects() *Cache { return w.objects }
 func (w *World) record(c Change) {
 	by := Identity{Name: "cluster", Role: Cluster}
 	c.SentAfter = w.events
-	if call := w.executing; call != nil && !c.Unsolicited {
-		by, c.Late, c.SentAfter, c.routine = call.By, call.Late, call.sentAfter, call.Routine
+	if call := &w.executing; call.active && !c.Unsolicited {
+		by, c.Late, c.SentAfter, c.routine = call.by, call.late, call.sentAfter, call.routine
 	}
 	c.routine = c.routine || (w.overlooked != nil && w.overlooked(c))
 	w.remember(c)
@@ -78,7 +86,9 @@ func (w *World) Execute(call Call) (Response, error) {
 	}
 	call.SkipWebhooks = call.SkipWebhooks || call.By.Role == Fault
 	outer := w.executing // A webhook may make calls of its own.
-	w.executing = &call
+	w.executing = execution{
+		active: true, by: call.By, late: call.Late, routine: call.Routine, sentAfter: call.sentAfter, reviews: call.reviews,
+	}
 	response, err := w.backend.Do(call.Request)
 	w.executing = outer
 	return response, err

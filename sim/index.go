@@ -18,10 +18,11 @@ type Index struct {
 // Index starts indexing the objects of a kind, or of every kind if k is nil.
 func (c *Cache) Index(k *kind.Kind, terms func(kind.Object) []string) *Index {
 	index := &Index{terms: terms, slots: map[string][]*slot{}}
-	c.indexes[k] = append(c.indexes[k], index)
+	t := c.tableOf(k)
+	t.indexes = append(t.indexes, index)
 	for _, o := range c.List(k) {
 		key := KeyOf(o)
-		index.update(c.objects[key.Kind][key], nil)
+		index.update(c.slots(key.Kind)[key], nil)
 	}
 	return index
 }
@@ -64,16 +65,15 @@ func (x *Index) update(held *slot, old kind.Object) {
 	if slices.Equal(before, after) {
 		return
 	}
-	byKey := func(a, b *slot) int { return a.key.Compare(b.key) }
 	for _, term := range before {
-		if i, found := slices.BinarySearchFunc(x.slots[term], held, byKey); found {
+		if i, found := slices.BinarySearchFunc(x.slots[term], held, compareSlots); found {
 			if x.slots[term] = slices.Delete(x.slots[term], i, i+1); len(x.slots[term]) == 0 {
 				delete(x.slots, term)
 			}
 		}
 	}
 	for _, term := range after {
-		if i, found := slices.BinarySearchFunc(x.slots[term], held, byKey); !found {
+		if i, found := slices.BinarySearchFunc(x.slots[term], held, compareSlots); !found {
 			x.slots[term] = slices.Insert(x.slots[term], i, held)
 		}
 	}

@@ -102,7 +102,10 @@ func (w *Watch) enqueue(c Change) {
 func (w *Watch) deliverNext() {
 	next := w.pending[0]
 	w.pending[0] = pendingChange{}
-	if w.pending = w.pending[1:]; len(w.pending) > 0 {
+	if len(w.pending) == 1 {
+		w.pending = w.pending[:0] // Its room is used again.
+	} else {
+		w.pending = w.pending[1:]
 		w.actor.world.arm(&w.timer, w.pending[0].due)
 	}
 	w.deliver(next.Change)

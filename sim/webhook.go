@@ -10,8 +10,8 @@ func (w *World) ServeWebhooks(serve Webhooks) { w.webhooks = serve }
 
 // CallWebhook implements [Webhooks]. Containers run no code, so a webhook that nothing here serves is down.
 func (w *World) CallWebhook(path string, review []byte) ([]byte, error) {
-	if call := w.executing; call != nil && call.reviews != nil {
-		return call.reviews.call(w.askWebhook, path, review)
+	if held := w.executing.reviews; held != nil {
+		return held.call(w.askWebhook, path, review)
 	}
 	return w.askWebhook(path, review)
 }

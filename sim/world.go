@@ -72,7 +72,7 @@ type World struct {
 	backend      Backend
 	objects      *Cache
 	interceptors []*Interceptor
-	executing    *Call
+	executing    execution
 	webhooks     Webhooks
 	watches      []*Watch
 	lags         []*Lag

@@ -21,7 +21,7 @@ type hook struct {
 
 func (w Write) hooks(of *kind.Kind) (hooks []hook) {
 	// A broken configuration can always be put right.
-	if w.World.Objects().Count(of) == 0 || w.Kind.Group == registrationv1.GroupName {
+	if w.Kind.Group == registrationv1.GroupName {
 		return nil
 	}
 	for _, configuration := range w.World.Objects().List(of) {

@@ -37,7 +37,7 @@ var endpointSlices = controller{
 			pod, _ := c.New.(*corev1.Pod)
 			relabelled := old != nil && pod != nil && !shared.EqualMaps(old.Labels, pod.Labels)
 			if relabelled || reachabilityOf(old) != reachabilityOf(pod) {
-				for _, service := range append(v.servicesOf(old), v.servicesOf(pod)...) {
+				for _, service := range v.servicesOfEither(old, pod, relabelled) {
 					v.layouts[service.GetUID()].note(c.Object().GetName())
 					q.addObject(service)
 				}
@@ -76,6 +76,14 @@ func reachabilityOf(pod *corev1.Pod) reachability {
 func passesProbes(pod *corev1.Pod) bool {
 	ready := kind.PodCondition(pod, corev1.PodReady)
 	return ready != nil && ready.Status == corev1.ConditionTrue
+}
+
+func (v *view) servicesOfEither(old, pod *corev1.Pod, relabelled bool) []kind.Object {
+	services := v.servicesOf(old)
+	if relabelled || len(services) == 0 {
+		services = append(services, v.servicesOf(pod)...)
+	}
+	return services
 }
 
 func (v *view) servicesOf(pod *corev1.Pod) (services []kind.Object) {

@@ -52,7 +52,10 @@ func collect(s session, o kind.Object) error {
 	// An owner of a kind that is not served cannot be shown to be gone.
 	lost := func(ref metav1.OwnerReference) bool {
 		owner := s.ownerOf(o, ref)
-		return s.ownerKind(ref) != nil && (owner == nil || awaits(owner, metav1.FinalizerDeleteDependents))
+		if owner == nil {
+			return s.ownerKind(ref) != nil
+		}
+		return awaits(owner, metav1.FinalizerDeleteDependents)
 	}
 	switch {
 	case !slices.ContainsFunc(refs, lost):

@@ -42,7 +42,11 @@ func (q *queue) start(delay time.Duration) {
 				a.Wait()
 			}
 			key := q.keys[0]
-			q.keys = q.keys[1:]
+			if len(q.keys) == 1 {
+				q.keys = q.keys[:0] // Its room is used again.
+			} else {
+				q.keys = q.keys[1:]
+			}
 			delete(q.queued, key)
 			q.process(key)
 		}

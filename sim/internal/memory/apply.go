@@ -72,7 +72,7 @@ func (r *request) widenScale(configuration *unstructured.Unstructured, path []st
 func (r *request) asSent(o kind.Object) kind.Object {
 	admitted := r.rules.admits
 	if r.Subresource == "status" {
-		admitted = r.rules.admitsStatus
+		admitted = r.rules.admitsStatus && !podStatusIsComplete(o, r.old)
 	}
 	if admitted || r.version != nil {
 		return kind.ShallowCopy(o)

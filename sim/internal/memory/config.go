@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -66,7 +65,7 @@ var secretRules = typedRules[*corev1.Secret]{
 func checkData[V string | []byte](p *problems, data map[string]V) {
 	size := 0
 	for key, value := range data {
-		for _, message := range validation.IsConfigMapKey(key) {
+		for _, message := range isConfigMapKey(key) {
 			p.add(field.Invalid(dataPath.Key(key), key, message))
 		}
 		size += len(value)

@@ -13,7 +13,9 @@ import (
 
 var metadataPath = field.NewPath("metadata")
 
-func metadataOf(o kind.Object) *metav1.ObjectMeta { return part(o, metadataPart).(*metav1.ObjectMeta) }
+func metadataOf(o kind.Object) *metav1.ObjectMeta {
+	return o.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta)
+}
 
 func (r *request) validateNewMetadata(o kind.Object) field.ErrorList {
 	meta, namespaced := *metadataOf(o), r.Kind.Namespaced
@@ -30,6 +32,10 @@ func (r *request) validateNewMetadata(o kind.Object) field.ErrorList {
 }
 
 func validateMetadataUpdate(o, old kind.Object) field.ErrorList {
+	if shared.Map(o.GetLabels(), old.GetLabels()) && shared.Map(o.GetAnnotations(), old.GetAnnotations()) &&
+		shared.List(o.GetFinalizers(), old.GetFinalizers()) && kind.Same(metadataOf(o), metadataOf(old)) {
+		return nil
+	}
 	// What is stored has passed these checks, which are slow.
 	changed, before := *metadataOf(o), *metadataOf(old)
 	if shared.EqualMaps(changed.Labels, before.Labels) || plainLabels(changed.Labels) {

@@ -82,6 +82,34 @@ func nameIsDNSSubdomain(name string, prefix bool) []string {
 	return validation.NameIsDNSSubdomain(name, prefix)
 }
 
+func nameIsDNSLabel(name string, prefix bool) []string {
+	if plain(name, "-") {
+		return nil
+	}
+	return validation.NameIsDNSLabel(name, prefix)
+}
+
+func nameIsDNS1035Label(name string, prefix bool) []string {
+	if plain(name, "-") && name[0] >= 'a' {
+		return nil
+	}
+	return validation.NameIsDNS1035Label(name, prefix)
+}
+
+func isConfigMapKey(key string) []string {
+	if plain(strings.Map(lowerASCII, key), "-_.") {
+		return nil
+	}
+	return formats.IsConfigMapKey(key)
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r - 'A' + 'a'
+	}
+	return r
+}
+
 // labelsAndAnnotations checks those of a pod template.
 func (p *problems) labelsAndAnnotations(path *field.Path, meta *metav1.ObjectMeta) {
 	if !plainLabels(meta.Labels) {

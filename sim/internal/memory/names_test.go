@@ -21,7 +21,7 @@ func texts() []string {
 		word, domain := strings.Repeat("a", n), strings.Repeat("a.", n)[:n-1]+"a"
 		all = append(all, word, word+"-", "a/"+word, domain, domain+"-", domain+"/a")
 	}
-	return append(all, "é", "a`a", "a{a", "a:a")
+	return append(all, "é", "\u212a", "a`a", "a{a", "a:a")
 }
 
 func TestPlainNamesAreValidToKubernetes(t *testing.T) {
@@ -35,6 +35,9 @@ func TestPlainNamesAreValidToKubernetes(t *testing.T) {
 		agree("a DNS label", isDNSLabel(text) == nil, len(formats.IsDNS1123Label(text)))
 		agree("a subdomain", isDNSSubdomain(text) == nil, len(formats.IsDNS1123Subdomain(text)))
 		agree("a prefix", nameIsDNSSubdomain(text, true) == nil, len(validation.NameIsDNSSubdomain(text, true)))
+		agree("a name", nameIsDNSLabel(text, false) == nil, len(validation.NameIsDNSLabel(text, false)))
+		agree("a Service", nameIsDNS1035Label(text, false) == nil, len(validation.NameIsDNS1035Label(text, false)))
+		agree("a ConfigMap's key", isConfigMapKey(text) == nil, len(formats.IsConfigMapKey(text)))
 		agree("a label's key", plainLabels(asKey), len(metavalidation.ValidateLabels(asKey, nil)))
 		agree("a label's value", plainLabels(asValue), len(metavalidation.ValidateLabels(asValue, nil)))
 		agree("an annotation's key", plainAnnotations(asKey), len(validation.ValidateAnnotations(asKey, nil)))

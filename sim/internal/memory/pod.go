@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -33,6 +34,12 @@ var podRules = typedRules[*corev1.Pod]{
 		}
 		return p.list()
 	},
+}
+
+// podStatusIsComplete reports whether o is a pod that admitStatus will leave as it is, as it does a kubelet's.
+func podStatusIsComplete(o, old kind.Object) bool {
+	pod, isPod := o.(*corev1.Pod)
+	return isPod && pod.Status.QOSClass != "" && shared.List(pod.OwnerReferences, old.GetOwnerReferences())
 }
 
 func onlyMutableFieldsDiffer(spec corev1.PodSpec, old *corev1.PodSpec) bool {

@@ -25,6 +25,8 @@ type Server struct {
 	writers     map[sim.Key]ownership.Record
 	// ownRules take the place of the usual ones, for some kinds.
 	ownRules map[*kind.Kind]*rules
+	// spare is a request to use again. It is nil while in use, since a webhook may make requests of its own.
+	spare *request
 }
 
 // New returns an empty server that takes its time and its seeded choices from w.
@@ -53,8 +55,18 @@ func (r *request) applies() bool {
 }
 
 // Do implements [sim.Backend].
-func (s *Server) Do(sent sim.Request) (response sim.Response, err error) {
-	r := &request{Request: sent}
+func (s *Server) Do(sent sim.Request) (sim.Response, error) {
+	r := s.spare
+	if r == nil {
+		r = &request{}
+	}
+	s.spare, r.Request = nil, sent
+	response, err := s.do(r)
+	s.spare, *r = r, request{}
+	return response, err
+}
+
+func (s *Server) do(r *request) (response sim.Response, err error) {
 	if !r.Kind.Namespaced {
 		r.Namespace = ""
 	}
@@ -145,7 +157,9 @@ func (r *request) adoptNamespace() error {
 
 func (s *Server) commit(c sim.Change) {
 	key := sim.KeyOf(c.Object())
-	s.addresses.move(s.Get(key), c.New)
+	if c.Kind == kind.Service {
+		s.addresses.move(s.Get(key), c.New)
+	}
 	if s.Commit(c); c.New == nil {
 		delete(s.writers, key)
 	}

@@ -7,13 +7,12 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 var serviceRules = typedRules[*corev1.Service]{
-	name:            apivalidation.NameIsDNS1035Label,
+	name:            nameIsDNS1035Label,
 	defaults:        defaultService,
 	admit:           admitService,
 	validate:        validateService,

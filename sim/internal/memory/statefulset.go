@@ -5,14 +5,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim/kind"
 )
 
 var statefulSetRules = typedRules[*appsv1.StatefulSet]{
-	name:     validation.NameIsDNSLabel,
+	name:     nameIsDNSLabel,
 	outdates: specChanged,
 	defaults: defaultStatefulSet,
 	validate: func(set, old *appsv1.StatefulSet) field.ErrorList {

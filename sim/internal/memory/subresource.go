@@ -32,15 +32,15 @@ func viewOf(r *request) (view, error) {
 	changesInPlace := r.Verb != sim.VerbCreate && r.Verb != sim.VerbDelete
 	switch {
 	case r.Subresource == "":
-		return view{read: whole, write: writeAllBut(statusPart), writesSpec: true}, nil
+		return view{read: whole, write: writeAllButStatus, writesSpec: true}, nil
 	case r.Subresource == "status" && hasStatus && changesInPlace:
-		return view{read: whole, write: writeAllBut(specPart)}, nil
+		return view{read: whole, write: writeAllButSpec}, nil
 	case r.Subresource == "scale" && kind.Replicas(sample) != nil && changesInPlace:
 		return view{read: readScale, write: writeScale, writesSpec: true}, nil
 	case (r.Subresource == "binding" || r.Subresource == "eviction") && r.Kind == kind.Pod && r.Verb == sim.VerbCreate:
 		return view{read: func(kind.Object) kind.Object { return nil }, write: writeBinding}, nil
 	case r.Subresource == "finalize" && r.Kind == kind.Namespace && r.Object != nil:
-		return view{read: whole, write: writeAllBut(statusPart)}, nil
+		return view{read: whole, write: writeAllButStatus}, nil
 	case !slices.Contains([]string{"attach", "exec", "log", "portforward", "proxy", "resize", "ephemeralcontainers", "token", "approval"}, r.Subresource) &&
 		(r.Subresource != "scale" || r.Kind.Kind != "ReplicationController"):
 		return view{}, crd.NotServed()
@@ -49,6 +49,8 @@ func viewOf(r *request) (view, error) {
 }
 
 func whole(stored kind.Object) kind.Object { return stored }
+
+var writeAllButStatus, writeAllButSpec = writeAllBut(statusPart), writeAllBut(specPart)
 
 func writeAllBut(kept partName) func(*Server, *request, kind.Object) (kind.Object, error) {
 	return func(_ *Server, r *request, body kind.Object) (kind.Object, error) {

@@ -7,8 +7,13 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// forWebhooks returns a write as webhooks see it, and whether they are to.
-func (s *Server) forWebhooks(r *request, o, old kind.Object) (admission.Write, bool) {
+// asks reports whether there are webhooks of a sort that may want to see a write.
+func (s *Server) asks(sort *kind.Kind, r *request, o, old kind.Object) bool {
+	return !r.SkipWebhooks && (o != nil || old != nil) && s.world.Objects().Count(sort) > 0
+}
+
+// forWebhooks returns a write as webhooks see it.
+func (s *Server) forWebhooks(r *request, o, old kind.Object) admission.Write {
 	w := admission.Write{Request: r.Request, World: s.world, Operation: admissionv1.Update, New: o, Old: old, Version: r.Kind.Version, Definition: r.definition}
 	if r.version != nil {
 		w.Version = r.version.Version
@@ -18,16 +23,15 @@ func (s *Server) forWebhooks(r *request, o, old kind.Object) (admission.Write, b
 	} else if o == nil {
 		w.Operation = admissionv1.Delete
 	}
-	return w, !r.SkipWebhooks && (o != nil || old != nil)
+	return w
 }
 
 // mutate returns what the mutating webhooks make of an object, or nil if they leave it as it is.
 func (s *Server) mutate(r *request, o, old kind.Object) (kind.Object, error) {
-	w, seen := s.forWebhooks(r, o, old)
-	if !seen {
+	if !s.asks(kind.MutatingWebhooks, r, o, old) {
 		return nil, nil
 	}
-	mutated, err := w.Mutate()
+	mutated, err := s.forWebhooks(r, o, old).Mutate()
 	if mutated == nil {
 		return nil, err
 	}
@@ -36,8 +40,8 @@ func (s *Server) mutate(r *request, o, old kind.Object) (kind.Object, error) {
 }
 
 func (s *Server) askValidators(r *request, o, old kind.Object) error {
-	if w, seen := s.forWebhooks(r, o, old); seen {
-		return w.Validate()
+	if s.asks(kind.ValidatingWebhooks, r, o, old) {
+		return s.forWebhooks(r, o, old).Validate()
 	}
 	return nil
 }
