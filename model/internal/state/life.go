@@ -53,7 +53,7 @@ func (s *State) advance(app *Application) {
 	if app.Life == status.Dying && len(app.Units) == 0 && len(app.Relations) == 0 {
 		app.Life = status.Dead
 		s.Changed.Fire()
-		s.StorageChanged.Fire()
+		s.wakeStorage(app.Storage...)
 	}
 	if app.Life == status.Dead && !app.Holds[Workload] && !app.Holds[Operator] {
 		s.forget(app)
@@ -128,5 +128,5 @@ func (s *State) forget(app *Application) {
 	delete(s.Applications, app.Name)
 	s.touch(app)
 	s.Changed.Fire()
-	s.StorageChanged.Fire()
+	s.wakeStorage(app.Storage...)
 }

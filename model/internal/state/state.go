@@ -46,7 +46,8 @@ type State struct {
 	cleanupCount int
 
 	storageByClaim map[string][]*Storage
-	dyingStorage   map[*Storage]bool
+	// dueStorage holds the dying storage that may have become free to go.
+	dueStorage []*Storage
 
 	by             sim.Identity
 	touched        []*Application
@@ -66,7 +67,6 @@ func New(w *sim.World, on *defects.Switches) *State {
 		unitNumbers:  map[string]int{},
 
 		storageByClaim: map[string][]*Storage{},
-		dyingStorage:   map[*Storage]bool{},
 	}
 }
 

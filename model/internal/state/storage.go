@@ -54,9 +54,21 @@ func (s *Storage) Attached() bool { return len(s.attachments) > 0 }
 // AllStorage returns every storage instance, oldest first.
 func (s *State) AllStorage() []*Storage { return slices.SortedFunc(maps.Values(s.Storage), byAge) }
 
-// DyingStorageAnd returns the storage that is dying, and that of the named claims, oldest first.
-func (s *State) DyingStorageAnd(claims []string) []*Storage {
-	found := slices.Collect(maps.Keys(s.dyingStorage))
+// wakeStorage has the storage provisioner look at those of some instances that are dying.
+func (s *State) wakeStorage(instances ...*Storage) {
+	for _, storage := range instances {
+		if storage.Life == status.Dying {
+			s.dueStorage = append(s.dueStorage, storage)
+		}
+	}
+	s.StorageChanged.Fire()
+}
+
+// TakeDueStorage returns the dying storage that may have become free to go since the last call, and that of the
+// named claims, oldest first.
+func (s *State) TakeDueStorage(claims []string) []*Storage {
+	found := slices.DeleteFunc(s.dueStorage, func(storage *Storage) bool { return storage.Life == status.Removed })
+	s.dueStorage = nil
 	for _, name := range claims {
 		found = append(found, s.storageByClaim[name]...)
 	}
@@ -88,9 +100,9 @@ func (s *State) RecordClaim(app *Application, claim Claim) *Storage {
 // DestroyStorage has a claim and its volume deleted once they are detached.
 func (s *State) DestroyStorage(storage *Storage) {
 	if storage.Life == status.Alive {
-		storage.Life, s.dyingStorage[storage] = status.Dying, true
+		storage.Life = status.Dying
 		s.touchedStorage = append(s.touchedStorage, storage)
-		s.StorageChanged.Fire()
+		s.wakeStorage(storage)
 	}
 }
 
@@ -105,7 +117,6 @@ func (s *State) RemoveStorage(storage *Storage) {
 	app := storage.App
 	storage.Life = status.Removed
 	delete(s.Storage, storage.UID)
-	delete(s.dyingStorage, storage)
 	isIt := func(other *Storage) bool { return other == storage }
 	i, found := slices.BinarySearchFunc(app.Storage, storage, byAge)
 	if found {
@@ -149,7 +160,7 @@ func (s *State) RemoveAttachment(a *Attachment) {
 	a.Unit.drop(a)
 	delete(a.Storage.attachments, a)
 	s.touchedStorage = append(s.touchedStorage, a.Storage)
-	s.StorageChanged.Fire()
+	s.wakeStorage(a.Storage)
 }
 
 func (u *Unit) drop(a *Attachment) {

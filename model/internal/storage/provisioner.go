@@ -44,7 +44,7 @@ func Provision(a *sim.Actor, b *broker.Broker) error {
 				changed = nil
 			})
 		}
-		due := st.DyingStorageAnd(perhapsGone)
+		due := st.TakeDueStorage(perhapsGone)
 		perhapsGone = nil
 		for _, storage := range due {
 			if err := follow(a, b, storage); err != nil {

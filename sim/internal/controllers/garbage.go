@@ -17,7 +17,7 @@ var garbageCollector = controller{
 	concerns: func(o kind.Object) bool { return kind.Terminating(o) || len(o.GetOwnerReferences()) > 0 },
 	watch: func(v *view, q *queue) {
 		v.Subscribe(nil, func(c sim.Change) {
-			if c.New == nil || kind.Terminating(c.New) {
+			if movesDeletionOn(c) {
 				q.addEach(v.dependents(c.Object()))
 			}
 			if c.Op == sim.Added && c.Kind == kind.Definition {
@@ -33,6 +33,18 @@ var garbageCollector = controller{
 			}
 		})
 	},
+}
+
+// movesDeletionOn reports whether a change matters to the object's dependents. Its status, which changes as each of
+// them goes, does not.
+func movesDeletionOn(c sim.Change) bool {
+	switch {
+	case c.New == nil:
+		return true
+	case !kind.Terminating(c.New):
+		return false
+	}
+	return c.Old == nil || !kind.Terminating(c.Old) || !slices.Equal(c.Old.GetFinalizers(), c.New.GetFinalizers())
 }
 
 func collect(s session, o kind.Object) error {
