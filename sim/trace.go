@@ -1,10 +1,7 @@
 package sim
 
 import (
-	"encoding/binary"
 	"time"
-
-	"github.com/squall/squall/sim/kind"
 )
 
 // Event is one entry of a world's trace.
@@ -53,40 +50,4 @@ func (w *World) Publish(by Identity, fact Fact) {
 func (a *Actor) Publish(fact Fact) {
 	a.exitIfDead()
 	a.world.Publish(a.Identity(), fact)
-}
-
-// Digest returns a hash of the whole trace so far, or 0 with [Options.NoDigest].
-func (w *World) Digest() uint64 {
-	if w.digest == nil {
-		return 0
-	}
-	return w.digest.Sum64()
-}
-
-// isLoose reports whether a fact's wording can differ between two runs that do the same.
-func isLoose(fact Fact) bool {
-	switch fact := fact.(type) {
-	case Log:
-		return fact.Loose
-	case interface{ IsLoose() bool }:
-		return fact.IsLoose()
-	}
-	return false
-}
-
-func (w *World) hash(e Event) {
-	if w.digest == nil || isLoose(e.Fact) {
-		return
-	}
-	b := binary.AppendVarint(w.scratch[:0], int64(e.At))
-	b = append(append(b, e.By.Name...), 0)
-	if c, ok := e.Fact.(Change); ok {
-		b = append(append(b, c.Op...), c.Kind.Resource...)
-		b = kind.Encode(b, c.Object().(kind.Message))
-	} else {
-		b = append(append(b, e.Fact.Type()...), e.Fact.String()...)
-	}
-	b = append(b, 0)
-	w.scratch = b
-	_, _ = w.digest.Write(w.scratch)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim/kind"
 )
@@ -57,8 +58,9 @@ type World struct {
 	events    int
 	observers []func(Event)
 	// digest is nil if none is kept.
-	digest  *xxhash.Digest
-	scratch []byte
+	digest          *xxhash.Digest
+	scratch         []byte
+	scratchMetadata metav1.ObjectMeta
 
 	lastChange time.Duration
 	faultsEnd  time.Duration
