@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 
 	"github.com/squall/squall/fixtures"
 	"github.com/squall/squall/model/internal/podspec"
@@ -25,8 +26,14 @@ type advice struct {
 	charms, placeholders map[string]bool
 }
 
+var bundledHints = sync.OnceValue(func() *document.File {
+	file, _ := document.Parse("builtin:hints", fixtures.Hints()) // A test reads it.
+	return file
+})
+
 func newAdvice() *advice {
-	bundled, _ := document.Parse("builtin:hints", fixtures.Hints()) // A test reads it.
+	// Each reader has a copy, since a file keeps the problems that are found in it.
+	bundled := bundledHints().Substitute(func(text string, _ bool) (string, bool) { return text, false })
 	return &advice{
 		given: &document.File{}, bundled: bundled, values: map[string]string{}, uses: map[string]podspec.Use{},
 		secrets: &secret.Masker{}, charms: map[string]bool{}, placeholders: map[string]bool{},

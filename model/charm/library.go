@@ -117,7 +117,10 @@ func (l *Library) list(parent string) []shelved {
 	dirs := []string{parent}
 	entries, _ := os.ReadDir(parent) // A place that is not there holds no charms.
 	for _, entry := range entries {
-		dirs = append(dirs, filepath.Join(parent, entry.Name()))
+		// A folder of scenarios is looked through for each of them.
+		if !entry.Type().IsRegular() || filepath.Ext(entry.Name()) == ".charm" {
+			dirs = append(dirs, filepath.Join(parent, entry.Name()))
+		}
 	}
 	var charms []shelved
 	for _, dir := range dirs {
