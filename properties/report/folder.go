@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
@@ -25,46 +22,7 @@ const ScenarioFile = "scenario.yaml"
 // index.html and a run folder for each violation or scenario. Of what was saved there before, the findings stay.
 func (s *Summary) Save(dir string) error { return saveIn(dir, s.save) }
 
-func (s *Summary) save(out *folder) error {
-	kept, err := out.clearPasses()
-	if err == nil && len(kept) == 0 {
-		err = out.within(func(root *os.Root) error { return out.remove(root, indexFiles) })
-	}
-	if err == nil {
-		err = s.saveScenarios(out)
-	}
-	if err == nil {
-		err = s.saveViolations(out)
-	}
-	// Some may have been moved aside.
-	if err == nil && len(kept) > 0 {
-		kept, err = out.findings()
-		s.noteEarlier(out, kept)
-	}
-	if err != nil || len(s.Scenarios) == 1 {
-		return err
-	}
-	return s.saveIndex(out)
-}
-
-func (s *Summary) saveScenarios(out *folder) error {
-	for i, played := range s.Scenarios {
-		name := strings.TrimSuffix(filepath.Base(played.Path), filepath.Ext(played.Path))
-		name = fmt.Sprintf("%d-%s", i, notPortable.ReplaceAllString(name, "_"))
-		var notModelled []string
-		if len(s.Scenarios) == 1 {
-			name, notModelled = ".", s.NotModelled
-		}
-		if err := played.Recording.save(out, name, played.notes(notModelled)); err != nil {
-			return err
-		}
-		played.Dir = filepath.Join(out.dir, name)
-		for _, f := range played.Findings {
-			f.placeIn(played.Dir)
-		}
-	}
-	return nil
-}
+func (s *Summary) save(out *folder) error { return (&Saver{}).finish(s, out) }
 
 // noteEarlier takes those of the run folders that are not the summary's own.
 func (s *Summary) noteEarlier(out *folder, names []string) {

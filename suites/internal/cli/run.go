@@ -22,6 +22,15 @@ type run struct {
 	verdictOnly bool
 }
 
+// keptScenarios is how many stay in memory once they have been read. The rest are read again in their turn.
+const keptScenarios = 100
+
+// scenarioFile is one that has been read and found valid.
+type scenarioFile struct {
+	path string
+	kept *juju.Scenario
+}
+
 func runCommand() *cobra.Command {
 	r := &run{}
 	cmd := &cobra.Command{
@@ -61,22 +70,24 @@ func (r *run) run(ctx context.Context, paths []string) error {
 }
 
 // prepare returns the scenarios, and the defects that the flags give in place of theirs.
-func (r *run) prepare(ctx context.Context, paths []string) ([]*juju.Scenario, []defects.Defect, error) {
+func (r *run) prepare(ctx context.Context, paths []string) ([]scenarioFile, []defects.Defect, error) {
 	override, err := r.chosenDefects()
 	if err := errors.Join(r.validate(), err); err != nil {
 		return nil, nil, err
 	}
-	scenarios, err := load(ctx, func() ([]*juju.Scenario, error) { return r.read(paths) })
+	scenarios, err := load(ctx, func() ([]scenarioFile, error) { return r.read(paths) })
 	return scenarios, override, err
 }
 
-func (r *run) playAll(ctx context.Context, scenarios []*juju.Scenario, override []defects.Defect) error {
+func (r *run) playAll(ctx context.Context, scenarios []scenarioFile, override []defects.Defect) error {
 	summary := report.New(r.seed, r.known...)
+	saver := &report.Saver{Dir: r.out}
 	var failure error
-	for _, s := range scenarios {
+	for _, file := range scenarios {
 		failure = ctx.Err()
 		if failure == nil {
-			failure = r.play(ctx, s, override, summary)
+			saver.Release(summary)
+			failure = r.play(ctx, file, override, summary)
 		}
 		if failure != nil {
 			break
@@ -98,7 +109,7 @@ func (r *run) playAll(ctx context.Context, scenarios []*juju.Scenario, override 
 	ignored := blame.Ignored(summary.Subject, r.defects, r.series)
 	summary.Add(&report.Summary{Warnings: ignored, NotModelled: ignored})
 	r.warn(summary.Warnings...)
-	return cmp.Or(broken(failure), r.finish(summary, summary.Save))
+	return cmp.Or(broken(failure), r.finish(summary, func(string) error { return saver.Save(summary) }))
 }
 
 // playOnly plays a scenario as the flags say. It returns the defects that were on.
@@ -128,7 +139,11 @@ func (r *run) playOnly(ctx context.Context, s *juju.Scenario, on []defects.Defec
 	return played, on, err
 }
 
-func (r *run) play(ctx context.Context, s *juju.Scenario, override []defects.Defect, summary *report.Summary) error {
+func (r *run) play(ctx context.Context, file scenarioFile, override []defects.Defect, summary *report.Summary) error {
+	s, err := r.scenarioIn(file)
+	if err != nil {
+		return err
+	}
 	played, on, err := r.playOnly(ctx, s, override, summary)
 	if played == nil {
 		return err
@@ -144,8 +159,8 @@ func (r *run) play(ctx context.Context, s *juju.Scenario, override []defects.Def
 	return cmp.Or(err, blame.Assign(ctx, summary, found, on))
 }
 
-func (r *run) read(paths []string) ([]*juju.Scenario, error) {
-	var scenarios []*juju.Scenario
+func (r *run) read(paths []string) ([]scenarioFile, error) {
+	var scenarios []scenarioFile
 	var errs []error
 	for _, path := range paths {
 		files := scenarioFiles(path)
@@ -154,10 +169,38 @@ func (r *run) read(paths []string) ([]*juju.Scenario, error) {
 		}
 		for _, file := range files {
 			s, err := juju.ReadScenario(file, r.inputs, blame.CheckName)
-			scenarios, errs = append(scenarios, s), append(errs, err)
+			// One that lies in --out may be replaced before its turn.
+			if len(scenarios) >= keptScenarios && !isInside(r.out, file) {
+				s = nil
+			}
+			scenarios, errs = append(scenarios, scenarioFile{file, s}), append(errs, err)
 		}
 	}
 	return scenarios, errors.Join(errs...)
+}
+
+func (r *run) scenarioIn(file scenarioFile) (*juju.Scenario, error) {
+	if file.kept != nil {
+		return file.kept, nil
+	}
+	return juju.ReadScenario(file.path, r.inputs, blame.CheckName)
+}
+
+// isInside reports whether a file is somewhere under a folder, which may not be there.
+func isInside(dir, file string) bool {
+	folder, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	path, _ := filepath.Abs(file)
+	path, _ = filepath.EvalSymlinks(path) // A file that is not there is inside nothing.
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		parent, err := os.Stat(filepath.Dir(path))
+		if err == nil && os.SameFile(parent, folder) {
+			return true
+		}
+	}
+	return false
 }
 
 // scenarioFiles returns a file itself, or a folder's scenarios and those of the run folders in it.

@@ -56,7 +56,7 @@ func (s *serve) serve(ctx context.Context, paths []string) error {
 		return fmt.Errorf("%s holds %d scenarios: name one", paths[0], len(scenarios))
 	}
 	summary := report.New(s.seed)
-	played, _, err := s.playOnly(ctx, scenarios[0], override, summary)
+	played, _, err := s.playOnly(ctx, scenarios[0].kept, override, summary)
 	if err != nil {
 		return broken(err)
 	}
