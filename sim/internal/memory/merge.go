@@ -66,7 +66,9 @@ func (m merger) value(target reflect.Value, patch json.RawMessage) bool {
 func (m merger) object(target reflect.Value, patch json.RawMessage) bool {
 	switch typed := target.Addr().Interface().(type) {
 	case *map[string]string:
-		return mergeStrings(typed, patch)
+		return mergeEntries(typed, patch)
+	case *map[string][]byte:
+		return mergeEntries(typed, patch)
 	case json.Unmarshaler:
 		return false
 	}
@@ -85,12 +87,13 @@ func (m merger) object(target reflect.Value, patch json.RawMessage) bool {
 	return false
 }
 
-func mergeStrings(target *map[string]string, patch json.RawMessage) bool {
-	var entries map[string]*string
-	if json.Unmarshal(patch, &entries) != nil {
+func mergeEntries[V string | []byte](target *map[string]V, patch json.RawMessage) bool {
+	var entries map[string]*V
+	// A list can be read as bytes, and is not merged as they are.
+	if json.Unmarshal(patch, &entries) != nil || bytes.ContainsRune(patch, '[') {
 		return false
 	}
-	merged := make(map[string]string, len(*target)+len(entries))
+	merged := make(map[string]V, len(*target)+len(entries))
 	maps.Copy(merged, *target)
 	for key, value := range entries {
 		switch {

@@ -22,6 +22,7 @@ func TestADirectMergeGivesWhatThePatchLibrariesDo(t *testing.T) {
 		&appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Selector: selector, Template: template}},
 		&policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector}},
 		&appsv1.ControllerRevision{ObjectMeta: meta},
+		&corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"a": {1}, "b": {2}}},
 	}
 	patches := []string{
 		`{}`, `null`, `[]`, `{`, `{"kind":"Pod"}`, `{"Spec":{}}`, `{"spec":null}`, `{"spec":1}`, `{"spec":{"other":1}}`,
@@ -41,7 +42,7 @@ func TestADirectMergeGivesWhatThePatchLibrariesDo(t *testing.T) {
 		`{"spec":{"template":{"spec":{"containers":[{"name":"b"}]}}}}`,
 		`{"spec":{"template":{"spec":{"containers":[{"name":"b","other":1}]}}}}`,
 		`{"spec":{"template":{"spec":{"volumes":[{"name":"b","csi":{"volumeAttributes":{"a":null}}}]}}}}`,
-		`{"data":{"a":1}}`,
+		`{"data":{"a":1}}`, `{"data":{"a":null,"c":"Aw=="}}`, `{"data":{"a":"!"}}`, `{"data":{"a":[3]}}`,
 	}
 	direct := 0
 	for _, how := range []types.PatchType{types.MergePatchType, types.StrategicMergePatchType} {
