@@ -46,7 +46,7 @@ conformance: ## Compare with real Kubernetes in full; the tests run a seeded par
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
-BENCH ?= API StatefulSet Search Operator Jobs Scale LargeModel Campaign
+BENCH ?= API StatefulSet Search Operator Jobs Scenarios Units Folder Scale LargeModel Campaign
 bench: build ## Measure docs/performance.md, in half an hour; BENCH=API chooses a part
 	@set -e; $(WITH_ASSETS) for name in $(BENCH); do \
 		package=./suites/bench; [ $$name != Operator ] || package=./suites/examples/database/internal/controller; \

@@ -35,24 +35,34 @@ func TestMain(m *testing.M) { realtest.Main(m) }
 // cost is that of one process: the median of its turns. Linux gives it at least the size of its parent, so
 // make bench starts a new parent for each benchmark.
 type cost struct {
-	seconds, mebibytes float64
-	summary            report.Summary
+	seconds, cpuSeconds, mebibytes float64
+	summary                        report.Summary
+}
+
+func runOnce(build string, args ...string) (c cost, err error) {
+	command, start := exec.Command(build, append(args, "--format", "json")...), time.Now()
+	output, err := command.Output()
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", command, err)
+	}
+	state := command.ProcessState
+	c.seconds, c.cpuSeconds = time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds()
+	c.mebibytes = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	if runtime.GOOS == "darwin" {
+		c.mebibytes /= 1024
+	}
+	err = json.Unmarshal(output, &c.summary)
+	return c, err
 }
 
 func measure(b *testing.B, name string, turns int, args ...string) (c cost) {
 	measured := b.Run(name, func(b *testing.B) {
 		var seconds, sizes []float64
 		for range turns {
-			command, start := exec.Command(*program, append(args, "--format", "json", "--seed", "1")...), time.Now()
-			output, err := command.Output()
-			seconds = append(seconds, time.Since(start).Seconds())
+			var err error
+			c, err = runOnce(*program, append(args, "--seed", "1")...)
 			must(b, err)
-			must(b, json.Unmarshal(output, &c.summary))
-			size := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-			if runtime.GOOS == "darwin" {
-				size /= 1024
-			}
-			sizes = append(sizes, size)
+			seconds, sizes = append(seconds, c.seconds), append(sizes, c.mebibytes)
 		}
 		c.seconds, c.mebibytes = slices.Sorted(slices.Values(seconds))[turns/2], slices.Sorted(slices.Values(sizes))[turns/2]
 		b.ReportMetric(c.seconds*1e9, "ns/op")
