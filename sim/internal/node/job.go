@@ -43,7 +43,8 @@ func (p *podWorker) reportStopped(pod *corev1.Pod) error {
 		}
 	}
 	status := pod.Status
-	status.Phase, status.InitContainerStatuses, status.ContainerStatuses = corev1.PodFailed, statuses(p.inits), statuses(p.containers)
+	status.Phase = corev1.PodFailed
+	status.InitContainerStatuses, status.ContainerStatuses = statuses(p.inits, nil), statuses(p.containers, nil)
 	setReadiness(&status, false, now)
 	return p.writeStatus(pod, status, false)
 }

@@ -18,9 +18,12 @@ func (p *podWorker) report(pod *corev1.Pod) error {
 	if status.StartTime == nil {
 		status.StartTime = new(metav1.NewTime(now))
 	}
-	status.InitContainerStatuses, status.ContainerStatuses = statuses(p.inits), statuses(p.containers)
-	status.PodIP, status.PodIPs = p.address, nil
-	if p.address != "" {
+	status.InitContainerStatuses = statuses(p.inits, status.InitContainerStatuses)
+	status.ContainerStatuses = statuses(p.containers, status.ContainerStatuses)
+	status.PodIP = p.address
+	if p.address == "" {
+		status.PodIPs = nil
+	} else if len(status.PodIPs) != 1 || status.PodIPs[0].IP != p.address {
 		status.PodIPs = []corev1.PodIP{{IP: p.address}}
 	}
 	initialised := all(p.inits, (*container).letsTheNextStart)
@@ -84,7 +87,15 @@ func all(containers []*container, holds func(*container) bool) bool {
 	return !slices.ContainsFunc(containers, func(c *container) bool { return !holds(c) })
 }
 
-func statuses(containers []*container) []corev1.ContainerStatus {
+// statuses returns the reported list itself if it still holds, which makes a status with no news quick to compare.
+func statuses(containers []*container, reported []corev1.ContainerStatus) []corev1.ContainerStatus {
+	holds := len(containers) == len(reported)
+	for i := 0; holds && i < len(reported); i++ {
+		holds = kind.Same(&containers[i].status, &reported[i])
+	}
+	if holds {
+		return reported
+	}
 	list := make([]corev1.ContainerStatus, len(containers))
 	for i, c := range containers {
 		list[i] = c.status
