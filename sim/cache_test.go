@@ -29,3 +29,20 @@ func TestCacheAndIndexFollowChanges(t *testing.T) {
 	simtest.Equal(t, "lookup", sim.Lookup[*corev1.ConfigMap](cache, "default", "b"), b)
 	simtest.Equal(t, "lookup of a deleted object", sim.Lookup[*corev1.ConfigMap](cache, "default", "a"), nil)
 }
+
+func TestAnIndexOfMetadataIsAskedOnlyWhenThatChanges(t *testing.T) {
+	w, asked := served(t), 0
+	index := w.Objects().IndexMetadata(kind.ConfigMap, func(o kind.Object) []string {
+		asked++
+		return []string{o.GetLabels()["a"]}
+	})
+	m := simtest.Create(w, simtest.ConfigMap("a"))
+	m = simtest.Edit(w, m, func(m *corev1.ConfigMap) { m.Labels = map[string]string{"a": "1"} })
+	simtest.Equal(t, "under the new label", index.Count("1"), 1)
+
+	m, asked = kind.ShallowCopy(m), 0
+	m.Data = nil
+	stored := w.Must(sim.Write(sim.VerbUpdate, m)).Object
+	simtest.Equal(t, "times asked after a change of data", asked, 0)
+	simtest.Sequence(t, "indexed", index.Get("1"), stored)
+}

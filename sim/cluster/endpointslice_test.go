@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -35,4 +36,33 @@ func TestSlicesFollowAServiceAndItsPods(t *testing.T) {
 	simtest.Sequence(t, "after the slice is deleted", sizes(), 3)
 	send(w, sim.Deletion(service))
 	simtest.Sequence(t, "after the Service is deleted", sizes())
+}
+
+func TestAnEndpointStaysInItsSlice(t *testing.T) {
+	w, _ := start(t, 1)
+	service := simtest.Service("web", "")
+	service.Spec.Selector = map[string]string{"app": "web"}
+	settled(w, service)
+	settled(w, simtest.Deployment("web", 150))
+	before := slicesByPod(w)
+	send(w, sim.Deletion(pods(w)[0]))
+	send(w, sim.Deletion(pods(w)[0]))
+
+	after := slicesByPod(w)
+	simtest.Sequence(t, "the endpoints", slices.Sorted(maps.Keys(after)), simtest.Names(pods(w))...)
+	for pod, slice := range after {
+		if earlier := before[pod]; earlier != "" && earlier != slice {
+			t.Errorf("%s moved from %s to %s", pod, earlier, slice)
+		}
+	}
+}
+
+func slicesByPod(w simtest.World) map[string]string {
+	byPod := map[string]string{}
+	for _, slice := range simtest.All[*discoveryv1.EndpointSlice](w) {
+		for _, e := range slice.Endpoints {
+			byPod[e.TargetRef.Name] = slice.Name
+		}
+	}
+	return byPod
 }

@@ -89,3 +89,23 @@ func TestClaimRetentionPolicies(t *testing.T) {
 		simtest.Sequence(t, "after the set's deletion", claims())
 	})
 }
+
+func TestAPendingPodsClaimIsMadeAgain(t *testing.T) {
+	w, _ := start(t, 1)
+	set := withStorage(simtest.StatefulSet("db", 1))
+	set.Spec.Template.Spec.NodeSelector = map[string]string{"no": "node"}
+	settled(w, set)
+	first := simtest.All[*corev1.PersistentVolumeClaim](w)[0]
+	send(w, sim.Deletion(first))
+	claims := simtest.All[*corev1.PersistentVolumeClaim](w)
+	simtest.Equal(t, "a new claim", len(claims) == 1 && claims[0].UID != first.UID, true)
+}
+
+func TestANewRetentionPolicyReachesUnchangedPods(t *testing.T) {
+	w, _ := start(t, 1)
+	set := settled(w, withStorage(simtest.StatefulSet("db", 1)))
+	change(w, set, func(set *appsv1.StatefulSet) {
+		set.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	})
+	simtest.Equal(t, "the claim's owners", len(simtest.All[*corev1.PersistentVolumeClaim](w)[0].OwnerReferences), 1)
+}
