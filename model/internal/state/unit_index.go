@@ -102,8 +102,9 @@ func (index *unitIndex) putByPod(pod types.UID, u *Unit, member bool) {
 
 // WatchUnits calls notify with each unit now, and then with each one that is touched, while the actor lives.
 func (app *Application) WatchUnits(a *sim.Actor, notify func(*Unit)) {
-	living := slices.DeleteFunc(app.index.watchers, func(w unitWatcher) bool { return !w.actor.Alive() })
-	app.index.watchers = append(living, unitWatcher{a, notify})
+	index := &app.index
+	index.watchers = slices.DeleteFunc(index.watchers, func(w unitWatcher) bool { return !w.actor.Alive() })
+	index.watchers = append(index.watchers, unitWatcher{a, notify})
 	for _, u := range app.Units {
 		notify(u)
 	}
