@@ -22,7 +22,7 @@ func TestWorkIsLinearInAnApplicationsUnits(t *testing.T) {
 		allocations := func(units int) float64 {
 			return testing.AllocsPerRun(1, func() {
 				deploy := fmt.Sprint("deploy ", name, " app -n ", units)
-				play(t, c, deploy, "refresh app", "remove-application app --destroy-storage")
+				play(t, sim.DefaultBudget, c, deploy, "refresh app", "remove-application app --destroy-storage")
 			})
 		}
 		if ratio := allocations(120) / allocations(12); ratio > 11 {
@@ -31,9 +31,20 @@ func TestWorkIsLinearInAnApplicationsUnits(t *testing.T) {
 	}
 }
 
+func TestAScaleDownDoesNotWakeEveryAgentForEachUnit(t *testing.T) {
+	library, err := charm.NewLibrary()
+	must(t, err)
+	c, err := library.Bundled("webapp")
+	must(t, err)
+	play(t, 200*eventsForEachUnit, c, "deploy webapp app -n 200", "scale-application app 1")
+}
+
+// eventsForEachUnit is a budget with a little to spare.
+const eventsForEachUnit = 250
+
 // play lets the world settle after each command.
-func play(t *testing.T, deployed *charm.Charm, lines ...string) {
-	w := sim.New(sim.Options{Seed: 1})
+func play(t *testing.T, budget int, deployed *charm.Charm, lines ...string) {
+	w := sim.New(sim.Options{Seed: 1, Budget: budget})
 	defer w.Close()
 	c, err := cluster.Start(w)
 	must(t, err)

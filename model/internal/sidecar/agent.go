@@ -47,7 +47,7 @@ func introduce(a *sim.Actor, st *state.State, pod *corev1.Pod) (unit *state.Unit
 		return ordinal < app.Scale && app.AliveUnits() == len(app.Units)
 	}
 	if app != nil {
-		app.Changed.Watch(a)
+		app.Resized.Watch(a)
 	}
 	for unit == nil {
 		for !acceptable() {
@@ -64,6 +64,6 @@ func introduce(a *sim.Actor, st *state.State, pod *corev1.Pod) (unit *state.Unit
 			unit.Touch()
 		})
 	}
-	app.Changed.Forget(a)
+	app.Resized.Forget(a)
 	return unit
 }

@@ -57,6 +57,8 @@ type Application struct {
 
 	// Changed fires after each transaction on the application, and Intent only for what a charm reacts to.
 	Changed, Intent Signal
+	// Resized fires when there may be room for a new unit: the scale has changed, or the last leaving unit has gone.
+	Resized Signal
 
 	destroyStorage bool
 	configText     string
@@ -173,4 +175,5 @@ func (s *State) SetScale(app *Application, scale int) {
 		}
 	}
 	app.Intent.Fire()
+	app.Resized.Fire()
 }

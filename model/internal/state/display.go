@@ -65,7 +65,9 @@ func (s *State) publishUnit(u *Unit) {
 		return
 	}
 	for i, severity := range severities {
-		u.App.bySeverity[i].put(u, u.Life != status.Removed && shown.Workload.Current == severity)
+		if severity == u.shown.Workload.Current || severity == shown.Workload.Current {
+			u.App.bySeverity[i].put(u, u.Life != status.Removed && shown.Workload.Current == severity)
+		}
 	}
 	u.shown = shown
 	s.publish(shown)

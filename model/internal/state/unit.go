@@ -90,6 +90,9 @@ func (s *State) RemoveUnit(u *Unit) {
 	u.Life = status.Removed
 	u.Touch()
 	s.publishUnit(u)
+	if len(u.App.LeavingUnits()) == 0 {
+		u.App.Resized.Fire()
+	}
 }
 
 func (s *State) killUnit(u *Unit) {
