@@ -87,7 +87,8 @@ func (w *World) Execute(call Call) (Response, error) {
 	call.SkipWebhooks = call.SkipWebhooks || call.By.Role == Fault
 	outer := w.executing // A webhook may make calls of its own.
 	w.executing = execution{
-		active: true, by: call.By, late: call.Late, routine: call.Routine, sentAfter: call.sentAfter, reviews: call.reviews,
+		active: true, by: call.By, late: call.Late, routine: call.Routine,
+		sentAfter: call.sentAfter, reviews: call.reviews,
 	}
 	response, err := w.backend.Do(call.Request)
 	w.executing = outer

@@ -91,7 +91,8 @@ func newView(c *sim.Cache) *view {
 		v.byController[k] = c.IndexMetadata(k, controllerTerms)
 	}
 	v.rosters = newRosters(v)
-	v.onDeletion(func(uid types.UID) { delete(v.templateHashes, uid) }, kind.StatefulSet, kind.Deployment, kind.DaemonSet)
+	forgetHash := func(uid types.UID) { delete(v.templateHashes, uid) }
+	v.onDeletion(forgetHash, kind.StatefulSet, kind.Deployment, kind.DaemonSet)
 	v.onDeletion(func(uid types.UID) { delete(v.layouts, uid) }, kind.Service)
 	return v
 }
