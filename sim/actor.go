@@ -44,6 +44,7 @@ type Actor struct {
 	role  Role
 	rand  *Rand
 	spent *int
+	spin  spin
 
 	parent   *Actor
 	children []*Actor

@@ -53,6 +53,7 @@ type World struct {
 	budget  int
 	spent   int
 	spentBy map[string]*int
+	busiest spin
 	err     error
 
 	events    int
@@ -168,6 +169,7 @@ func (w *World) advance(to time.Duration) (reached bool) {
 func (w *World) charge(a *Actor) {
 	if a != nil {
 		*a.spent++
+		w.countTurn(a)
 	}
 	if w.spent++; w.spent <= w.budget {
 		return

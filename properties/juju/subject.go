@@ -23,7 +23,7 @@ func Invariants() []judge.Invariant { return invariants(nil) }
 func invariants(l *ledger) []judge.Invariant {
 	return []judge.Invariant{
 		noChurn(l), invariant.PVCNeverReused(), unitsConverge(l), invariant.StorageKept(), invariant.ForeignFieldsKept(),
-		honestStatus(l), invariant.NoLeaks(), invariant.QuietWorkers(), invariant.MountsBounded(), invariant.SameEndState(),
+		honestStatus(l), invariant.NoLeaks(), quietWorkers(), invariant.MountsBounded(), invariant.SameEndState(),
 		lifeCycle(l), asAsked(l),
 	}
 }

@@ -1,5 +1,7 @@
 package judge
 
+import "github.com/squall/squall/sim"
+
 // Step says that a scenario's step begins.
 type Step struct {
 	Text string
@@ -27,6 +29,9 @@ func (r Refused) String() string { return "refused: " + r.Reason }
 type Settled struct {
 	// Restless says what was still changing when that time ran out. It is empty if the world did settle.
 	Restless string
+	// Busiest is who ran most often while nothing changed, and PerSecond how often.
+	Busiest   sim.Identity
+	PerSecond float64
 }
 
 // Type implements sim.Fact.

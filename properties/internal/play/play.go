@@ -46,6 +46,8 @@ type Options struct {
 	States bool
 	// NoTwin and NoFreshStart leave out a comparison of the run's end, for a caller that looks for something else.
 	NoTwin, NoFreshStart bool
+	// NoDigest saves the hashing of the trace.
+	NoDigest bool
 	// Steer, if set, is given the run after its steps, to take more. Such a run has no twin.
 	Steer func(r *Run)
 

@@ -36,7 +36,7 @@ type Run struct {
 
 // play is the part of a run in which its world exists.
 func (r *Run) play(ctx context.Context, c Case, backend Backend) (err error) {
-	r.World, err = backend.Open(sim.Options{Seed: c.Seed})
+	r.World, err = backend.Open(sim.Options{Seed: c.Seed, NoDigest: r.options.asTwin || r.options.NoDigest})
 	if err != nil {
 		return err
 	}
@@ -171,6 +171,9 @@ func (r *Run) Settle() {
 	r.restless = !r.World.Settle(r.Instance.QuietWindow(), r.Instance.Patience())
 	if r.restless {
 		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
+	}
+	if !r.restless {
+		fact.Busiest, fact.PerSecond = r.World.Busiest()
 	}
 	if r.World.Err() == nil {
 		r.World.Publish(User, fact)

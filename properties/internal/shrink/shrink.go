@@ -74,7 +74,7 @@ func (s *shrinker) try(steps []play.Step, otherSeeds int) bool {
 func (s *shrinker) options() play.Options {
 	ofFreshStart := s.target.Invariant == invariant.AsAsked().Name
 	return play.Options{
-		Backend: s.Backend, StopAtFirst: true,
+		Backend: s.Backend, StopAtFirst: true, NoDigest: true,
 		NoFreshStart: !ofFreshStart, NoTwin: !ofFreshStart && s.target.Invariant != invariant.SameEndState().Name,
 	}
 }
