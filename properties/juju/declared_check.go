@@ -50,7 +50,7 @@ func (l *ledger) lacking(app *application) error {
 		return fmt.Errorf("it has no %s", app.charm.WorkloadKind())
 	}
 	pod := kind.Template(workload)
-	errs := []error{lackingFields(d.workload, workload, sim.KeyOf(workload).String()), app.wrongRevision(workload)}
+	errs := []error{lackingFields(d.workload, withoutContainers(workload), sim.KeyOf(workload).String()), app.wrongRevision(workload)}
 	if app.charm.Sidecar {
 		errs = append(errs, wrongProbe(&pod.Spec))
 	} else {
@@ -77,6 +77,17 @@ func (l *ledger) lacking(app *application) error {
 		errs = append(errs, l.wrongRights(app, name, account))
 	}
 	return cmp.Or(errs...)
+}
+
+// withoutContainers leaves out what is compared apart, which is most of a workload.
+func withoutContainers(workload kind.Object) kind.Object {
+	workload = kind.ShallowCopy(workload)
+	pod := &kind.Template(workload).Spec
+	pod.InitContainers, pod.Containers, pod.Volumes = nil, nil, nil
+	if set, ok := workload.(*appsv1.StatefulSet); ok {
+		set.Spec.VolumeClaimTemplates = nil
+	}
+	return workload
 }
 
 // own returns an object in the model's namespace if it is the application's, and else nil.
