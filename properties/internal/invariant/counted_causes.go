@@ -11,7 +11,7 @@ import (
 // CountedCauses is for a subject whose commands say what they allow. The subject records that in each
 // [judge.Owner], and a cause is used up by the change that it explains.
 func CountedCauses(h *judge.History) Causes {
-	return &countedCauses{History: h, moving: map[*judge.Owner]bool{}, deleted: map[sim.Key]deletion{}}
+	return &countedCauses{History: h, moving: map[*judge.Owner]bool{}, surplus: map[*judge.Owner]int{}, deleted: map[sim.Key]deletion{}}
 }
 
 type countedCauses struct {
@@ -20,6 +20,8 @@ type countedCauses struct {
 	nodesChanged bool
 	// moving holds the owners whose workloads have had reason to delete pods since the world last settled.
 	moving map[*judge.Owner]bool
+	// surplus counts the pods that the cluster has made by a late write. It may have made up for each by then.
+	surplus map[*judge.Owner]int
 	// deleted holds what the subject has deleted of owners that live on.
 	deleted map[sim.Key]deletion
 }
@@ -40,6 +42,7 @@ func (c *countedCauses) Observe(e sim.Event) {
 	case judge.Settled:
 		if fact.Restless == "" {
 			clear(c.moving)
+			clear(c.surplus)
 			c.nodesChanged = false
 		}
 	case sim.Change:
@@ -62,6 +65,8 @@ func (c *countedCauses) note(change sim.Change, by sim.Identity, owner *judge.Ow
 		if change.Op == sim.Added {
 			delete(c.deleted, sim.KeyOf(o))
 		}
+	case change.Op == sim.Added && change.Late && change.Kind == kind.Pod && by.Role == sim.Cluster:
+		c.surplus[owner]++
 	case change.Op == sim.Added && isWorkload(o):
 		owner.SpendRoll(o.GetName())
 	}
@@ -85,8 +90,10 @@ func (c *countedCauses) MayRoll(owner *judge.Owner, workload kind.Object) bool {
 func (c *countedCauses) MayDelete(owner *judge.Owner, o kind.Object, by sim.Identity) bool {
 	key := sim.KeyOf(o)
 	switch {
+	case by.Role == sim.Cluster && (c.moving[owner] || c.nodesChanged || c.InDyingNamespace(o)):
 	case by.Role == sim.Cluster:
-		return c.moving[owner] || c.nodesChanged || c.InDyingNamespace(o)
+		c.surplus[owner]--
+		return c.surplus[owner] >= 0
 	case key.Kind == kind.Pod || isWorkload(o):
 		return false
 	case key.Kind != kind.Claim:

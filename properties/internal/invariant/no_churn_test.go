@@ -21,16 +21,27 @@ func TestNoChurn(t *testing.T) {
 	asked := func(write func(w *web)) func(w *web) {
 		return deployed(func(w *web) { w.owner.AskRoll("web"); write(w) })
 	}
+	latePod := func(deleted ...string) func(w *web) {
+		return deployed(func(w *web) {
+			w.Late = true
+			w.AddPod("web-1", "")
+			for _, name := range deleted {
+				Remove[pod](w.Trace, Cluster, name)
+			}
+		})
+	}
 	cases{
-		"a deployment":                  {Unseen, deployed(func(*web) {})},
-		"a roll for no cause":           {"template", deployed(func(w *web) { w.Roll(Subject) })},
-		"a roll for a cause":            {Held, asked(func(w *web) { w.Roll(Subject); Remove[pod](w.Trace, Cluster, "web-0") })},
-		"two rolls for one cause":       {"template", asked(func(w *web) { w.Roll(Subject); w.Roll(Subject) })},
-		"a cause that has lapsed":       {"template", asked(func(w *web) { w.Settle(); w.Step(); w.Roll(Subject) })},
-		"the user's own roll":           {Unseen, deployed(func(w *web) { w.Roll(User) })},
-		"a late write":                  {Excused, deployed(func(w *web) { w.Late = true; w.Roll(Subject) })},
-		"a roll after a late one":       {"template", deployed(func(w *web) { w.Late = true; w.Roll(Subject); w.Roll(Subject) })},
-		"a late write spends its cause": {"template", asked(func(w *web) { w.Late = true; w.Roll(Subject); w.Roll(Subject) })},
+		"a deployment":                    {Unseen, deployed(func(*web) {})},
+		"a roll for no cause":             {"template", deployed(func(w *web) { w.Roll(Subject) })},
+		"a roll for a cause":              {Held, asked(func(w *web) { w.Roll(Subject); Remove[pod](w.Trace, Cluster, "web-0") })},
+		"two rolls for one cause":         {"template", asked(func(w *web) { w.Roll(Subject); w.Roll(Subject) })},
+		"a cause that has lapsed":         {"template", asked(func(w *web) { w.Settle(); w.Step(); w.Roll(Subject) })},
+		"the user's own roll":             {Unseen, deployed(func(w *web) { w.Roll(User) })},
+		"a late write":                    {Excused, deployed(func(w *web) { w.Late = true; w.Roll(Subject) })},
+		"a roll after a late one":         {"template", deployed(func(w *web) { w.Late = true; w.Roll(Subject); w.Roll(Subject) })},
+		"a late write spends its cause":   {"template", asked(func(w *web) { w.Late = true; w.Roll(Subject); w.Roll(Subject) })},
+		"a surplus pod that came late":    {Held, latePod("web-1")},
+		"two pods for one that came late": {"deleted", latePod("web-1", "web-0")},
 		"a pod lost near a late write": {"deleted", deployed(func(w *web) {
 			w.Late = true
 			Add(w.Trace, Subject, &corev1.Service{ObjectMeta: Named("web")})
