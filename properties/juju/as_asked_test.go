@@ -145,3 +145,13 @@ func TestAnAgentThatDiesInAHookRunsItAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOrderedRolloutKeepsWhatItsOldPodsNeed(t *testing.T) {
+	// The first pod cannot start before its spec is out of date.
+	result := playAgainst(t, func(*sim.Request) bool { return true },
+		"juju deploy sample-v3-store-serial-shifting web -n 0", "settle",
+		"fault etcd-timeout 30s --on create/persistentvolumes --outcome lost", "juju add-unit web", "wait 5s", "juju config web part=beta")
+	if len(result.Violations) > 0 || result.Checked["as-asked"].Excused > 0 {
+		t.Errorf("%+v, and as-asked counted %+v", result.Violations, result.Checked["as-asked"])
+	}
+}

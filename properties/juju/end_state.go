@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/properties/internal/fieldpath"
@@ -66,6 +68,9 @@ func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 	end.Fields["the scale of "+app.Name] = strconv.Itoa(shown.Scale)
 	end.Fields["the status of the units of "+app.Name] = strings.Join(units, ", ")
 
+	if set, ok := l.own(app, kind.StatefulSet, app.Name).(*appsv1.StatefulSet); ok && holdsRollout(set) {
+		end.Excuse = "the spec's update strategy keeps pods of an earlier spec"
+	}
 	normalise := model.Normaliser(objects)
 	for _, o := range objects {
 		name := sim.KeyOf(o).String()
@@ -80,6 +85,12 @@ func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 	}
 	end.Timed = app.timedFields()
 	return end
+}
+
+func holdsRollout(set *appsv1.StatefulSet) bool {
+	strategy := set.Spec.UpdateStrategy
+	partitioned := strategy.RollingUpdate != nil && ptr.Deref(strategy.RollingUpdate.Partition, 0) > 0
+	return set.Status.CurrentRevision != set.Status.UpdateRevision && (partitioned || strategy.Type == appsv1.OnDeleteStatefulSetStrategyType)
 }
 
 // timedFields says where the end depends on who was last: Juju, the charm or the user.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -62,6 +63,9 @@ func (s *Session) Ensure(plan Plan, replicas func() int) error {
 	unwanted := s.inventory.sorted(func(o kind.Object) bool {
 		return !plan.has(o) && removable(o) && kind.Of(o) != kind.Claim
 	})
+	if len(unwanted) > 0 && slices.ContainsFunc(plan, s.rollsOut) {
+		return nil
+	}
 	for _, o := range unwanted {
 		if err := s.Delete(s.Actor, o); err != nil {
 			return err
@@ -71,6 +75,17 @@ func (s *Session) Ensure(plan Plan, replicas func() int) error {
 		s.ensured, s.ensuredAt = plan, s.inventory.version
 	}
 	return nil
+}
+
+// rollsOut reports whether a StatefulSet may still start pods of an earlier plan. Those need that plan's objects: one
+// that cannot start holds up an ordered rollout for ever.
+func (s *Session) rollsOut(want kind.Object) bool {
+	if kind.Of(want) != kind.StatefulSet {
+		return false
+	}
+	set, ok := s.Cached(kind.StatefulSet, want.GetName()).(*appsv1.StatefulSet)
+	return !ok || !s.upToDate(set, want) || set.Status.ObservedGeneration != set.Generation ||
+		set.Status.CurrentRevision != set.Status.UpdateRevision
 }
 
 func (plan Plan) has(o kind.Object) bool {
