@@ -51,7 +51,11 @@ type hiddenFailure struct {
 
 func (w *statusWatch) observe(e sim.Event) {
 	// Deadlines come first: one may have passed since the last event, before this one mended matters.
-	for _, name := range slices.Sorted(maps.Keys(w.hidden)) {
+	var hidden []string
+	if len(w.hidden) > 0 {
+		hidden = slices.Sorted(maps.Keys(w.hidden))
+	}
+	for _, name := range hidden {
 		if failure := w.hidden[name]; e.At > max(failure.since, w.FaultsEnd())+showWithin {
 			w.check.Breach("hidden-failure", name, []string{"application " + name},
 				"for over a minute %s has been stuck on %q, but its status says %s", name, failure.cause, failure.shown)

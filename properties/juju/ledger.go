@@ -26,6 +26,7 @@ type ledger struct {
 	destroyed    bool
 	// podsByName and byApplication go by the application's label.
 	podsByName, byApplication *sim.Index
+	podsByUID                 *sim.Index
 
 	storageDestroyed map[*judge.Owner]bool
 	claimsRemoved    map[types.UID]bool
@@ -40,6 +41,7 @@ func newLedger(h *judge.History) *ledger {
 	l := &ledger{
 		storageDestroyed: map[*judge.Owner]bool{}, claimsRemoved: map[types.UID]bool{}, related: map[[2]string][]string{},
 		History: h, status: status.NewModel(), applications: map[string]*application{}, relations: map[[2]status.End]bool{},
+		podsByUID:  h.Objects.Index(kind.Pod, func(o kind.Object) []string { return []string{string(o.GetUID())} }),
 		podsByName: h.Objects.Index(kind.Pod, byName), byApplication: h.Objects.Index(nil, byName),
 	}
 	h.NameOf = func(o kind.Object) judge.ID { return judge.ID{Name: applicationOf(o)} }
@@ -163,9 +165,9 @@ func (l *ledger) podOf(u status.Unit) *corev1.Pod {
 	if pod := sim.Lookup[*corev1.Pod](l.Objects, status.ModelName, u.ProviderID); pod != nil {
 		return pod
 	}
-	for _, pod := range l.pods(u.Application) {
-		if string(pod.UID) == u.ProviderID {
-			return pod
+	for _, pod := range l.podsByUID.Get(u.ProviderID) {
+		if applicationOf(pod) == u.Application {
+			return pod.(*corev1.Pod)
 		}
 	}
 	return nil

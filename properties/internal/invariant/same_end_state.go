@@ -15,7 +15,10 @@ func SameEndState() judge.Invariant {
 		Promise: "Where both accepted the same steps, a run ends as its fault-free twin does",
 		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
 			return func(e sim.Event) {
-				ends, _ := e.Fact.(judge.Ends)
+				ends, ok := e.Fact.(judge.Ends)
+				if !ok {
+					return
+				}
 				for _, name := range slices.Sorted(maps.Keys(ends.Own)) {
 					if ends.NoTwin != "" {
 						check.Skip(ends.NoTwin)

@@ -32,6 +32,8 @@ type Run struct {
 	applied   applied
 	states    *states
 	wishes    []Wish
+	// twin is set if the run itself has been through all that its twin would.
+	twin *Result
 }
 
 // play is the part of a run in which its world exists.
@@ -131,6 +133,9 @@ func (r *Run) takeSteps(steps []Step) {
 	for i, step := range steps {
 		if r.World.Err() != nil {
 			return
+		}
+		if r.isTwinSoFar(steps, i) {
+			r.twin = &Result{end: r.end()}
 		}
 		err := r.Take(step)
 		if err == nil {

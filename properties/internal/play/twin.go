@@ -20,6 +20,16 @@ func (r *Run) twinSteps() []Step {
 	return steps
 }
 
+// isTwinSoFar reports whether the next step is the first fault, the world has just settled, and no command is left.
+// The twin would then only repeat the run so far. A subject with timers of its own may still change as time passes.
+func (r *Run) isTwinSoFar(steps []Step, next int) bool {
+	isFault := func(s Step) bool { return s.Words[0] == "fault" }
+	_, hasTimers := r.Instance.(Merger)
+	return next > 0 && isFault(steps[next]) && steps[next-1].Words[0] == "settle" && !r.restless &&
+		!hasTimers && !r.options.NoTwin && !slices.ContainsFunc(steps[:next], isFault) &&
+		!slices.ContainsFunc(steps[next:], func(s Step) bool { return !s.Passive && !isFault(s) })
+}
+
 func withoutGaps(steps []Step) []Step {
 	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return s.Do == nil })
 }
@@ -35,7 +45,10 @@ func (r *Run) playTwin(ctx context.Context, c Case, steps []Step) (*Result, erro
 // abandoned, if any.
 func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, err error) {
 	steps := r.twinSteps()
-	twin, err := r.playTwin(ctx, c, steps)
+	twin := r.twin
+	if twin == nil {
+		twin, err = r.playTwin(ctx, c, steps)
+	}
 	if err != nil || twin.Abandoned {
 		return twin, err
 	}
