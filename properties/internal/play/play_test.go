@@ -99,7 +99,7 @@ func TestAPanicOrAnEndedContextIsAnErrorAndNoVerdict(t *testing.T) {
 func TestOnlyARecordedRunKeepsItsTrace(t *testing.T) {
 	c := rude.Case(t, "say a")
 	recorded := mustPlay(t, c, play.Options{Record: true})
-	if last := recorded.Events[len(recorded.Events)-1]; last.Fact != (judge.Settled{}) || recorded.Status != "fine" {
+	if last := recorded.Events[len(recorded.Events)-1]; last.Fact.Type() != (judge.Settled{}).Type() || recorded.Status != "fine" {
 		t.Errorf("it ends with %v, in the status %q", last, recorded.Status)
 	}
 	for _, o := range []play.Options{{}, {Record: true, MaxEvents: 3}} {

@@ -31,3 +31,26 @@ func TestATwinThatDidNotComeToRestIsNotCompared(t *testing.T) {
 		}
 	}
 }
+
+func TestATwinThatWouldOnlyRepeatTheRunIsNotPlayed(t *testing.T) {
+	for _, tc := range []struct {
+		lines []string
+		plays int
+	}{
+		{[]string{"say a", "settle", "fault reboot controller", "wait 1s", "fault reboot node"}, 1},
+		{[]string{"say a", "wait 1s", "fault reboot controller"}, 2},
+		{[]string{"say a", "settle", "fault reboot controller", "say c"}, 2},
+		{[]string{"say a", "fault reboot node", "settle", "fault reboot controller"}, 2},
+	} {
+		plays := 0
+		s := playtest.Subject{OnSay: func(_ *play.Run, word string) {
+			if word == "a" {
+				plays++
+			}
+		}}
+		wantBroken(t, mustPlay(t, s.Case(t, tc.lines...), play.Options{}), "same-end-state differs")
+		if plays != tc.plays {
+			t.Errorf("%q was played %d times, want %d", tc.lines, plays, tc.plays)
+		}
+	}
+}
