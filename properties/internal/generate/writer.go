@@ -59,8 +59,13 @@ func (w *Writer) ChooseFaults(allowed []faults.Fault) {
 	}
 	if w.Narrow {
 		w.Faults = []faults.Fault{OneOf(w.Draw, weighted...)}
-	} else {
-		w.Faults = Subset(w.Draw, OneOf(w.Draw, 15, 35, 60), weighted)
+		return
+	}
+	w.Faults = Subset(w.Draw, OneOf(w.Draw, 15, 35, 60), weighted)
+	// One sort alone is for the narrow runs.
+	isFirst := func(f faults.Fault) bool { return f.Name == w.Faults[0].Name }
+	if others := slices.DeleteFunc(weighted, isFirst); len(others) > 0 && isFirst(w.Faults[len(w.Faults)-1]) {
+		w.Faults = append(w.Faults, OneOf(w.Draw, others...))
 	}
 }
 

@@ -30,3 +30,22 @@ func TestFaultsAreAimedOnlyAmongSeveralProcesses(t *testing.T) {
 		t.Errorf("with one process it aims at %q, and with two at %q", one, two)
 	}
 }
+
+func TestAWideRunHasSeveralSortsOfFaultAndANarrowRunOne(t *testing.T) {
+	met := map[bool]int{}
+	for seed := range uint64(200) {
+		w := &Writer{Draw: Draw{Tape: &Tape{Seed: seed}}}
+		w.ChooseWidth()
+		w.ChooseFaults([]faults.Fault{{Name: "a", Weight: 3}, {Name: "b"}})
+		if len(w.Faults) == 0 {
+			continue
+		}
+		met[w.Narrow]++
+		if several := slices.ContainsFunc(w.Faults, func(f faults.Fault) bool { return f.Name != w.Faults[0].Name }); several == w.Narrow {
+			t.Errorf("seed %d, narrow %v: %v", seed, w.Narrow, w.Faults)
+		}
+	}
+	if len(met) != 2 {
+		t.Errorf("runs with faults, by whether they are narrow: %v", met)
+	}
+}
