@@ -12,6 +12,7 @@ func AsAsked() judge.Invariant {
 	return judge.Invariant{
 		Name:    "as-asked",
 		Promise: "Once settled, the state is what a fresh start from the final wishes gives",
+		Broad:   true,
 		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
 			return func(e sim.Event) {
 				if start, ok := e.Fact.(judge.FreshStart); ok {

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"maps"
+	"slices"
 )
 
 // Check is one invariant's record in one run. Each case that the invariant meets is held, breached, excused
@@ -10,6 +11,7 @@ import (
 type Check struct {
 	judge         *Judge
 	name, promise string
+	broad         bool
 	count         Count
 }
 
@@ -32,6 +34,10 @@ func (c *Check) Skip(reason string) {
 func (c *Check) Report(b Breach) {
 	if c.judge.Excuses != nil && c.judge.Excuses(c.name, b) {
 		c.Excuse("the test excuses the object")
+		return
+	}
+	if c.broad && slices.ContainsFunc(c.judge.Broken[b.Owner], func(name string) bool { return name != c.name }) {
+		c.Excuse("another invariant has already broken for the application")
 		return
 	}
 	c.count.Judged++

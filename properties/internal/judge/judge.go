@@ -14,6 +14,9 @@ type Invariant struct {
 	// Watch returns a function that is given each event of one run. That function tells check what it made
 	// of each case. It may scan the whole cluster only on [Settled].
 	Watch func(h *History, check *Check) func(sim.Event)
+	// Broad invariants see the harm of most other breaches too. They say nothing more of an owner that has had one,
+	// so that a known violation does not come back under another name.
+	Broad bool
 }
 
 // Breach is one way in which a promise was broken.
@@ -93,7 +96,7 @@ func (j *Judge) Check(invariant Invariant) *Check {
 			return c
 		}
 	}
-	c := &Check{judge: j, name: invariant.Name, promise: invariant.Promise}
+	c := &Check{judge: j, name: invariant.Name, promise: invariant.Promise, broad: invariant.Broad}
 	j.checks = append(j.checks, c)
 	return c
 }

@@ -85,3 +85,19 @@ func TestAJudgeOfHistoryAloneRunsNoInvariant(t *testing.T) {
 		t.Errorf("followed %d events, with the violations %v", followed, trace.Judge.Violations)
 	}
 }
+
+func TestABroadInvariantAddsNothingToAnotherBreachOfTheSameOwner(t *testing.T) {
+	trace, broad := tracetest.New(t), onLogs("broad")
+	broad.Broad = true
+	trace.Judge.Add(broad)
+	trace.Judge.Check(judge.Invariant{Name: "narrow"}).Breach("lost", "web", nil, "lost")
+	for _, owner := range []string{"web", "db", "db"} {
+		trace.Publish(tracetest.Subject, sim.Log{Owner: owner, Message: "differs"})
+	}
+	if diff := cmp.Diff(map[string][]string{"web": {"narrow"}, "db": {"broad"}}, trace.Judge.Broken); diff != "" {
+		t.Error(diff)
+	}
+	if count := trace.Judge.Counts()["broad"]; count.Judged != 2 || count.Excused != 1 {
+		t.Errorf("counted %+v", count)
+	}
+}
