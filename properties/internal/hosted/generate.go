@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/squall/squall/faults"
@@ -9,12 +10,16 @@ import (
 	"github.com/squall/squall/properties/internal/subject"
 )
 
-// ownFaultWeight is high, since the user wrote the fault for a reason.
-const ownFaultWeight = 4
+const (
+	// ownFaultWeight is high, since the user wrote the fault for a reason.
+	ownFaultWeight = 8
+	// secondThoughtPercent is how often a step is given again at once, with another value.
+	secondThoughtPercent = 45
+)
 
 // Generate implements subject.Subject.
 func (s *Subject) Generate(d generate.Draw) []play.Step {
-	w := &writer{Writer: generate.Writer{Draw: d}, subject: s, exists: map[int]bool{}}
+	w := &writer{Writer: generate.Writer{Draw: d}, subject: s, exists: map[int]bool{}, given: map[string]string{}}
 	w.OwnFault, w.Processes = w.ownFault, s.Offer().Processes
 	w.write()
 	return w.Steps
@@ -62,7 +67,7 @@ func (s *Subject) builtInFaults() (allowed []faults.Fault) {
 	for _, f := range subject.Available(s, faults.All()) {
 		// Faults of its own process and of the API tell more about a controller than trouble with its pods does.
 		if f.Aimable {
-			f.Weight = max(f.Weight, 2)
+			f.Weight = 2 * max(f.Weight, 2)
 		}
 		if !slices.Contains(s.Disable, f.Name) {
 			allowed = append(allowed, f)
@@ -81,6 +86,8 @@ type writer struct {
 	own     []Step
 	deletes bool
 	exists  map[int]bool
+	// given holds the last value of each step, for each object.
+	given map[string]string
 }
 
 func (w *writer) write() {
@@ -98,7 +105,11 @@ func (w *writer) write() {
 	}
 	w.own = generate.Few(&w.Writer, 60, w.subject.ownSteps(false))
 	w.ChooseFaults(allowed)
-	w.deletes = w.Percent(55) || len(w.own) == 0
+	w.deletes = w.Percent(50) || len(w.own) == 0
+	// A deletion hides what the steps before it left, so a narrow run mostly has the one or the other.
+	if w.Narrow && w.deletes && w.Percent(60) {
+		w.own = nil
+	}
 	// A fault that comes first meets the first of all the controller's work.
 	if len(w.Faults) > 0 && w.Percent(35) {
 		w.AddFault()
@@ -148,8 +159,16 @@ func (w *writer) stepsFor(o sample) []Step {
 }
 
 func (w *writer) addOwnStep(o sample) {
-	if suitable := w.stepsFor(o); len(suitable) > 0 {
-		w.Add(w.withValue(generate.OneOf(w.Draw, suitable...), o))
+	suitable := w.stepsFor(o)
+	if len(suitable) == 0 {
+		return
+	}
+	s := generate.OneOf(w.Draw, suitable...)
+	w.Add(w.withValue(s, o))
+	// A change that overtakes the one before it leaves that one half done, or never seen.
+	for !w.Calm && len(s.values) > 1 && w.Percent(secondThoughtPercent) {
+		w.Add(w.Moment()...)
+		w.Add(w.withValue(s, o))
 	}
 }
 
@@ -161,7 +180,13 @@ func (w *writer) ownFault(name string) (play.Step, bool) {
 	return w.withValue(w.subject.Steps[i], sample{}), true
 }
 
+// withValue draws again if it meets the value of last time, which mostly changes nothing.
 func (w *writer) withValue(s Step, o sample) play.Step {
-	step, _ := s.with(o, generate.OneOf(w.Draw, s.values...)) // The subject's own values have been checked.
+	key, value := fmt.Sprint(s.name, " ", o.key), generate.OneOf(w.Draw, s.values...)
+	if value == w.given[key] {
+		value = generate.OneOf(w.Draw, s.values...)
+	}
+	w.given[key] = value
+	step, _ := s.with(o, value) // The subject's own values have been checked.
 	return step
 }

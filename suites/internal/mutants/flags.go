@@ -32,7 +32,7 @@ func parseFlags(args []string, stderr io.Writer) (settings, error) {
 	s := settings{Match: new(regexp.Regexp)}
 	flags := flag.NewFlagSet("mutants", flag.ContinueOnError)
 	flags.IntVar(&s.Sample, "sample", 150, "how many mutants to search for; 0 means all")
-	flags.Uint64Var(&s.SampleSeed, "sample-seed", 1, "the seed that draws the sample")
+	flags.Uint64Var(&s.SampleSeed, "sample-seed", 3, "the seed that draws the sample")
 	flags.TextVar(s.Match, "match", regexp.MustCompile(""), "draw only from the mutants whose name matches a `regexp`")
 	flags.Uint64Var(&s.Seed, "seed", 1, "the seed of each search")
 	flags.IntVar(&s.Runs, "runs", 600, "the runs of each search")
