@@ -69,7 +69,7 @@ func TestAManagerAndPlainInformersRunSideBySide_Long(t *testing.T) {
 	s.Promises = []properties.Promise{properties.WhenSettled("labelled", "Every Secret is labelled", allLabelled)}
 	mustFind(t, s, "labelled", "Every Secret is labelled", "a Secret has no label")
 
-	s.Runs, s.Quiet, s.Others = 80, 0, map[string]func(context.Context, *rest.Config) error{"labeller": labeller}
+	s.Runs, s.Quiet, s.Others = 300, 0, map[string]func(context.Context, *rest.Config) error{"labeller": labeller}
 	summary, err := properties.Explore(t, s)
 	must(t, err)
 	for _, fault := range []string{"reboot", "etcd-timeout", "worker-crash", "stale-read", "rewind", "watch-drop", "throttle", "slow-delete", "node-loss"} {
