@@ -118,6 +118,20 @@ func (w *writer) write() {
 		w.create(i)
 	}
 	w.Mix(func() bool { return !w.Percent(50) }, w.command)
+	if !w.Narrow && w.Percent(70) {
+		w.faultsAtRest()
+	}
+}
+
+// faultsAtRest lets each fault of the controller's own meet the whole history. With many sorts in a run, few of them
+// would come after any one command.
+func (w *writer) faultsAtRest() {
+	for _, f := range slices.CompactFunc(slices.Clone(w.Faults), func(a, b faults.Fault) bool { return a.Name == b.Name }) {
+		if f.Aimable {
+			w.Add(play.Settle())
+			w.Inject(f)
+		}
+	}
 }
 
 func (w *writer) create(i int) {
