@@ -155,3 +155,13 @@ func TestAnOrderedRolloutKeepsWhatItsOldPodsNeed(t *testing.T) {
 		t.Errorf("%+v, and as-asked counted %+v", result.Violations, result.Checked["as-asked"])
 	}
 }
+
+func TestAPredecessorsClaimGoesThoughTheOperatorsNameIsTaken(t *testing.T) {
+	result := playAgainst(t, func(*sim.Request) bool { return true },
+		// The operator's claim is made, and the other application wins the race for the StatefulSet's name.
+		"juju deploy sample-v3 web", "juju deploy sample-sidecar web-operator", "settle",
+		"juju remove-application web --force --no-wait", "wait gone web", "juju deploy sample-v3 web")
+	if len(result.Violations) > 0 || result.Checked["no-leaks"].Judged == 0 {
+		t.Errorf("%+v, and no-leaks counted %+v", result.Violations, result.Checked["no-leaks"])
+	}
+}

@@ -72,7 +72,8 @@ func (p *operatorProvisioner) clearTheWay() error {
 		return err
 	case set != nil && p.Leftover(set):
 		return broker.ErrPending
-	case set != nil:
+	// Another application may hold the name. The sweeper still leaves the claim to this worker.
+	case set != nil && p.OwnerOf(set) == p.App:
 		return nil
 	}
 	own := p.Claim(operatorStore+"-"+p.name+"-0", charm.DefaultSizeMiB)
