@@ -69,6 +69,7 @@ func (w *writer) write() {
 	if len(w.verbs) > 0 {
 		w.startLastingFaults()
 		w.open()
+		w.overtake()
 	} else {
 		// With no commands, the deployment is left in peace.
 		command = nil
@@ -99,10 +100,11 @@ func weighted(verbs []model.Verb) (choices []model.Verb) {
 	return choices
 }
 
-// startLastingFaults puts first the faults that never end, where they meet everything that follows.
+// startLastingFaults puts first the faults that never end. They are the background of the run's other faults, as
+// the changing order of maps is in any real process, so they do not have to win a place among them.
 func (w *writer) startLastingFaults() {
-	for _, f := range w.Faults {
-		if f.Lasting && w.Percent(80) {
+	for _, f := range w.faults {
+		if f.Lasting && (w.Calm || len(w.Faults) > 0) && w.Percent(80) {
 			w.Inject(f)
 		}
 	}
@@ -113,7 +115,7 @@ func (w *writer) open() {
 	if len(w.verbs) > 0 && len(w.Faults) > 0 && w.Percent(25) {
 		w.AddFault()
 	}
-	if slices.Contains(w.verbs, kubectl) && !w.Narrow && w.Percent(20) {
+	if slices.Contains(w.verbs, kubectl) && !w.Narrow && w.Percent(60) {
 		w.manifest = play.Builtin(model.CSINode)
 		w.Add(play.Kubectl{Verb: "apply", Manifest: w.manifest}.Step())
 	}
@@ -133,6 +135,14 @@ func (w *writer) open() {
 	}
 	if len(w.verbs) == 0 {
 		w.Add(play.Settle())
+	}
+}
+
+// overtake sometimes gives a command while a deployment is under way, which is Juju's longest piece of work.
+func (w *writer) overtake() {
+	if !w.Calm && len(w.enabledVerbs) > 0 && w.Percent(40) {
+		w.Add(w.Moment()...)
+		w.command()
 	}
 }
 

@@ -50,6 +50,7 @@ func (w *writer) redeploy(app *plannedApp) {
 		app.deploy.Units = 1 + w.IntN(3)
 	}
 	w.deploy(app)
+	w.overtake()
 }
 
 // command mostly stays with the last application, since bugs need commands that meet.
@@ -101,7 +102,7 @@ func (w *writer) command() {
 	case model.RemoveApplication:
 		w.addCommand(w.withRemovalFlags(c))
 		app.deployed = false
-		if mayDeploy && w.Percent(60) {
+		if mayDeploy && w.Percent(85) {
 			w.redeploy(app)
 		}
 	}
