@@ -134,4 +134,8 @@ func TestASweepOfAController(t *testing.T) {
 	t.Setenv("SQUALL_STRATEGY", "swep")
 	_, err = properties.Explore(t, s)
 	mustSay(t, err, `SQUALL_STRATEGY: unknown strategy "swep"`)
+
+	t.Setenv("SQUALL_STRATEGY", "guided")
+	_, err = properties.Explore(t, s)
+	mustSay(t, err, "found no more than mixed does")
 }

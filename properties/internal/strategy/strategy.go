@@ -23,6 +23,10 @@ func Names() []string { return []string{MixedName, SweepName} }
 
 // Check refuses a name that is neither one of [Names] nor empty.
 func Check(name string) error {
+	if name == "guided" {
+		return errors.New(`there is no strategy "guided": mutating the cases that reach new states found no more than mixed does. ` +
+			"Use mixed, or suites.Fuzz to be guided by code coverage")
+	}
 	if name != "" && !slices.Contains(Names(), name) {
 		return errors.New(document.Unknown("strategy", name, Names()))
 	}
