@@ -146,7 +146,7 @@ func TestATerminatedSearchIsNoPass(t *testing.T) {
 func TestTheCanaryFailsOnlyIfNothingIsFound(t *testing.T) {
 	for defect, lives := range map[string]bool{"pvc-lookup-ignores-id": false, "none": true} {
 		canary := exec.Command("../../../.ci/nightly/canary", os.Args[0], "1", t.TempDir())
-		canary.Env = append(os.Environ(), asCommand+"=1", "DEFECT="+defect, "RUNS=30")
+		canary.Env = append(os.Environ(), asCommand+"=1", "DEFECT="+defect, "RUNS=100")
 		if output, err := canary.CombinedOutput(); (err != nil) != lives {
 			t.Errorf("with %s: %v\n%s", defect, err, output)
 		}
