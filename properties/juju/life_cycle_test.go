@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/tracetest"
+	"github.com/squall/squall/sim"
 )
 
 // hooks has web/0, the leader, run some hooks. "-" stands for idle, and "?" for an agent that is lost.
@@ -135,4 +137,15 @@ func TestStorageRecords(t *testing.T) {
 		"attached, but free":     {"storage", recorded(status.Attached, noPod)},
 		"pending, but bound":     {"storage", recorded(status.Pending, nothing)},
 	}.test(t, "life-cycle")
+}
+
+func TestADyingUnitKeepsItsPodWhileTheCacheIsBehind(t *testing.T) {
+	// The agents must start while the provisioner's watch is silent.
+	for seconds := 1; seconds <= 10; seconds++ {
+		result := playAgainst(t, func(*sim.Request) bool { return true }, "juju deploy sample-sidecar web -n 0", "settle",
+			"fault watch-drop", "juju scale-application web 4", fmt.Sprintf("wait %ds", seconds), "juju scale-application web 1")
+		if len(result.Violations) > 0 || result.Struck["watch-drop"] == 0 {
+			t.Errorf("after %d s: struck %v, with %+v", seconds, result.Struck, result.Violations)
+		}
+	}
 }

@@ -22,6 +22,10 @@ import (
 // Workloads have no replica count in it: [Session.Scale] sets that.
 type Plan []kind.Object
 
+// Replicas returns the count that a workload should have, given the one that it has. That comes from the
+// object to be written, since the cache may not have seen the last write.
+type Replicas func(current int) int
+
 // NewPlan stamps each object with a fingerprint of its content, and takes ownership of them.
 func NewPlan(objects ...kind.Object) Plan {
 	for _, o := range objects {
@@ -43,7 +47,7 @@ func appliedKey(o kind.Object) string { return sim.KeyOf(o).String() + "@" + sta
 //
 // An object with the right stamp is left alone, so a restart writes nothing, and what someone else
 // changed stays. A late write of an earlier plan brings its old stamp along, and is repaired.
-func (s *Session) Ensure(plan Plan, replicas func() int) error {
+func (s *Session) Ensure(plan Plan, replicas Replicas) error {
 	if s.ensuredAt == s.inventory.version && slices.Equal(plan, s.ensured) {
 		return nil
 	}
@@ -99,7 +103,7 @@ func (s *Session) upToDate(o, want kind.Object) bool {
 	return s.owns(o) && o.GetDeletionTimestamp() == nil && stampOf(o) == stampOf(want)
 }
 
-func (s *Session) ensure(want kind.Object, replicas func() int) error {
+func (s *Session) ensure(want kind.Object, replicas Replicas) error {
 	if err := s.awaitKind(kind.Of(want)); err != nil {
 		return err
 	}
@@ -130,7 +134,7 @@ func (s *Session) ensure(want kind.Object, replicas func() int) error {
 	}
 	if kind.Replicas(want) != nil {
 		want = kind.ShallowCopy(want)
-		*kind.Replicas(want) = new(int32(replicas()))
+		*kind.Replicas(want) = new(int32(replicas(0)))
 	}
 	return s.Create(want)
 }
@@ -207,9 +211,10 @@ func preconditions(o kind.Object) string {
 }
 
 // Scale sets the replica count of the part's workload, if it has one yet.
-func (s *Session) Scale(k *kind.Kind, name string, replicas func() int) error {
+func (s *Session) Scale(k *kind.Kind, name string, replicas Replicas) error {
+	current := func(o kind.Object) int { return int(**kind.Replicas(o)) }
 	differs := func(o kind.Object) bool {
-		return o != nil && s.owns(o) && o.GetDeletionTimestamp() == nil && int(**kind.Replicas(o)) != replicas()
+		return o != nil && s.owns(o) && o.GetDeletionTimestamp() == nil && current(o) != replicas(current(o))
 	}
 	if !differs(s.Cached(k, name)) {
 		return nil
@@ -218,6 +223,6 @@ func (s *Session) Scale(k *kind.Kind, name string, replicas func() int) error {
 	if err != nil || !differs(live) {
 		return err
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{%s},"spec":{"replicas":%d}}`, preconditions(live), replicas())
+	patch := fmt.Appendf(nil, `{"metadata":{%s},"spec":{"replicas":%d}}`, preconditions(live), replicas(current(live)))
 	return s.sendPatch(live, types.MergePatchType, patch)
 }

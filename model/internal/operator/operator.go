@@ -55,7 +55,7 @@ func (p *operatorProvisioner) pass() error {
 			return err
 		}
 	}
-	one := func() int { return 1 }
+	one := func(int) int { return 1 }
 	if err := p.Ensure(p.plan, one); err != nil {
 		return err
 	}

@@ -98,7 +98,7 @@ func (p *unitProvisioner) deleteAndWait(o kind.Object) error {
 	return fmt.Errorf("replacing %s: resource is still being deleted", sim.KeyOf(o))
 }
 
-func (p *unitProvisioner) replicas() int { return p.App.UsableOrdinals(p.App.Scale) }
+func (p *unitProvisioner) replicas(int) int { return p.App.UsableOrdinals(p.App.Scale) }
 
 // reportDaemonScale follows the cluster: a DaemonSet's scale is the number of nodes, which no command can set.
 func (p *unitProvisioner) reportDaemonScale(apply func(change func())) {

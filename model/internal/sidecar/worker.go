@@ -109,7 +109,7 @@ func (p *provisioner) noteScale() {
 }
 
 // replicas keeps a dying unit's pod until its teardown is over, and then takes it away.
-func (p *provisioner) replicas() int {
+func (p *provisioner) replicas(current int) int {
 	wanted := min(p.App.Scale, p.App.ScaleTarget)
 	if !p.App.Alive() {
 		wanted = 0
@@ -118,7 +118,7 @@ func (p *provisioner) replicas() int {
 		wanted = min(wanted, leaving[0].Number)
 	}
 	if dying := p.App.DyingUnits(); len(dying) > 0 {
-		wanted = max(wanted, min(dying[len(dying)-1].Number+1, p.cachedReplicas()))
+		wanted = max(wanted, min(dying[len(dying)-1].Number+1, current))
 	}
 	return p.App.UsableOrdinals(wanted)
 }
