@@ -149,3 +149,13 @@ func TestADyingUnitKeepsItsPodWhileTheCacheIsBehind(t *testing.T) {
 		}
 	}
 }
+
+func TestARemovedApplicationsBadSpecIsNotItsSuccessorsError(t *testing.T) {
+	for _, wait := range []string{"1ms", "100ms", "500ms", "1s"} {
+		result := playAgainst(t, func(*sim.Request) bool { return true }, "juju deploy sample-v3 api", "settle", "juju config api port=70000",
+			"wait "+wait, "juju remove-application api --force --no-wait", "wait gone api", "juju deploy sample-sidecar api")
+		if len(result.Violations) > 0 {
+			t.Errorf("after %s: %+v", wait, result.Violations)
+		}
+	}
+}

@@ -66,6 +66,10 @@ func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
 	var tried map[string]string
 	for app.Intent.Watch(a); app.Alive(); a.Wait() {
 		a.SleepBetween(50*time.Millisecond, 1500*time.Millisecond)
+		// After a forced removal the operator runs on for a while, but the controller no longer hears it.
+		if app.Life == status.Removed {
+			break
+		}
 		values := app.Charm.SpecValues(app.Name, app.Scale, app.Config)
 		if tried != nil && maps.Equal(values, tried) {
 			continue
