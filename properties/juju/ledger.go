@@ -67,6 +67,10 @@ func (l *ledger) observe(e sim.Event) {
 		if app := l.applications[applicationOf(fact.Object())]; app != nil {
 			app.observe(fact, e.By, l.OwnerOf(fact.Object()) == app.Owner)
 		}
+	case judge.Settled:
+		for _, app := range l.applications {
+			app.Waiting = l.hindrance(app) == nameTaken
+		}
 	case status.CharmAction:
 		if app := l.applications[fact.Application]; fact.Action == status.SetPodspec {
 			app.Asks++

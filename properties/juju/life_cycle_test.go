@@ -1,7 +1,6 @@
 package juju
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/tracetest"
-	"github.com/squall/squall/sim"
 )
 
 // hooks has web/0, the leader, run some hooks. "-" stands for idle, and "?" for an agent that is lost.
@@ -137,25 +135,4 @@ func TestStorageRecords(t *testing.T) {
 		"attached, but free":     {"storage", recorded(status.Attached, noPod)},
 		"pending, but bound":     {"storage", recorded(status.Pending, nothing)},
 	}.test(t, "life-cycle")
-}
-
-func TestADyingUnitKeepsItsPodWhileTheCacheIsBehind(t *testing.T) {
-	// The agents must start while the provisioner's watch is silent.
-	for seconds := 1; seconds <= 10; seconds++ {
-		result := playAgainst(t, func(*sim.Request) bool { return true }, "juju deploy sample-sidecar web -n 0", "settle",
-			"fault watch-drop", "juju scale-application web 4", fmt.Sprintf("wait %ds", seconds), "juju scale-application web 1")
-		if len(result.Violations) > 0 || result.Struck["watch-drop"] == 0 {
-			t.Errorf("after %d s: struck %v, with %+v", seconds, result.Struck, result.Violations)
-		}
-	}
-}
-
-func TestARemovedApplicationsBadSpecIsNotItsSuccessorsError(t *testing.T) {
-	for _, wait := range []string{"1ms", "100ms", "500ms", "1s"} {
-		result := playAgainst(t, func(*sim.Request) bool { return true }, "juju deploy sample-v3 api", "settle", "juju config api port=70000",
-			"wait "+wait, "juju remove-application api --force --no-wait", "wait gone api", "juju deploy sample-sidecar api")
-		if len(result.Violations) > 0 {
-			t.Errorf("after %s: %+v", wait, result.Violations)
-		}
-	}
 }

@@ -110,7 +110,7 @@ func (p *provisioner) noteScale() {
 
 // replicas keeps a dying unit's pod until its teardown is over, and then takes it away.
 func (p *provisioner) replicas(current int) int {
-	wanted := min(p.App.Scale, p.App.ScaleTarget)
+	wanted := p.App.UsableOrdinals(min(p.App.Scale, p.App.ScaleTarget))
 	if !p.App.Alive() {
 		wanted = 0
 	}
@@ -120,7 +120,7 @@ func (p *provisioner) replicas(current int) int {
 	if dying := p.App.DyingUnits(); len(dying) > 0 {
 		wanted = max(wanted, min(dying[len(dying)-1].Number+1, current))
 	}
-	return p.App.UsableOrdinals(wanted)
+	return wanted
 }
 
 // cachedReplicas is 0 while there is no StatefulSet.

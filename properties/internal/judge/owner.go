@@ -13,6 +13,8 @@ type Owner struct {
 	Removed bool
 	// Obstructed is set once the scenario has put something in its way, such as a missing image.
 	Obstructed bool
+	// Waiting is set while it can do nothing that was asked, so its causes outlast a settling.
+	Waiting bool
 
 	// Asks counts the requests for new objects or settings, and AsksWhenSettled those before the world last settled.
 	Asks, AsksWhenSettled int
@@ -28,7 +30,7 @@ func (o *Owner) SetScale(scale int) {
 	o.Scale, o.Floor, o.Ceiling = scale, min(o.Floor, scale), max(o.Ceiling, scale)
 }
 
-// AskRoll records a cause for one new pod template in a workload. It lapses when the world settles.
+// AskRoll records a cause for one new pod template in a workload. It lapses when the world settles, unless the owner is waiting.
 func (o *Owner) AskRoll(workload string) { o.rolls[workload]++ }
 
 // SpendRoll uses up a cause for a new pod template, and reports whether there was one.
@@ -41,6 +43,9 @@ func (o *Owner) SpendRoll(workload string) bool {
 }
 
 func (o *Owner) settle() {
+	if o.Waiting {
+		return
+	}
 	o.Floor, o.Ceiling, o.AsksWhenSettled = o.Scale, o.Scale, o.Asks
 	clear(o.rolls)
 }

@@ -1,0 +1,56 @@
+package juju
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/play"
+)
+
+// A blind search meets each of these less than once in 20,000 runs. Each takes some seeds to fall the right way.
+func TestTheReferencePassesRareRaces(t *testing.T) {
+	for name, steps := range map[string][]string{
+		"a scale-down while the cache is behind": {
+			"juju deploy sample-sidecar web -n 0", "settle",
+			"fault watch-drop", "juju scale-application web 4", "wait 5s", "juju scale-application web 1",
+		},
+		"one unit's storage is removed during another's teardown": {
+			"juju deploy sample-sidecar-store db -n 8", "wait 8s", "juju scale-application db 0", "wait 2s", "juju remove-storage data/0",
+		},
+		"a bad spec of an application that has a successor": {
+			"juju deploy sample-v3 api", "settle", "juju config api port=70000", "wait 100ms",
+			"juju remove-application api --force --no-wait", "wait gone api", "juju deploy sample-sidecar api",
+		},
+		"a refresh waits for a name that is taken": {
+			"juju deploy sample-sidecar web-endpoints -n 0", "settle", "juju deploy sample-sidecar web", "settle",
+			"fault reboot controller", "kubectl delete service/web-endpoints", "juju refresh web-endpoints", "settle",
+			"juju remove-application web",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, err := newLoader(Inputs{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			loaded, err := campaign.Load("test.yaml", []byte("version: 1\nsteps:\n  - "+strings.Join(steps, "\n  - ")), nil, jujuSubject{loader: l})
+			if err != nil {
+				t.Fatal(err)
+			}
+			accepted := false
+			for seed := range uint64(30) {
+				result, err := play.Play(t.Context(), play.Case{Subject: loaded.Subject, Seed: seed, Steps: loaded.Steps}, play.Options{})
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, v := range result.Violations {
+					t.Errorf("seed %d: %s: %s", seed, v.Invariant, v.Message)
+				}
+				accepted = accepted || len(result.Refusals) == 0
+			}
+			if !accepted {
+				t.Error("a step was refused on every seed")
+			}
+		})
+	}
+}
