@@ -22,6 +22,9 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 			"juju deploy sample-v3 api", "settle", "juju config api port=70000", "wait 100ms",
 			"juju remove-application api --force --no-wait", "wait gone api", "juju deploy sample-sidecar api",
 		},
+		"a removal before the cache has seen the workload": {
+			"juju deploy sample-v2 web", "wait 1s", "fault slow-stop 30s", "fault stale-read 30s", "wait 10s", "juju remove-application web",
+		},
 		"a refresh waits for a name that is taken": {
 			"juju deploy sample-sidecar web-endpoints -n 0", "settle", "juju deploy sample-sidecar web", "settle",
 			"fault reboot controller", "kubectl delete service/web-endpoints", "juju refresh web-endpoints", "settle",

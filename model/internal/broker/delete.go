@@ -2,6 +2,7 @@ package broker
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,14 +34,29 @@ func removable(o kind.Object) bool {
 
 // deleteAll returns ErrPending until the part has nothing left but storage.
 func (s *Session) deleteAll() error {
-	if s.inventory.empty() {
-		return nil
+	left, err := s.readUnseen()
+	if err != nil || (len(left) == 0 && s.inventory.empty()) {
+		return err
 	}
-	left := s.inventory.sorted(func(o kind.Object) bool { return removable(o) || kind.Of(o).IsCustom() })
+	left = append(left, s.inventory.sorted(func(o kind.Object) bool { return removable(o) || kind.Of(o).IsCustom() })...)
 	if err := s.deleteEach(s.Actor, left); err != nil {
 		return err
 	}
 	return ErrPending
+}
+
+// readUnseen returns the part's objects, storage aside, that a cache which is behind does not have yet.
+func (s *Session) readUnseen() (objects []kind.Object, err error) {
+	for _, key := range slices.SortedFunc(maps.Keys(s.inventory.unseen), sim.Key.Compare) {
+		live, err := s.Read(key.Kind, key.Name)
+		if err != nil {
+			return nil, err
+		}
+		if live != nil && s.owns(live) && !IsStorage(live) {
+			objects = append(objects, live)
+		}
+	}
+	return objects, nil
 }
 
 // deleteEach leaves claims until last, since a StatefulSet would make them again. It leaves definitions

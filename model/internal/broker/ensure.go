@@ -141,6 +141,7 @@ func (s *Session) ensure(want kind.Object, replicas Replicas) error {
 
 // Create makes an object, unless the application has been removed.
 func (s *Session) Create(o kind.Object) error {
+	s.inventory.unseen[sim.KeyOf(o)] = true
 	return s.write("creating", sim.Write(sim.VerbCreate, o.DeepCopyObject().(kind.Object)))
 }
 

@@ -27,6 +27,8 @@ type inventory struct {
 	pods map[string]*corev1.Pod
 	// objects leaves out storage, and the pods that a workload controls.
 	objects map[sim.Key]kind.Object
+	// unseen holds what has been created, or may have been, and has yet to reach the cache.
+	unseen map[sim.Key]bool
 	// version counts the changes of all but the pods that a workload controls.
 	version int
 	// notifyPod is nil unless a worker watches the pods.
@@ -36,7 +38,7 @@ type inventory struct {
 func (b *Broker) inventoryOf(id partID) *inventory {
 	held := b.inventories[id]
 	if held == nil {
-		held = &inventory{pods: map[string]*corev1.Pod{}, objects: map[sim.Key]kind.Object{}}
+		held = &inventory{pods: map[string]*corev1.Pod{}, objects: map[sim.Key]kind.Object{}, unseen: map[sim.Key]bool{}}
 		b.inventories[id] = held
 	}
 	return held
@@ -69,6 +71,9 @@ func (inv *inventory) put(o kind.Object, present bool) {
 		}
 	}
 	inv.version++
+	if present {
+		delete(inv.unseen, sim.KeyOf(o))
+	}
 	if present && !IsStorage(o) {
 		inv.objects[sim.KeyOf(o)] = o
 	} else {
