@@ -36,8 +36,7 @@ func TestStatusMustShowTheWishes(t *testing.T) {
 	}.test(t, "as-asked")
 }
 
-// playAgainst plays steps with a server that passes each of Juju's writes through spoil, which may drop it.
-func playAgainst(t *testing.T, spoil func(r *sim.Request) (keep bool), steps ...string) *play.Result {
+func loadSteps(t *testing.T, steps []string) *campaign.Scenario {
 	t.Helper()
 	l, err := newLoader(Inputs{})
 	if err != nil {
@@ -47,6 +46,13 @@ func playAgainst(t *testing.T, spoil func(r *sim.Request) (keep bool), steps ...
 	if err != nil {
 		t.Fatal(err)
 	}
+	return loaded
+}
+
+// playAgainst plays steps with a server that passes each of Juju's writes through spoil, which may drop it.
+func playAgainst(t *testing.T, spoil func(r *sim.Request) (keep bool), steps ...string) *play.Result {
+	t.Helper()
+	loaded := loadSteps(t, steps)
 	spoiled := func(o sim.Options) (*sim.World, error) {
 		w := sim.New(o)
 		w.Intercept(func(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {

@@ -1,10 +1,8 @@
 package juju
 
 import (
-	"strings"
 	"testing"
 
-	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/play"
 )
 
@@ -32,14 +30,7 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l, err := newLoader(Inputs{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			loaded, err := campaign.Load("test.yaml", []byte("version: 1\nsteps:\n  - "+strings.Join(steps, "\n  - ")), nil, jujuSubject{loader: l})
-			if err != nil {
-				t.Fatal(err)
-			}
+			loaded := loadSteps(t, steps)
 			accepted := false
 			for seed := range uint64(30) {
 				result, err := play.Play(t.Context(), play.Case{Subject: loaded.Subject, Seed: seed, Steps: loaded.Steps}, play.Options{})
