@@ -1,0 +1,17 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"net"
+	"os"
+)
+
+// Check fails first on these systems, so none of this is reached.
+
+func socketPair() (*net.UnixConn, *os.File, error)        { return nil, nil, Check() }
+func sendFiles(*net.UnixConn, *os.File, *os.File) error   { return Check() }
+func receiveFiles(*net.UnixConn, int) ([]*os.File, error) { return nil, Check() }
+func openFolder(*os.File) (*os.Root, error)               { return nil, Check() }
+func isFull(*os.File) bool                                { return false }
+func sameDevice(os.FileInfo, os.FileInfo) bool            { return false }
