@@ -31,7 +31,7 @@ class _Watcher:
     """The charm's own modules may touch nothing that varies. Packages may read the clock, chance and the system."""
 
     def __init__(self, sandbox: Sandbox) -> None:
-        source = [f"{paths.CHARM}/{name}" for name in os.listdir(paths.CHARM)]
+        source = [f"{paths.CHARM}/{name}" for name in (*os.listdir(paths.CHARM), "lib", "src")]
         self.constant = tuple(path + "/" for path in (*sandbox["shared"], *sandbox["links"], paths.LIB, *source))
         self.files: dict[str, str] = {}
         self.imports: dict[str, set[str]] = {}

@@ -20,6 +20,8 @@ def install(answer_tools: bool) -> None:
     names.install()
     network.install()
     modules.after_import("ssl", tls.install)
+    # With no spans to keep, ops[tracing] needs neither its thread nor its database. It allows for having neither.
+    modules.after_import("ops_tracing", lambda tracing: modules.replace(tracing, _setup=lambda *_: None))
     modules.replace_builtins(os, chown=_chown, lchown=_lchown, fchown=_chown, kill=_signal)
     os.register_at_fork(before=_before_fork, after_in_child=_after_fork)
 

@@ -13,6 +13,7 @@ from . import modules
 _LAZY = {
     "sys": ("encodings.idna", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig", "linecache"),
     "ops": ("_strptime", "ops.main", "ops._main", "ops_tracing", "email.parser", "uuid"),
+    "opentelemetry.sdk": ("concurrent.futures.thread",),
     "httpx": ("httpcore", "h11", "h2.connection", "certifi", "netrc"),
     "requests": ("netrc", "idna"),
     "pydantic": ("pydantic.fields", "pydantic.main", "pydantic.type_adapter"),
