@@ -13,10 +13,30 @@ SETUP_ENVTEST := sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25
 ASSETS_HINT := Install micromamba, or set KUBEBUILDER_ASSETS to a folder with the binaries.
 WITH_ASSETS = KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)" || exit; export KUBEBUILDER_ASSETS;
 
-.PHONY: run help build assets conformance test long exact subjects suites bench dist api fuzz mutants lint format
+# A charm's code needs uv, and on Linux bubblewrap. Those on PATH come first.
+UV_VERSION := 0.13.15
+UV_HOME := $(TOOLS)/uv-$(UV_VERSION)
+BWRAP_VERSION := 0.11.1
+BWRAP_HOME := $(TOOLS)/bubblewrap-$(BWRAP_VERSION)
+CONDA_CREATE := micromamba create -q -y --override-channels -c conda-forge
+WITH_TOOLS = export PATH="$$PATH:$(UV_HOME)/bin:$(BWRAP_HOME)/bin";
+ON_LINUX = [ "$$(go env GOHOSTOS)" = linux ]
+export UV_SYSTEM_CERTS ?= 1
 
-run: build ## Find each reported defect by blind search (the default)
-	bin/squall bugs --seed 1
+# The simulated Pebble is compared with the real one, which runs only on Linux.
+PEBBLE_VERSION := v1.28.0
+PEBBLE := $(TOOLS)/pebble-$(PEBBLE_VERSION)/pebble
+WITH_PEBBLE = [ ! -x "$(PEBBLE)" ] || export SQUALL_PEBBLE="$${SQUALL_PEBBLE:-$(PEBBLE)}";
+
+# uv fetches these into its own cache.
+RUFF = $(WITH_TOOLS) uv tool run -q ruff@0.17.8
+MYPY = $(WITH_TOOLS) uv tool run -q --python '>=3.10' --from mypy==2.5.0 --with ops==3.9.0 mypy --cache-dir "$(TOOLS)/mypy"
+
+.PHONY: run help build assets tools pebble conformance test long exact subjects suites bench dist api fuzz mutants
+.PHONY: lint lint-python format
+
+run: build tools ## Find each reported defect by blind search (the default)
+	$(WITH_TOOLS) bin/squall bugs --seed 1
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,14 +47,14 @@ build: ## Build bin/squall
 # One pattern parts the tests, so each is in exactly one of these targets. Plain go test runs both.
 LONG := _Long$$
 
-test: ## Run the tests, except the long ones
-	$(WITH_ASSETS) go test -timeout 30m -skip '$(LONG)' ./...
+test: tools pebble ## Run the tests, except the long ones
+	$(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) go test -timeout 30m -skip '$(LONG)' ./...
 
-long: ## Run the long searches and comparisons: the tests whose names end in _Long
-	$(WITH_ASSETS) go test -timeout 30m -run '$(LONG)' ./...
+long: tools pebble ## Run the long searches and comparisons: the tests whose names end in _Long
+	$(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) go test -timeout 30m -run '$(LONG)' ./...
 
-exact: build ## Test hosted controllers on the seeded runtime, where runs must replay exactly
-	$(WITH_ASSETS) bin/squall test -timeout 30m ./properties ./suites/examples/...
+exact: build tools ## Test hosted controllers on the seeded runtime, where runs must replay exactly
+	$(WITH_TOOLS) $(WITH_ASSETS) bin/squall test -timeout 30m ./properties ./suites/examples/...
 
 subjects: build ## Test two controllers that others wrote, in a module of their own
 	$(WITH_ASSETS) bin/squall test -C suites/subjects -timeout 1h ./...
@@ -47,8 +67,8 @@ conformance: ## Compare with real Kubernetes in full; the tests run a seeded par
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
 BENCH ?= API StatefulSet Search Operator Jobs Scenarios Units Folder Scale LargeModel Campaign
-bench: build ## Measure docs/performance.md, in half an hour; BENCH=API chooses a part
-	@set -e; $(WITH_ASSETS) for name in $(BENCH); do \
+bench: build tools pebble ## Measure docs/performance.md, in half an hour; BENCH=API chooses a part
+	@set -e; $(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) for name in $(BENCH); do \
 		package=./suites/bench; [ $$name != Operator ] || package=./suites/examples/database/internal/controller; \
 		go test -timeout 1h -benchtime 3s -run '^$$' -bench "^Benchmark$$name$$" $$package; \
 	done
@@ -88,7 +108,7 @@ assets: ## Print the folder of the Kubernetes binaries, fetching them if need be
 	if [ -n "$$KUBEBUILDER_ASSETS" ]; then dir=$$KUBEBUILDER_ASSETS; \
 	elif [ -x "$$dir/kubectl" ]; then :; \
 	elif command -v micromamba >/dev/null; then \
-		micromamba create -q -y -p "$(CONDA_ASSETS)" --override-channels -c conda-forge $(CONDA_PACKAGES) >&2; \
+		$(CONDA_CREATE) -p "$(CONDA_ASSETS)" $(CONDA_PACKAGES) >&2; \
 	else \
 		dir=$$(go run $(SETUP_ENVTEST) use $(KUBERNETES_VERSION).x --bin-dir "$(TOOLS)/envtest" -p path) || \
 			{ echo "No Kubernetes binaries were fetched. $(ASSETS_HINT)" >&2; exit 1; }; \
@@ -98,11 +118,36 @@ assets: ## Print the folder of the Kubernetes binaries, fetching them if need be
 	done; \
 	echo "$$dir"
 
-lint: $(LINTER) ## Run the linter
+# A tool that cannot be fetched does not stop the other tests. Those that need it are skipped, or fail with CI=true.
+tools: ## Fetch uv and bubblewrap, unless they are on PATH
+	@$(WITH_TOOLS) uv --version >/dev/null 2>&1 || \
+		python3 -m pip install -q --upgrade --only-binary :all: --target "$(UV_HOME)" uv==$(UV_VERSION) || \
+		$(CONDA_CREATE) -p "$(UV_HOME)" uv=$(UV_VERSION) || \
+		echo "uv was not fetched. To run charms' code, install it, or else pip or micromamba." >&2
+	@$(WITH_TOOLS) ! $(ON_LINUX) || command -v bwrap >/dev/null || \
+		$(CONDA_CREATE) -p "$(BWRAP_HOME)" bubblewrap=$(BWRAP_VERSION) || \
+		echo "bubblewrap was not fetched. To run charms' code, install it, or else micromamba." >&2
+
+pebble: ## Build the real Pebble for the tests, on Linux, unless SQUALL_PEBBLE names one
+	@[ -n "$$SQUALL_PEBBLE" ] || [ -x "$(PEBBLE)" ] || ! $(ON_LINUX) || \
+		GOBIN="$(dir $(PEBBLE))" go install github.com/canonical/pebble/cmd/pebble@$(PEBBLE_VERSION)
+
+lint: $(LINTER) lint-python ## Run the linters
 	$(LINTER) run ./... ./sim/testdata/documenttest
 	cd suites/subjects && $(LINTER) run ./...
 
-format: $(LINTER) ## Format the Go files
+# Every charm has a module named charm, so each is checked by itself.
+lint-python: tools ## Run only the linters of Python: ruff and mypy
+	$(RUFF) check
+	$(RUFF) format --check
+	$(MYPY) model/internal/sandbox/runner
+	@set -e; for charm in $(wildcard suites/examples/charms/*/src/charm.py); do \
+		echo "mypy $$charm"; export MYPYPATH="$${charm%/src/charm.py}/lib"; ($(MYPY) "$$charm"); \
+	done
+
+format: $(LINTER) tools ## Format the Go and Python files
+	$(RUFF) check --select I --fix
+	$(RUFF) format
 	$(LINTER) fmt ./...
 	cd suites/subjects && $(LINTER) fmt ./...
 

@@ -20,7 +20,7 @@ jobs:
         with:
           go-version: "1.26"
       - uses: mamba-org/setup-micromamba@v3
-      - name: Let Chromium start its sandbox
+      - name: Let Chromium and bubblewrap start their sandboxes
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run .ci/run, without the tests of the public corpus
         run: .ci/run
