@@ -72,6 +72,8 @@ func (a *archive) add(name string, member *zip.File) error {
 	switch {
 	case a.members[name] != nil:
 		return fmt.Errorf("it holds %q twice", name)
+	case member.UncompressedSize64 > maxBytes:
+		return fmt.Errorf("%w, at %s", errTooLarge, name)
 	case strings.Count(name, "/") > maxDepth:
 		return errTooDeep
 	case len(a.members)+len(a.folders) > maxEntries:

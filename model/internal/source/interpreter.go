@@ -40,7 +40,8 @@ print(json.dumps({
 // A file that does not compile is left for its import to report.
 const compileScript = `
 import compileall, py_compile, sys
-compileall.compile_dir(sys.argv[1], quiet=2, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)`
+unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+compileall.compile_dir(sys.argv[1], ddir="site-packages", quiet=2, invalidation_mode=unchecked)`
 
 // runPython runs a script of Squall's with nothing but the standard library in reach.
 func runPython(ctx context.Context, executable, script string, args ...string) ([]byte, error) {

@@ -85,6 +85,8 @@ func (f folder) list(dir string) ([]string, error) {
 	return names, err
 }
 
-func (f folder) open(name string) (io.ReadCloser, error) { return f.root.Open(filepath.FromSlash(name)) }
+func (f folder) open(name string) (io.ReadCloser, error) {
+	return f.root.Open(filepath.FromSlash(name))
+}
 
 func (f folder) close() { _ = f.root.Close() }

@@ -62,7 +62,8 @@ func (u *uv) run(ctx context.Context, args ...string) (string, error) {
 	if err == nil || ctx.Err() != nil {
 		return string(output), ctx.Err()
 	}
-	return "", fmt.Errorf("uv failed (%w):\n%s", err, strings.TrimSpace(said.String()))
+	return "", fmt.Errorf("uv failed (%w); --venv takes an environment that you have made yourself:\n%s",
+		err, strings.TrimSpace(said.String()))
 }
 
 // findPython returns "" if uv finds none, or trips over a broken one.
