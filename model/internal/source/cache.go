@@ -74,7 +74,8 @@ func readRecord(dir string) (r record, whole bool) {
 }
 
 func (b build) canImprove(r record) bool {
-	return slices.ContainsFunc(b.wish.rivals(r.Python), func(rival string) bool { return !slices.Contains(r.Rivals, rival) })
+	isNew := func(rival string) bool { return !slices.Contains(r.Rivals, rival) }
+	return slices.ContainsFunc(b.wish.rivals(r.Python), isNew)
 }
 
 func (b build) makeOnce(ctx context.Context, dir string) (record, error) {

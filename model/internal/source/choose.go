@@ -97,7 +97,8 @@ func (w wish) missing(order []int) error {
 		if w.Strict {
 			needed = w.names()
 		}
-		return fmt.Errorf("it needs Python %s, and Squall runs charms with 3.%d to 3.%d", needed, oldestPython, newestPython)
+		return fmt.Errorf("it needs Python %s, and Squall runs charms with 3.%d to 3.%d",
+			needed, oldestPython, newestPython)
 	}
 	best, needed := order[0], w.names()
 	if !slices.Contains(w.Bases, best) {
@@ -106,7 +107,8 @@ func (w wish) missing(order []int) error {
 	if needed == "" {
 		needed = fmt.Sprintf("3.%d or later", oldestPython)
 	}
-	return missingTool(fmt.Sprintf("it needs Python %s, which was not found: run `uv python install 3.%d`", needed, best))
+	return missingTool(fmt.Sprintf("it needs Python %s, which was not found: run `uv python install 3.%d`",
+		needed, best))
 }
 
 func (w wish) names() string {

@@ -85,7 +85,9 @@ func TestLinksWorkOnlyInsideTheCharm(t *testing.T) {
 }
 
 func TestSavedFilesGiveTheSameCode(t *testing.T) {
-	programs := texts{"hooks/stop": "true", "actions/go": "true", "bin/a": "#!/bin/sh", "bin/b": "\x7fELF", "bin/c": "c"}
+	programs := texts{
+		"hooks/stop": "true", "actions/go": "true", "bin/a": "#!/bin/sh", "bin/b": "\x7fELF", "bin/c": "c",
+	}
 	packed := charmWith(programs)
 	packed[dispatchFile], packed["hooks/install"], packed["venv/ops.py"] = oldDispatch, linkTo+"../dispatch", ""
 	nested := texts{charmcraftFile: "name: demo\nparts: {charm: {source: build/it}}", "build/it/src/charm.py": ""}
@@ -169,7 +171,7 @@ func TestReadRefuses(t *testing.T) {
 		"50000 files":                   many.packed(t),
 		"over the limit of 512 MiB":     oversized(t),
 		"charmcraft.yaml:2: ":           charmWith(texts{charmcraftFile: "name: demo\nparts: [a]"}).folder(t),
-		"../a.py is outside the charm":  charmWith(texts{charmcraftFile: "parts: {charm: {charm-entrypoint: ../a.py}}"}).folder(t),
+		"../a.py is outside the charm":  texts{charmcraftFile: "parts: {charm: {charm-entrypoint: ../a.py}}"}.folder(t),
 		"yaml: leads outside the charm": charmWith(texts{charmcraftFile: linkTo + ".."}).folder(t),
 	} {
 		_, err := Read(location)

@@ -56,7 +56,8 @@ func (c *Code) Environment(ctx context.Context, o Options) (Environment, error) 
 	python, packages, err := b.cached(ctx)
 	if _, placed := errors.AsType[*document.Error](err); placed {
 		return Environment{}, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return Environment{}, fmt.Errorf("%s: no Python environment: %w", c.path, err)
 	}
 	warnings = append(warnings, b.wish.warnings(c.path, python)...)

@@ -110,7 +110,8 @@ func TestUVLock(t *testing.T) {
 		projectFile: project, charmcraftFile: "parts: {charm: {plugin: uv, uv-extras: [a], uv-groups: [libs]}}",
 	}))
 	m.wheel("base", "2.0")
-	m.Expect(m.installed(m.environment(read(t, dir)))).To(Equal(texts{"base": "1.0", "wanted": "1.0", "grouped": "1.0"}))
+	found := m.environment(read(t, dir))
+	m.Expect(m.installed(found)).To(Equal(texts{"base": "1.0", "wanted": "1.0", "grouped": "1.0"}))
 
 	dir = m.lock(charmWith(texts{
 		projectFile:           strings.Replace(project, "base", "near", 1) + "\n[tool.uv.sources]\nnear.path = 'near'",
@@ -133,7 +134,8 @@ func TestPoetryLocks(t *testing.T) {
 		 {name = "tester", version = "1.0", groups = ["main"], markers = "os_name == 'nt'"}`,
 	} {
 		code := read(t, charmWith(texts{
-			projectFile:    "[tool.poetry]\ndependencies = {python = '^3.8', top = '*'}\ngroup.a.dependencies.tester = '*'",
+			projectFile: "[tool.poetry]\ndependencies = {python = '^3.8', top = '*'}\n" +
+				"group.a.dependencies.tester = '*'",
 			poetryLockFile: "package = [" + packages + "]\nmetadata.python-versions = '^3.8'",
 		}).folder(t))
 		m.Expect(m.installed(m.environment(code))).To(Equal(texts{"top": "1.0", "below": "1.0"}))

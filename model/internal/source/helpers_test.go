@@ -164,7 +164,7 @@ func (m *machine) wheel(name, version string, requires ...string) {
 func (m *machine) removeUV() { check(m.T, os.Remove(filepath.Join(m.bin, "uv"))) }
 
 func (m *machine) environment(code *Code) Environment {
-	m.T.Helper()
+	m.Helper()
 	found, err := code.Environment(m.Context(), Options{})
 	check(m.T, err)
 	return found

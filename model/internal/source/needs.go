@@ -112,7 +112,8 @@ func (c *Code) needsFile() string {
 
 func (c *Code) readProject(n *needs, p *project) error {
 	if len(p.Tool.Poetry.Dependencies) > 0 && len(p.Project.Dependencies) == 0 {
-		return c.find("tool.poetry", projectFile).errorf("there is no %s: run `poetry lock`, or give --venv", poetryLockFile)
+		at := c.find("tool.poetry", projectFile)
+		return at.errorf("there is no %s: run `poetry lock`, or give --venv", poetryLockFile)
 	}
 	requirements := slices.Clone(p.Project.Dependencies)
 	for _, extra := range c.recipe.charm.uvExtras {
@@ -179,9 +180,17 @@ func (c *Code) readTOML(name string, into any) (string, error) {
 func (c *Code) find(text string, names ...string) mention {
 	for _, name := range names {
 		content, _ := c.readText(name)
-		if before, _, found := strings.Cut(content, text); found {
-			return mention{text: text, file: c.shown(c.sourcePath(name)), line: 1 + strings.Count(before, "\n")}
+		if at := c.findIn(text, name, content); at.line > 0 {
+			return at
 		}
 	}
-	return mention{text: text, file: c.shown(c.sourcePath(names[0]))}
+	return c.findIn(text, names[0], "")
+}
+
+func (c *Code) findIn(text, name, content string) mention {
+	at := mention{text: text, file: c.shown(c.sourcePath(name))}
+	if before, _, found := strings.Cut(content, text); found {
+		at.line = 1 + strings.Count(before, "\n")
+	}
+	return at
 }

@@ -53,8 +53,8 @@ func TestRequirements(t *testing.T) {
 			[]string{"a", "b"},
 		},
 		"the part's and the libraries'": {texts{
-			charmcraftFile:           "parts: {charm: {charm-requirements: [r.txt], charm-python-packages: [PIP>1, b]}}",
-			"r.txt":                  "a",
+			charmcraftFile:           "parts: {charm: {charm-requirements: [r], charm-python-packages: [PIP>1, b]}}",
+			"r":                      "a",
 			uvLockFile:               "",
 			"lib/charms/c/v0/lib.py": "PYDEPS = [\n  'c[x]',  # it's \"needed\"\n  \"d>1\",\n]\n",
 		}, []string{"a", "b", "c[x]", "d>1"}},

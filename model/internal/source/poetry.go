@@ -65,15 +65,24 @@ type poetryPackage struct {
 		Type, URL, Subdirectory string
 		Commit                  string `toml:"resolved_reference"`
 	}
+
+	at mention
 }
 
 func (c *Code) readPoetryLock(n *needs, p *project) error {
 	var lock poetryLock
-	if _, err := c.readTOML(poetryLockFile, &lock); err != nil {
+	text, err := c.readTOML(poetryLockFile, &lock)
+	if err != nil {
 		return err
 	}
+	for i, locked := range lock.Package {
+		at := c.findIn(fmt.Sprintf("\nname = %q", locked.Name), poetryLockFile, text)
+		at.line += min(at.line, 1) // The match starts at the end of the line before.
+		lock.Package[i].at = at
+	}
 	if lock.Metadata.Python == "" {
-		return c.find("[metadata]", poetryLockFile).errorf("it lacks the metadata that Poetry writes: run `poetry lock`")
+		at := c.find("[metadata]", poetryLockFile)
+		return at.errorf("it lacks the metadata that Poetry writes: run `poetry lock`")
 	}
 	n.Python = lock.Metadata.Python
 	groups := c.recipe.charm.poetry.groups()
@@ -86,7 +95,7 @@ func (c *Code) readPoetryLock(n *needs, p *project) error {
 		if !wanted {
 			continue
 		}
-		at, err := c.pin(n, locked)
+		at, err := locked.pin(n)
 		if err != nil {
 			return err
 		}
@@ -131,13 +140,15 @@ func (p poetryPackage) hashes() (options string) {
 }
 
 // pin returns the requirement for just this version, and adds the index that it comes from.
-func (c *Code) pin(n *needs, p poetryPackage) (mention, error) {
-	at := c.find(fmt.Sprintf("\nname = %q", p.Name), poetryLockFile)
-	at.line += min(at.line, 1) // The match starts at the end of the line before.
-	switch at.text = p.Name + "==" + p.Version; p.Source.Type {
+func (p poetryPackage) pin(n *needs) (mention, error) {
+	at := p.at
+	at.text = p.Name + "==" + p.Version
+	switch p.Source.Type {
 	case "":
 	case "legacy":
-		return at, n.addIndex("--extra-index-url", c.find(p.Source.URL, poetryLockFile))
+		if err := n.addIndex("--extra-index-url", mention{p.Source.URL, at.file, at.line}); err != nil {
+			return at, err
+		}
 	case "url":
 		at.text = p.Name + " @ " + p.Source.URL
 	case "git":
@@ -165,7 +176,7 @@ func (c *Code) readOldPoetryLock(n *needs, p *project, packages []poetryPackage,
 	}
 	for _, name := range sortedKeys(versions) {
 		locked := versions[name]
-		at, err := c.pin(n, locked[0])
+		at, err := locked[0].pin(n)
 		if len(locked) > 1 {
 			// Each is for other Pythons, and the lock lists them in order.
 			at.text = name + ">=" + locked[0].Version + ",<=" + locked[len(locked)-1].Version

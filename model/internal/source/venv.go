@@ -57,7 +57,7 @@ func readVenvConfig(file string) (map[string]mention, error) {
 func baseOf(ctx context.Context, config string, settings map[string]mention) (interpreter, error) {
 	home := settings["home"]
 	if !filepath.IsAbs(home.text) {
-		return interpreter{}, &document.Error{File: config, Line: home.line, Cause: "home must be the folder of a Python"}
+		return interpreter{}, &document.Error{File: config, Line: home.line, Cause: "home must be a Python's folder"}
 	}
 	// venv writes version; uv and virtualenv write version_info.
 	minor := minorVersion.FindString(settings["version_info"].text + settings["version"].text)
@@ -68,7 +68,8 @@ func baseOf(ctx context.Context, config string, settings map[string]mention) (in
 			return interpreter{}, ctx.Err()
 		case err != nil, minor != "" && python.Version.String() != minor:
 		case python.Version.minor() < oldestPython:
-			return interpreter{}, home.errorf("its Python is %s, and Squall needs 3.%d or later", python.Version, oldestPython)
+			return interpreter{}, home.errorf("its Python is %s, and Squall needs 3.%d or later",
+				python.Version, oldestPython)
 		default:
 			return python, nil
 		}
