@@ -6,6 +6,7 @@ import ctypes
 import datetime
 import gc
 import importlib
+import os
 import selectors
 import subprocess
 import threading
@@ -13,17 +14,24 @@ import time
 import types
 from typing import Callable
 
-from . import commands, modules, world
+from . import modules, world
 
 _real_sleep, _gmtime, _localtime, _strftime = time.sleep, time.gmtime, time.localtime, time.strftime
 _ctime, _asctime = time.ctime, time.asctime
 _wait = threading.Event.wait
-_select = selectors.DefaultSelector.select
 
 # Each read adds a little, so that a loop that watches the clock ends; after many reads, each adds more.
 _TICK, _LONG_TICK, _MANY_READS = 5_000, 1_000_000, 50_000
-_reads = 0
-_drift = 0
+
+
+class _Drift(threading.local):
+    """How far a thread is ahead of the World. Threads run at no fixed point, so none may move another's clock."""
+
+    reads = 0
+    nanoseconds = 0
+
+
+_drift = _Drift()
 
 
 def install() -> None:
@@ -50,16 +58,16 @@ def install() -> None:
     )
     _set_class_method(datetime.date, "today", lambda cls: cls.fromtimestamp(_seconds()))
     modules.replace(threading.Event, wait=_wait_for_event)
-    modules.replace(selectors.DefaultSelector, select=_wait_for_files)
+    for selector in (selectors.SelectSelector, selectors.PollSelector, selectors.DefaultSelector):
+        modules.replace(selector, select=_with_virtual_timeout(selector.select))
 
 
 def read() -> int:
-    """Returns the time in nanoseconds. Only the main thread moves it, since the others run at no fixed point."""
-    global _reads, _drift
-    if world.in_hook and threading.get_ident() == threading.main_thread().ident:
-        _reads += 1
-        _drift += _TICK if _reads < _MANY_READS else _LONG_TICK
-    return world.now + _drift
+    """Returns the time in nanoseconds."""
+    if world.in_hook:
+        _drift.reads += 1
+        _drift.nanoseconds += _TICK if _drift.reads < _MANY_READS else _LONG_TICK
+    return world.now + _drift.nanoseconds
 
 
 def _seconds() -> float:
@@ -69,36 +77,53 @@ def _seconds() -> float:
 def _sleep(seconds: float) -> None:
     if seconds < 0:
         raise ValueError("sleep length must be non-negative")
-    # A background thread that sleeps in a loop would race through the World's time.
     if seconds == 0 or threading.current_thread().daemon:
         _real_sleep(seconds)
-    else:
-        world.call("sleep", min(int(seconds * 1e9), 2**62))
+    _pass(seconds)
+
+
+def _pass(seconds: float) -> None:
+    nanoseconds = min(round(seconds * 1e9), 2**62)
+    # A background thread that sleeps in a loop would race through the World's time.
+    if threading.current_thread().daemon:
+        _drift.nanoseconds += nanoseconds
+    elif nanoseconds:
+        world.call("sleep", nanoseconds)
 
 
 def _alone() -> bool:
-    """Reports whether nothing but the World can end a wait. OpenTelemetry's threads have nothing to do."""
+    """Reports whether no other thread can end a wait. OpenTelemetry's have nothing to do."""
     threads = [thread for thread in threading.enumerate() if not thread.name.startswith("Otel")]
     return threads == [threading.current_thread()]
+
+
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _wait_for_event(event: threading.Event, timeout: float | None = None) -> bool:
     if timeout is None or timeout <= 0 or event.is_set() or not _alone():
         return _wait(event, timeout)
-    _sleep(timeout)
+    _pass(timeout)
     return event.is_set()
 
 
-def _wait_for_files(
-    selector: selectors.DefaultSelector, timeout: float | None = None
-) -> list[tuple[selectors.SelectorKey, int]]:
-    """asyncio waits here for its next timer, which is due by the virtual clock."""
-    if timeout is None or timeout <= 0 or threading.current_thread().daemon:
-        return _select(selector, timeout)
-    ready = _select(selector, 0 if _alone() and not commands.started_process else timeout)
-    if not ready:
-        _sleep(timeout)
-    return ready
+def _with_virtual_timeout(select: Callable[[object, float | None], object]) -> Callable[..., object]:
+    """asyncio and others wait in a selector until the virtual clock has reached a deadline."""
+
+    def wait(selector: object, timeout: float | None = None) -> object:
+        if timeout is None or timeout <= 0:
+            return select(selector, timeout)
+        ready = select(selector, 0 if _alone() and not _has_children() else timeout)
+        if not ready:
+            _pass(timeout)
+        return ready
+
+    return wait
 
 
 def _set_class_method(cls: type, name: str, function: Callable[..., object]) -> None:

@@ -10,7 +10,6 @@ from typing import Any
 from . import modules, paths, tools, wire, world
 
 tool_names: frozenset[str] = frozenset()
-started_process = False
 
 _answer_tools = True
 _run, _call, _system = subprocess.run, subprocess.call, os.system
@@ -28,9 +27,7 @@ def install(answer_tools: bool) -> None:
 
 def before_real_process() -> None:
     """Waits until Go has read this process's log lines, which the new one could overtake."""
-    global started_process
     if world.in_hook:
-        started_process = True
         world.call("now")
 
 

@@ -13,6 +13,7 @@ import os
 import socket
 import sys
 import threading
+import traceback
 import types
 from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -158,7 +159,10 @@ def _watch_touches(watcher: _Watcher) -> None:
             setattr(owner, name, _noticed(getattr(owner, name), notice, is_method=isinstance(owner, type)))
 
     def variable(_environ: object, key: object, *_: object) -> None:
-        watcher.touch(packages_too=str(key).startswith(_UNIT_VARIABLES))
+        if str(key).startswith(_UNIT_VARIABLES):
+            watcher.touch(packages_too=True)
+        elif not _called_by_package():  # pydantic reads its own settings for each model that the charm defines.
+            watcher.touch(packages_too=False)
 
     def own(*_: object) -> None:
         watcher.touch(packages_too=False)
@@ -178,6 +182,11 @@ def _watch_touches(watcher: _Watcher) -> None:
     before(world, "call tell", anyone)
     before(threading.Thread, "start", anyone)
     sys.addaudithook(watcher.audit)
+
+
+def _called_by_package() -> bool:
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    return next((file for file in files if file.startswith((paths.CHARM, paths.PACKAGES))), "").startswith(paths.PACKAGES)
 
 
 def _noticed(function: Callable[..., object], notice: Callable[..., None], is_method: bool) -> object:
