@@ -57,7 +57,7 @@ func TestAnUnfinishedBuildIsNotKept(t *testing.T) {
 
 	m.wheel("late", "1.0")
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err = code.Environment(ctx, Options{Progress: interrupter{"+ late", cancel}})
+	_, err = code.Environment(ctx, Options{Progress: &interrupter{at: "+ late", cancel: cancel}})
 	m.Expect(err).To(MatchError(context.Canceled))
 
 	var progress strings.Builder
@@ -69,12 +69,13 @@ func TestAnUnfinishedBuildIsNotKept(t *testing.T) {
 
 // interrupter cancels a build once it has said something.
 type interrupter struct {
-	at     string
-	cancel func()
+	at, said string
+	cancel   func()
 }
 
-func (i interrupter) Write(text []byte) (int, error) {
-	if strings.Contains(string(text), i.at) {
+func (i *interrupter) Write(text []byte) (int, error) {
+	i.said += string(text)
+	if strings.Contains(i.said, i.at) {
 		i.cancel()
 	}
 	return len(text), nil
