@@ -14,7 +14,7 @@ ASSETS_HINT := Install micromamba, or set KUBEBUILDER_ASSETS to a folder with th
 WITH_ASSETS = KUBEBUILDER_ASSETS="$$($(MAKE) --no-print-directory -s assets)" || exit; export KUBEBUILDER_ASSETS;
 
 # A charm's code needs uv, and on Linux bubblewrap. Those on PATH come first.
-UV_VERSION := 0.13.15
+UV_VERSION := 0.12.21
 UV_HOME := $(TOOLS)/uv-$(UV_VERSION)
 BWRAP_VERSION := 0.11.1
 BWRAP_HOME := $(TOOLS)/bubblewrap-$(BWRAP_VERSION)
@@ -30,7 +30,7 @@ WITH_PEBBLE = [ ! -x "$(PEBBLE)" ] || export SQUALL_PEBBLE="$${SQUALL_PEBBLE:-$(
 
 # uv fetches these into its own cache.
 RUFF = $(WITH_TOOLS) uv tool run -q ruff@0.17.8
-MYPY = $(WITH_TOOLS) uv tool run -q --python '>=3.10' --from mypy==2.5.0 --with ops==3.9.0 mypy --cache-dir "$(TOOLS)/mypy"
+MYPY = $(WITH_TOOLS) uv tool run -q --python '>=3.10' --from mypy==2.5.0 $1 mypy --cache-dir "$(TOOLS)/mypy"
 
 .PHONY: run help build assets tools pebble conformance test long exact subjects suites bench dist api fuzz mutants
 .PHONY: lint lint-python format
@@ -136,13 +136,14 @@ lint: $(LINTER) lint-python ## Run the linters
 	$(LINTER) run ./... ./sim/testdata/documenttest
 	cd suites/subjects && $(LINTER) run ./...
 
-# Every charm has a module named charm, so each is checked by itself.
+# Every charm has a module named charm, so each is checked by itself, with its own requirements.
 lint-python: tools ## Run only the linters of Python: ruff and mypy
 	$(RUFF) check
 	$(RUFF) format --check
-	$(MYPY) model/internal/sandbox/runner
-	@set -e; for charm in $(wildcard suites/examples/charms/*/src/charm.py); do \
-		echo "mypy $$charm"; export MYPYPATH="$${charm%/src/charm.py}/lib"; ($(MYPY) "$$charm"); \
+	$(call MYPY) model/internal/sandbox/runner
+	@set -e; for charm in $(patsubst %/src/charm.py,%,$(wildcard suites/examples/charms/*/src/charm.py)); do \
+		needs=--with=ops==3.9.0; [ ! -f $$charm/requirements.txt ] || needs=--with-requirements=$$charm/requirements.txt; \
+		echo "mypy $$charm"; export MYPYPATH=$$charm/lib; $(call MYPY,$$needs) $$charm/src; \
 	done
 
 format: $(LINTER) tools ## Format the Go and Python files
