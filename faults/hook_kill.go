@@ -1,8 +1,6 @@
 package faults
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"time"
 
@@ -26,21 +24,13 @@ var hookKill = Fault{
 	Name:    "hook-kill",
 	Usage:   "[UNIT]",
 	Summary: "A unit's agent dies in the middle of a hook",
-	needs: func(o Offer) error {
-		if !o.Hooks {
-			return errors.New("this subject runs no hooks")
-		}
-		return nil
-	},
+	needs:   needsHooks,
 	parse: func(args []string) (plan, error) {
 		args, err := parseFlags(args, 1, nil)
 		if err != nil || len(args) == 0 {
 			return hookKillPlan(""), err
 		}
-		if !unitName.MatchString(args[0]) {
-			return nil, fmt.Errorf("%q is not a unit, such as web/0", args[0])
-		}
-		return hookKillPlan(args[0]), nil
+		return hookKillPlan(args[0]), checkUnit(args[0])
 	},
 }
 
@@ -59,7 +49,7 @@ func (p hookKillPlan) args() []string { return nonEmpty(string(p)) }
 func (p hookKillPlan) inject(s *striker) error {
 	runner, ok := s.Subject.(HookRunner)
 	if !ok {
-		return errors.New("this subject runs no hooks")
+		return errNoHooks
 	}
 	runner.OnHook(func(hook Hook) {
 		if s.struck || (p != "" && hook.Unit != string(p)) {

@@ -13,7 +13,7 @@ type Offer struct {
 	Processes []string
 	// SeededMaps says that the subject walks its maps in an order that the world decides.
 	SeededMaps bool
-	// Hooks says that the subject is a [HookRunner].
+	// Hooks says that the subject is a [HookRunner]. For the faults of containers and leaders it must be a [CharmRunner].
 	Hooks bool
 	// RealControllers says that the cluster's controllers are Kubernetes' own, which no fault reaches.
 	RealControllers bool

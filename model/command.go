@@ -26,34 +26,47 @@ const (
 	RemoveApplication Verb = "remove-application"
 	RemoveStorage     Verb = "remove-storage"
 	DestroyModel      Verb = "destroy-model"
+
+	Run          Verb = "run"
+	Exec         Verb = "exec"
+	Resolved     Verb = "resolved"
+	AddSecret    Verb = "add-secret"
+	UpdateSecret Verb = "update-secret"
+	GrantSecret  Verb = "grant-secret"
+	RevokeSecret Verb = "revoke-secret"
+	RemoveSecret Verb = "remove-secret"
 )
 
 // Verbs returns every verb.
 func Verbs() []Verb {
-	return []Verb{Deploy, Config, Scale, AddUnit, RemoveUnit, Refresh, Trust, Integrate, RemoveRelation, RemoveApplication, RemoveStorage, DestroyModel}
+	return []Verb{
+		Deploy, Config, Scale, AddUnit, RemoveUnit, Refresh, Trust, Integrate, RemoveRelation, RemoveApplication, RemoveStorage, DestroyModel,
+		Run, Exec, Resolved, AddSecret, UpdateSecret, GrantSecret, RevokeSecret, RemoveSecret,
+	}
 }
 
 // Command is one juju command. One that is accepted is published to the trace.
 type Command struct {
 	Verb Verb
-	// Target is the application, the storage instance, or the first end of a relation.
+	// Target is the application, the unit, the storage instance, the secret, or the first end of a relation.
 	Target string
-	// Other is the second end of a relation.
+	// Other is the second end of a relation, an action, a line of shell, or the application that may read a secret.
 	Other string
 
-	// Source is what deploy was given, and Charm what that turned out to be.
+	// Source is what deploy or refresh --path was given, and Charm what that turned out to be.
 	Source string
 	Charm  *charm.Charm
 
 	// Units is a scale, or a number of units to add or remove.
-	Units   int
+	Units int
+	// Config holds options, an action's parameters, or a secret's content.
 	Config  map[string]string
 	Reset   []string
 	Storage map[string]charm.Directive
 	Channel string
 	Trust   bool
 
-	Force, NoWait, DestroyStorage bool
+	Force, NoWait, DestroyStorage, NoRetry bool
 
 	// Overlays are for a deploy whose source is a bundle.
 	Overlays []string
@@ -75,6 +88,11 @@ func (c Command) Words() []string {
 			words = append(words, more...)
 		}
 	}
+	if c.Verb == Exec {
+		add(strings.Contains(c.Target, "/"), "--unit")
+		add(!strings.Contains(c.Target, "/"), "--application")
+		return append(words, c.Target, "--", c.Other)
+	}
 	units := strconv.Itoa(c.Units)
 	add(c.Verb == Deploy, c.Source)
 	add(c.Target != "" && (c.Verb != Deploy || c.Charm == nil || c.Target != c.Charm.Name), c.Target)
@@ -93,6 +111,8 @@ func (c Command) Words() []string {
 	for _, overlay := range c.Overlays {
 		add(true, "--overlay", overlay)
 	}
+	add(c.Verb == Refresh && c.Source != "", "--path", c.Source)
+	add(c.NoRetry, "--no-retry")
 	add(c.Channel != "", "--channel", c.Channel)
 	add(c.Verb == Deploy && c.Trust, "--trust")
 	add(c.Verb == Trust && !c.Trust, "--remove")

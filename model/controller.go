@@ -34,6 +34,7 @@ var brokerWorkers = []struct {
 func (m *Model) boot(delay time.Duration) {
 	m.controller = m.world.Go(sim.Identity{Name: "jujud", Role: sim.Subject}, func(a *sim.Actor) error {
 		a.Sleep(delay)
+		m.state.SetControllerDown(false)
 		worker.Start(a, worker.Worker{Name: "state-cleaner", Run: m.clean})
 		worker.Start(a, worker.Worker{Name: "caas-broker-tracker", Run: m.trackBroker})
 		for {

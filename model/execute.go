@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,7 +37,7 @@ func (m *Model) plan(c Command) (app *state.Application, change func(), err erro
 		return nil, nil, fmt.Errorf("model %q not found", status.ModelName)
 	case c.Verb == DestroyModel:
 		return nil, func() { st.DestroyModel(removal) }, nil
-	case st.Life != status.Alive && c.Verb != RemoveApplication:
+	case st.Life != status.Alive && c.Verb != RemoveApplication && c.Verb != Resolved:
 		return nil, nil, fmt.Errorf("model %q is being destroyed", status.ModelName)
 	}
 	switch c.Verb {
@@ -44,6 +45,12 @@ func (m *Model) plan(c Command) (app *state.Application, change func(), err erro
 		change, err = m.planDeploy(c)
 	case Integrate, RemoveRelation:
 		change, err = m.planRelation(c)
+	case Run, Exec:
+		return m.planTask(c)
+	case Resolved:
+		return m.planResolved(c)
+	case AddSecret, UpdateSecret, GrantSecret, RevokeSecret, RemoveSecret:
+		change, err = m.planSecret(c)
 	case RemoveStorage:
 		change, err = m.planRemoveStorage(c.Target)
 	case RemoveApplication:
@@ -106,7 +113,7 @@ func (m *Model) planChange(app *state.Application, c Command) (func(), error) {
 		}
 		return func() { st.Configure(app, config, c.Reset) }, err
 	case Refresh:
-		return func() { st.Refresh(app, c.Channel) }, nil
+		return func() { st.Refresh(app, c.Charm, c.Channel) }, checkRefresh(app, c.Charm)
 	case Trust:
 		return func() { st.SetTrust(app, c.Trust) }, nil
 	}
@@ -148,7 +155,7 @@ func (m *Model) planRelation(c Command) (func(), error) {
 	if len(state.RelationsBetween(a, pairs[0][0], b, pairs[0][1])) > 0 {
 		return nil, fmt.Errorf("relation %s %s already exists", c.Target, c.Other)
 	}
-	return func() { m.state.Relate(a, pairs[0][0], b, pairs[0][1]) }, nil
+	return func() { m.state.Relate(a, pairs[0][0], b, pairs[0][1]) }, cmp.Or(checkLimit(a, pairs[0][0]), checkLimit(b, pairs[0][1]))
 }
 
 func exactlyOne(found int, c Command) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/charmpod"
 	"github.com/squall/squall/model/internal/operator"
 	"github.com/squall/squall/model/internal/sidecar"
 	"github.com/squall/squall/model/internal/state"
@@ -34,6 +35,7 @@ func WithDefects(names ...defects.Name) Release { return Release{defects: names}
 type Model struct {
 	world      *sim.World
 	state      *state.State
+	site       *charmpod.Site
 	controller *sim.Actor
 }
 
@@ -43,7 +45,7 @@ func Start(c *cluster.Cluster, release Release) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{world: c.World(), state: state.New(c.World(), defects.Switch(release.defects...))}
-	sidecar.InstallAgents(c, m.state)
+	m.site = sidecar.InstallAgents(c, m.state)
 	operator.InstallAgents(c, m.state)
 	m.boot(0)
 	return m, nil
@@ -52,6 +54,7 @@ func Start(c *cluster.Cluster, release Release) (*Model, error) {
 // Restart kills the controller, with all that its workers hold in memory, and starts it again after down.
 func (m *Model) Restart(down time.Duration) {
 	m.controller.Kill(nil)
+	m.state.SetControllerDown(true)
 	m.boot(down)
 }
 

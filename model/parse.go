@@ -16,12 +16,13 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-var aliases = map[string]Verb{"relate": Integrate, "add-relation": Integrate, "upgrade-charm": Refresh}
+var aliases = map[string]Verb{"relate": Integrate, "add-relation": Integrate, "upgrade-charm": Refresh, "resolve": Resolved}
 
 // readOnly commands change nothing in the model, and are accepted because people paste them.
 var readOnly = []string{
-	"add-model", "bootstrap", "controllers", "debug-log", "export-bundle", "info", "list-storage", "model-config", "models", "resources",
-	"show-application", "show-model", "show-status-log", "show-storage", "show-unit", "status", "storage", "switch", "version", "wait-for", "whoami",
+	"actions", "add-model", "bootstrap", "controllers", "debug-log", "export-bundle", "info", "list-storage", "model-config", "models", "resources",
+	"secrets", "show-application", "show-model", "show-secret", "show-status-log", "show-storage", "show-unit", "status", "storage", "switch",
+	"version", "wait-for", "whoami",
 }
 
 // ParseVerb returns the verb of this name, or of which this is another name.
@@ -39,7 +40,7 @@ func ParseVerb(name string) (Verb, error) {
 }
 
 // ParseCommand reads the words that follow "juju". It returns no command for one that changes
-// nothing, and several for one with several targets. A deploy's Charm is left for the caller to find.
+// nothing, and several for one with several targets. The Charm of a Source is left for the caller to find.
 func ParseCommand(words []string) ([]Command, error) {
 	if len(words) == 0 {
 		return nil, errors.New("juju needs a command, such as deploy")
@@ -68,6 +69,7 @@ var idleFlags = map[string]string{
 	"series":      "the charm at hand is used",
 	"revision":    "the charm at hand is used",
 	"resource":    "the charm's own images are used",
+	"wait":        "the next step comes at once, so use settle",
 }
 
 // NotModelled says what has no effect among the words that follow "juju", though it would have in Juju.
@@ -106,9 +108,10 @@ func NotModelled(words []string) (why []string) {
 
 type parser struct {
 	Command
-	flags             *pflag.FlagSet
-	settings, storage []string
-	removeTrust       bool
+	flags               *pflag.FlagSet
+	settings, storage   []string
+	units, applications []string
+	removeTrust         bool
 }
 
 func (p *parser) defineFlags() {
@@ -117,6 +120,10 @@ func (p *parser) defineFlags() {
 	// Flags that are given no field make no difference to the model. Those that would to Juju are in idleFlags.
 	f.StringP("model", "m", "", "")
 	f.Bool("debug", false, "")
+	p.defineCharmFlags()
+	if p.Verb == Refresh {
+		f.StringVar(&p.Source, "path", "", "")
+	}
 	switch p.Verb {
 	case Deploy:
 		f.IntVarP(&p.Units, "num-units", "n", 1, "")
@@ -167,8 +174,11 @@ func (p *parser) parse(words []string) ([]Command, error) {
 	if len(args) < form.least || (form.most >= 0 && len(args) > form.most) {
 		return nil, fmt.Errorf("expected %s", form.usage)
 	}
-	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "" || arg[0] == '-' }); i >= 0 {
+	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "" || arg[0] == '-' }); i == 0 || (i > 0 && p.Verb != Exec) {
 		return nil, fmt.Errorf("expected %s, not %q", form.usage, args[i])
+	}
+	if p.Verb.NeedsCode() {
+		return p.parseCharmCommand(args)
 	}
 	var err error
 	switch p.Verb {
@@ -224,11 +234,22 @@ var forms = map[Verb]struct {
 	RemoveApplication: {1, -1, "APPLICATION..."},
 	RemoveStorage:     {1, -1, "STORAGE..., such as data/0"},
 	DestroyModel:      {0, 1, "[MODEL]"},
+	Run:               {2, -1, "UNIT ACTION [KEY=VALUE...]"},
+	Exec:              {1, -1, "--unit UNIT -- COMMAND"},
+	Resolved:          {1, 1, "UNIT"},
+	AddSecret:         {2, -1, "NAME KEY=VALUE..."},
+	UpdateSecret:      {2, -1, "NAME KEY=VALUE..."},
+	GrantSecret:       {2, 2, "NAME APPLICATION"},
+	RevokeSecret:      {2, 2, "NAME APPLICATION"},
+	RemoveSecret:      {1, 1, "NAME"},
 }
 
 func (p *parser) parseSettings() error {
 	for _, setting := range p.settings {
 		key, value, ok := strings.Cut(setting, "=")
+		if (!ok || key == "") && p.Verb.IsSecret() {
+			return errors.New("expected KEY=VALUE")
+		}
 		if !ok || key == "" {
 			return fmt.Errorf("expected KEY=VALUE, not %q", setting)
 		}

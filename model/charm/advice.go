@@ -24,6 +24,7 @@ type advice struct {
 	secrets *secret.Masker
 	// charms and placeholders hold the names that have come up.
 	charms, placeholders map[string]bool
+	runsCode             bool
 }
 
 var bundledHints = sync.OnceValue(func() *document.File {
@@ -98,7 +99,7 @@ func (a *advice) advise(c *Charm, hasOwn, isAssumed bool) error {
 		c.Hints = Hints{}
 		c.readHints(given.Get(c.Name), isAssumed)
 		c.Assumed = append(c.Assumed, "as --hints says")
-	} else if bundled := a.bundled.Root().Get(c.Name); !hasOwn && !bundled.Missing() && c.Sidecar {
+	} else if bundled := a.bundled.Root().Get(c.Name); !hasOwn && !bundled.Missing() && c.Sidecar && !a.runsCode {
 		c.readHints(bundled, isAssumed)
 		c.Assumed = append(c.Assumed, "makes its Service a "+c.Hints.PatchService.Type+" (bundled hint)")
 		c.Warnings = append(c.Warnings, fmt.Sprintf(

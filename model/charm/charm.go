@@ -1,7 +1,7 @@
 // Package charm reads what users deploy: charm folders, lone podspecs and bundles.
 //
-// No charm code is run. What that code would do comes from two more files in a charm's folder,
-// podspec.yaml and squall.yaml, and each assumption about what is missing is kept as a warning.
+// A charm's code runs only after [Library.UseCode]. Otherwise what it would do comes from two more files in its
+// folder, podspec.yaml and squall.yaml, and each assumption about what is missing is kept as a warning.
 package charm
 
 import (
@@ -11,6 +11,8 @@ import (
 	"strconv"
 
 	"github.com/squall/squall/model/internal/podspec"
+	"github.com/squall/squall/model/internal/program"
+	"github.com/squall/squall/model/internal/script"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -28,7 +30,9 @@ type Charm struct {
 	Images    map[string]string
 	Endpoints map[string]Endpoint
 	Options   map[string]Option
-	Hints     Hints
+	// Actions is read only for a charm whose code runs.
+	Actions map[string]Action
+	Hints   Hints
 	// Warnings say what was assumed or left out.
 	Warnings []string
 	// NotModelled holds those of the warnings that name what has no effect. A podspec's are in its spec.
@@ -37,6 +41,11 @@ type Charm struct {
 	Assumed []string
 
 	template *podspec.Template
+	program  *program.Program
+	script   script.Script
+	// fileResources holds the resources that are not images.
+	fileResources []string
+	limits        map[string]int
 }
 
 // Workload is the kind of workload that a podspec charm asks for.
@@ -146,6 +155,9 @@ func (c *Charm) ImageFailure() string {
 	}
 	return "cannot fetch the image: resource " + strconv.Quote(c.MissingImage()) + " not found"
 }
+
+// HasFile reports whether the charm declares a resource of this name that is a file.
+func (c *Charm) HasFile(resource string) bool { return slices.Contains(c.fileResources, resource) }
 
 // MissingImage returns the first of the charm's images that the store cannot supply, or "".
 func (c *Charm) MissingImage() string {

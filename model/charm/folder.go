@@ -17,6 +17,7 @@ const (
 	metadataFile   = "metadata.yaml"
 	charmcraftFile = "charmcraft.yaml"
 	configFile     = "config.yaml"
+	actionsFile    = "actions.yaml"
 	podspecFile    = "podspec.yaml"
 	hintsFile      = "squall.yaml"
 )
@@ -48,7 +49,11 @@ func (a *advice) read(path string) (*Charm, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.parse(path, files)
+	c, err := a.parse(path, files)
+	if err != nil {
+		return nil, err
+	}
+	return c, a.attachCode(c, path)
 }
 
 func filesAt(path string) (Files, error) {
@@ -60,7 +65,7 @@ func filesAt(path string) (Files, error) {
 
 func readFiles(read func(name string) ([]byte, error)) (Files, error) {
 	files := Files{}
-	for _, name := range []string{metadataFile, charmcraftFile, configFile, podspecFile, hintsFile} {
+	for _, name := range []string{metadataFile, charmcraftFile, configFile, actionsFile, podspecFile, hintsFile} {
 		data, err := read(name)
 		if err == nil {
 			files[name] = data
@@ -100,6 +105,9 @@ func (a *advice) parse(dir string, files Files) (*Charm, error) {
 	}
 	if !with(configFile, c.readConfig) {
 		with(charmcraftFile, func(root document.Node) { c.readOptions(root.Get("config").Get("options")) })
+	}
+	if a.runsCode && !with(actionsFile, c.readActions) {
+		with(charmcraftFile, func(root document.Node) { c.readActions(root.Get("actions")) })
 	}
 	hasHints := with(hintsFile, func(root document.Node) { c.readHints(root, false) })
 	if err := errors.Join(append(errs, a.advise(c, hasHints, false))...); err != nil {

@@ -3,6 +3,7 @@ package charm
 import (
 	"slices"
 
+	"github.com/squall/squall/model/internal/script"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -24,7 +25,7 @@ type ServicePatch struct {
 	Hooks []string `yaml:"hooks"`
 }
 
-var hintKeys = []string{"patch-service", "missing-resources", "values", "followers-wait"}
+var hintKeys = append([]string{"patch-service", "missing-resources", "values", "followers-wait"}, script.Keys...)
 
 func isHintKey(key string) bool { return slices.Contains(hintKeys, key) }
 
@@ -38,6 +39,10 @@ func (h *Hints) setValue(name, value string) {
 // readHints takes a charm that is not at hand to have whichever images they name.
 func (c *Charm) readHints(root document.Node, isAssumed bool) {
 	root.OnlyKeys(hintKeys...)
+	c.script = script.Read(root)
+	if !isAssumed {
+		c.checkScript(root)
+	}
 	c.Hints.FollowersWait = root.Get("followers-wait").Text()
 	for _, resource := range root.Get("missing-resources").OneOrMore() {
 		if _, declared := c.Images[resource.Text()]; !declared && isAssumed && resource.Text() != "" {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/squall/squall/sim/document"
@@ -29,6 +30,8 @@ func newCharm(name string) *Charm {
 		Images:     map[string]string{},
 		Endpoints:  map[string]Endpoint{},
 		Options:    map[string]Option{},
+		Actions:    map[string]Action{},
+		limits:     map[string]int{},
 	}
 }
 
@@ -65,6 +68,8 @@ func readMetadata(root document.Node) *Charm {
 	for _, resource := range root.Get("resources").Entries() {
 		if resource.Get("type").OneOf("file", "oci-image") == "oci-image" {
 			c.Images[resource.Key] = resource.Get("upstream-source").Text()
+		} else {
+			c.fileResources = append(c.fileResources, resource.Key)
 		}
 	}
 	for _, store := range root.Get("storage").Entries() {
@@ -88,7 +93,10 @@ func (c *Charm) leaveOut(n document.Node, what string) {
 }
 
 func (c *Charm) ignore(at document.Node, why string) {
-	warning := at.Place() + ": " + why
+	c.notModelled(at.Place() + ": " + why)
+}
+
+func (c *Charm) notModelled(warning string) {
 	c.Warnings, c.NotModelled = append(c.Warnings, warning), append(c.NotModelled, warning)
 }
 
@@ -160,6 +168,7 @@ func (c *Charm) readEndpoint(role Role, entry document.Entry) {
 	name := entry.Node
 	if entry.IsMap() {
 		name = entry.Get("interface")
+		c.limits[entry.Key], _ = strconv.Atoi(entry.Get("limit").Text()) // Juju's own reader is as lenient.
 	}
 	c.Endpoints[entry.Key] = Endpoint{Role: role, Interface: name.Required()}
 }

@@ -2,6 +2,7 @@ package charm
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/squall/squall/model/internal/podspec"
@@ -9,10 +10,15 @@ import (
 	"github.com/squall/squall/sim/secret"
 )
 
+var secretURI = regexp.MustCompile(`^secret:[a-z0-9-]+$`)
+
 // Mask returns a value with stand-ins for its secrets. It leaves one that the charm puts where the cluster reads it.
 func (o Option) Mask(name, value string) string { return o.maskBy(nil, name, value) }
 
 func (o Option) maskBy(secrets *secret.Masker, name, value string) string {
+	if o.Type == "secret" && secretURI.MatchString(value) {
+		return value // It only names one.
+	}
 	if o.isText() {
 		return secrets.Mask(o.use.Place(name), value)
 	}

@@ -1,6 +1,11 @@
 package charm
 
-import "github.com/squall/squall/sim/document"
+import (
+	"maps"
+
+	"github.com/squall/squall/model/internal/script"
+	"github.com/squall/squall/sim/document"
+)
 
 type metadataYAML struct {
 	Name       string                  `yaml:"name"`
@@ -42,18 +47,28 @@ type hintsYAML struct {
 	MissingResources []string                     `yaml:"missing-resources,omitempty"`
 	Values           map[string]document.Verbatim `yaml:"values,omitempty"`
 	FollowersWait    document.Verbatim            `yaml:"followers-wait,omitempty"`
+	script.Script    `yaml:",inline"`
 }
 
-func (h Hints) written() hintsYAML {
-	values := map[string]document.Verbatim{}
+func (c *Charm) writtenHints() []byte {
+	h, values := c.Hints, map[string]document.Verbatim{}
 	for name, value := range h.Values {
 		values[name] = document.Verbatim(value)
 	}
-	return hintsYAML{PatchService: h.PatchService, MissingResources: h.MissingResources, Values: values, FollowersWait: document.Verbatim(h.FollowersWait)}
+	return document.Marshal(hintsYAML{
+		PatchService: h.PatchService, MissingResources: h.MissingResources, Values: values,
+		FollowersWait: document.Verbatim(h.FollowersWait), Script: c.script,
+	})
 }
 
-// Files returns a folder that [Parse] reads as this charm, with every assumption written down.
+// Files returns a folder that [Parse] reads as this charm, with every assumption written down. That of a charm
+// whose code runs holds the code too, and is for [Library.Read].
 func (c *Charm) Files() Files {
+	if c.RunsCode() {
+		files := maps.Clone(c.program.Saved())
+		files[hintsFile] = c.writtenHints()
+		return files
+	}
 	m := metadataYAML{
 		Name:       c.Name,
 		Deployment: deploymentYAML{Type: c.Workload, Service: c.Service},
@@ -92,7 +107,7 @@ func (c *Charm) Files() Files {
 		}
 		files[configFile] = document.Marshal(map[string]map[string]optionYAML{"options": options})
 	}
-	files[hintsFile] = document.Marshal(c.Hints.written()) // Even an empty one keeps the bundled hints away.
+	files[hintsFile] = c.writtenHints() // Even an empty one keeps the bundled hints away.
 	return files
 }
 

@@ -45,6 +45,18 @@ type application struct {
 	storageDeleted map[sim.Key]bool
 	serviceDeleted bool
 
+	// partners holds all that it has been related to.
+	partners []*application
+	// deployedAt is its place among the accepted commands.
+	deployedAt int
+	// wishes counts the commands that may rightly make its charm drop an object, and wishesWhenSettled those before
+	// the world last settled.
+	wishes, wishesWhenSettled int
+	// patched says that a charm's code has changed Juju's objects, and meddled that the user has, pods aside.
+	patched, meddled bool
+	// unanswered says that its code has met a gap, and tasked that it has run an action or a command.
+	unanswered, tasked bool
+
 	// declaredNow lasts until the next command, and asDeclared until that or the next change of an object.
 	declaredNow *declared
 	asDeclared  bool
@@ -95,7 +107,7 @@ func (app *application) observe(c sim.Change, by sim.Identity, isOwn bool) {
 	if by.Role != sim.User {
 		return
 	}
-	app.hasHistory = true
+	app.hasHistory, app.meddled = true, app.meddled || c.Kind != kind.Pod
 	switch {
 	case c.Op == sim.Added:
 		app.edited[key] = []string{""}

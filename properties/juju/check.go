@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"runtime"
 	"slices"
@@ -26,6 +27,9 @@ import (
 // DefaultRuns is how many runs a search makes over each input unless told otherwise.
 const DefaultRuns = campaign.DefaultRuns
 
+// codeAttempts bounds the runs of one shrink, where a charm's code runs.
+const codeAttempts = 150
+
 // Inputs are the user's files.
 type Inputs struct {
 	// Paths are bundles, charm folders, podspecs and manifests. Each is explored in a world of its own. With none,
@@ -38,6 +42,11 @@ type Inputs struct {
 	Set   []string
 	// Kubernetes is the release that the API server in memory acts as: "1.34", which is the default, or "1.33".
 	Kubernetes string
+	// CharmCode has the charms' own code run, in a sandbox. Venv is their Python environment: by default each has
+	// its own, built once. Progress, if set, is told of that building.
+	CharmCode bool
+	Venv      string
+	Progress  io.Writer
 }
 
 // loader is [newLoader], but also checks the release.
@@ -60,7 +69,7 @@ type Search struct {
 	set         []string
 }
 
-// Load reads the inputs. Its error is always about them, and names the file and the line.
+// Load reads the inputs. Its error is about them, and names the file and the line, unless it is charm.ErrCannotRun.
 func Load(in Inputs) (*Search, error) { return LoadContext(context.Background(), in) }
 
 // LoadContext is [Load] with a way to stop it, since a manifest is tried out as it is read.
@@ -81,6 +90,12 @@ func LoadContext(ctx context.Context, in Inputs) (*Search, error) {
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
+	}
+	if err := l.prepare(ctx, in); err != nil {
+		return nil, err
+	}
+	if in.CharmCode && len(l.code) == 0 {
+		return nil, errors.New("--charm-code needs a sidecar charm that has code, such as src/charm.py")
 	}
 	if len(in.Paths) == 0 {
 		s.inputs = []input{{}}
@@ -148,6 +163,9 @@ func (o Options) backend(kubernetes string) play.Backend {
 // Check explores. If ctx ends first, it reports the runs so far. An error means that Squall itself failed.
 // If violations had been found by then, the summary comes with it.
 func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) {
+	for _, in := range s.inputs {
+		defer play.Hold(in.steps())()
+	}
 	ignored := s.ignored(o)
 	warnings := slices.Concat(s.warnings, s.leftOut(o), ignored)
 	if o.WrapUp == nil {
@@ -201,6 +219,10 @@ func (s *Search) campaign(ctx context.Context, o Options) (campaign.Campaign, er
 	c := campaign.Campaign{
 		Strategy: strategy.Random(subjects), End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)),
 		Backend: o.backend(s.kubernetes), StopAtFirst: o.StopAtFirst, Progress: o.Progress, WrapUp: o.WrapUp,
+	}
+	// A charm may make keys that no seed decides. Each attempt costs it seconds.
+	if s.anyInput(func(in input) bool { return play.RunsCode(in.steps()) }) {
+		c.Retries, c.Attempts = 1, codeAttempts
 	}
 	if o.Unshrunk {
 		c.Attempts = -1

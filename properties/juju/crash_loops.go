@@ -28,7 +28,7 @@ type crashWatch struct {
 }
 
 // sparesJuju names the faults that strike only containers.
-var sparesJuju = []string{"crash-loop", "hook-kill", "slow-stop", "map-reorder"}
+var sparesJuju = []string{"crash-loop", "hook-kill", "slow-stop", "map-reorder", "container-restart", "slow-start", "leader-change"}
 
 func (w *crashWatch) observe(e sim.Event) {
 	switch fact := e.Fact.(type) {

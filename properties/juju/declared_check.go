@@ -30,6 +30,10 @@ func (l *ledger) judgeDeclared(app *application, check *judge.Check) {
 			return
 		}
 	}
+	if app.patched {
+		check.Skip("a charm's code has changed the application's objects")
+		return
+	}
 	// The answer cannot change while neither the wishes nor the objects do.
 	if app.asDeclared {
 		return

@@ -24,13 +24,23 @@ func (i *instance) End() map[string]judge.End {
 	for _, o := range l.Objects.List(nil) {
 		// Claims depend on how far a scale got before the next one came. storage-kept sees to those.
 		if k := kind.Of(o); k != kind.Claim && k != kind.Volume && metav1.GetControllerOfNoCopy(o) == nil {
-			objects[l.OwnerOf(o)] = append(objects[l.OwnerOf(o)], o)
+			owner := l.OwnerOf(o)
+			// What a predecessor's charm has left may be taken over.
+			if maker := l.made[o.GetUID()]; maker != nil && owner == nil && o.GetGenerateName() == "" && k != kind.Event {
+				owner = l.applications[maker.Name].Owner
+			}
+			objects[owner] = append(objects[owner], o)
 		}
 	}
 	for _, app := range l.all() {
-		if !app.Removed {
-			ends[app.Name] = l.end(app, objects[app.Owner])
+		if app.Removed {
+			continue
 		}
+		end := l.end(app, objects[app.Owner])
+		if app.charm.RunsCode() && app.cause == "" {
+			i.addCharmEnd(app, &end)
+		}
+		ends[app.Name] = end
 	}
 	for pair, accepted := range l.related {
 		a, b := l.applications[pair[0]], l.applications[pair[1]]
@@ -66,7 +76,9 @@ func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 	}
 	slices.Sort(units)
 	end.Fields["the scale of "+app.Name] = strconv.Itoa(shown.Scale)
-	end.Fields["the status of the units of "+app.Name] = strings.Join(units, ", ")
+	if !app.charm.RunsCode() {
+		end.Fields["the status of the units of "+app.Name] = strings.Join(units, ", ")
+	}
 
 	if set, ok := l.own(app, kind.StatefulSet, app.Name).(*appsv1.StatefulSet); ok && holdsRollout(set) {
 		end.Excuse = "the spec's update strategy keeps pods of an earlier spec"

@@ -13,8 +13,11 @@ import (
 type space struct {
 	// commands open every scenario. With none, applications are generated.
 	commands []model.Command
-	verbs    []model.Verb
-	faults   []faults.Fault
+	spares   []spare
+	// lone says that no bundle gives the scale.
+	lone   bool
+	verbs  []model.Verb
+	faults []faults.Fault
 }
 
 // kubectl is explored with as if it were one more of Juju's verbs.
@@ -34,7 +37,7 @@ func FindCommand(name string) (model.Verb, error) {
 var sampleNames = []string{"web", "db", "api"}
 
 func (s space) generate(d generate.Draw) []play.Step {
-	w := &writer{Writer: generate.Writer{Draw: d}, space: s, generated: len(s.commands) == 0}
+	w := &writer{Writer: generate.Writer{Draw: d}, space: s, generated: len(s.commands) == 0, code: s.runsCode()}
 	w.write()
 	return w.Steps
 }
@@ -52,6 +55,9 @@ type writer struct {
 
 	apps  []*plannedApp
 	focus *plannedApp
+	// code says that some charm's own runs. secrets holds the names of the user's.
+	code    bool
+	secrets []string
 }
 
 type plannedApp struct {
@@ -59,12 +65,17 @@ type plannedApp struct {
 	deployed bool
 	scale    int
 	related  [][2]string
+	granted  []string
 }
 
 func (w *writer) write() {
 	w.ChooseWidth()
-	w.enabledVerbs = generate.Few(&w.Writer, generate.OneOf(w.Draw, 25, 50, 80), weighted(w.verbs))
-	w.ChooseFaults(w.faults)
+	verbs, faults := weighted(w.verbs), w.faults
+	if w.code {
+		verbs, faults = w.weightedForCode()
+	}
+	w.enabledVerbs = generate.Few(&w.Writer, generate.OneOf(w.Draw, 25, 50, 80), verbs)
+	w.ChooseFaults(faults)
 	command := w.command
 	if len(w.verbs) > 0 {
 		w.startLastingFaults()
@@ -89,9 +100,10 @@ func (w *writer) write() {
 
 func weighted(verbs []model.Verb) (choices []model.Verb) {
 	for _, verb := range verbs {
-		switch verb {
-		case model.Deploy, model.DestroyModel: // These have their own places.
-		case model.RemoveApplication:
+		switch {
+		case verb == model.Deploy || verb == model.DestroyModel: // These have their own places.
+		case verb.NeedsCode():
+		case verb == model.RemoveApplication:
 			choices = append(choices, verb, verb) // It has the most flags, and leads to a name being used again.
 		default:
 			choices = append(choices, verb)
@@ -115,12 +127,15 @@ func (w *writer) open() {
 	if len(w.verbs) > 0 && len(w.Faults) > 0 && w.Percent(25) {
 		w.AddFault()
 	}
-	if slices.Contains(w.verbs, kubectl) && !w.Narrow && w.Percent(60) {
+	if slices.Contains(w.verbs, kubectl) && !w.Narrow && !w.code && w.Percent(60) {
 		w.manifest = play.Builtin(model.CSINode)
 		w.Add(play.Kubectl{Verb: "apply", Manifest: w.manifest}.Step())
 	}
 	for _, c := range w.commands {
 		if c.Verb == model.Deploy {
+			if w.lone && c.Charm.RunsCode() && len(w.verbs) > 0 {
+				c.Units = generate.OneOf(w.Draw, 1, 2, 2, mostCodeUnits)
+			}
 			w.apps = append(w.apps, &plannedApp{deploy: c})
 			w.deploy(w.apps[len(w.apps)-1])
 		} else {

@@ -32,7 +32,7 @@ func (w *writer) sampleDeploy(name string) model.Command {
 
 func (w *writer) deploy(app *plannedApp) {
 	w.addCommand(app.deploy)
-	app.deployed, app.scale, app.related = true, app.deploy.Units, nil
+	app.deployed, app.scale, app.related, app.granted = true, app.deploy.Units, nil, nil
 }
 
 // redeploy uses a name again: mostly as soon as it is free, and sometimes before that or with another charm.
@@ -57,6 +57,9 @@ func (w *writer) redeploy(app *plannedApp) {
 func (w *writer) command() {
 	if w.focus == nil || (!w.Narrow && w.Percent(35)) {
 		w.focus = generate.OneOf(w.Draw, w.apps...)
+		if w.code && !w.focus.deploy.Charm.RunsCode() {
+			w.focus = generate.OneOf(w.Draw, w.apps...)
+		}
 	}
 	app, mayDeploy := w.focus, slices.Contains(w.verbs, model.Deploy)
 	if mayDeploy && (len(w.enabledVerbs) == 0 || (!app.deployed && w.Percent(75))) {
@@ -71,6 +74,9 @@ func (w *writer) command() {
 		return
 	}
 	c := model.Command{Verb: generate.OneOf(w.Draw, w.enabledVerbs...), Target: app.deploy.Target}
+	if w.code && w.codeCommand(app, c) {
+		return
+	}
 	switch c.Verb {
 	case model.Config:
 		w.configure(app, c)
@@ -134,12 +140,16 @@ func (w *writer) settings(c *charm.Charm) map[string]string {
 	name := generate.OneOf(w.Draw, slices.Sorted(maps.Keys(c.Options))...)
 	option := c.Options[name]
 	value := generate.OneOf(w.Draw, "alpha", "beta")
-	switch option.Type {
-	case "int":
+	switch choices := c.Choices(name); {
+	case option.Type == "secret" && c.RunsCode():
+		return nil // It needs a secret to name.
+	case len(choices) > 0:
+		value = generate.OneOf(w.Draw, choices...)
+	case option.Type == "int":
 		value = generate.OneOf(w.Draw, "8080", "8081", "8082", "8083", "70000")
-	case "float":
+	case option.Type == "float":
 		value = generate.OneOf(w.Draw, "0.5", "1.5")
-	case "boolean":
+	case option.Type == "boolean":
 		value = strconv.FormatBool(w.Percent(50))
 	}
 	return map[string]string{name: option.Mask(name, value)}
@@ -165,10 +175,15 @@ func (w *writer) changeRelation(app *plannedApp, c model.Command) {
 				}
 			}
 		}
-		if len(possible) == 0 || !slices.Contains(w.verbs, model.Integrate) {
+		switch {
+		case !slices.Contains(w.verbs, model.Integrate):
 			return
+		case w.code && (len(possible) == 0 || w.Percent(50)) && w.meetSpare(app):
+		case len(possible) == 0:
+			return
+		default:
+			w.relate(generate.OneOf(w.Draw, possible...))
 		}
-		w.relate(generate.OneOf(w.Draw, possible...))
 		if c.Verb == model.Integrate {
 			return
 		}

@@ -19,6 +19,8 @@ import (
 // showWithin is how long a lasting failure may stay out of status.
 const showWithin = time.Minute
 
+const taskedStatus = "an action or a command may have set the status"
+
 var progressMessages = []string{status.InstallingAgent, status.WaitingForContainer, status.AgentInitialising}
 
 func honestStatus(l *ledger) judge.Invariant {
@@ -120,20 +122,24 @@ func (w *statusWatch) checkAtRest() {
 			w.judgeHindered(app, w.check)
 			continue
 		}
+		// What a charm's own code says of itself is its own affair, unless it claims that something is under way.
+		modelled := !app.charm.RunsCode()
 		allReady, worst := true, status.Unknown
 		for _, u := range w.status.Units(app.Name) {
-			involves := []string{"unit " + u.Name()}
+			involves := []string{"unit " + u.Name(), "hook of " + u.Name()}
 			pod := w.podOf(u)
 			ready := pod != nil && kind.PodReady(pod)
 			allReady, worst = allReady && ready, moreSevere(worst, u.Workload.Current)
 			switch {
+			case isProgress(u.Workload) && app.tasked:
+				w.check.Excuse(taskedStatus)
 			case isProgress(u.Workload):
 				w.check.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", u.Name(), u.Workload)
 			case !ready && u.Workload.Current == status.Active:
 				w.check.Breach("false-health", app.Name, involves, "%s says it is active, but has no ready pod", u.Name())
-			case ready && app.cause == "" && (isFailure(u.Workload) || u.Workload.Current == status.Terminated):
+			case ready && app.cause == "" && ((modelled && isFailure(u.Workload)) || u.Workload.Current == status.Terminated):
 				w.check.Breach("stale-failure", app.Name, involves, "%s has a ready pod, but still says %s", u.Name(), u.Workload)
-			case ready && app.cause == "" && u.Agent.Current == status.Idle && u.Workload != app.statusAtRest(u):
+			case ready && app.cause == "" && modelled && u.Agent.Current == status.Idle && u.Workload != app.statusAtRest(u):
 				w.check.Breach("not-the-charms", app.Name, involves, "%s says %s, but its charm has set %s", u.Name(), u.Workload, app.statusAtRest(u))
 			case ready && u.Address != pod.Status.PodIP:
 				w.check.Breach("wrong-address", app.Name, involves, "%s shows the address %q, but its pod has %s", u.Name(), u.Address, pod.Status.PodIP)
@@ -146,11 +152,13 @@ func (w *statusWatch) checkAtRest() {
 			address = service.Spec.ClusterIP
 		}
 		switch involves := []string{"application " + app.Name}; {
+		case isProgress(shown.Status) && app.tasked:
+			w.check.Excuse(taskedStatus)
 		case isProgress(shown.Status):
 			w.check.Breach("stale-progress", app.Name, involves, "nothing is under way, but %s still says %s", app.Name, shown.Status)
-		case allReady && app.cause == "" && isFailure(shown.Status):
+		case modelled && allReady && app.cause == "" && isFailure(shown.Status):
 			w.check.Breach("stale-failure", app.Name, involves, "nothing is wrong with %s, but it still says %s", app.Name, shown.Status)
-		case allReady && app.cause == "" && shown.Status.Current != worst:
+		case modelled && allReady && app.cause == "" && shown.Status.Current != worst:
 			w.check.Breach("not-the-charms", app.Name, involves, "%s says %s, but the worst of its units is %s", app.Name, shown.Status, worst)
 		case shown.Address != address && len(app.edited) == 0:
 			w.check.Breach("wrong-address", app.Name, involves, "%s shows the address %q, but its Service has %q", app.Name, shown.Address, address)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
 )
 
@@ -14,138 +15,161 @@ const (
 	startHook   = "start"
 	upgradeHook = "upgrade-charm"
 	leaderHook  = "leader-elected"
-	pebbleHook  = "pebble-ready"
+	updateHook  = "update-status"
 	stopHook    = "stop"
 	removeHook  = "remove"
-	joinedHook  = "-relation-joined"
+	pebbleHook  = "-pebble-ready"
+	createdHook = "-relation-created"
 	brokenHook  = "-relation-broken"
 )
 
-// hookRecord follows one unit's hooks by its agent's status. That does not show a hook that runs twice in a row,
-// so a hook is taken to have seen all that happened before it ended.
+// hookRecord follows one unit's hooks.
 type hookRecord struct {
 	app   *application
 	shown status.Unit
-	// finished holds the hooks that have surely succeeded.
+	// unfinished is the hook that has begun, and has neither succeeded nor been skipped.
+	unfinished      string
 	begun, finished map[string]bool
 	// config and revision are the latest that a hook has seen.
-	config   int
-	revision int
-	// joined holds the endpoints whose relations the unit is surely in.
-	joined map[string]bool
+	config, revision int
+	// relations counts those that the unit is in, by endpoint. Peers are left out.
+	relations map[string]int
+	// pebblesDue holds the containers that the agent has yet to report.
+	pebblesDue map[string]bool
 
-	wasLeader, pebbleDue bool
+	// started lasts from start to stop. leaving says that the stop was the teardown's.
+	started, leaving bool
+	// startDue says that the agent has come back since the last start, and faultsAtStart how many faults there had been.
+	startDue      bool
+	faultsAtStart int
 }
 
 func newHookRecord(app *application) *hookRecord {
-	return &hookRecord{app: app, begun: map[string]bool{}, finished: map[string]bool{}, joined: map[string]bool{}}
-}
-
-// hookOf returns the hook that a unit is running, or "".
-func hookOf(u status.Unit) string {
-	if u.Agent.Current != status.Executing {
-		return ""
-	}
-	return strings.TrimSuffix(strings.TrimPrefix(u.Agent.Message, "running "), " hook")
+	return &hookRecord{app: app, begun: map[string]bool{}, finished: map[string]bool{}, relations: map[string]int{}, pebblesDue: map[string]bool{}}
 }
 
 func hasAgent(u status.Unit) bool {
 	return u.Agent.Current == status.Idle || u.Agent.Current == status.Executing
 }
 
-// show takes in a new status. If that begins a hook, it returns what is wrong with that, if anything.
-func (r *hookRecord) show(u status.Unit) (began bool, wrong string) {
-	before := r.shown
-	r.shown, r.wasLeader = u, r.wasLeader || u.Leader
-	last, next := hookOf(before), hookOf(u)
-	if hasAgent(u) && !hasAgent(before) {
-		r.pebbleDue = len(r.app.charm.Containers) > 0
-		// Juju may run start again in a new container.
-		delete(r.finished, startHook)
-	}
-	if last == next {
-		return false, ""
-	}
-	r.saw(last)
-	// A hook that is cut short by a removal may not have succeeded.
-	if last != "" && hasAgent(u) && (u.Life == status.Alive || last == removeHook) {
-		r.finished[last] = true
-		if endpoint, ok := strings.CutSuffix(last, joinedHook); ok {
-			r.joined[endpoint] = true
+func isPebbles(hook string) bool { return strings.Contains(hook, "-pebble-") }
+
+func (r *hookRecord) show(u status.Unit) {
+	if hasAgent(u) && !hasAgent(r.shown) && r.app.charm.Sidecar {
+		r.startDue = true
+		clear(r.pebblesDue)
+		for name := range r.app.charm.Containers {
+			r.pebblesDue[name] = true
 		}
 	}
-	if next == "" {
-		return false, ""
-	}
-	wrong = r.objection(next)
-	r.begun[next] = true
-	if endpoint, ok := strings.CutSuffix(next, brokenHook); ok {
-		delete(r.joined, endpoint)
-	}
-	return true, wrong
+	r.shown = u
 }
 
-func (r *hookRecord) saw(hook string) {
+// surroundings is what else decides whether a hook may run.
+type surroundings struct {
+	// podGoes says that the unit's pod is being deleted, and faults how many have struck so far.
+	podGoes bool
+	faults  int
+}
+
+// begin returns what is wrong with running a hook now, if anything.
+func (r *hookRecord) begin(hook string, around surroundings) (wrong string) {
+	resumes := r.unfinished == hook
+	if !resumes {
+		wrong = r.objection(hook, around)
+	}
+	r.begun[hook] = true
+	if !isPebbles(hook) {
+		r.unfinished = hook
+	}
+	// A new pod that resumes a hook skips upgrade-charm.
+	if hook == installHook || hook == upgradeHook || (resumes && r.app.charm.Sidecar) {
+		r.revision = r.app.revision
+	}
 	switch hook {
 	case configHook:
 		r.config = r.app.configChanges
-	case installHook, upgradeHook:
-		r.revision = r.app.revision
-	case pebbleHook:
-		r.pebbleDue = false
+	case startHook:
+		r.faultsAtStart = around.faults
+	case stopHook:
+		r.leaving = r.shown.Life != status.Alive && !around.podGoes && !resumes
+	}
+	return wrong
+}
+
+func (r *hookRecord) finish(hook string) {
+	r.finished[hook], r.unfinished = true, ""
+	if hook == startHook || hook == stopHook {
+		r.started, r.startDue = hook == startHook, false
+	}
+	if container, ok := strings.CutSuffix(hook, pebbleHook); ok {
+		delete(r.pebblesDue, container)
+	}
+	if endpoint, ok := strings.CutSuffix(hook, createdHook); ok && r.app.charm.Endpoints[endpoint].Role != charm.Peers {
+		r.relations[endpoint]++
+	}
+	if endpoint, ok := strings.CutSuffix(hook, brokenHook); ok {
+		if r.relations[endpoint]--; r.relations[endpoint] == 0 {
+			delete(r.relations, endpoint)
+		}
 	}
 }
 
 // objection says why Juju would not run a hook now, or returns "".
-func (r *hookRecord) objection(hook string) string {
-	endpoint, breaks := strings.CutSuffix(hook, brokenHook)
-	switch tearsDown := hook == stopHook || hook == removeHook; {
-	case r.finished[removeHook] || (r.begun[removeHook] && hook != removeHook):
+func (r *hookRecord) objection(hook string, around surroundings) string {
+	endpoint, change, inRelation := strings.Cut(hook, "-relation-")
+	alive, cutsIn := r.shown.Life == status.Alive, hook == stopHook && around.podGoes
+	switch {
+	case r.finished[removeHook]:
 		return "after remove"
-	case tearsDown && r.shown.Life == status.Alive:
-		return "while it is alive"
-	case hook == removeHook && r.finished[startHook] && !r.begun[stopHook]:
-		return "before stop"
-	case hook == removeHook && len(r.joined) > 0:
-		return "before it has left its relations"
-	case hook == removeHook:
-		return ""
-	case r.begun[stopHook] && hook != stopHook && !breaks:
-		return "after stop"
-	case hook != installHook && !r.begun[installHook]:
+	// The agent that did not finish may have lost the hook's cause with its memory, or been stopped.
+	case r.unfinished != "" && r.unfinished != stopHook && r.unfinished != leaderHook && !cutsIn:
+		return "though " + r.unfinished + " has yet to succeed"
+	case hook != installHook && !r.finished[installHook]:
 		return "before install"
-	case (hook == installHook || hook == startHook) && r.finished[hook]:
+	case (hook == stopHook || hook == removeHook) && alive && !cutsIn:
+		return "while it is alive"
+	case hook == removeHook && r.started:
+		return "before stop"
+	case hook == removeHook && len(r.relations) > 0:
+		return "before it has left its relations"
+	case r.leaving && hook != removeHook && !isPebbles(hook):
+		return "after stop"
+	case hook == installHook && r.finished[hook],
+		hook == startHook && r.started && !r.startDue && around.faults == r.faultsAtStart:
 		return "a second time"
-	case hook == startHook && !r.begun[configHook]:
+	case hook == startHook && !r.finished[configHook]:
 		return "before config-changed"
-	case hook == stopHook && !r.begun[startHook]:
+	case (hook == stopHook || hook == updateHook || change == "joined" || change == "changed") && !r.finished[startHook]:
 		return "before start"
-	case hook == leaderHook && !r.wasLeader:
+	case hook == leaderHook && !r.shown.Leader:
 		return "though it is not the leader"
-	case breaks && !r.begun[endpoint+joinedHook]:
-		return "though it has not joined"
+	case inRelation && change != "created" && !r.finished[endpoint+createdHook]:
+		return "before that relation's created"
+	case change == "broken" && r.relations[endpoint] == 0:
+		return "though it is in no such relation"
 	}
 	return ""
 }
 
-// settle returns the hooks that an idle unit should have run, given the endpoints on which it has relations.
-func (r *hookRecord) settle(endpoints []string) (missed []string) {
+// settle returns the hooks that an idle unit should have run, given how many relations it has on each endpoint.
+func (r *hookRecord) settle(relations map[string]int) (missed []string) {
 	due := func(hook string, isDue bool) {
 		if isDue {
 			missed = append(missed, hook)
 		}
 	}
-	due(installHook, !r.begun[installHook])
-	due(upgradeHook, r.begun[installHook] && r.revision != r.app.revision)
-	due(leaderHook, r.shown.Leader && !r.begun[leaderHook])
-	due(configHook, !r.begun[configHook] || r.config != r.app.configChanges)
-	due(startHook, !r.begun[startHook])
-	due(pebbleHook, r.pebbleDue)
-	for _, endpoint := range endpoints {
-		due(endpoint+joinedHook, !r.begun[endpoint+joinedHook])
+	due(installHook, !r.finished[installHook])
+	due(upgradeHook, r.finished[installHook] && r.revision != r.app.revision)
+	due(leaderHook, r.shown.Leader && !r.finished[leaderHook])
+	due(configHook, !r.finished[configHook] || r.config != r.app.configChanges)
+	due(startHook, !r.started || r.startDue)
+	for _, container := range slices.Sorted(maps.Keys(r.pebblesDue)) {
+		due(container+pebbleHook, true)
 	}
-	for _, endpoint := range slices.Sorted(maps.Keys(r.joined)) {
-		due(endpoint+brokenHook, !slices.Contains(endpoints, endpoint))
+	for _, endpoint := range slices.Sorted(maps.Keys(r.app.charm.Endpoints)) {
+		due(endpoint+createdHook, r.relations[endpoint] < relations[endpoint])
+		due(endpoint+brokenHook, r.relations[endpoint] > relations[endpoint])
 	}
 	return missed
 }

@@ -25,12 +25,25 @@ func (l *loader) remarksOn(in Inputs, looksUp bool) (warnings, notModelled []str
 func (s *Search) ignored(o Options) []string {
 	ignored := o.ignoredRelease(s.kubernetes)
 	if s.Subject() == "" {
+		ignored = append(ignored, s.ungiven(o)...)
 		return append(ignored, unavailable(o.Faults, jujuSubject{}.Offer(), "the model of Juju")...)
 	}
 	ignored = append(ignored, unavailable(o.Faults, manifests.Subject{}.Offer(), "plain manifests")...)
 	for _, verb := range o.Commands {
 		if verb != kubectl && len(o.Commands) < len(Commands()) {
 			ignored = append(ignored, fmt.Sprintf("--commands %s has no effect: plain manifests take only kubectl", verb))
+		}
+	}
+	return ignored
+}
+
+// ungiven names the commands that were asked for by name, and that no search of these inputs gives.
+func (s *Search) ungiven(o Options) (ignored []string) {
+	for _, verb := range o.Commands {
+		gives := func(in input) bool { return space{commands: in.commands}.codeWeight(verb) > 0 }
+		if verb.NeedsCode() && len(o.Commands) < len(Commands()) && !s.anyInput(gives) {
+			ignored = append(ignored, fmt.Sprintf("--commands %s has no effect: a search gives only run and update-secret, "+
+				"to a charm whose code runs and that has actions or an option of type secret", verb))
 		}
 	}
 	return ignored

@@ -22,6 +22,9 @@ import (
 type input struct {
 	commands []model.Command
 	manifest *play.Manifest
+	// spares and lone are as in [space].
+	spares []spare
+	lone   bool
 }
 
 func (in input) steps() (steps []play.Step) {
@@ -41,7 +44,7 @@ func (in input) subject(o Options) subject.Subject {
 			Namespace: status.ModelName, Manifest: in.manifest, Kubectl: slices.Contains(o.Commands, kubectl), Faults: o.Faults,
 		}
 	}
-	return jujuSubject{release: o.Release, space: space{commands: in.commands, verbs: o.Commands, faults: o.Faults}}
+	return jujuSubject{release: o.Release, space: space{commands: in.commands, spares: in.spares, lone: in.lone, verbs: o.Commands, faults: o.Faults}}
 }
 
 // open recognises what a path holds by its content.
@@ -59,7 +62,7 @@ func (l *loader) open(ctx context.Context, path string, overlays []string) (inpu
 		return l.openManifest(ctx, file)
 	case err == nil && charm.IsBundle(file):
 		commands, err := l.bundle(path, overlays)
-		return input{commands: commands}, err
+		return l.withPartners(input{commands: commands}), err
 	case errors.Is(err, document.ErrLimit):
 		return input{}, err
 	case charm.IsPodspec(path, data):
@@ -81,7 +84,11 @@ func (l *loader) lone(c *charm.Charm, err error) (input, error) {
 	if err != nil {
 		return input{}, err
 	}
-	return input{commands: []model.Command{l.adopt(model.Command{Verb: model.Deploy, Charm: c, Units: 1})}}, nil
+	deploy := model.Command{Verb: model.Deploy, Charm: c, Units: 1}
+	if c.RunsCode() {
+		deploy = asLoneCode(deploy)
+	}
+	return l.withPartners(input{commands: []model.Command{l.adopt(deploy)}, lone: true}), nil
 }
 
 func (l *loader) openManifest(ctx context.Context, file *document.File) (input, error) {

@@ -34,6 +34,7 @@ type ledger struct {
 	related map[[2]string][]string
 	// relations holds those that are asked for now.
 	relations map[[2]status.End]bool
+	charmRecord
 }
 
 func newLedger(h *judge.History) *ledger {
@@ -44,6 +45,7 @@ func newLedger(h *judge.History) *ledger {
 		podsByUID:  h.Objects.Index(kind.Pod, func(o kind.Object) []string { return []string{string(o.GetUID())} }),
 		podsByName: h.Objects.Index(kind.Pod, byName), byApplication: h.Objects.Index(nil, byName),
 	}
+	l.made, l.hooks, l.failed = map[types.UID]*application{}, map[string]int{}, map[string]string{}
 	h.NameOf = func(o kind.Object) judge.ID { return judge.ID{Name: applicationOf(o)} }
 	h.Asked = l
 	return l
@@ -59,17 +61,21 @@ func applicationOf(o kind.Object) string {
 
 func (l *ledger) observe(e sim.Event) {
 	l.status.Apply(e.Fact)
+	if l.runsCode {
+		l.observeCharms(e)
+	}
 	switch fact := e.Fact.(type) {
 	case model.Command:
 		l.command(fact, e)
 		l.remember(fact)
+		l.commands, l.eventful = append(l.commands, fact), l.eventful || fact.Verb != model.Deploy
 	case sim.Change:
 		if app := l.applications[applicationOf(fact.Object())]; app != nil {
 			app.observe(fact, e.By, l.OwnerOf(fact.Object()) == app.Owner)
 		}
 	case judge.Settled:
 		for _, app := range l.applications {
-			app.Waiting = l.hindrance(app) == nameTaken
+			app.Waiting, app.wishesWhenSettled = l.hindrance(app) == nameTaken, app.wishes
 		}
 	case status.CharmAction:
 		if app := l.applications[fact.Application]; fact.Action == status.SetPodspec {
@@ -86,6 +92,11 @@ func (l *ledger) command(c model.Command, e sim.Event) {
 		reused := app != nil
 		app = newApplication(l.Begin(judge.ID{Name: c.Target}, e.Seq, c.Units), c)
 		app.hasHistory, l.applications[c.Target] = reused, app
+		app.deployedAt = len(l.commands)
+		if c.Charm.RunsCode() {
+			l.runsCode = true
+			l.onCode()
+		}
 		l.meetRivals(app)
 		if app.isDaemon() {
 			app.SetScale(0) // The nodes decide, so no number of units is promised.
@@ -107,6 +118,8 @@ func (l *ledger) command(c model.Command, e sim.Event) {
 	case model.Refresh:
 		app.Asks++
 		app.revision, app.channel = app.revision+1, cmp.Or(c.Channel, app.channel)
+		app.charm = cmp.Or(c.Charm, app.charm)
+		maps.DeleteFunc(app.config, func(key, _ string) bool { return app.charm.Options[key].Type == "" })
 		app.AskRoll(app.Name)
 		app.AskRoll(app.operatorName())
 	case model.Config:
@@ -130,6 +143,12 @@ func (l *ledger) command(c model.Command, e sim.Event) {
 
 // remember keeps what follows from a command for the application or the relation that it names.
 func (l *ledger) remember(c model.Command) {
+	if l.runsCode {
+		l.noteWish(c)
+	}
+	if c.Verb.NeedsCode() {
+		return
+	}
 	switch app := l.applications[c.Target]; c.Verb {
 	case model.Integrate, model.RemoveRelation:
 		a, _, _ := strings.Cut(c.Target, ":")

@@ -42,13 +42,15 @@ type lifeWatch struct {
 	changed   []string
 	changedAt time.Duration
 	now       time.Duration
+	faults    int
 }
 
 // unitGroup holds the units of one application name.
 type unitGroup struct {
 	units   map[int]*hookRecord
 	leaders map[int]status.Life
-	alive   int
+	// connected counts the living units that have an agent.
+	connected int
 }
 
 func (w *lifeWatch) observe(e sim.Event) {
@@ -61,6 +63,10 @@ func (w *lifeWatch) observe(e sim.Event) {
 		w.changed = w.changed[:0]
 	}
 	switch fact := e.Fact.(type) {
+	case sim.Strike:
+		w.faults++
+	case status.Hook:
+		w.hookChanged(fact)
 	case status.Unit:
 		w.unitChanged(fact)
 		if !slices.Contains(w.changed, fact.Application) {
@@ -104,9 +110,9 @@ func (w *lifeWatch) judgeLeaders(name string) {
 	switch {
 	case len(numbers) > 1:
 		w.check.Breach("leaders", name, involves, "units %d and %d of %s are both its leader", numbers[0], numbers[1], name)
-	case len(numbers) == 0 && g.alive > 0:
-		w.check.Breach("leaders", name, involves, "%s has living units, but no leader", name)
-	case len(numbers) == 1 && g.leaders[numbers[0]] != status.Alive:
+	case len(numbers) == 0 && g.connected > 0:
+		w.check.Breach("leaders", name, involves, "%s has agents that wait for its lease, but no leader", name)
+	case len(numbers) == 1 && g.leaders[numbers[0]] == status.Dead:
 		w.check.Breach("leaders", name, involves, "the leader of %s is unit %d, which is %s", name, numbers[0], g.leaders[numbers[0]])
 	}
 }
@@ -129,24 +135,39 @@ func (w *lifeWatch) unitChanged(u status.Unit) {
 	if u.Life == status.Removed {
 		delete(g.units, u.Number)
 	}
-	began, wrong := r.show(u)
+	r.show(u)
 	involves := []string{"unit " + u.Name()}
 	ends := slices.Index(lives, before.Life) < slices.Index(lives, status.Dead) && (u.Life == status.Dead || u.Life == status.Removed)
 	switch {
 	case slices.Index(lives, u.Life) < slices.Index(lives, before.Life):
 		w.check.Breach("revived", u.Application, involves, "%s was %s, and is %s again", u.Name(), before.Life, u.Life)
-	case wrong != "":
-		w.check.Breach("hook-order", u.Application, involves, "%s runs the %s hook %s", u.Name(), hookOf(u), wrong)
 	case ends:
 		w.judgeTeardown(r, involves, u.Name()+" is "+string(u.Life))
-	case began:
-		w.check.Held()
+	}
+}
+
+func (w *lifeWatch) hookChanged(h status.Hook) {
+	r := w.groups[h.Application].units[h.Number]
+	switch h.Stage {
+	case status.Begun:
+		around := surroundings{faults: w.faults}
+		if h.Name == stopHook && r.app.charm.Sidecar {
+			pod := w.podOf(r.shown)
+			around.podGoes = pod == nil || kind.Terminating(pod)
+		}
+		if wrong := r.begin(h.Name, around); wrong != "" {
+			w.check.Breach("hook-order", h.Application, []string{"hook of " + h.Unit()}, "%s runs the %s hook %s", h.Unit(), h.Name, wrong)
+		} else {
+			w.check.Held()
+		}
+	case status.Succeeded, status.Skipped:
+		r.finish(h.Name)
 	}
 }
 
 func (g *unitGroup) count(u status.Unit, by int) {
-	if u.Life == status.Alive {
-		g.alive += by
+	if u.Life == status.Alive && hasAgent(u) {
+		g.connected += by
 	}
 	if u.Leader && by > 0 && u.Life != status.Removed {
 		g.leaders[u.Number] = u.Life
@@ -157,7 +178,7 @@ func (g *unitGroup) count(u status.Unit, by int) {
 
 func (w *lifeWatch) judgeTeardown(r *hookRecord, involves []string, what string) {
 	switch {
-	case r.begun[removeHook]:
+	case r.begun[removeHook] || !r.finished[installHook]:
 		w.check.Held()
 	case r.app.force != nil && w.now >= r.app.force.from:
 		w.check.Excuse("the removal was forced")
@@ -193,10 +214,13 @@ func (w *lifeWatch) setChanged(before *appsv1.StatefulSet, c sim.Change, by sim.
 }
 
 func (w *lifeWatch) judgeHooksAtRest() {
-	endpoints := map[string][]string{}
+	relations := map[string]map[string]int{}
 	for _, relation := range w.status.Relations() {
 		for _, end := range relation.Ends {
-			endpoints[end.Application] = append(endpoints[end.Application], end.Endpoint)
+			if relations[end.Application] == nil {
+				relations[end.Application] = map[string]int{}
+			}
+			relations[end.Application][end.Endpoint]++
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.groups)) {
@@ -206,8 +230,10 @@ func (w *lifeWatch) judgeHooksAtRest() {
 			if r.shown.Life != status.Alive || r.shown.Agent.Current != status.Idle {
 				continue
 			}
-			if missed := r.settle(endpoints[name]); len(missed) > 0 {
-				w.check.Breach("hook-missed", name, []string{"unit " + r.shown.Name()},
+			if r.app.charm.RunsCode() && r.shown.Workload.Current == status.Error {
+				w.check.Skip("the unit is in error state")
+			} else if missed := r.settle(relations[name]); len(missed) > 0 {
+				w.check.Breach("hook-missed", name, []string{"unit " + r.shown.Name(), "hook of " + r.shown.Name()},
 					"%s is idle, but has yet to run %s", r.shown.Name(), strings.Join(missed, ", "))
 			} else {
 				w.check.Held()

@@ -34,6 +34,8 @@ type loader struct {
 	// deployed holds the charm that each name was last deployed with.
 	deployed     map[string]*charm.Charm
 	tookOverlays bool
+	// code holds the charms whose own runs, of all worlds.
+	code []*charm.Charm
 	// warned and taken are the warnings and the folders' names, as sets.
 	warned, taken map[string]bool
 	// scales holds what the steps so far have asked of each application, and units their sum.
@@ -48,6 +50,9 @@ func newLoader(in Inputs) (*loader, error) {
 	}
 	l := &loader{library: library, kubernetes: in.Kubernetes, warned: map[string]bool{}}
 	l.newWorld()
+	if in.CharmCode {
+		library.UseCode()
+	}
 	var errs []error
 	if in.Hints != "" {
 		errs = append(errs, library.UseHints(in.Hints))
@@ -122,7 +127,10 @@ func (l *loader) bundle(path string, overlays []string) ([]model.Command, error)
 // adopt gives a command the form in which it is run and saved: its charm goes by its folder's name,
 // and secrets are replaced by stand-ins.
 func (l *loader) adopt(c model.Command) model.Command {
-	if c.Verb == model.Deploy {
+	if c.Charm != nil {
+		if c.Charm.RunsCode() && !slices.Contains(l.code, c.Charm) {
+			l.code = append(l.code, c.Charm)
+		}
 		if l.folders[c.Charm] == "" {
 			l.folders[c.Charm] = l.freeFolder(c.Charm.Name)
 			l.warn(c.Charm.Warnings...)
@@ -160,7 +168,7 @@ func (l *loader) compile(written scenario.Step) ([]play.Step, error) {
 		l.ignored.Add(written.String(), why, "")
 	}
 	commands, err := model.ParseCommand(written.Words[1:])
-	if err == nil && len(commands) == 1 && commands[0].Verb == model.Deploy {
+	if err == nil && len(commands) == 1 && commands[0].Source != "" {
 		commands, err = l.deploy(commands[0], written.Place)
 	}
 	var steps []play.Step
@@ -176,7 +184,7 @@ func (l *loader) compile(written scenario.Step) ([]play.Step, error) {
 
 func (l *loader) deploy(c model.Command, at scenario.Place) ([]model.Command, error) {
 	beside := filepath.Dir(at.File)
-	if extension := filepath.Ext(c.Source); extension == ".yaml" || extension == ".yml" || extension == ".json" {
+	if extension := filepath.Ext(c.Source); c.Verb == model.Deploy && slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
 		if c.Channel != "" {
 			l.ignored.Add(at.String(), "--channel is not modelled for a bundle", "its applications keep their own")
 		}
@@ -189,6 +197,9 @@ func (l *loader) deploy(c model.Command, at scenario.Place) ([]model.Command, er
 	name := charm.NameOf(c.Source)
 	if found == nil && err == nil {
 		found, err = l.library.Bundled(name)
+	}
+	if found == nil {
+		found = l.findPartner(name)
 	}
 	if s, isSample := parseSample(name); found == nil && isSample {
 		found = s.charm()

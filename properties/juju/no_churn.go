@@ -16,8 +16,12 @@ func noChurn(l *ledger) judge.Invariant {
 	shared.Watch = func(h *judge.History, check *judge.Check) func(sim.Event) {
 		objects := watchObjects(h, check)
 		units := &unitChurn{ledger: l, check: check, alive: map[string]map[int]string{}}
+		charms := newCharmChurn(l, check)
 		return func(e sim.Event) {
 			objects(e)
+			if l.runsCode {
+				charms.observe(e)
+			}
 			switch fact := e.Fact.(type) {
 			case status.Unit:
 				units.observe(fact)

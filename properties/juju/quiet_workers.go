@@ -16,7 +16,10 @@ func quietWorkers() judge.Invariant {
 	shared.Watch = func(h *judge.History, check *judge.Check) func(sim.Event) {
 		errors := watchErrors(h, check)
 		return func(e sim.Event) {
-			errors(e)
+			// What a charm logs is not a worker's error.
+			if line, ok := e.Fact.(sim.Log); !ok || !line.Loose {
+				errors(e)
+			}
 			settled, _ := e.Fact.(judge.Settled)
 			if who := settled.Busiest; settled.PerSecond > mostTurns && who.Role != sim.Cluster {
 				check.Breach("spins", "", []string{who.Name}, "%s runs %.0f times a second, though nothing changes", who.Name, settled.PerSecond)

@@ -10,6 +10,7 @@ import (
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/document"
 )
@@ -36,7 +37,8 @@ type Scenario struct {
 }
 
 // ReadScenario reads a scenario and all that its steps refer to. Of the inputs it takes the
-// charms, the hints, the values and the release of Kubernetes. checkDefect vets each defect's name.
+// charms, the hints, the values, the release of Kubernetes, and what is said of charms' code.
+// checkDefect vets each defect's name.
 // The error names the file and the line of every problem.
 func ReadScenario(path string, in Inputs, checkDefect func(name string) error) (*Scenario, error) {
 	data, err := document.ReadBytes(path)
@@ -48,6 +50,9 @@ func ReadScenario(path string, in Inputs, checkDefect func(name string) error) (
 
 // ParseScenario is [ReadScenario] for a file's content. Its steps' paths are taken relative to path.
 func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name string) error) (*Scenario, error) {
+	if written, _ := scenario.Parse(path, data); written != nil { // Loading it reports its problems.
+		in.CharmCode = in.CharmCode || written.CharmCode
+	}
 	l, err := in.loader()
 	if err != nil {
 		return nil, err
@@ -55,6 +60,9 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 	plain := manifests.Subject{Namespace: status.ModelName, Files: l.manifestReader(nil)}
 	loaded, err := campaign.Load(path, data, checkDefect, jujuSubject{loader: l}, plain)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.prepare(context.Background(), in); err != nil {
 		return nil, err
 	}
 	written := loaded.Written
@@ -82,6 +90,7 @@ func (s *Scenario) Subject() string { return play.NameOf(s.subject) }
 // A run that has broken something by then is added all the same, and returned with the error.
 func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*report.Played, error) {
 	c := play.Case{Subject: withRelease(s.subject, o.Release), Seed: o.Seed, Steps: s.loaded.Steps}
+	defer play.Hold(c.Steps)()
 	backend := s.loaded.On(o.backend(s.kubernetes))
 	result, err := campaign.Replay{Backend: backend, VerdictOnly: o.VerdictOnly}.Play(ctx, s.Path, c)
 	expected, trace := s.ExpectViolation, s.Trace

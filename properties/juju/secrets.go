@@ -7,12 +7,17 @@ import (
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/manifest"
+	"github.com/squall/squall/sim/secret"
 )
 
 // maskConfig puts stand-ins in place of the secrets among a command's options.
 func (l *loader) maskConfig(c model.Command) {
 	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
-		c.Config[key] = l.library.MaskOption(l.deployed[c.Target], key, c.Config[key])
+		if c.Verb.IsSecret() {
+			c.Config[key] = l.library.Secrets().Mask(secret.Data(), c.Config[key])
+		} else {
+			c.Config[key] = l.library.MaskOption(l.deployed[c.Target], key, c.Config[key])
+		}
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 func commandStep(c model.Command) play.Step {
 	step := play.Step{
 		Words: append([]string{"juju"}, c.Words()...),
-		Do:    func(r *play.Run) error { return instanceOf(r).Execute(play.User, c) },
+		Do:    func(r *play.Run) error { return instanceOf(r).give(c) },
 		Simpler: func() (steps []play.Step) {
 			for _, simpler := range simplerCommands(c) {
 				steps = append(steps, commandStep(simpler))
@@ -25,10 +25,9 @@ func commandStep(c model.Command) play.Step {
 			return steps
 		},
 	}
-	for _, end := range []string{c.Target, c.Other} {
-		if name, _, _ := strings.Cut(end, ":"); name != "" && c.Verb != model.RemoveStorage {
-			step.About = append(step.About, name)
-		}
+	step.About = applicationsIn(c)
+	if c.Charm != nil && c.Charm.RunsCode() {
+		step.Code = c.Charm.Program()
 	}
 	if c.Charm != nil {
 		step.Files = func() map[string][]byte {
@@ -40,6 +39,25 @@ func commandStep(c model.Command) play.Step {
 		}
 	}
 	return step
+}
+
+// applicationsIn returns those that a command names.
+func applicationsIn(c model.Command) (names []string) {
+	named := []string{c.Target, c.Other}
+	switch {
+	case c.Verb == model.RemoveStorage:
+		return nil
+	case c.Verb.IsSecret():
+		named = named[1:]
+	case c.Verb.NeedsCode():
+		named = named[:1]
+	}
+	for _, name := range named {
+		if name != "" {
+			names = append(names, name[:strings.IndexAny(name+":", ":/")])
+		}
+	}
+	return names
 }
 
 // simplerCommands returns the command with one thing less, in each way that there is.
@@ -59,7 +77,7 @@ func simplerCommands(c model.Command) (simpler []model.Command) {
 	if c.Verb != model.Deploy {
 		return simpler
 	}
-	vary(c.Trust, func(c *model.Command) { c.Trust = false })
+	vary(c.Trust && !c.Charm.RunsCode(), func(c *model.Command) { c.Trust = false })
 	vary(len(c.Storage) > 0, func(c *model.Command) { c.Storage = nil })
 	vary(len(c.Config) > 0, func(c *model.Command) { c.Config = nil })
 	for _, key := range slices.Sorted(maps.Keys(c.Config)) {

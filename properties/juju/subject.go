@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"sync"
 	"encoding/json"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 )
 
 // Invariants returns every invariant that the model is held to. Their type is properties.Invariant.
-func Invariants() []judge.Invariant { return invariants(nil) }
+func Invariants() []judge.Invariant { return append(invariants(nil), hooksSucceed(nil)) }
 
 func invariants(l *ledger) []judge.Invariant {
 	return []judge.Invariant{
@@ -31,8 +32,11 @@ func invariants(l *ledger) []judge.Invariant {
 // watch gives a judge Juju's ledger and invariants.
 func watch(j *judge.Judge) *ledger {
 	l := newLedger(j.History)
+	j.Doubts = l.doubt
 	j.Follow(l.observe)
 	j.Add(invariants(l)...)
+	// With no code to judge, it would only be listed as having judged nothing.
+	l.onCode = sync.OnceFunc(func() { j.Add(hooksSucceed(l)) })
 	return l
 }
 
@@ -45,9 +49,11 @@ type jujuSubject struct {
 	// loader is needed only to read steps, and space only to generate them.
 	loader *loader
 	space  space
+	// blank has each charm replaced by one that does nothing.
+	blank bool
 }
 
-func (s jujuSubject) New() play.Instance { return &instance{release: s.release} }
+func (s jujuSubject) New() play.Instance { return &instance{release: s.release, blank: s.blank} }
 
 func (jujuSubject) Offer() faults.Offer {
 	return faults.Offer{Processes: []string{controllerProcess}, SeededMaps: true, Hooks: true}
@@ -77,6 +83,8 @@ type instance struct {
 	release model.Release
 	ledger  *ledger
 	world   *sim.World
+	// hasBehaviour says that some charm has been deployed that does more than a blank one.
+	blank, hasBehaviour bool
 }
 
 func (i *instance) Start(c *cluster.Cluster, j *judge.Judge) (err error) {
@@ -89,9 +97,36 @@ func instanceOf(r *play.Run) *instance { return r.Instance.(*instance) }
 
 func (*instance) Namespace() string { return status.ModelName }
 
-func (*instance) QuietWindow() time.Duration { return model.QuietWindow }
+func (i *instance) give(c model.Command) error {
+	if c.Charm != nil && i.blank {
+		c.Charm = c.Charm.Blank()
+	}
+	i.hasBehaviour = i.hasBehaviour || (c.Charm != nil && !c.Charm.IsBlank())
+	return i.Execute(play.User, c)
+}
 
-func (*instance) Patience() time.Duration { return play.DefaultPatience }
+func (i *instance) QuietWindow() time.Duration {
+	if i.ledger.runsCode {
+		return model.CodeQuietWindow
+	}
+	return model.QuietWindow
+}
+
+func (i *instance) Patience() time.Duration { return i.ledger.patience() }
+
+// patience lets a charm mend things in several rounds of update-status.
+func (l *ledger) patience() time.Duration {
+	if l.runsCode {
+		return 3 * play.DefaultPatience
+	}
+	return play.DefaultPatience
+}
+
+// Restless implements play.Outsider.
+func (i *instance) Restless() bool { return i.ledger.restless != "" }
+
+// Gaps implements play.Outsider.
+func (i *instance) Gaps() []string { return i.ledger.gaps }
 
 func (i *instance) Reached() []string { return i.DefectsReached() }
 

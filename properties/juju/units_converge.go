@@ -12,7 +12,6 @@ import (
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/judge"
-	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -32,7 +31,8 @@ func unitsConverge(l *ledger) judge.Invariant {
 				if settled.Restless != "" {
 					breach.Kind = "unsettled"
 					breach.Message = fmt.Sprintf("still changing after %.0f minutes, last with: %s; pending: %s",
-						play.DefaultPatience.Minutes(), settled.Restless, cmp.Or(breach.Message, "nothing else"))
+						l.patience().Minutes(), settled.Restless, cmp.Or(breach.Message, "nothing else"))
+					breach.Message = cmp.Or(l.restless, breach.Message)
 				}
 				if breach.Kind != "" {
 					check.Report(breach)
@@ -131,7 +131,7 @@ func (l *ledger) unmet(app *application) judge.Breach {
 // stands for.
 func (l *ledger) unreachable(app *application) judge.Breach {
 	for _, name := range l.serviceNames(app) {
-		if app.isRewritten(sim.Key{Kind: kind.Service, Namespace: status.ModelName, Name: name}) {
+		if app.isRewritten(sim.Key{Kind: kind.Service, Namespace: status.ModelName, Name: name}) || l.isCharms(name) {
 			continue
 		}
 		service, exists := l.own(app, kind.Service, name).(*corev1.Service)
@@ -152,6 +152,12 @@ func (l *ledger) unreachable(app *application) judge.Breach {
 		}
 	}
 	return judge.Breach{}
+}
+
+// isCharms reports whether a charm has put a Service of its own in the place of Juju's.
+func (l *ledger) isCharms(service string) bool {
+	o := l.Objects.Get(sim.Key{Kind: kind.Service, Namespace: status.ModelName, Name: service})
+	return o != nil && l.made[o.GetUID()] != nil
 }
 
 func (l *ledger) serviceNames(app *application) (names []string) {

@@ -17,19 +17,25 @@ import (
 // to it shows too.
 func (i *instance) Wishes([]play.Step) (wishes []play.Wish) {
 	for _, app := range i.ledger.all() {
-		if app.Removed || !app.hasHistory {
-			continue
+		if !app.Removed && app.hasHistory && !app.charm.RunsCode() {
+			wishes = append(wishes, play.Wish{Steps: app.deployAsWished(), Ends: []string{app.Name}})
 		}
-		deploy := app.deploy
-		deploy.Config, deploy.Trust, deploy.Channel = app.config, app.trust, app.channel
-		if !app.isDaemon() {
-			deploy.Units = app.Scale
-		}
-		// Deploy cannot name a revision. No time passes between these steps, so no worker sees an earlier one.
-		refreshes := slices.Repeat([]play.Step{commandStep(model.Command{Verb: model.Refresh, Target: app.Name})}, app.revision-1)
-		wishes = append(wishes, play.Wish{Steps: append([]play.Step{commandStep(deploy)}, refreshes...), Ends: []string{app.Name}})
+	}
+	if i.ledger.runsCode && i.ledger.eventful {
+		wishes = append(wishes, i.charmWish())
 	}
 	return wishes
+}
+
+func (app *application) deployAsWished() []play.Step {
+	deploy := app.deploy
+	deploy.Charm, deploy.Config, deploy.Trust, deploy.Channel = app.charm, app.config, app.trust, app.channel
+	if !app.isDaemon() {
+		deploy.Units = app.Scale
+	}
+	// Deploy cannot name a revision. No time passes between these steps, so no worker sees an earlier one.
+	refreshes := slices.Repeat([]play.Step{commandStep(model.Command{Verb: model.Refresh, Target: app.Name})}, app.revision-1)
+	return append([]play.Step{commandStep(deploy)}, refreshes...)
 }
 
 // asked sums up an application's commands. One that needs a neighbour to come up is not the same without it.
@@ -52,19 +58,29 @@ func (app *application) configText() string {
 	return strings.Join(settings, " ")
 }
 
-// relate records or drops the relation that an accepted command names.
-func (l *ledger) relate(c model.Command) {
+// endsOf returns the relations that a command can mean.
+func endsOf(c model.Command, charmOf func(application string) *charm.Charm) (all [][2]status.End) {
 	aName, aEndpoint, _ := strings.Cut(c.Target, ":")
 	bName, bEndpoint, _ := strings.Cut(c.Other, ":")
-	for _, pair := range charm.Matches(l.applications[aName].charm, aEndpoint, l.applications[bName].charm, bEndpoint) {
+	for _, pair := range charm.Matches(charmOf(aName), aEndpoint, charmOf(bName), bEndpoint) {
 		ends := [2]status.End{{Application: aName, Endpoint: pair[0]}, {Application: bName, Endpoint: pair[1]}}
 		if bName < aName {
 			ends[0], ends[1] = ends[1], ends[0]
 		}
-		if c.Verb == model.Integrate {
-			l.relations[ends] = true
-		} else {
+		all = append(all, ends)
+	}
+	return all
+}
+
+// relate records or drops the relation that an accepted command names.
+func (l *ledger) relate(c model.Command) {
+	for _, ends := range endsOf(c, func(name string) *charm.Charm { return l.applications[name].charm }) {
+		if c.Verb != model.Integrate {
 			delete(l.relations, ends)
+			continue
 		}
+		l.relations[ends] = true
+		a, b := l.applications[ends[0].Application], l.applications[ends[1].Application]
+		a.partners, b.partners = append(a.partners, b), append(b.partners, a)
 	}
 }

@@ -61,7 +61,7 @@ func (c *Campaign) Explore(ctx context.Context, search explore.Campaign, checkpo
 	return campaign.Campaign(search).Run(ctx, c, checkpoint)
 }
 
-func (f *Finding) breach() string { return campaign.Breach(f.Invariant, f.Kind) }
+func (f *Finding) breach() string { return campaign.Breach(f.Invariant, f.Kind, f.Cause) }
 
 // Summary returns what the runs so far have found. Each distinct violation is reported once, under the first run that hit it.
 func (c *Campaign) Summary() *Summary {
@@ -71,7 +71,8 @@ func (c *Campaign) Summary() *Summary {
 	s.Checked = checkedOf(t.Checked)
 	s.Subject, s.Known = c.Subject, slices.Clone(c.known)
 	s.Applications = append(s.Applications, slices.Sorted(maps.Keys(t.Owners))...)
-	s.Warnings, s.NotModelled = union(nil, c.Warnings), union(nil, c.NotModelled)
+	gaps := slices.Sorted(maps.Keys(t.Gaps))
+	s.Warnings, s.NotModelled = union(c.Warnings, gaps), union(c.NotModelled, gaps)
 	s.States, s.alwaysRefused = &States{}, c.alwaysRefused
 	s.States.Distinct, s.States.Recent, s.States.Estimated = t.CountStates()
 	if c.Shards > 1 {
@@ -102,15 +103,15 @@ func (c *Campaign) distinctFindings() (distinct []*Finding) {
 		// Joined shards have shrunk more than one campaign would have.
 		case shrunk[breach] > campaign.ShrunkPerBreach:
 			firstOfBreach[breach].Count++
-		case byID[f.ID] != nil:
-			byID[f.ID].Count++
+		case byID[f.ID+f.Cause] != nil:
+			byID[f.ID+f.Cause].Count++
 		default:
 			f.Count = 1
 			if firstOfBreach[breach] == nil {
 				firstOfBreach[breach] = f
 				f.Count += c.tally.Unshrunk[breach]
 			}
-			byID[f.ID] = f
+			byID[f.ID+f.Cause] = f
 			distinct = append(distinct, f)
 		}
 	}

@@ -77,7 +77,7 @@ func (s *Summary) saveIndex(out *folder) error {
 // Scenario returns the scenario file that replays the run.
 func (r *Recording) Scenario() []byte {
 	s := scenario.Scenario{Seed: &r.Case.Seed, Trace: r.Digest.String(), ExpectViolation: scenario.Word{Text: r.ExpectViolation}}
-	s.Subject.Text = play.NameOf(r.Case.Subject)
+	s.Subject.Text, s.CharmCode = play.NameOf(r.Case.Subject), play.RunsCode(r.Case.Steps)
 	if r.Ground.Budget != sim.DefaultBudget {
 		s.MaxEvents = r.Ground.Budget
 	}

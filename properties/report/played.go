@@ -48,7 +48,8 @@ func (s *Summary) AddScenario(path, expected, trace string, r *Recording, result
 		Runs: 1, Digest: r.Digest, SimulatedSeconds: int64(result.Duration.Seconds()),
 		Commands: campaign.Commands(result), Applications: result.Owners, Faults: result.Struck, Reached: reached,
 		Checked:  r.checked,
-		Warnings: warnings, Scenarios: []*Played{played}, Violations: played.Findings,
+		Warnings: append(warnings, result.Gaps...), NotModelled: result.Gaps,
+		Scenarios: []*Played{played}, Violations: played.Findings,
 	})
 	return played
 }

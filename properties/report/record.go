@@ -29,9 +29,10 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 // Deprecated: it is exported only for Squall's own use.
 func (r *Recording) Finding(v judge.Violation) *Finding {
 	f := &Finding{
-		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: r.mask(v.Message), Stack: v.Stack,
+		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: r.mask(v.Message), Cause: v.Cause,
 		Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
 	}
+	f.Stack, f.Diff = r.mask(v.Stack), r.mask(v.Diff)
 	f.Story, f.Log, f.Needs = f.tell(), f.log(), needs(r.upTo(v.Seq))
 	return f
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/manifest"
 	"github.com/squall/squall/sim/secret"
@@ -13,7 +14,7 @@ import (
 // has real values, and may put them into any object, log line or error.
 type secrets struct {
 	learned bool
-	// known is nil unless the run had an outside controller.
+	// known is nil unless the run had an outside controller, or a charm's own code.
 	known *secret.Masker
 }
 
@@ -25,16 +26,34 @@ func (r *Recording) masker() *secret.Masker {
 	return r.secrets.known
 }
 
+// confidential is a fact that holds the content of a secret.
+type confidential interface{ Secrets() []string }
+
 func secretsOf(events []sim.Event) *secret.Masker {
-	isCall := func(e sim.Event) bool {
-		_, ok := e.Fact.(call)
-		return ok
+	isOutsiders := func(e sim.Event) bool {
+		switch fact := e.Fact.(type) {
+		case call, effect, confidential, interface{ IsLoose() bool }:
+			return true
+		case sim.Log:
+			return fact.Loose
+		}
+		return false
 	}
-	if !slices.ContainsFunc(events, isCall) {
+	if !slices.ContainsFunc(events, isOutsiders) {
 		return nil
 	}
 	known := &secret.Masker{}
 	for _, e := range events {
+		switch fact := e.Fact.(type) {
+		case confidential:
+			for _, value := range fact.Secrets() {
+				known.Learn(secret.Data(), value)
+				known.Seek(value)
+			}
+		case effect:
+			key, _, value := fact.Texts()
+			known.Learn(secret.Named(key), value)
+		}
 		if c, ok := e.Fact.(sim.Change); ok && c.Op != sim.Deleted {
 			manifest.Learn(known, c.New)
 			// A log's "secret" is mostly the name of one.
@@ -51,6 +70,16 @@ func (r *Recording) mask(text string) string {
 		return m.Mask(secret.Named(""), text)
 	}
 	return text
+}
+
+// textDiff shows how an event has changed a text that a charm keeps. It is empty for any other event.
+func (r *Recording) textDiff(e sim.Event) string {
+	fact, ok := e.Fact.(effect)
+	if !ok {
+		return ""
+	}
+	key, before, after := fact.Texts()
+	return fieldpath.DiffTexts(r.masker().Mask(secret.Named(key), before), r.masker().Mask(secret.Named(key), after))
 }
 
 // maskStatus is for the errors that an outside controller's status quotes.

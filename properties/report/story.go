@@ -54,6 +54,11 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 		if fact.IsTransient() {
 			return false
 		}
+	case hook:
+		return fact.IsNotable() && slices.ContainsFunc(f.involves, func(name string) bool { return strings.HasPrefix(text, name+" ") })
+	case effect:
+		same := func(other sim.Event) bool { return other.Fact.Type() == e.Fact.Type() }
+		return count(later, same) < 3 && slices.ContainsFunc(f.involves, func(name string) bool { return strings.HasSuffix(text, " "+name) })
 	case sim.Worker:
 		return fact.Crash != "" && count(later, func(other sim.Event) bool { return other.Fact == e.Fact }) == 0
 	case sim.Change:
@@ -75,6 +80,14 @@ func (f *Finding) concerns(e sim.Event, later []sim.Event) bool {
 // clusterError is the error of one of the cluster's own controllers.
 type clusterError interface{ IsTransient() bool }
 
+// hook is the beginning or the end of a charm's.
+type hook interface{ IsNotable() bool }
+
+// effect is a change of something that a charm keeps.
+type effect interface {
+	Texts() (key, before, after string)
+}
+
 // call is the request of an outside controller.
 type call interface {
 	Succeeded() bool
@@ -92,7 +105,7 @@ func (f *Finding) sourceOf(e sim.Event) string {
 	return ""
 }
 
-// log returns the last lines that an outside controller logged before the finding.
+// log returns the last lines that an outside controller or a charm logged before the finding.
 func (f *Finding) log() string {
 	var lines []string
 	for _, e := range f.Recording.upTo(f.Event) {
@@ -124,6 +137,9 @@ func (f *Finding) tell() string {
 		p.printf("%9s  %-*s  %s%s\n", clock(e.At), width, e.By.Name, f.Recording.text(e), f.sourceOf(e))
 		if c, ok := e.Fact.(sim.Change); ok && c.Op == sim.Modified {
 			p.diff(fieldpath.DiffBy(f.Recording.masker(), c.Old, c.New))
+		}
+		for line := range strings.Lines(f.Recording.textDiff(e)) {
+			p.printf("%13s%s\n", "", strings.TrimSuffix(line, "\n"))
 		}
 	}
 	return text.String()

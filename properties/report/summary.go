@@ -66,6 +66,8 @@ type Summary struct {
 	Reached map[string]int `json:"-"`
 
 	alwaysRefused map[string]string
+	// doubt is why a pass would be inconclusive.
+	doubt string
 }
 
 // States counts the distinct states of one application's objects that a search has seen.
@@ -134,6 +136,10 @@ type Finding struct {
 	Kind        string `json:"kind"`
 	Application string `json:"application,omitempty"`
 	Message     string `json:"message"`
+	// Cause is "juju" if a blank charm with the same metadata meets it too, and else "charm". Other subjects have none.
+	Cause string `json:"cause,omitempty"`
+	// Tolerated says that it fails nothing, for its cause.
+	Tolerated bool `json:"tolerated,omitempty"`
 	// Needs says what a real cluster must have for it to happen, such as several API servers.
 	Needs []string `json:"needs,omitempty"`
 	// Run is the first run that hit it, from 0. Count is how many did.
@@ -146,8 +152,10 @@ type Finding struct {
 	Dir    string `json:"dir,omitempty"`
 	Replay string `json:"replay,omitempty"`
 
-	// Stack shows where in an outside controller it happened, if that is known.
+	// Stack shows where in an outside controller or a charm it happened, if that is known.
 	Stack string `json:"stack,omitempty"`
+	// Diff shows how a charm's relation data, plan or file ends otherwise than it should.
+	Diff string `json:"diff,omitempty"`
 	// Inexact says how two runs of these steps differed. It is empty for a finding that replays exactly.
 	Inexact string `json:"inexact,omitempty"`
 

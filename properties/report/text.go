@@ -106,6 +106,11 @@ func (p *printer) finding(f *Finding, stepsHeading string) {
 		p.printf(" by %s", f.Application)
 	}
 	p.printf("\n  Promise: %s\n  Broken:  %s\n", f.Promise, f.Message)
+	if f.Tolerated {
+		p.printf("  Cause:   %s, so it fails nothing\n", f.Cause)
+	} else if f.Cause != "" {
+		p.printf("  Cause:   %s\n", f.Cause)
+	}
 	if len(f.Needs) > 0 {
 		p.printf("  Needs:   %s\n", strings.Join(f.Needs, "; "))
 	}
@@ -119,7 +124,12 @@ func (p *printer) finding(f *Finding, stepsHeading string) {
 	}
 	p.section("What led to it:", f.Story)
 	p.section("Where:", f.Stack)
-	p.section("The controller's log:", f.Log)
+	p.section("What should be there (-), and what is (+):", f.Diff)
+	if f.Cause == "" {
+		p.section("The controller's log:", f.Log)
+	} else {
+		p.section("The charm's log:", f.Log)
+	}
 	p.section("This does not replay exactly:", f.Inexact)
 	if f.Replay != "" {
 		p.printf("  Replay: %s\n\n", f.Replay)

@@ -20,6 +20,8 @@ type traceLine struct {
 	Type   string      `json:"type"`
 	Text   string      `json:"text"`
 	Change *changeLine `json:"change,omitempty"`
+	// Diff is given for a change of a text that a charm keeps.
+	Diff string `json:"diff,omitempty"`
 }
 
 type changeLine struct {
@@ -36,7 +38,7 @@ type changeLine struct {
 
 func (r *Recording) writeTrace(w io.Writer) error {
 	for _, e := range r.Events {
-		line := traceLine{Seq: e.Seq, At: e.At.Seconds(), Actor: e.By.Name, Role: e.By.Role, Type: e.Fact.Type(), Text: r.text(e)}
+		line := traceLine{Seq: e.Seq, At: e.At.Seconds(), Actor: e.By.Name, Role: e.By.Role, Type: e.Fact.Type(), Text: r.text(e), Diff: r.textDiff(e)}
 		if c, ok := e.Fact.(sim.Change); ok {
 			o := c.Object()
 			line.Change = &changeLine{Op: c.Op, Kind: c.Kind.Kind, Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID()), Late: c.Late}

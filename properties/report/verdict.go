@@ -1,9 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
 )
 
 // Verdict is the result in a word.
@@ -18,8 +22,26 @@ const (
 
 // Doubt makes a pass inconclusive, for a reason. An empty reason, or any other verdict, leaves it as it is.
 func (s *Summary) Doubt(reason string) {
+	s.doubt = cmp.Or(s.doubt, reason)
 	if reason != "" && s.Verdict == Pass {
 		s.Verdict, s.Reason = Inconclusive, reason
+	}
+}
+
+// FailOnlyOnCharms has the violations whose cause is Juju listed, and fail nothing.
+func (s *Summary) FailOnlyOnCharms() {
+	fails := func(f *Finding) bool { return !f.Tolerated }
+	for _, f := range s.Violations {
+		f.Tolerated = f.Cause == judge.CauseJuju && f.Invariant != play.Expectation.Name
+	}
+	for _, played := range s.Scenarios {
+		if played.Verdict == Violation && !slices.ContainsFunc(played.Findings, fails) {
+			played.Verdict = Pass
+		}
+	}
+	if s.Verdict == Violation && !slices.ContainsFunc(s.Violations, fails) {
+		s.Verdict = Pass
+		s.Doubt(s.doubt)
 	}
 }
 
@@ -42,6 +64,9 @@ func (s *Summary) accepted() string {
 	}
 	if slices.ContainsFunc(s.Scenarios, func(p *Played) bool { return p.Expected != nil }) {
 		sorts = append(sorts, "expected")
+	}
+	if slices.ContainsFunc(s.Violations, func(f *Finding) bool { return f.Tolerated }) {
+		sorts = append(sorts, "Juju's own")
 	}
 	return strings.Join(sorts, " and ")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/controllers"
+	"github.com/squall/squall/sim/internal/door"
 	"github.com/squall/squall/sim/internal/memory"
 	"github.com/squall/squall/sim/internal/node"
 	"github.com/squall/squall/sim/kind"
@@ -33,6 +34,8 @@ type Cluster struct {
 	nodesMade   int
 	runtime     *node.Runtime
 	programs    []installed
+	// door is nil until a program sends a request by HTTP.
+	door *door.Door
 	// kept holds the labels of the nodes of KeepNode, by name.
 	kept map[string]map[string]string
 }

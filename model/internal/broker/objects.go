@@ -111,7 +111,7 @@ func (m Maker) Stores(a *sim.Actor) []Store {
 		}
 		store := Store{
 			Name: name, Slug: strings.ReplaceAll(name, "_", "-"),
-			Location: cmp.Or(declared.Location, "/var/lib/juju/storage/"+name+"/0"),
+			Location: Location(m.App.Charm, name),
 			ReadOnly: declared.ReadOnly,
 			SizeMiB:  cmp.Or(directive.SizeMiB, declared.SizeMiB, charm.DefaultSizeMiB),
 		}
@@ -125,6 +125,11 @@ func (m Maker) Stores(a *sim.Actor) []Store {
 	}
 	slices.SortFunc(stores, func(a, b Store) int { return cmp.Compare(a.Name, b.Name) })
 	return stores
+}
+
+// Location returns where one of a charm's stores is mounted.
+func Location(c *charm.Charm, store string) string {
+	return cmp.Or(c.Stores[store].Location, "/var/lib/juju/storage/"+store+"/0")
 }
 
 // StoreClaim returns the claim, or the template, for a store.

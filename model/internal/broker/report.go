@@ -22,7 +22,7 @@ func Report[K cmp.Ordered](s *Session, pending func() []K, units func(keys []K, 
 			address, id = service.Spec.ClusterIP, string(service.UID)
 		}
 		if s.App.Address != address || s.App.ProviderID != id {
-			apply(func() { s.App.Address, s.App.ProviderID = address, id })
+			apply(func() { s.State.SetAddress(s.App, address, id) })
 		}
 		units(keys, apply)
 	}

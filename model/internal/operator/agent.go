@@ -53,7 +53,7 @@ func (g *agents) runOperator(a *sim.Actor, pod *corev1.Pod) error {
 			case u.Alive() && !started[number]:
 				started[number] = true
 				a.Go("uniter/"+u.Name(), func(a *sim.Actor) error {
-					uniter.Run(a, g.st, u, func() { g.initRemotely(a, u) })
+					uniter.Run(a, g.st, u, uniter.Options{Between: func() { g.initRemotely(a, u) }})
 					return nil
 				})
 			}

@@ -1,11 +1,13 @@
 package sidecar
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/charmpod"
 	"github.com/squall/squall/model/internal/state"
 	"github.com/squall/squall/model/internal/uniter"
 	"github.com/squall/squall/sim"
@@ -14,12 +16,15 @@ import (
 )
 
 var (
-	initCommand  = []string{"/opt/containeragent", "init"}
-	agentCommand = []string{"/charm/bin/containeragent", "unit"}
+	initCommand   = []string{"/opt/containeragent", "init"}
+	agentCommand  = []string{"/charm/bin/containeragent", "unit"}
+	pebbleCommand = []string{"/charm/bin/pebble", "run"}
 )
 
 // InstallAgents puts Juju's programs into the containers of sidecar pods.
-func InstallAgents(c *cluster.Cluster, st *state.State) {
+func InstallAgents(c *cluster.Cluster, st *state.State) *charmpod.Site {
+	site := charmpod.NewSite(c, st, slices.Concat(rights(false)))
+	c.Install(pebbleCommand, site.RunPebble)
 	c.Install(initCommand, func(a *sim.Actor, pod *corev1.Pod) error {
 		introduce(a, st, pod)
 		return nil
@@ -27,9 +32,13 @@ func InstallAgents(c *cluster.Cluster, st *state.State) {
 	c.Install(agentCommand, func(a *sim.Actor, pod *corev1.Pod) error {
 		// If the unit goes and the pod stays, a scale-up has overtaken a scale-down: the pod is a new unit's.
 		for {
-			uniter.Run(a, st, introduce(a, st, pod), nil)
+			unit := introduce(a, st, pod)
+			if terminated := uniter.Run(a, st, unit, uniter.Options{Pod: site.Pod(pod)}); terminated {
+				return nil
+			}
 		}
 	})
+	return site
 }
 
 // introduce tells the controller which pod this is, until the controller answers with its unit.

@@ -12,13 +12,13 @@ import (
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/charmpod"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
 
 const (
 	placeholderPort = 65535
-	sharedVolume    = "charm-data"
 	firstPebblePort = 38812
 )
 
@@ -93,7 +93,7 @@ func (p *provisioner) volumeNames(stores []broker.Store) (map[string]string, err
 
 func (p *provisioner) podSpec(secret string, stores []broker.Store, volumes map[string]string) corev1.PodSpec {
 	charm := p.App.Charm
-	shared := corev1.VolumeMount{Name: sharedVolume, MountPath: "/charm"}
+	shared := corev1.VolumeMount{Name: charmpod.SharedVolume, MountPath: "/charm"}
 	agent := corev1.Container{
 		Name: "charm", Image: "registry.example/charm-base:1", Command: agentCommand,
 		VolumeMounts: []corev1.VolumeMount{shared}, ReadinessProbe: pebbleProbe(0),
@@ -104,8 +104,8 @@ func (p *provisioner) podSpec(secret string, stores []broker.Store, volumes map[
 	containers := []corev1.Container{agent}
 	for i, name := range slices.Sorted(slices.Values(sim.MapOrder(p.Actor, charm.Containers))) {
 		container := corev1.Container{
-			Name: strings.ReplaceAll(name, "_", "-"), Image: charm.ImagePath(charm.Containers[name].Resource),
-			Command:      []string{"/charm/bin/pebble", "run", "--hold", "--http", ":" + strconv.Itoa(firstPebblePort+i+1)},
+			Name: charmpod.ContainerName(name), Image: charm.ImagePath(charm.Containers[name].Resource),
+			Command:      append(slices.Clone(pebbleCommand), "--hold", "--http", ":"+strconv.Itoa(firstPebblePort+i+1)),
 			VolumeMounts: []corev1.VolumeMount{shared}, ReadinessProbe: pebbleProbe(i + 1),
 		}
 		if declared := charm.Containers[name]; declared.UID != nil || declared.GID != nil {
@@ -123,7 +123,7 @@ func (p *provisioner) podSpec(secret string, stores []broker.Store, volumes map[
 	return corev1.PodSpec{
 		ServiceAccountName:            p.App.Name,
 		TerminationGracePeriodSeconds: new(int64(30)),
-		Volumes:                       []corev1.Volume{broker.Scratch(sharedVolume, &corev1.EmptyDirVolumeSource{})},
+		Volumes:                       []corev1.Volume{broker.Scratch(charmpod.SharedVolume, &corev1.EmptyDirVolumeSource{})},
 		InitContainers: []corev1.Container{{
 			Name: "charm-init", Image: broker.AgentImage, Command: initCommand, VolumeMounts: []corev1.VolumeMount{shared},
 			EnvFrom: []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: secret}}}},

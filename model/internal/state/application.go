@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -52,6 +53,12 @@ type Application struct {
 	Units     unitSet
 	Leader    *Unit
 	Relations []*Relation
+	// Peers is empty for a charm whose code does not run.
+	Peers          []*Relation
+	LeaderSettings Bag
+	// CharmStatus is what the leader last set for the application, and Version what any unit gave for its workload.
+	CharmStatus status.Info
+	Version     string
 	// Storage is sorted by age.
 	Storage []*Storage
 
@@ -61,6 +68,7 @@ type Application struct {
 	Resized Signal
 
 	destroyStorage bool
+	lease          lease
 	configText     string
 	index          unitIndex
 	// spec is the last valid one that was read, and specValues what it was read with.
@@ -120,6 +128,7 @@ func (s *State) Deploy(app *Application) {
 	if app.Charm.Sidecar && s.unitNumbers[app.Name] > 0 && !s.Defects.On(defects.UnitCounterSurvives) {
 		s.unitNumbers[app.Name] = 0
 	}
+	s.addPeers(app)
 	for range app.Scale {
 		s.AddNextUnit(app)
 	}
@@ -148,6 +157,12 @@ func (app *Application) setConfig(config map[string]string) {
 	app.Config, app.configText = config, strings.Join(settings, " ")
 }
 
+// SetAddress records the application's Service. A new address is news to its charm, and to all that relate to it.
+func (s *State) SetAddress(app *Application, address, providerID string) {
+	app.Address, app.ProviderID = address, providerID
+	app.Intent.Fire()
+}
+
 // SetTrust grants or takes away the right to do anything in the cluster.
 func (s *State) SetTrust(app *Application, trust bool) {
 	if app.Trust != trust {
@@ -157,11 +172,15 @@ func (s *State) SetTrust(app *Application, trust bool) {
 	}
 }
 
-// Refresh moves the application to the next revision of its charm.
-func (s *State) Refresh(app *Application, channel string) {
-	if app.Revision++; channel != "" {
-		app.Channel = channel
-	}
+// Refresh moves the application to the next revision of its charm, which may be another.
+func (s *State) Refresh(app *Application, c *charm.Charm, channel string) {
+	app.Revision++
+	app.Charm, app.Channel = cmp.Or(c, app.Charm), cmp.Or(channel, app.Channel)
+	s.addPeers(app)
+	s.Configure(app, nil, slices.DeleteFunc(slices.Collect(maps.Keys(app.Config)), func(key string) bool {
+		_, declared := app.Charm.Options[key]
+		return declared
+	}))
 	app.Intent.Fire()
 }
 

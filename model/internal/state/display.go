@@ -24,6 +24,9 @@ func (s *State) publishApplication(app *Application) {
 	app.index.touched = app.index.touched[:0]
 
 	worst := app.worstOfUnits()
+	if app.CharmStatus.Current != "" && worst.Current != status.Error {
+		worst = app.CharmStatus
+	}
 	switch {
 	case failure != "":
 		worst = status.Info{Current: status.Error, Message: failure}

@@ -44,7 +44,7 @@ func (s *State) advance(app *Application) {
 	if app.Alive() {
 		s.matchUnitsToScale(app)
 	}
-	app.elect()
+	s.elect(app)
 	for _, r := range app.Relations {
 		if r.Life == status.Dying && !r.hasUnitsInScope() {
 			s.removeRelation(r)
@@ -100,21 +100,6 @@ func (s *State) matchUnitsToScale(app *Application) {
 	}
 }
 
-func (app *Application) elect() {
-	if app.Leader != nil && app.Leader.Alive() {
-		return
-	}
-	if app.Leader != nil {
-		app.Leader.Touch()
-	}
-	app.Leader = nil
-	if len(app.index.alive) > 0 {
-		app.Leader = app.index.alive[0]
-		app.Leader.Touch()
-		app.Leader.Changed.Fire()
-	}
-}
-
 // forget frees an application's name.
 func (s *State) forget(app *Application) {
 	for _, u := range slices.Clone(app.Units) {
@@ -124,6 +109,8 @@ func (s *State) forget(app *Application) {
 		s.removeRelation(r)
 	}
 	s.cancelCleanups(app)
+	s.removeSecretsOf(app, nil)
+	app.stopExpiry()
 	app.Life, app.Applied, app.spec = status.Removed, nil, nil
 	delete(s.Applications, app.Name)
 	s.touch(app)

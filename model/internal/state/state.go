@@ -22,6 +22,9 @@ type State struct {
 	Defects *defects.Switches
 	UUID    string
 	Life    status.Life
+	// ControllerBoots counts the times that the controller has gone down. While it is, agents run no hooks.
+	ControllerBoots int
+	ControllerDown  bool
 	// SeenVersion is the newest resource version that any worker has seen. Reads accept nothing older.
 	SeenVersion uint64
 
@@ -29,6 +32,9 @@ type State struct {
 	Applications map[string]*Application
 	Storage      map[types.UID]*Storage
 	Cleanups     []*Cleanup
+	// Secrets is sorted by age.
+	Secrets  []*Secret
+	Likeness Likeness
 	// DeclaredKinds holds the kinds that only some podspecs have, and that one has asked for.
 	DeclaredKinds kind.Set
 
@@ -44,6 +50,8 @@ type State struct {
 	unitNumbers  map[string]int
 	storageCount int
 	cleanupCount int
+
+	relationCount, bagWrites, taskCount int
 
 	storageByClaim map[string][]*Storage
 	// dueStorage holds the dying storage that may have become free to go.
@@ -128,6 +136,16 @@ func (s *State) DestroyModel(how Removal) {
 	}
 	for _, storage := range s.AllStorage() {
 		s.DestroyStorage(storage)
+	}
+}
+
+// SetControllerDown cuts the agents off from the controller, or lets them connect again.
+func (s *State) SetControllerDown(down bool) {
+	if s.ControllerDown = down; down {
+		s.ControllerBoots++
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Applications)) {
+		s.Applications[name].Intent.Fire()
 	}
 }
 

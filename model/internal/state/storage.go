@@ -147,6 +147,9 @@ func (s *State) Attach(u *Unit, storage *Storage) {
 		attachment := &Attachment{Unit: u, Storage: storage, Life: status.Alive}
 		u.Attachments, storage.attachments[attachment] = append(u.Attachments, attachment), true
 		u.Touch()
+		if u.App.Charm.RunsCode() {
+			u.Changed.Fire()
+		}
 		s.touchedStorage = append(s.touchedStorage, storage)
 	}
 }

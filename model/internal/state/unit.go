@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -25,6 +26,12 @@ type Unit struct {
 	Progress
 	// CharmStatus is what the charm last set.
 	CharmStatus status.Info
+	// Stored holds what the charm keeps with state-set, and Ports those that it has opened, such as "80/tcp".
+	Stored map[string]string
+	Ports  []string
+	// Tasks wait their turn.
+	Tasks      []Task
+	Resolution Resolution
 
 	// Changed fires for what the unit's agent reacts to.
 	Changed Signal
@@ -45,21 +52,14 @@ type Cloud struct {
 	Container status.Info
 }
 
-// Progress says which hooks have run.
-type Progress struct {
-	Installed, Started, TornDown bool
-	Revision                     int
-	// ConfigVersion is the application's plus one, so that zero means never.
-	ConfigVersion int
-	WasLeader     bool
-	Joined        []*Relation
-}
-
 // Name returns the unit's name, such as "webapp/0".
 func (u *Unit) Name() string { return u.App.Name + "/" + strconv.Itoa(u.Number) }
 
 // Alive reports whether the unit is not on its way out.
 func (u *Unit) Alive() bool { return u.Life == status.Alive }
+
+// IngressAddress returns where others reach the unit: its application's Service, once that is known.
+func (u *Unit) IngressAddress() string { return cmp.Or(u.App.Address, u.Address) }
 
 // AddUnit adds a unit of a number that is free.
 func (s *State) AddUnit(app *Application, number int) *Unit {
@@ -78,6 +78,9 @@ func (s *State) DestroyUnit(u *Unit) {
 		u.Life = status.Dying
 		u.Touch()
 		u.Changed.Fire()
+		for _, m := range u.Memberships {
+			m.tellOthers(u.App)
+		}
 	}
 }
 
@@ -90,6 +93,7 @@ func (s *State) RemoveUnit(u *Unit) {
 	u.Life = status.Removed
 	u.Touch()
 	s.publishUnit(u)
+	s.removeSecretsOf(u.App, u)
 	if len(u.App.LeavingUnits()) == 0 {
 		u.App.Resized.Fire()
 	}
@@ -99,7 +103,8 @@ func (s *State) killUnit(u *Unit) {
 	for len(u.Attachments) > 0 {
 		s.RemoveAttachment(u.Attachments[0])
 	}
-	u.Life, u.Joined = status.Dead, nil
+	s.DestroyUnit(u)
+	u.Life, u.Memberships = status.Dead, nil
 	u.Touch()
 	u.Changed.Fire()
 	s.touch(u.App)
@@ -109,10 +114,12 @@ func (s *State) killUnit(u *Unit) {
 func (s *State) Connect(a *sim.Actor, u *Unit) {
 	s.CommitUnit(a, u, func() {
 		u.Agent, u.hadAgent = a, true
+		s.agentCame(u)
 		a.OnExit(func(error) {
 			if u.Agent == a {
 				s.CommitNow(a.Identity(), u.App, func() {
 					u.Agent, u.Hook, u.HookError = nil, "", ""
+					s.agentWent(u)
 					u.Touch()
 				})
 			}

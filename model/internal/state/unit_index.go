@@ -33,6 +33,8 @@ type unitIndex struct {
 	alive, leaving, dying unitSet
 	// running holds the alive units whose pod is ready, and unassigned those that have had no pod.
 	running, unassigned unitSet
+	// connected holds the alive units that have an agent.
+	connected unitSet
 	// detaching holds the units that have a dying attachment.
 	detaching unitSet
 	// touched holds the units that have changed since their status was published.
@@ -59,6 +61,7 @@ func (u *Unit) Touch() {
 	index.dying.put(u, u.Life == status.Dying)
 	index.running.put(u, u.Alive() && u.Container.Current == Running)
 	index.unassigned.put(u, u.Alive() && u.ProviderID == "")
+	index.connected.put(u, u.Alive() && u.Agent != nil)
 	index.detaching.put(u, slices.ContainsFunc(u.Attachments, (*Attachment).dying))
 	index.putByCloud(u)
 	for _, w := range index.watchers {

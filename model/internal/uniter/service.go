@@ -13,11 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/model/internal/broker"
+	"github.com/squall/squall/model/internal/state"
 )
 
-func (u *uniter) patchesServiceIn(hook string) bool {
+func (u *uniter) patchesServiceIn(hook state.HookKind) bool {
 	patch := u.App.Charm.Hints.PatchService
-	return patch != nil && slices.Contains(patch.Hooks, hook)
+	return patch != nil && slices.Contains(patch.Hooks, string(hook))
 }
 
 // patchService does what charms do to their own Service: a merge patch, which replaces the whole

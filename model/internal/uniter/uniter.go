@@ -1,157 +1,167 @@
-// Package uniter is a unit's agent: it runs the charm's hooks. No charm code is run, so a hook only
-// takes time, sets the usual status, and does what the charm's squall.yaml says.
+// Package uniter is a unit's agent. It has no queue: after each hook it compares what it has handled with the model,
+// and takes the first difference. The hooks are a charm's own code, or Squall's model of a charm.
 package uniter
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
+	"github.com/squall/squall/model/internal/charmpod"
 	"github.com/squall/squall/model/internal/state"
-	"github.com/squall/squall/model/internal/worker"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim"
 )
 
-// UpdateStatusPeriod is how often Juju runs the update-status hook.
-const UpdateStatusPeriod = 5 * time.Minute
-
 const (
-	firstRetry = 5 * time.Second
-	lastRetry  = 40 * time.Second
+	// UpdateStatusPeriod is how often Juju runs the update-status hook, give or take a fifth.
+	UpdateStatusPeriod = 5 * time.Minute
+	// IdleRounds is how many update-status hooks in a row must change nothing, where the order of sets varies,
+	// before they are skipped.
+	IdleRounds = 3
+
+	never = time.Duration(-1)
 )
+
+// Options say where an agent runs. The zero value is for a podspec charm's, which runs in its operator's pod.
+type Options struct {
+	// Pod is a sidecar unit's own.
+	Pod *charmpod.Pod
+	// Between is called before each hook and wait.
+	Between func()
+}
 
 type uniter struct {
 	*state.Unit
+	Options
 	actor *sim.Actor
 	st    *state.State
-	// These hooks come from the agent's own start and clock, and so are not in state.
-	pebbleReadyDue, updateStatusDue bool
+	// code is nil unless the charm's own code runs.
+	code *charmpod.Container
+	// terminating says that the container has had SIGTERM.
+	terminating bool
+	// wakeAt is when something is due that no signal announces.
+	wakeAt time.Duration
+	memory
 }
 
-// hook is one run of a hook.
-type hook struct {
-	name string
-	// begin and done change state. Either may be nil.
-	begin, done func()
+// memory is what the agent loses when it restarts, or loses its link to the controller.
+type memory struct {
+	boot  int
+	since time.Duration
+	// restarted is true until a start hook has told the charm so.
+	restarted bool
+	// leaderSettings is the version that a hook has seen, plus one.
+	leaderSettings int
+	workloads      map[*charmpod.Workload]*polled
+	retryAt        time.Duration
+	// updateAt is when update-status is due. idleRounds counts those since the world last changed.
+	updateAt   time.Duration
+	idleRounds int
 }
 
-// Run is a unit's agent until the unit is dead. between is called before each hook and wait, and may be nil.
-func Run(a *sim.Actor, st *state.State, unit *state.Unit, between func()) {
-	u := &uniter{Unit: unit, actor: a, st: st, pebbleReadyDue: len(unit.App.Charm.Containers) > 0}
+// Run is a unit's agent, until the unit is dead or the container is told to end. It reports whether it was told.
+func Run(a *sim.Actor, st *state.State, unit *state.Unit, o Options) (terminated bool) {
+	u := &uniter{Unit: unit, Options: o, actor: a, st: st}
 	unit.Changed.Watch(a)
 	unit.App.Intent.Watch(a)
+	if o.Pod != nil {
+		defer o.Pod.Attend(a, func() {
+			u.terminating = true
+			a.Wake()
+		})()
+	}
 	st.Connect(a, unit)
-	// Only a hook that does something is worth a timer.
-	if u.patchesServiceIn("update-status") {
-		a.Every(UpdateStatusPeriod, func() {
-			u.updateStatusDue = true
+	u.deploy()
+	u.forget()
+	if u.has(state.UpdateStatus) {
+		// The spread stops just short of a fifth, so that the hook is over within the model's quiet window.
+		a.Every(a.Rand().Between(4*time.Minute, 5*time.Minute+55*time.Second), func() {
+			u.updateAt, u.idleRounds = u.now(), 0
 			a.Wake()
 		})
 	}
-	for u.Alive() || (u.Life == status.Dying && !u.TornDown) {
-		if between != nil {
-			between()
+	for (u.Alive() || (u.Life == status.Dying && !u.TornDown)) && !u.terminating {
+		if o.Between != nil {
+			o.Between()
 		}
-		switch next := u.next(); {
-		case next.name != "":
-			u.run(next)
-		case u.updateStatusDue:
-			// It is left out of status, where it would keep the model from ever settling.
-			u.updateStatusDue = false
-			u.perform("update-status")
-		case u.Hook != "":
-			st.CommitUnit(a, unit, func() { u.Hook = "" })
-		default:
-			a.Wait()
-		}
+		u.turn()
 	}
-	st.CommitUnit(a, unit, func() { u.Hook = "" })
+	if u.terminating && u.Started && !st.ControllerDown && u.Life != status.Dead && u.Life != status.Removed {
+		u.run(&state.Hook{Kind: state.Stop})
+	}
+	u.commit(func() { u.Hook = "" })
+	return u.terminating
 }
 
-func (u *uniter) next() hook {
-	app := u.App
-	for _, r := range u.Joined {
-		if r.Life != status.Alive || !u.Alive() {
-			return hook{name: r.Endpoint(app) + "-relation-broken", done: func() {
-				u.Joined = slices.DeleteFunc(slices.Clone(u.Joined), func(other *state.Relation) bool { return other == r })
-			}}
-		}
+func (u *uniter) now() time.Duration { return u.actor.World().Now() }
+
+func (u *uniter) commit(change func()) { u.st.CommitUnit(u.actor, u.Unit, change) }
+
+// deploy puts the charm into a pod that lacks it. That, and not a refresh, is what causes upgrade-charm on a sidecar.
+func (u *uniter) deploy() {
+	if u.Pod == nil {
+		return
 	}
-	revision, config, leader := app.Revision, app.ConfigVersion+1, app.Leader == u.Unit
+	if !u.Pod.Holds(u.Unit) {
+		u.commit(func() {
+			u.Pod.Deploy(u.Unit)
+			if u.Installed && u.Alive() && (u.Attempts == 0 || u.Pending.Kind == state.Stop) {
+				u.Pending, u.Attempts = &state.Hook{Kind: state.UpgradeCharm}, 0
+			}
+		})
+	}
+	if u.Pod.Charm.RunsCode() {
+		u.code = u.Pod.StartCharm(u.actor, u.Unit)
+	}
+}
+
+// forget starts the agent's memory afresh. On a sidecar that always counts as a reboot.
+func (u *uniter) forget() {
+	u.memory = memory{boot: u.st.ControllerBoots, since: u.now(), restarted: u.Pod != nil, updateAt: never}
+	if u.code != nil {
+		u.code.Forget()
+	}
+	if u.Attempts > 0 {
+		u.retryAt = u.now() + firstRetry
+		u.commit(func() { u.HookError = failure(u.Pending) })
+	}
+}
+
+// turn does the one thing that comes next.
+func (u *uniter) turn() {
+	u.wakeAt = never
 	switch {
-	case !u.Alive() && u.Started:
-		return hook{name: "stop", begin: u.maintain("stopping charm software"), done: func() { u.Started = false }}
-	case !u.Alive():
-		return hook{name: "remove", done: func() { u.TornDown = true }}
-	case !u.Installed:
-		return hook{name: "install", begin: u.maintain(status.InstallingCharm), done: func() { u.Installed, u.Revision = true, revision }}
-	case u.Revision != revision:
-		return hook{name: "upgrade-charm", done: func() { u.Revision = revision }}
-	case leader && !u.WasLeader:
-		return hook{name: "leader-elected", done: func() { u.WasLeader = true; u.setStatus() }}
-	case u.ConfigVersion != config:
-		return hook{name: "config-changed", done: func() { u.ConfigVersion = config }}
-	case !u.Started:
-		return hook{name: "start", done: func() { u.Started = true; u.setStatus() }}
-	case u.pebbleReadyDue:
-		return hook{name: "pebble-ready", done: func() { u.pebbleReadyDue = false }}
+	case u.st.ControllerDown:
+	case u.boot != u.st.ControllerBoots:
+		u.forget()
+		return
+	case u.proceed():
+		return
 	}
-	for _, r := range app.Relations {
-		if r.Life == status.Alive && !slices.Contains(u.Joined, r) {
-			return hook{name: r.Endpoint(app) + "-relation-joined", done: func() { u.Joined = append(u.Joined, r) }}
-		}
+	if u.Hook != "" {
+		u.commit(func() { u.Hook = "" })
+		return
 	}
-	return hook{}
-}
-
-func (u *uniter) maintain(message string) func() {
-	return func() { u.CharmStatus = status.Info{Current: status.Maintenance, Message: message} }
-}
-
-func (u *uniter) setStatus() {
-	switch message := u.App.Charm.Hints.FollowersWait; {
-	case !u.Started:
-	case message != "" && !u.WasLeader:
-		u.CharmStatus = status.Info{Current: status.Waiting, Message: message}
-	default:
-		u.CharmStatus = status.Info{Current: status.Active}
+	if u.wakeAt == never {
+		u.actor.Wait()
+	} else {
+		u.actor.WaitAtMost(u.wakeAt - u.now())
+	}
+	if u.code != nil {
+		u.lag()
 	}
 }
 
-func (u *uniter) run(h hook) {
-	u.st.CommitUnit(u.actor, u.Unit, func() {
-		if u.Hook = h.name; h.begin != nil {
-			h.begin()
-		}
-	})
-	u.actor.SleepBetween(50*time.Millisecond, 1500*time.Millisecond)
-	if u.perform(h.name) {
-		u.st.CommitUnit(u.actor, u.Unit, h.done)
+// lag is the time that news takes to reach the agent. Changes merge meanwhile, and other units get ahead.
+func (u *uniter) lag() {
+	if u.actor.Rand().Percent(15) {
+		u.actor.SleepBetween(100*time.Millisecond, 3*time.Second)
 	}
 }
 
-// perform does a hook's work. Juju retries a hook that fails, until the unit is on its way out.
-func (u *uniter) perform(name string) (succeeded bool) {
-	if !u.patchesServiceIn(name) {
-		return true
+// due reports whether a time has come, and otherwise has the agent woken when it does.
+func (u *uniter) due(at time.Duration) bool {
+	if at > u.now() && (u.wakeAt == never || at < u.wakeAt) {
+		u.wakeAt = at
 	}
-	for delay := firstRetry; u.Alive() && !succeeded; delay = min(2*delay, lastRetry) {
-		done, err := u.patchService()
-		if err != nil {
-			worker.Logf(u.actor, sim.Error, u.App.Name, "%s: hook %q failed: %v", u.Name(), name, err)
-			u.showError(fmt.Sprintf("hook failed: %q", name))
-		}
-		if succeeded = done; !done {
-			u.actor.WaitAtMost(delay)
-		}
-	}
-	u.showError("")
-	return succeeded
-}
-
-func (u *uniter) showError(message string) {
-	if u.HookError != message {
-		u.st.CommitUnit(u.actor, u.Unit, func() { u.HookError = message })
-	}
+	return at != never && at <= u.now()
 }

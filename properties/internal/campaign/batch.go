@@ -82,7 +82,7 @@ func (b *batch) rescue(ctx context.Context) {
 			continue
 		}
 		v := result.Violations[0]
-		if b.record.IsKnown(v) || b.shrunk[Breach(v.Invariant, v.Kind)] > 0 {
+		if b.record.IsKnown(v) || b.shrunk[Breach(v.Invariant, v.Kind, v.Cause)] > 0 {
 			continue
 		}
 		b.found(run, c, result)
@@ -147,7 +147,7 @@ func (b *batch) play(ctx context.Context, run int) error {
 	var result *play.Result
 	c, err := b.Strategy.Next(ctx, run, RunSeed(b.from.Seed, run))
 	if err == nil {
-		result, err = play.Play(ctx, c, play.Options{Backend: b.Backend, StopAtFirst: true, Record: b.Retries > 0, States: true})
+		result, err = play.Play(ctx, c, play.Options{Backend: b.Backend, StopAtFirst: true, Record: b.Retries > 0, States: true, Blame: true})
 	}
 	if err != nil && ctx.Err() != nil {
 		return nil // A run that was cut short is not counted.
@@ -190,7 +190,7 @@ func (b *batch) found(run int, c play.Case, result *play.Result) {
 		b.End = run + 1
 	}
 	v := result.Violations[0]
-	breach := Breach(v.Invariant, v.Kind)
+	breach := Breach(v.Invariant, v.Kind, v.Cause)
 	if b.shrunk[breach] >= ShrunkPerBreach {
 		b.outcome.Unshrunk[breach]++
 		return

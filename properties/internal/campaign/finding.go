@@ -43,12 +43,12 @@ func (f *Finding) examine(ctx context.Context, c Campaign, known func(judge.Viol
 	candidates := []play.Case{original}
 	// Each attempt at a spent budget would take as long as the budget allows. One on a real server
 	// takes seconds, so steps are shrunk in memory, if they fail there too, and then confirmed.
-	if f.violation.Invariant != play.EventBudget.Name {
+	if f.violation.Invariant != play.EventBudget.Name && !f.violation.Costly {
 		options := shrink.Options{Backend: c.Backend.InMemory(), Attempts: c.Attempts, Known: known}
 		candidates = slices.Insert(candidates, 0, shrink.Case(ctx, original, f.violation, options))
 	}
 	shrunk := len(candidates) > 1 && c.Attempts >= 0 && ctx.Err() == nil
-	ctx, options := c.WrapUp, play.Options{Backend: c.Backend, Record: true}
+	ctx, options := c.WrapUp, play.Options{Backend: c.Backend, Record: true, Blame: true}
 	for i, candidate := range candidates {
 		f.Case, f.Other = candidate, nil
 		for range 1 + c.Retries {
@@ -97,13 +97,18 @@ func (f *Finding) repeat(ctx context.Context, c Campaign, options play.Options) 
 	return nil
 }
 
-// Breach names one way in which an invariant breaks.
-func Breach(invariant, kind string) string { return invariant + " " + kind }
+// Breach names one way in which an invariant breaks. A charm's are kept apart, so that Juju's cannot hide them.
+func Breach(invariant, kind, cause string) string {
+	if cause == judge.CauseCharm {
+		return invariant + " " + kind + " " + cause
+	}
+	return invariant + " " + kind
+}
 
 // Signature is what two findings share if they are the same: the breach, and the verbs of the shrunk
 // steps. Waiting is left out, since it only sets the timing.
 func (f *Finding) Signature() string {
-	words := []string{Breach(f.violation.Invariant, f.violation.Kind)}
+	words := []string{Breach(f.violation.Invariant, f.violation.Kind, "")}
 	for _, step := range f.Case.Steps {
 		if !step.Passive {
 			words = append(words, step.Words[:min(2, len(step.Words))]...)

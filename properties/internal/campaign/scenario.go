@@ -89,7 +89,7 @@ type Replay struct {
 // Play plays a case to its end, whatever breaks on the way. path is for errors. If ctx ends after something
 // has broken, the error comes with a result that holds only the steps and the violations.
 func (r Replay) Play(ctx context.Context, path string, c play.Case) (*play.Result, error) {
-	options := play.Options{Backend: r.Backend, Record: true}
+	options := play.Options{Backend: r.Backend, Record: true, Blame: true}
 	if r.VerdictOnly && !r.Backend.IsReal() {
 		options.MaxEvents = longTrace
 	}

@@ -14,6 +14,7 @@ const (
 	NoRun     = "no run ended"
 	noCommand = "no command was accepted"
 	noWrite   = "the subject never wrote to the cluster"
+	doubted   = "something went wrong after a charm had asked for what is not modelled: answer that in its squall.yaml"
 )
 
 // Autonomous is a subject that is someone's own code. It may have work with no command, and may do none at all.
@@ -28,6 +29,9 @@ type Effort struct {
 	// given no command and did something all the same.
 	Idle       int `json:"idle,omitempty"`
 	Unprompted int `json:"unprompted,omitempty"`
+	// Doubted counts the runs in which a breach was held back, since it may have followed from one of the Gaps.
+	Doubted int             `json:"doubted,omitempty"`
+	Gaps    map[string]bool `json:"gaps,omitempty"`
 	// Manifests holds why each was first refused, and nothing for one that has ever been accepted.
 	Manifests map[string]string `json:"manifests,omitempty"`
 }
@@ -35,8 +39,24 @@ type Effort struct {
 func (e *Effort) add(other Effort) {
 	e.Idle += other.Idle
 	e.Unprompted += other.Unprompted
+	e.Doubted += other.Doubted
+	e.noteGaps(slices.Collect(maps.Keys(other.Gaps)))
 	for manifest, refusal := range other.Manifests {
 		e.noteManifest(manifest, refusal)
+	}
+}
+
+// mostGaps bounds those that are kept: a charm may ask for things without end. The first by the alphabet stay.
+const mostGaps = 50
+
+func (e *Effort) noteGaps(gaps []string) {
+	for _, gap := range gaps {
+		if e.Gaps == nil {
+			e.Gaps = map[string]bool{}
+		}
+		if e.Gaps[gap] = true; len(e.Gaps) > mostGaps {
+			delete(e.Gaps, slices.Max(slices.Collect(maps.Keys(e.Gaps))))
+		}
 	}
 }
 
@@ -50,6 +70,10 @@ func (e *Effort) noteManifest(manifest, refusal string) {
 }
 
 func (e *Effort) countSubject(s play.Subject, result *play.Result) {
+	e.noteGaps(result.Gaps)
+	if result.Doubted {
+		e.Doubted++
+	}
 	own, isAutonomous := s.(Autonomous)
 	switch {
 	case !isAutonomous:
@@ -104,6 +128,8 @@ func (t *Tally) Unchecked() string {
 		return noCommand
 	case t.Idle == t.Runs:
 		return noWrite
+	case 2*t.Doubted > t.Runs:
+		return doubted
 	}
 	return ""
 }
@@ -111,7 +137,7 @@ func (t *Tally) Unchecked() string {
 // Unchecked says why a scenario's run proves nothing, or is empty if it does.
 func Unchecked(s play.Subject, result *play.Result) string {
 	// What a scenario expects is a check by itself, even if that is a refusal.
-	if len(result.Violations) > 0 || result.Checked[play.Expectation.Name].Judged > 0 {
+	if len(result.Violations) > 0 || (result.Checked[play.Expectation.Name].Judged > 0 && !result.Doubted) {
 		return ""
 	}
 	t := Tally{Runs: 1, Commands: Commands(result)}

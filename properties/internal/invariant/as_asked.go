@@ -37,8 +37,7 @@ func compareWithFreshStart(start judge.FreshStart, check *judge.Check) {
 		if start.IsHistoric(harm[0].Path) {
 			also = ", and also when each step is given time to take effect"
 		}
-		check.BreachOf("differs", judge.ID{Namespace: own.Namespace, Name: own.Owner}, own.Involves,
-			"%s ends as %s, but as %s after a fresh start%s", harm[0].Path, harm[0].New, harm[0].Old, also)
+		check.Report(own.Differs(start.Fresh, harm, "after a fresh start"+also))
 	case tolerated > 0:
 		check.Excuse("chance, timing or history rightly decides the field")
 	default:

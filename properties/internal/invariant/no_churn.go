@@ -52,6 +52,8 @@ func (w *churnWatch) observe(e sim.Event) {
 		w.settled = fact.Restless == ""
 	case judge.Step:
 		w.settled = w.settled && fact.Passive
+	case interface{ IsTimed() bool }:
+		w.settled = w.settled && !fact.IsTimed()
 	case sim.Strike:
 		w.settled = false
 	case sim.Change:

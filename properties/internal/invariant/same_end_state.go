@@ -41,8 +41,7 @@ func compareEnds(ends judge.Ends, name string, check *judge.Check) {
 	case len(harm) > 0 && ends.Excuse(name) != "":
 		check.Excuse(ends.Excuse(name))
 	case len(harm) > 0:
-		check.BreachOf("differs", judge.ID{Namespace: own.Namespace, Name: own.Owner}, own.Involves,
-			"%s ends as %s, but as %s with no faults", harm[0].Path, harm[0].New, harm[0].Old)
+		check.Report(own.Differs(ends.Twin[name], harm, "with no faults"))
 	case timed > 0:
 		check.Excuse("timing alone decides the field")
 	default:

@@ -24,6 +24,12 @@ func (c *Check) Excuse(reason string) {
 	c.count.addReason(reason, 1)
 }
 
+// Doubt is [Check.Excuse] for a case that Squall itself may have brought about.
+func (c *Check) Doubt(reason string) {
+	c.judge.Doubted = true
+	c.Excuse(reason)
+}
+
 // Skip records a case that could not be judged.
 func (c *Check) Skip(reason string) {
 	c.count.Skipped++
@@ -35,6 +41,12 @@ func (c *Check) Report(b Breach) {
 	if c.judge.Excuses != nil && c.judge.Excuses(c.name, b) {
 		c.Excuse("the test excuses the object")
 		return
+	}
+	if c.judge.Doubts != nil {
+		if reason := c.judge.Doubts(c.name, b); reason != "" {
+			c.Doubt(reason)
+			return
+		}
 	}
 	if c.broad && slices.ContainsFunc(c.judge.Broken[b.Owner], func(name string) bool { return name != c.name }) {
 		c.Excuse("another invariant has already broken for the application")

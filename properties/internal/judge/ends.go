@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +37,44 @@ type End struct {
 	Historic, NotForTwins map[string]bool
 	// Untried holds the paths for which this run has not shown that the subject ever puts them right.
 	Untried map[string]bool
+	// Texts holds the paths that stand for a text, and not for a field.
+	Texts map[string]Text
+}
+
+// Text is something that a charm keeps. One path says that it is there, and another stands for its content.
+type Text struct {
+	// Of names it, and Keeper the unit or the application whose it is.
+	Of, Keeper string
+	Content    string
+	IsContent  bool
+}
+
+// Differs returns the breach of an end that is not as another is. how says what that other is, as in "with no faults".
+func (e End) Differs(other End, harm []fieldpath.Field, how string) Breach {
+	b := Breach{Kind: "differs", Owner: e.Owner, Namespace: e.Namespace, Involves: e.Involves}
+	textAt := func(f fieldpath.Field) Text { return cmp.Or(e.Texts[f.Path], other.Texts[f.Path]) }
+	// That a thing is missing says more than that its content is.
+	field := harm[max(0, slices.IndexFunc(harm, func(f fieldpath.Field) bool { return !textAt(f).IsContent }))]
+	text := textAt(field)
+	switch {
+	case text.Of == "":
+		b.Message = fmt.Sprintf("%s ends as %s, but as %s %s", field.Path, field.New, field.Old, how)
+		return b
+	case text.IsContent:
+		b.Kind, b.Message = "charm-differs", fmt.Sprintf("%s ends with other content than %s", text.Of, how)
+		b.Diff = fieldpath.DiffTexts(other.Texts[field.Path].Content, e.Texts[field.Path].Content)
+	case field.New == fieldpath.Absent:
+		b.Kind, b.Message = "charm-missing", fmt.Sprintf("%s is missing in the end, but is there %s", text.Of, how)
+	default:
+		b.Kind, b.Message = "charm-surplus", fmt.Sprintf("%s is there in the end, but not %s", text.Of, how)
+	}
+	b.Involves = []string{text.Of}
+	for _, name := range e.Involves {
+		if unit, isHooks := strings.CutPrefix(name, "hook of "); isHooks && (unit == text.Keeper || text.Keeper == e.Owner) {
+			b.Involves = append(b.Involves, name)
+		}
+	}
+	return b
 }
 
 // Unsure reports whether timing alone can change a field.

@@ -32,7 +32,17 @@ type Breach struct {
 	Involves []string
 	// Stack shows where in the subject's code it happened, if that is known.
 	Stack string
+	// Diff shows how a text differs from what it should be.
+	Diff string
+	// Costly says that playing it again takes long, so it is not shrunk.
+	Costly bool
 }
+
+// Whose doing a violation in the model of Juju is.
+const (
+	CauseJuju  = "juju"
+	CauseCharm = "charm"
+)
 
 // Violation is the first breach of an invariant in a run.
 type Violation struct {
@@ -43,6 +53,8 @@ type Violation struct {
 	At  time.Duration
 	// Faults names those that had struck since the world last settled. For an end, it names all of the run's.
 	Faults []string
+	// Cause is empty unless the subject tells.
+	Cause string
 }
 
 // SameKind reports whether two violations break the same invariant in the same way.
@@ -60,6 +72,9 @@ type Judge struct {
 	OnViolation func(Violation)
 	// Excuses, if set, reports whether the user has excused a breach.
 	Excuses func(invariant string, b Breach) bool
+	// Doubts, if set, says why a breach may be Squall's own doing, or returns "". Doubted is set once one has been.
+	Doubts  func(invariant string, b Breach) string
+	Doubted bool
 	// HistoryOnly makes Add do nothing.
 	HistoryOnly bool
 

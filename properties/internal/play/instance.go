@@ -1,6 +1,7 @@
 package play
 
 import (
+	"context"
 	"time"
 
 	"github.com/squall/squall/faults"
@@ -52,6 +53,26 @@ type Instance interface {
 // Merger is an [Instance] that acts on the latest state, so that a delay makes it see several steps as one.
 // Its end can then differ with no harm done, and a difference is checked against twins that are only delayed.
 type Merger interface{ MergesSteps() }
+
+// Outsider is an [Instance] that may run code which Squall knows nothing of.
+type Outsider interface {
+	// Restless reports whether it is plain by now that the world will not settle. Waiting would cost real time.
+	Restless() bool
+	// Gaps names what that code has asked for and is not modelled.
+	Gaps() []string
+}
+
+// Drawer is an [Instance] whose end may hold values that the seed decides, and that it cannot name.
+type Drawer interface {
+	// Chance reports whether this run's does. A twin then begins with the steps, and one that differs is played
+	// again with other seeds.
+	Chance() (opening []Step, draws bool)
+}
+
+// Blamer is a [Subject] that can tell whose doing a violation is.
+type Blamer interface {
+	Blame(ctx context.Context, of Instance, c Case, b Backend, v judge.Violation) (cause string, err error)
+}
 
 // Supervisor is an [Instance] whose whole run must happen inside something, such as a synctest bubble.
 type Supervisor interface {

@@ -48,6 +48,8 @@ type Options struct {
 	NoTwin, NoFreshStart bool
 	// NoDigest saves the hashing of the trace.
 	NoDigest bool
+	// Blame has each violation given its cause, if the subject can tell.
+	Blame bool
 	// Steer, if set, is given the run after its steps, to take more. Such a run has no twin.
 	Steer func(r *Run)
 
@@ -71,6 +73,9 @@ type Result struct {
 	Owners   []string
 	Duration time.Duration
 	States   map[uint64]bool
+	// Gaps names what the subject's code asked for and is not modelled. Doubted says that a breach may have followed.
+	Gaps    []string
+	Doubted bool
 	// Abandoned runs have only their steps and one violation. Nothing more should be played after one.
 	Abandoned bool
 
@@ -98,6 +103,7 @@ type Refusal struct {
 
 // Play runs a case. An error means that Squall itself failed, or that ctx ended.
 func Play(ctx context.Context, c Case, options Options) (*Result, error) {
+	defer Hold(c.Steps)()
 	r := &Run{Instance: c.Subject.New(), subject: c.Subject, options: options, result: &Result{Struck: map[string]int{}}}
 	var failure *Failure
 	err := errors.New("the run's goroutine was ended, as by t.Fatal in a step: return an error instead")
@@ -123,7 +129,18 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 		return abandoned, err
 	}
 	r.result.Violations, r.result.Broken, r.result.Checked = r.Judge.Violations, r.Judge.Broken, r.Judge.Counts()
-	return r.result, nil
+	r.result.Doubted = r.Judge.Doubted
+	return r.result, r.blame(ctx, c)
+}
+
+func (r *Run) blame(ctx context.Context, c Case) (err error) {
+	blamer, can := c.Subject.(Blamer)
+	c.Steps = r.result.Steps
+	for i := 0; i < len(r.result.Violations) && can && r.options.Blame && err == nil; i++ {
+		v := &r.result.Violations[i]
+		v.Cause, err = blamer.Blame(ctx, r.Instance, c, r.options.Backend, *v)
+	}
+	return err
 }
 
 // compareEnds plays the twins and the fresh starts. It returns one that was abandoned, if any.

@@ -34,6 +34,9 @@ type Run struct {
 	wishes    []Wish
 	// twin is set if the run itself has been through all that its twin would.
 	twin *Result
+	// opening and draws are as [Drawer] gives them.
+	opening []Step
+	draws   bool
 }
 
 // play is the part of a run in which its world exists.
@@ -66,6 +69,9 @@ func (r *Run) play(ctx context.Context, c Case, backend Backend) (err error) {
 		r.result.noEnd = "did not settle"
 	default:
 		r.wishes = r.findWishes()
+		if drawer, ok := r.Instance.(Drawer); ok && !r.options.asTwin {
+			r.opening, r.draws = drawer.Chance()
+		}
 		if r.options.asTwin || r.needsTwin() || len(r.wishes) > 0 {
 			r.result.end = r.end()
 		}
@@ -173,7 +179,11 @@ func (r *Run) Events() []sim.Event { return r.result.Events }
 // Settle runs the world until it is quiet or its time is up, and has the invariants look at it.
 func (r *Run) Settle() {
 	var fact judge.Settled
-	r.restless = !r.World.Settle(r.Instance.QuietWindow(), r.Instance.Patience())
+	var givesUp func() bool
+	if outsider, ok := r.Instance.(Outsider); ok {
+		givesUp = outsider.Restless
+	}
+	r.restless = !r.World.SettleUntil(r.Instance.QuietWindow(), r.Instance.Patience(), givesUp) || (givesUp != nil && givesUp())
 	if r.restless {
 		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
 	}
@@ -200,6 +210,9 @@ func (r *Run) finish() error {
 	result := r.result
 	result.Digest, result.Duration = r.World.Digest(), r.World.Now()
 	result.Reached, result.Owners = r.Instance.Reached(), r.Judge.History.OwnerNames()
+	if outsider, ok := r.Instance.(Outsider); ok {
+		result.Gaps = outsider.Gaps()
+	}
 	if r.options.Record {
 		result.Objects, result.History = r.World.Objects(), r.Judge.History
 		result.Viewer, _ = r.Instance.(Viewer)

@@ -31,6 +31,28 @@ type Step struct {
 	About []string
 	// Files returns what must lie beside a scenario file for it to hold this step, by relative path.
 	Files func() map[string][]byte
+	// Code is set if the step brings in a charm's own.
+	Code interface{ Hold() (release func()) }
+}
+
+// RunsCode reports whether any of the steps brings in a charm's own code.
+func RunsCode(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Code != nil })
+}
+
+// Hold keeps the interpreters of the steps' code warm until release is called.
+func Hold(steps []Step) (release func()) {
+	var releases []func()
+	for _, step := range steps {
+		if step.Code != nil {
+			releases = append(releases, step.Code.Hold())
+		}
+	}
+	return func() {
+		for _, release := range releases {
+			release()
+		}
+	}
 }
 
 func (s Step) String() string { return scenario.Join(s.Words) }

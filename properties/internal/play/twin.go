@@ -8,6 +8,9 @@ import (
 	"github.com/squall/squall/sim"
 )
 
+// reseededTwins is how many other seeds a difference must outlast, where the subject draws values.
+const reseededTwins = 2
+
 // twinSteps returns the steps less the faults, and less those that were refused and so did nothing. A step
 // that is left out stays in its place as one that does nothing.
 func (r *Run) twinSteps() []Step {
@@ -37,7 +40,7 @@ func withoutGaps(steps []Step) []Step {
 // playTwin plays steps that have no faults. Nothing that the twin breaks is reported: that is for the runs
 // that have no faults to find.
 func (r *Run) playTwin(ctx context.Context, c Case, steps []Step) (*Result, error) {
-	c.Steps = withoutGaps(steps)
+	c.Steps = slices.Concat(r.opening, withoutGaps(steps))
 	return Play(ctx, c, Options{Backend: r.options.Backend, asTwin: true})
 }
 
@@ -67,6 +70,14 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 			}
 			ends.Retimed = append(ends.Retimed, twin.end)
 		}
+	}
+	for i := 0; r.draws && i < reseededTwins && ends.Differ(); i++ {
+		c.Seed++
+		twin, err = r.playTwin(ctx, c, steps)
+		if err != nil {
+			return nil, err
+		}
+		ends.Retimed = append(ends.Retimed, twin.end)
 	}
 	r.observeAfterwards(ends)
 	return nil, nil

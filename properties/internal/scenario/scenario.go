@@ -25,6 +25,8 @@ type Scenario struct {
 	// Kubernetes is the release that the server acts as, and MaxEvents the run's budget. Both are zero for the default.
 	Kubernetes Word
 	MaxEvents  int
+	// CharmCode has the charms' own code run.
+	CharmCode bool
 	// Trace is the digest of the run that the scenario was saved from, if it was.
 	Trace string
 	Steps []Step
@@ -82,9 +84,10 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		version.Errorf("this Squall reads scenarios of version %d, not %s", Version, version.Text())
 		return nil, file.Err()
 	}
-	root.OnlyKeys("version", "subject", "seed", "defects", "kubernetes", "max-events", "expect-violation", "trace", "steps")
+	root.OnlyKeys("version", "subject", "seed", "defects", "kubernetes", "max-events", "charm-code", "expect-violation", "trace", "steps")
 	word := func(n document.Node) Word { return Word{Text: n.Text(), Place: Place{File: name, Line: n.Line()}} }
 	s := &Scenario{ExpectViolation: word(root.Get("expect-violation")), Trace: root.Get("trace").Text()}
+	s.CharmCode = root.Get("charm-code").Bool()
 	if given := root.Get("subject"); !given.Missing() {
 		s.Subject = word(given)
 	}
@@ -142,12 +145,13 @@ func (s *Scenario) Marshal() []byte {
 		Defects         []string            `yaml:"defects,omitempty,flow"`
 		Kubernetes      string              `yaml:"kubernetes,omitempty"`
 		MaxEvents       int                 `yaml:"max-events,omitempty"`
+		CharmCode       bool                `yaml:"charm-code,omitempty"`
 		ExpectViolation string              `yaml:"expect-violation,omitempty"`
 		Trace           string              `yaml:"trace,omitempty"`
 		Steps           []document.Verbatim `yaml:"steps"`
 	}{
 		Version: Version, Subject: s.Subject.Text, Seed: s.Seed, Kubernetes: s.Kubernetes.Text, MaxEvents: s.MaxEvents,
-		ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace,
+		ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace, CharmCode: s.CharmCode,
 	}
 	for _, defect := range s.Defects {
 		out.Defects = append(out.Defects, defect.Text)

@@ -110,7 +110,7 @@ func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
 			c.wait("ContainerCreating", "")
 		}
 	}
-	if c.status.State.Waiting != nil && p.due(c.startAt) {
+	if c.status.State.Waiting != nil && p.due(c.startAt) && !c.isDelayed(pod) {
 		if problem := missingReference(p.node.world.Objects(), pod.Namespace, spec); problem != "" {
 			c.wait("CreateContainerConfigError", problem)
 			p.awaitMounts(true)
@@ -132,6 +132,18 @@ func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
 	case c.process == nil && p.due(c.readyAt):
 		c.exited(pod, nil)
 	}
+}
+
+// isDelayed is for a start that is held up, as by the pull of an image.
+func (c *container) isDelayed(pod *corev1.Pod) bool {
+	for _, delay := range c.pod.node.runtime.Delays {
+		if d := delay(pod, c.status.Name); d > 0 {
+			c.startAt = c.pod.now() + d
+			c.wait("ContainerCreating", "")
+			return !c.pod.due(c.startAt)
+		}
+	}
+	return false
 }
 
 func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {

@@ -26,6 +26,10 @@ type Runtime struct {
 	Crashes []*Crash
 	// While there is one of SlowStops, containers ignore SIGTERM. The first is told of each pod.
 	SlowStops []*func(*corev1.Pod)
+	// Delays are asked before each start of a container.
+	Delays []func(pod *corev1.Pod, container string) time.Duration
+
+	traps map[*sim.Actor]func()
 }
 
 // Crash makes the containers of some pods exit soon after they start.

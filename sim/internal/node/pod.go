@@ -27,8 +27,9 @@ type podWorker struct {
 	address           string
 	// sandboxAt is when the pod's network and volumes are ready. It is never until they can be mounted.
 	sandboxAt time.Duration
-	// stopAt is when the containers will have ended, once the pod is being deleted.
-	stopAt time.Duration
+	// stopAt is when the containers will have ended, once the pod is being deleted. Those that trap SIGTERM
+	// may take until killAt.
+	stopAt, killAt time.Duration
 	// next is the earliest time at which something more is due.
 	next time.Duration
 	// wait keeps the world from settling until waitEnd, while a grace period or a probe's delay runs.
@@ -37,7 +38,7 @@ type podWorker struct {
 }
 
 func (p *podWorker) run(a *sim.Actor) error {
-	p.sandboxAt, p.stopAt = never, never
+	p.sandboxAt, p.stopAt, p.killAt = never, never, never
 	a.OnExit(func(error) {
 		p.awaitMounts(false)
 		p.waitUntil(0, nil, nil)
@@ -166,6 +167,7 @@ func (p *podWorker) terminate(pod *corev1.Pod) error {
 	all := slices.Concat(p.inits, p.containers)
 	grace := time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
 	if p.stopAt == never {
+		p.signal(all)
 		switch {
 		case !slices.ContainsFunc(all, (*container).running):
 			p.stopAt = p.now()
@@ -176,11 +178,9 @@ func (p *podWorker) terminate(pod *corev1.Pod) error {
 			p.stopAt = p.after(0, min(grace, 5*time.Second))
 		}
 	}
-	if p.stopAt = min(p.stopAt, p.now()+grace); !p.due(p.stopAt) {
+	p.stopAt, p.killAt = min(p.stopAt, p.now()+grace), min(p.killAt, p.now()+grace)
+	if !p.due(p.stopAt) || !p.stop(all) {
 		return nil
-	}
-	for _, c := range all {
-		c.kill()
 	}
 	if madeByJob(pod) && !kind.PodFinished(pod) {
 		return p.reportStopped(pod) // The change wakes this worker again.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/argument"
 )
@@ -48,6 +49,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Use:   "squall",
 		Short: "Squall finds timing bugs in Kubernetes provisioners, in a deterministic simulation",
 		Example: "  squall bugs                # find each reported Juju bug in the model\n" +
+			"  squall check ./my-charm --charm-code   # run your charm's own code under faults\n" +
 			"  squall check bundle.yaml   # explore your own bundle under faults\n" +
 			"  squall run scenario.yaml   # play written steps",
 		Version:       version(),
@@ -70,7 +72,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitBroken
 	}
 	complain(stderr, "error", err.Error())
-	if errors.As(err, new(brokenError)) {
+	if errors.As(err, new(brokenError)) || errors.Is(err, charm.ErrCannotRun) {
 		return exitBroken
 	}
 	return exitUsage

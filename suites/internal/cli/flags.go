@@ -30,6 +30,7 @@ type shared struct {
 	inputs    juju.Inputs
 	knownFile string
 	known     []report.Known
+	failOn    string
 	budget    int
 	backend   string
 	out       string
@@ -63,6 +64,14 @@ func (s *shared) define(cmd *cobra.Command) {
 	f.StringVar(&s.inputs.Hints, "hints", "", "a `file` of squall.yaml entries by charm name")
 	f.StringArrayVar(&s.inputs.Set, "set", nil, "a placeholder's value, as `KEY=VALUE`; may be repeated")
 	f.StringVar(&s.knownFile, "known", "", "a `file` of accepted violations, which are listed but fail nothing")
+	f.BoolVar(&s.inputs.CharmCode, "charm-code", false, "run the charms' own code, in a sandbox")
+	f.StringVar(&s.inputs.Venv, "venv", "", "the `folder` of the charms' Python environment (default: each one's own, built once)")
+	s.defineFailOn(cmd)
+}
+
+func (s *shared) defineFailOn(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.failOn, "fail-on", "any", "any, or charm: violations whose cause is Juju are then listed, and fail nothing")
+	complete(cmd, "fail-on", causes...)
 }
 
 // defineCommon leaves out the flags that choose a subject and its inputs.
@@ -83,6 +92,7 @@ func (s *shared) defineCommon(cmd *cobra.Command) {
 
 var (
 	formats  = []string{"text", "json", "junit"}
+	causes   = []string{"any", "charm"}
 	backends = []string{"memory", "envtest", "control-plane"}
 )
 
@@ -102,6 +112,10 @@ func (s *shared) validate() error {
 		s.seed = rand.Uint64N(1_000_000_000)
 	}
 	errs := []error{oneOf("format", s.format, formats...), oneOf("backend", s.backend, backends...)}
+	if s.given("fail-on") {
+		errs = append(errs, oneOf("--fail-on", s.failOn, causes...))
+	}
+	s.inputs.Progress = s.cmd.ErrOrStderr()
 	if s.budget < 1 {
 		errs = append(errs, errors.New("--max-events must be at least 1"))
 	}
@@ -141,6 +155,10 @@ func (s *shared) repeat(words []string, flag string, values ...string) []string 
 // repeatShared adds those of the shared flags that decide a run. set is --set, as it may be shown.
 func (s *shared) repeatShared(words, set []string, seed uint64) []string {
 	words = s.repeat(words, "charms", s.inputs.Charms...)
+	if s.inputs.CharmCode {
+		words = append(words, "--charm-code")
+	}
+	words = s.repeat(words, "venv", s.inputs.Venv)
 	words = s.repeat(words, "hints", s.inputs.Hints)
 	words = s.repeat(words, "set", set...)
 	words = s.repeat(words, "defects", strings.Join(s.defects, ","))
@@ -175,6 +193,9 @@ func (s *shared) onBackend(ctx context.Context, work func() error) (err error) {
 
 // finish saves and prints a summary, and turns its verdict into the command's error.
 func (s *shared) finish(summary *report.Summary, save func(dir string) error) error {
+	if s.failOn == "charm" {
+		summary.FailOnlyOnCharms()
+	}
 	var saved error
 	if s.out != "" {
 		saved = save(s.out)

@@ -1,0 +1,122 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/model/internal/state"
+)
+
+// This file holds the commands that only a charm's own code makes anything of.
+
+// units returns the one that a name such as web/0 or web/leader gives, or all of an application's.
+func (m *Model) units(name string) (*state.Application, []*state.Unit, error) {
+	appName, which, isUnit := strings.Cut(name, "/")
+	app := m.state.Applications[appName]
+	switch number, err := strconv.Atoi(which); {
+	case app == nil:
+		return nil, nil, notFound(appName)
+	case !isUnit:
+		return app, slices.Clone(app.Units), nil
+	case which == "leader" && app.Leader == nil:
+		return nil, nil, fmt.Errorf("could not determine leader for %q", appName)
+	case which == "leader":
+		return app, []*state.Unit{app.Leader}, nil
+	case err != nil || app.Unit(number) == nil:
+		return nil, nil, fmt.Errorf("unit %q not found", name)
+	default:
+		return app, []*state.Unit{app.Unit(number)}, nil
+	}
+}
+
+func (m *Model) planTask(c Command) (*state.Application, func(), error) {
+	app, units, err := m.units(c.Target)
+	if err != nil {
+		return nil, nil, err
+	}
+	task := state.Task{Command: c.Other}
+	switch {
+	case !app.Charm.RunsCode():
+		err = fmt.Errorf("the code of %q is not run, so it can run nothing: give --charm-code", app.Name)
+	case c.Verb == Run:
+		task = state.Task{Action: c.Other}
+		task.Parameters, err = app.Charm.CheckAction(c.Other, c.Config)
+	}
+	return app, func() {
+		for _, u := range units {
+			m.state.Enqueue(u, task)
+		}
+	}, err
+}
+
+func (m *Model) planResolved(c Command) (*state.Application, func(), error) {
+	app, units, err := m.units(c.Target)
+	if err != nil {
+		return nil, nil, err
+	}
+	u, how := units[0], state.Retry
+	if u.HookError == "" {
+		return nil, nil, fmt.Errorf("unit %q is not in an error state", u.Name())
+	}
+	if c.NoRetry {
+		how = state.Skip
+	}
+	return app, func() { m.state.Resolve(u, how) }, nil
+}
+
+func (m *Model) planSecret(c Command) (func(), error) {
+	st, id := m.state, state.UserSecretID(c.Target)
+	secret := st.FindSecret(func(s *state.Secret) bool { return s.App == nil && s.ID == id })
+	switch {
+	case c.Verb == AddSecret && secret != nil:
+		return nil, fmt.Errorf("secret with name %q already exists", c.Target)
+	case c.Verb == AddSecret:
+		return func() { st.AddSecret(&state.Secret{ID: id}, state.SecretInfo{Label: c.Target}, c.Config) }, state.CheckSecretContent(c.Config)
+	case secret == nil:
+		return nil, fmt.Errorf("secret %q not found", c.Target)
+	case c.Verb == UpdateSecret:
+		return func() { st.UpdateSecret(secret, secret.SecretInfo, c.Config) }, state.CheckSecretContent(c.Config)
+	case c.Verb == RemoveSecret:
+		return func() { st.RemoveSecret(secret, 0) }, nil
+	}
+	app, err := m.alive(c.Other)
+	return func() {
+		secret.Grants = slices.DeleteFunc(secret.Grants, func(g state.Grant) bool { return g.App == app })
+		if c.Verb == GrantSecret {
+			secret.Grants = append(secret.Grants, state.Grant{App: app})
+		}
+	}, err
+}
+
+// checkRefresh refuses a charm that the application cannot move to.
+func checkRefresh(app *state.Application, to *charm.Charm) error {
+	switch from := app.Charm; {
+	case to == nil:
+		return nil
+	case to.Name != from.Name:
+		return fmt.Errorf("cannot refresh %q to %q", from.Name, to.Name)
+	case !to.Sidecar || !from.Sidecar || !maps.Equal(to.Stores, from.Stores) || to.RunsCode() != from.RunsCode():
+		return errors.New("--path is modelled only between sidecar charms that have the same storage, and code in both or in neither")
+	}
+	for _, r := range slices.Concat(app.Peers, app.Relations) {
+		if name := r.Endpoint(app); to.Endpoints[name].Interface != app.Charm.Endpoints[name].Interface {
+			return fmt.Errorf("cannot upgrade application %q: would break relation %q", app.Name, r.Ends[0].String()+" "+r.Ends[1].String())
+		}
+	}
+	return nil
+}
+
+// checkLimit refuses one more relation on an endpoint that has as many as its charm allows.
+func checkLimit(app *state.Application, endpoint string) error {
+	limit := app.Charm.Limit(endpoint)
+	others := slices.DeleteFunc(slices.Clone(app.Relations), func(r *state.Relation) bool { return r.Endpoint(app) != endpoint })
+	if limit > 0 && len(others) >= limit {
+		return fmt.Errorf("establishing a new relation for %s:%s would exceed its maximum relation limit of %d", app.Name, endpoint, limit)
+	}
+	return nil
+}

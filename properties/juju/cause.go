@@ -1,0 +1,37 @@
+package juju
+
+import (
+	"context"
+	"slices"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+)
+
+// blankSeeds is how many timings a blank charm is given to meet a violation. Its hooks take other times than the
+// real one's, so the run's own seed alone would miss most of Juju's races.
+const blankSeeds = 20
+
+// Blame implements play.Blamer: a violation is Juju's if charms that have the same metadata, and do nothing, meet it too.
+func (s jujuSubject) Blame(ctx context.Context, of play.Instance, c play.Case, backend play.Backend, v judge.Violation) (string, error) {
+	if !of.(*instance).hasBehaviour {
+		return judge.CauseJuju, nil
+	}
+	s.blank = true
+	c.Subject = s
+	options := play.Options{Backend: backend.InMemory(), NoDigest: true}
+	for range blankSeeds {
+		result, err := play.Play(ctx, c, options)
+		if err != nil {
+			return "", err
+		}
+		meets := func(other judge.Violation) bool {
+			return other.SameKind(v) && other.Owner == v.Owner && (v.Invariant != play.Expectation.Name || other.Message == v.Message)
+		}
+		if slices.ContainsFunc(result.Violations, meets) {
+			return judge.CauseJuju, nil
+		}
+		c.Seed++
+	}
+	return judge.CauseCharm, nil
+}
