@@ -24,7 +24,6 @@ type check struct {
 	text string
 	// change is nil while the check is stopped.
 	change              *change
-	previousChange      string
 	successes, failures int
 	// next is when the first run that is not yet counted takes place.
 	next time.Time
@@ -92,7 +91,7 @@ func (s *Server) tally(c *check, runs int) {
 
 // turn takes a check down or up. Services react only as it goes down, so a restart that does not help is not repeated.
 func (s *Server) turn(c *check) {
-	s.news, c.previousChange = true, c.change.ID
+	s.news = true
 	if c.down() {
 		s.records.setStatus(c.change.Tasks[0], done)
 		s.openCheckChange(c, performCheck)

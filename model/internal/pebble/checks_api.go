@@ -38,21 +38,20 @@ func (s *Server) getHealth(r request) reply {
 }
 
 type checkInfo struct {
-	Name           string `json:"name"`
-	Level          string `json:"level,omitempty"`
-	Startup        string `json:"startup"`
-	Status         string `json:"status"`
-	Successes      int    `json:"successes"`
-	Failures       int    `json:"failures,omitempty"`
-	Threshold      int    `json:"threshold"`
-	Change         string `json:"change-id,omitempty"`
-	PreviousChange string `json:"prev-change-id,omitempty"`
+	Name      string `json:"name"`
+	Level     string `json:"level,omitempty"`
+	Startup   string `json:"startup"`
+	Status    string `json:"status"`
+	Successes int    `json:"successes"`
+	Failures  int    `json:"failures,omitempty"`
+	Threshold int    `json:"threshold"`
+	Change    string `json:"change-id,omitempty"`
 }
 
 func (c *check) info() checkInfo {
 	info := checkInfo{
 		Name: c.name, Level: c.config.Level, Startup: cmp.Or(c.config.Startup, "enabled"), Status: "inactive",
-		Successes: c.successes, Failures: c.failures, Threshold: c.config.Threshold, PreviousChange: c.previousChange,
+		Successes: c.successes, Failures: c.failures, Threshold: c.config.Threshold,
 	}
 	if c.change != nil {
 		info.Status, info.Change = "up", c.change.ID

@@ -34,22 +34,29 @@ func (s *Server) makeFolder(name string, mode fs.FileMode, owner *disk.Owner, pa
 			return err
 		}
 	}
+	return s.placeFolder(name, mode, owner)
+}
+
+// placeFolder makes a folder under a temporary name and renames it, as Pebble does. If a broken link is in the way, the
+// temporary folder stays, and is used the next time.
+func (s *Server) placeFolder(name string, mode fs.FileMode, owner *disk.Owner) error {
 	temporary := name + ".mkdir-new"
-	e, err := s.disk.Create(name, fs.ModeDir|mode, nil)
-	if errors.Is(err, disk.ErrExists) {
-		// A broken link is in the way. Pebble leaves its temporary folder behind.
-		if e, err = s.disk.Create(temporary, fs.ModeDir|mode, nil); err != nil && !e.IsFolder() {
-			return pathError("mkdir", temporary, err)
-		}
-		err = &os.LinkError{Op: "rename", Old: temporary, New: name, Err: disk.ErrNotFolder}
-	} else if err != nil {
+	made, err := s.disk.Create(temporary, fs.ModeDir, nil)
+	if err != nil && !made.IsFolder() {
 		return pathError("mkdir", temporary, err)
 	}
-	s.disk.Chmod(e.Node, mode)
+	s.disk.Chmod(made.Node, mode)
 	if owner != nil {
-		s.disk.Chown(e.Node, *owner)
+		s.disk.Chown(made.Node, *owner)
 	}
-	return err
+	place, err := s.disk.Place(name, false)
+	if err == nil {
+		err = s.disk.Rename(made, place)
+	}
+	if err != nil {
+		return &os.LinkError{Op: "rename", Old: temporary, New: name, Err: err}
+	}
+	return nil
 }
 
 func (s *Server) remove(item fileItem) error {

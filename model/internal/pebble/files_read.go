@@ -136,7 +136,8 @@ func (s *Server) describe(name string, node *files.Node) fileInfo {
 		Permissions:  fmt.Sprintf("%03o", node.Mode.Perm()),
 		LastModified: node.Modified.UTC().Format(time.RFC3339),
 		Who: disk.Who{
-			UserID: &node.UID, User: s.disk.UserByID(node.UID).Name, GroupID: &node.GID, Group: s.disk.GroupName(node.GID),
+			UserID: &node.UID, User: s.disk.UserByID(node.UID).Name,
+			GroupID: &node.GID, Group: s.disk.GroupName(node.GID),
 		},
 	}
 	if node.Modified.IsZero() {

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"strconv"
-	"strings"
 
 	"github.com/squall/squall/model/internal/pebble/internal/disk"
 )
@@ -135,9 +134,8 @@ func (s *Server) write(item fileItem, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	folder, base := path.Dir(item.Path), path.Base(item.Path)
 	if item.MakeDirs {
-		if err := s.makeFolder(folder, 0o755, owner, true); err != nil {
+		if err := s.makeFolder(path.Dir(item.Path), 0o755, owner, true); err != nil {
 			return fmt.Errorf("cannot create directory: %w", err)
 		}
 	}
@@ -145,10 +143,7 @@ func (s *Server) write(item fileItem, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if strings.Contains(base, "*") {
-		return fmt.Errorf("cannot create tempfile for filename containing '*': %q", base)
-	}
-	temporary := path.Join(folder, base+".0~")
+	temporary := item.Path + ".000000000000~"
 	if _, err := s.disk.Place(temporary, false); err != nil {
 		return pathError("open", temporary, err)
 	}

@@ -22,7 +22,8 @@ func (s *Server) probe(config *plan.Check) string {
 	case config.TCP != nil && serving:
 		return ""
 	case config.TCP != nil:
-		return fmt.Sprintf(refused, net.JoinHostPort(cmp.Or(config.TCP.Host, "127.0.0.1"), strconv.Itoa(config.TCP.Port)))
+		host := cmp.Or(config.TCP.Host, "127.0.0.1")
+		return fmt.Sprintf(refused, net.JoinHostPort(host, strconv.Itoa(config.TCP.Port)))
 	}
 	target, err := url.Parse(config.HTTP.URL)
 	if err != nil {

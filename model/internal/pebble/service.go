@@ -115,14 +115,12 @@ func (s *Server) start(v *service, t *task) {
 	if output.Code == 0 {
 		return
 	}
-	if text := strings.TrimSuffix(output.Stdout+output.Stderr, "\n"); text != "" {
-		lines := strings.Split(text, "\n")
-		const shown = 20
-		if len(lines) > shown {
-			lines = append([]string{"(...)"}, lines[len(lines)-shown:]...)
-		}
-		s.records.log(t, "INFO", "Most recent service output:\n    "+strings.Join(lines, "\n    "))
+	lines := strings.Split(strings.TrimSuffix(output.Stdout+output.Stderr, "\n"), "\n")
+	const shown = 20
+	if len(lines) > shown {
+		lines = append([]string{"(...)"}, lines[len(lines)-shown:]...)
 	}
+	s.records.log(t, "INFO", "Most recent service output:\n    "+strings.Join(lines, "\n    "))
 	s.exit(v, output.Code)
 }
 

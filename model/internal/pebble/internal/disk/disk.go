@@ -184,8 +184,14 @@ func (d *Disk) Chmod(node *files.Node, mode fs.FileMode) {
 	d.Edit(node).Mode = node.Mode.Type() | mode&Permissions
 }
 
-// Chown sets a node's owner.
+// Chown sets a node's owner. A program loses its set-id bits.
 func (d *Disk) Chown(node *files.Node, owner Owner) {
 	d.Edit(node)
 	node.UID, node.GID = owner.UID, owner.GID
+	if node.Mode.IsRegular() {
+		node.Mode &^= fs.ModeSetuid
+		if node.Mode&0o010 != 0 {
+			node.Mode &^= fs.ModeSetgid
+		}
+	}
 }

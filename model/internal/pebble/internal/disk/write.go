@@ -105,14 +105,14 @@ func (d *Disk) RemoveAll(e Entry, name string) (busy []string) {
 	return busy
 }
 
-// Rename moves what is at one entry to another, which is from Place.
+// Rename moves what is at one entry to another, which is from Place. It does not Forget the old path.
 func (d *Disk) Rename(from, to Entry) error {
 	switch {
 	case from.Node == to.Node:
 		return nil
 	case from.folder == nil || to.folder == nil || from.Node.Mounted || to.Node != nil && to.Node.Mounted:
 		return ErrBusy
-	case Holds(from.Node, to.folder):
+	case holds(from.Node, to.folder):
 		return ErrInvalid
 	case to.Node != nil && from.IsFolder() && !to.IsFolder():
 		return ErrNotFolder
@@ -123,14 +123,13 @@ func (d *Disk) Rename(from, to Entry) error {
 	}
 	d.set(from.folder, path.Base(from.Path), nil)
 	d.set(to.folder, path.Base(to.Path), from.Node)
-	d.Forget(from)
 	return nil
 }
 
-// Holds reports whether a node is another or has it somewhere below. Paths cannot tell: a volume may be mounted twice.
-func Holds(outer, inner *files.Node) bool {
+// holds reports whether a node is another or has it somewhere below. Paths cannot tell: a volume may be mounted twice.
+func holds(outer, inner *files.Node) bool {
 	for _, child := range outer.Children {
-		if Holds(child, inner) {
+		if holds(child, inner) {
 			return true
 		}
 	}
@@ -138,7 +137,7 @@ func Holds(outer, inner *files.Node) bool {
 }
 
 // Within reports whether the entry is somewhere below a node.
-func (e Entry) Within(outer *files.Node) bool { return Holds(outer, e.folder) }
+func (e Entry) Within(outer *files.Node) bool { return holds(outer, e.folder) }
 
 // Join adds a name to a path. It cleans nothing, since ".." after a link is not the folder before the link.
 func Join(folder, name string) string { return strings.TrimSuffix(folder, "/") + "/" + name }

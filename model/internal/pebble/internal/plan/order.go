@@ -79,7 +79,8 @@ func (g graph) sort(names []string) ([]string, error) {
 		visit(name)
 	}
 	for _, name := range ordered {
-		loop := slices.DeleteFunc(g.reach(name), func(other string) bool { return !slices.Contains(g.reach(other), name) })
+		leadsAway := func(other string) bool { return !slices.Contains(g.reach(other), name) }
+		loop := slices.DeleteFunc(g.reach(name), leadsAway)
 		if len(loop) > 1 {
 			slices.Sort(loop)
 			return nil, fmt.Errorf("services in before/after loop: %s", strings.Join(loop, ", "))

@@ -101,7 +101,9 @@ func (p *process) move(from, to string) {
 		p.fail("cannot move '%s' to a subdirectory of itself, '%s'", from, to)
 		return
 	}
-	p.check(err, "cannot move '%s' to '%s'", from, to)
+	if p.check(err, "cannot move '%s' to '%s'", from, to) {
+		p.Disk.Forget(source)
+	}
 }
 
 type copier struct {
@@ -148,11 +150,11 @@ func (c copier) copy(from, to string) {
 		made, ok = c.link(source.Node, old, to)
 	}
 	if ok && c.preserve {
-		c.Disk.Chmod(made.Node, source.Node.Mode)
-		made.Node.Modified = source.Node.Modified
-		if c.Disk.Creator.UID == 0 {
-			c.Disk.Chown(made.Node, disk.Owner{UID: source.Node.UID, GID: source.Node.GID})
+		// Whether cp clears a special bit depends on its release and on the file system.
+		if made.Node.Mode&^source.Node.Mode&(setIDs|fs.ModeSticky) != 0 {
+			c.refuse()
 		}
+		c.restore(made.Node, *source.Node)
 	}
 }
 
@@ -182,7 +184,7 @@ func (c copier) link(source *files.Node, old disk.Entry, to string) (made disk.E
 func (c copier) tree(source, made disk.Entry, from, to string) (disk.Entry, bool) {
 	if made.Node == nil {
 		var err error
-		made, err = c.Disk.Create(c.abs(to), fs.ModeDir|source.Node.Mode.Perm()&^umask, nil)
+		made, err = c.Disk.Create(c.abs(to), source.Node.Mode&^(umask|setIDs), nil)
 		if !c.check(err, "cannot create directory '%s'", to) {
 			return made, false
 		}
@@ -195,4 +197,13 @@ func (c copier) tree(source, made disk.Entry, from, to string) (disk.Entry, bool
 		c.copy(disk.Join(from, name), disk.Join(to, name))
 	}
 	return made, true
+}
+
+// restore gives a node another's permissions and time, and for root its owner too.
+func (p *process) restore(node *files.Node, like files.Node) {
+	if p.Disk.Creator.UID == 0 {
+		p.Disk.Chown(node, disk.Owner{UID: like.UID, GID: like.GID})
+	}
+	p.Disk.Chmod(node, like.Mode)
+	node.Modified = like.Modified
 }

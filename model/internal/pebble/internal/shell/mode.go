@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"regexp"
@@ -124,13 +125,7 @@ func (p *process) changeOwner(args []string, prefix string) {
 	}
 	follow := !given.has("recursive", "no-dereference")
 	p.alter(operands[1:], follow, given.has("recursive"), func(node *files.Node) {
-		p.Disk.Edit(node)
-		if uid != nil {
-			node.UID = *uid
-		}
-		if gid != nil {
-			node.GID = *gid
-		}
+		p.Disk.Chown(node, disk.Owner{UID: *cmp.Or(uid, &node.UID), GID: *cmp.Or(gid, &node.GID)})
 	})
 }
 

@@ -61,7 +61,10 @@ func ls(p *process, args []string) {
 		e, err := p.look(name, false, true)
 		if e.IsLink() && !given.has("directory") {
 			aimed, broken := p.Disk.Stat(p.abs(name))
-			if broken == nil || !errors.Is(broken, disk.ErrNotFound) && !errors.Is(broken, disk.ErrLoop) {
+			if errors.Is(broken, disk.ErrLoop) {
+				// Releases of ls differ here.
+				p.refuse()
+			} else if !errors.Is(broken, disk.ErrNotFound) {
 				e, err = aimed, broken
 			}
 		}

@@ -15,6 +15,8 @@ func rm(p *process, args []string) {
 	for _, name := range names {
 		e, err := p.Disk.Lstat(p.abs(name))
 		switch {
+		case e.Node == p.Disk.Root || p.slashedLink(name):
+			p.refuse()
 		case force && (errors.Is(err, disk.ErrNotFound) || errors.Is(err, disk.ErrNotFolder)):
 			// Whatever the image held there is gone now.
 			p.Disk.Forget(e)
@@ -24,8 +26,6 @@ func rm(p *process, args []string) {
 			p.check(disk.ErrIsFolder, "cannot remove '%s'", name)
 		case dotted(name):
 			p.fail("refusing to remove '.' or '..' directory: skipping '%s'", name)
-		case e.Path == "/" || p.slashedLink(name):
-			p.refuse()
 		default:
 			for _, busy := range p.Disk.RemoveAll(e, name) {
 				p.check(disk.ErrBusy, "cannot remove '%s'", busy)

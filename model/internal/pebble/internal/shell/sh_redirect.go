@@ -13,14 +13,8 @@ import (
 
 const devNull = "/dev/null"
 
-// output collects what a command writes to a file. The file is nil for /dev/null.
-type output struct {
-	stream
-	file *files.Node
-}
-
 // redirect opens a command's files and sets its streams. ok is false if the command must not run.
-func (s *script) redirect(child *process, redirects []*syntax.Redirect) (outputs []*output, ok bool) {
+func (s *script) redirect(child *process, redirects []*syntax.Redirect) (outputs []*stream, ok bool) {
 	streams := map[string]**stream{"1": &child.stdout, "2": &child.stderr}
 	for _, r := range redirects {
 		from := streams["1"]
@@ -44,7 +38,7 @@ func (s *script) redirect(child *process, redirects []*syntax.Redirect) (outputs
 			s.refuse()
 			return nil, false
 		}
-		to := &output{}
+		to := &stream{}
 		if name != devNull {
 			to.file = s.open(child, name, r.Op == syntax.RdrOut || r.Op == syntax.RdrAll)
 			if to.file == nil {
@@ -52,9 +46,9 @@ func (s *script) redirect(child *process, redirects []*syntax.Redirect) (outputs
 			}
 		}
 		outputs = append(outputs, to)
-		*from = &to.stream
+		*from = to
 		if all {
-			child.stderr = &to.stream
+			child.stderr = to
 		}
 	}
 	return outputs, true
@@ -76,7 +70,7 @@ func (s *script) open(child *process, name string, truncate bool) *files.Node {
 	return nil
 }
 
-func (s *script) flush(o *output) {
+func (s *script) flush(o *stream) {
 	switch {
 	case o.file == nil:
 	case o.overflowed:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/squall/squall/model/internal/files"
 	"github.com/squall/squall/model/internal/pebble/internal/disk"
 )
 
@@ -65,8 +66,10 @@ type process struct {
 	depth, code    int
 }
 
+// stream collects what is printed. If it is redirected to a file, that is written when the command ends.
 type stream struct {
 	data       []byte
+	file       *files.Node
 	overflowed bool
 }
 
@@ -155,6 +158,12 @@ func (p *process) look(name string, follow, folder bool) (disk.Entry, error) {
 	e, err := stat(p.abs(name))
 	if errors.Is(err, disk.ErrNotFound) {
 		p.Disk.Miss(e, folder || strings.HasSuffix(name, "/"))
+	}
+	for _, s := range []*stream{p.stdout, p.stderr} {
+		// The command would see its own output, which is not in the file yet.
+		if s.file != nil && s.file == e.Node && len(s.data) > 0 {
+			p.refuse()
+		}
 	}
 	return e, err
 }

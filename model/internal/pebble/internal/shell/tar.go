@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/model/internal/files"
 	"github.com/squall/squall/model/internal/pebble/internal/disk"
 )
 
@@ -62,13 +63,21 @@ func untar(p *process, args []string) {
 	if unzipped, err := gzip.NewReader(bytes.NewReader(archive.Node.Data)); err == nil {
 		source = unzipped
 	} else if given.has("gzip") {
-		p.stderr.print("\ngzip: stdin: not in gzip format\n")
+		why := "not in gzip format"
+		if len(archive.Node.Data) < 2 {
+			why = "unexpected end of file"
+		}
+		p.stderr.print("\ngzip: stdin: " + why + "\n")
 		p.fail("Child returned status 1")
+		return
+	} else if _, err := tar.NewReader(bytes.NewReader(archive.Node.Data)).Next(); err != nil {
+		// GNU tar would guess the format from the name.
+		p.refuse()
 		return
 	}
 	reader := tar.NewReader(io.LimitReader(source, 2*disk.Capacity))
 	into, err := p.Disk.Folder(p.abs(cmp.Or(given["directory"], ".")))
-	if p.check(err, "%s: Cannot open", given["directory"]) {
+	if p.check(err, "%s: Cannot open", path.Clean(given["directory"])) {
 		p.folder, last = into.Path, "Exiting with failure status due to previous errors"
 		p.extractAll(reader, given.has("verbose"))
 	}
@@ -119,8 +128,10 @@ func (p *process) extract(header *tar.Header, data []byte) error {
 		p.refuse()
 		return nil
 	}
-	// An error here shows again in the lookup.
-	_, _ = p.makeParents(name)
+	// With a broken link on the way, the errors depend on the release. Any other shows again in the lookup.
+	if _, err := p.makeParents(name); errors.Is(err, disk.ErrExists) {
+		p.refuse()
+	}
 	e, err := p.Disk.Place(p.abs(name), false)
 	if err == nil && e.IsFolder() && !mode.IsDir() && p.Disk.Remove(e) == nil {
 		e.Node = nil
@@ -131,10 +142,6 @@ func (p *process) extract(header *tar.Header, data []byte) error {
 	if !p.check(err, "%s: %s", name, tried) {
 		return err
 	}
-	p.Disk.Chmod(e.Node, mode)
-	e.Node.Modified = header.ModTime
-	if p.Disk.Creator.UID == 0 {
-		p.Disk.Chown(e.Node, disk.Owner{UID: header.Uid, GID: header.Gid})
-	}
+	p.restore(e.Node, files.Node{Mode: mode, UID: header.Uid, GID: header.Gid, Modified: header.ModTime})
 	return nil
 }
