@@ -63,8 +63,8 @@ func (d *disk) writeSubfolder(dir *os.Root, full, name string, want, parent *fil
 		parent.Children[name] = known
 	}
 	if len(want.Children)+len(known.Children) > 0 {
-		err := inFolder(dir, name, known.Mode, func(sub *os.Root) error { return d.writeFolder(sub, full, want, known) })
-		if err != nil {
+		fill := func(sub *os.Root) error { return d.writeFolder(sub, full, want, known) }
+		if err := inFolder(dir, name, known.Mode, fill); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/squall/squall/model/internal/files"
 )
 
@@ -92,6 +95,13 @@ func printed(t testing.TB, p *Pool, h Hook, w World) string {
 		t.Fatalf("exit code %d %s\n%s%s", exit.Code, exit.Limit, exit.Stdout, exit.Stderr)
 	}
 	return strings.TrimSpace(exit.Stdout)
+}
+
+func expect[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
 }
 
 // fakeWorld knows one host, db.test. It answers hook tools with "true", and HTTP with "hello".

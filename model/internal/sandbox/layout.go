@@ -18,14 +18,18 @@ const (
 	toolsDir    = "/squall/bin"
 )
 
+const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 // commonEnv is the environment that every hook has, and so the one that warm modules are imported under.
-func commonEnv(hashSeed int) map[string]string {
+func commonEnv(python Python, hashSeed int) map[string]string {
 	return map[string]string{
-		"PATH":           toolsDir + ":" + libDir + "/venv/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+		"PATH":           toolsDir + ":" + libDir + "/venv/bin:" + systemPath,
 		"LANG":           "C.UTF-8",
 		"HOME":           "/root",
 		"PYTHONPATH":     sourceDir + "/lib:" + sourceDir + "/src",
 		"PYTHONHASHSEED": fmt.Sprint(hashSeed + 1),
+		// Without /proc, this is how an interpreter that was built to be moved finds its libraries.
+		"LD_ORIGIN_PATH": path.Dir(python.Executable),
 		// With tracing on, a thread would write spans to a database at no fixed time.
 		"OTEL_SDK_DISABLED": "true",
 	}

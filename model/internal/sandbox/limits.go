@@ -3,6 +3,9 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -18,8 +21,11 @@ const (
 	maxCalls = 20_000
 	maxFiles = 20_000
 	maxDepth = 100
-	// maxProcesses counts the processes and threads of all the hooks of one zygote.
-	maxProcesses = 2048
+	// maxProcesses counts a hook's processes and threads. Go checks it at intervals, since root has no such rlimit.
+	maxProcesses = 256
+	countEvery   = 100 * time.Millisecond
+	// maxAllProcesses is the rlimit, which all the hooks of one zygote share.
+	maxAllProcesses = 4096
 	// maxConnections is how many connections a hook's processes can have open to each real socket.
 	maxConnections = 64
 )
@@ -58,6 +64,24 @@ func (l Limits) passedMessage() string {
 
 func passedCalls() string {
 	return fmt.Sprintf("the hook passed its limit of %d hook tools, requests and sleeps", maxCalls)
+}
+
+func passedProcesses() string {
+	return fmt.Sprintf("the hook passed its limit of %d processes and threads", maxProcesses)
+}
+
+// hasMoreThreads reports whether a process and all that descend from it have more threads than the limit.
+func hasMoreThreads(pid, limit int) bool {
+	for queue := []string{strconv.Itoa(pid)}; len(queue) > 0 && limit >= 0; queue = queue[1:] {
+		tasks := "/proc/" + queue[0] + "/task/"
+		threads, _ := os.ReadDir(tasks)
+		limit -= len(threads)
+		for _, thread := range threads {
+			children, _ := os.ReadFile(tasks + thread.Name() + "/children")
+			queue = append(queue, strings.Fields(string(children))...)
+		}
+	}
+	return limit < 0
 }
 
 func size(n int64) string {

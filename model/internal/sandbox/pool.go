@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"path"
 	"sync"
 	"time"
 )
@@ -29,11 +28,8 @@ type Pool struct {
 func NewPool(p Program, l Limits) *Pool {
 	p.Source = withDispatch(p)
 	prefix := p.Python.Prefix
-	return &Pool{
-		program: p,
-		limits:  l.withDefaults(),
-		view:    viewOf(path.Join(prefix, "bin"), path.Join(prefix, "lib"), path.Join(prefix, "lib64"), p.Python.Executable),
-	}
+	shown := viewOf(prefix+"/bin", prefix+"/lib", prefix+"/lib64", p.Python.Executable)
+	return &Pool{program: p, limits: l.withDefaults(), view: shown}
 }
 
 // Close ends every process. A later Run starts them again.

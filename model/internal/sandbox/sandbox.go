@@ -1,5 +1,10 @@
 // Package sandbox runs one hook of a real charm under bubblewrap. A hook is a function from files to files: all state
 // lives in Go, and whatever else the hook asks is answered by a World.
+//
+// A Pool first imports the charm in a probe, to learn which modules are the same in every hook. It then keeps a zygote
+// for each hash seed: an interpreter that has imported those modules, and that forks for each hook. The fork makes its
+// own namespaces and an empty root, and hands Go that root and its sockets. The Python side is in runner/, and starts
+// at zygote.py.
 package sandbox
 
 import (
@@ -41,7 +46,7 @@ type Hook struct {
 	Dispatch string
 	// Shell, if set, is run by /bin/sh -c in place of the charm, as by juju exec.
 	Shell string
-	// Env holds the JUJU_* variables and the like. The sandbox adds PATH, LANG, HOME and PYTHONPATH.
+	// Env holds the JUJU_* variables and the like. The sandbox adds PATH, LANG, HOME, PYTHONPATH and a few more.
 	Env map[string]string
 	// CharmDir is the working directory.
 	CharmDir                string

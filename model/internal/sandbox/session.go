@@ -1,12 +1,9 @@
 package sandbox
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
-	"os"
 	"path"
 	"strings"
 	"syscall"
@@ -15,21 +12,6 @@ import (
 
 // killed is the exit code of a hook that Squall ends.
 const killed = 128 + 9
-
-// hookSettings is Hook in runner/settings.py.
-type hookSettings struct {
-	Dispatch string            `json:"dispatch"`
-	Shell    string            `json:"shell"`
-	Env      map[string]string `json:"env"`
-	CharmDir string            `json:"charm_dir"`
-	Hostname string            `json:"hostname"`
-	FQDN     string            `json:"fqdn"`
-	Address  string            `json:"address"`
-	Sockets  []string          `json:"sockets"`
-	Tools    []string          `json:"tools"`
-	Salt     uint64            `json:"salt"`
-	Seed     uint64            `json:"seed"`
-}
 
 // session is one hook that is running. Other goroutines read from the sandbox, and hand their work to the one that
 // called Run, which alone touches the World, the files and the fields below.
@@ -47,6 +29,8 @@ type session struct {
 	listeners     []net.Listener
 	output        *output
 	disk          *disk
+	// pid is the host's number for the hook's first process.
+	pid int
 
 	settings         string
 	now              time.Time
@@ -73,6 +57,8 @@ func (s *session) run(z *zygote) {
 	left := s.pool.limits.Time
 	timer := time.NewTimer(left)
 	defer timer.Stop()
+	ticker := time.NewTicker(countEvery)
+	defer ticker.Stop()
 	for s.exit == nil {
 		began := time.Now()
 		timer.Reset(left)
@@ -80,72 +66,17 @@ func (s *session) run(z *zygote) {
 		case do := <-s.work:
 			left -= time.Since(began)
 			do()
+		case <-ticker.C:
+			if hasMoreThreads(s.pid, maxProcesses) {
+				s.passed(passedProcesses())
+			}
+			left -= time.Since(began)
 		case <-s.output.full:
 			s.passed(s.pool.limits.passedOutput())
 		case <-timer.C:
 			s.passed(s.pool.limits.passedTime())
 		}
 	}
-}
-
-func (s *session) start(z *zygote) error {
-	h := s.hook
-	env := map[string]string{}
-	maps.Copy(env, h.Env)
-	settings, err := json.Marshal(hookSettings{
-		Dispatch: h.Dispatch, Shell: h.Shell, Env: env, CharmDir: h.CharmDir, Salt: h.Salt, Seed: h.Seed,
-		Hostname: h.Hostname, FQDN: h.FQDN, Address: h.Address,
-		Sockets: append([]string{}, h.Sockets...), Tools: append([]string{}, h.Tools...),
-	})
-	if err != nil {
-		return err
-	}
-	s.settings = string(settings)
-	if s.channel, s.life, err = z.fork(); err != nil {
-		return err
-	}
-	_ = s.channel.SetDeadline(time.Now().Add(startTime))
-	if err := (message{s.settings}).write(s.channel); err != nil {
-		return err
-	}
-	received, err := receiveFiles(s.channel, 4+len(h.Sockets))
-	if err != nil {
-		z.stop(time.Second)
-		return fmt.Errorf("%w\n%s", err, z.output)
-	}
-	s.output = readOutput(received[1], received[2], s.pool.limits.Output)
-	defer closeAll(received[3:]...)
-	if s.disk, err = openDisk(received[0], s.pool.reserved(h), s.pool.limits.Disk); err != nil {
-		return err
-	}
-	if err := s.disk.write("", overlay(image(h), h.Root)); err != nil {
-		return err
-	}
-	if err := s.listen(received[3:]); err != nil {
-		return err
-	}
-	if err := s.reply(nil).write(s.channel); err != nil {
-		return err
-	}
-	_ = s.channel.SetDeadline(time.Time{})
-	go s.serveFirst()
-	return nil
-}
-
-func (s *session) listen(sockets []*os.File) error {
-	for i, socket := range sockets {
-		listener, err := net.FileListener(socket)
-		if err != nil {
-			return err
-		}
-		s.listeners = append(s.listeners, listener)
-		serve := func(conn net.Conn) { s.serveCalls(conn, false) }
-		if i > 0 {
-			serve = func(conn net.Conn) { s.relay(conn, Target{Socket: s.hook.Sockets[i-1]}) }
-		}
-		go accept(listener, serve)
-	}
-	return nil
 }
 
 // do runs work on the goroutine that called Run. It reports whether the hook is still running afterwards.

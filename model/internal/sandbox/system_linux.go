@@ -53,6 +53,15 @@ func receiveFiles(conn *net.UnixConn, count int) ([]*os.File, error) {
 	return received, nil
 }
 
+// listeningProcess returns the process that made a socket listen, or 0.
+func listeningProcess(socket *os.File) int {
+	maker, err := syscall.GetsockoptUcred(int(socket.Fd()), syscall.SOL_SOCKET, syscall.SO_PEERCRED)
+	if err != nil {
+		return 0
+	}
+	return int(maker.Pid)
+}
+
 // openFolder opens a folder in memory that the runner has sent. No path can lead out of the result.
 func openFolder(folder *os.File) (*os.Root, error) {
 	var stat syscall.Statfs_t

@@ -13,5 +13,6 @@ func socketPair() (*net.UnixConn, *os.File, error)        { return nil, nil, Che
 func sendFiles(*net.UnixConn, *os.File, *os.File) error   { return Check() }
 func receiveFiles(*net.UnixConn, int) ([]*os.File, error) { return nil, Check() }
 func openFolder(*os.File) (*os.Root, error)               { return nil, Check() }
+func listeningProcess(*os.File) int                       { return 0 }
 func isFull(*os.File) bool                                { return false }
 func sameDevice(os.FileInfo, os.FileInfo) bool            { return false }

@@ -92,10 +92,10 @@ func (p *Pool) startZygote(hashSeed int, probe bool, plan string) (*zygote, stri
 }
 
 func (p *Pool) launch(hashSeed int, probe bool) (*zygote, error) {
-	env := commonEnv(hashSeed)
+	env := commonEnv(p.program.Python, hashSeed)
 	input, err := bootstrapInput(sandboxSettings{
 		Entry: p.program.Entry, Shared: p.view.shared, Links: p.view.links, Env: env, Probe: probe,
-		Memory: p.limits.Memory, Disk: p.limits.Disk, Inodes: maxFiles, Processes: maxProcesses,
+		Memory: p.limits.Memory, Disk: p.limits.Disk, Inodes: maxFiles, Processes: maxAllProcesses,
 	})
 	if err != nil {
 		return nil, err

@@ -112,7 +112,7 @@ def _wait_for_event(event: threading.Event, timeout: float | None = None) -> boo
     return event.is_set()
 
 
-def _with_virtual_timeout(select: Callable[[object, float | None], object]) -> Callable[..., object]:
+def _with_virtual_timeout(select: Callable[..., object]) -> Callable[..., object]:
     """asyncio and others wait in a selector until the virtual clock has reached a deadline."""
 
     def wait(selector: object, timeout: float | None = None) -> object:

@@ -70,7 +70,7 @@ def _offer(command: Any, options: dict[str, Any]) -> subprocess.CompletedProcess
 
     is_text = any(options.get(name) for name in ("text", "universal_newlines", "encoding", "errors"))
     codec = (options.get("encoding") or "utf-8", options.get("errors") or "strict")
-    given = options.get("input") or b""
+    given: Any = options.get("input") or b""
     stdin = given.encode(*codec) if is_text and given else bytes(memoryview(given))
     cwd = os.fsdecode(options.get("cwd") or "")
     answer = tools.ask(args, stdin, is_tool, cwd)

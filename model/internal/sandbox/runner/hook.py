@@ -98,6 +98,6 @@ def _finalise() -> None:
         with suppress(BaseException):
             step()
     unclosed = [found for found in gc.get_objects() if type(found) in _FILE_TYPES]
-    for file in (*unclosed, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+    for file in filter(None, (*unclosed, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)):
         with suppress(Exception):
             file.flush()

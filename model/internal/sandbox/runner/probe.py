@@ -186,7 +186,9 @@ def _watch_touches(watcher: _Watcher) -> None:
 
 def _called_by_package() -> bool:
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-    return next((file for file in files if file.startswith((paths.CHARM, paths.PACKAGES))), "").startswith(paths.PACKAGES)
+    return next((file for file in files if file.startswith((paths.CHARM, paths.PACKAGES))), "").startswith(
+        paths.PACKAGES
+    )
 
 
 def _noticed(function: Callable[..., object], notice: Callable[..., None], is_method: bool) -> object:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import signal
 
 from . import chance, clock, commands, modules, names, network, tls, world
 from .settings import Hook
 
-_kill = os.kill
+_chmod, _kill = os.chmod, os.kill
 _HARMLESS_SIGNALS = (0, signal.SIGCHLD, signal.SIGCONT, signal.SIGURG, signal.SIGWINCH)
 
 
@@ -22,7 +23,7 @@ def install(answer_tools: bool) -> None:
     modules.after_import("ssl", tls.install)
     # With no spans to keep, ops[tracing] needs neither its thread nor its database. It allows for having neither.
     modules.after_import("ops_tracing", lambda tracing: modules.replace(tracing, _setup=lambda *_: None))
-    modules.replace_builtins(os, chown=_chown, lchown=_lchown, fchown=_chown, kill=_signal)
+    modules.replace_builtins(os, chown=_chown, lchown=_lchown, fchown=_chown, chmod=_change_mode, kill=_signal)
     os.register_at_fork(before=_before_fork, after_in_child=_after_fork)
 
 
@@ -53,6 +54,15 @@ def _chown(path: int | str, uid: int, gid: int, *, dir_fd: int | None = None, fo
 
 def _lchown(path: str, uid: int, gid: int) -> None:
     os.lstat(path)
+
+
+def _change_mode(path: int | str, mode: int, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> None:
+    """Charms make the programs that they bundle executable before each use, and here those are read-only."""
+    try:
+        _chmod(path, mode, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
+    except OSError as error:
+        if error.errno != errno.EROFS or not os.access(path, os.X_OK, dir_fd=dir_fd):
+            raise
 
 
 def _signal(pid: int, number: int) -> None:

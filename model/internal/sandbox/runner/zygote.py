@@ -36,6 +36,7 @@ def main(sandbox: Sandbox) -> None:
     modules.act_as_dispatch(sandbox["entry"])
     fresh.add_packages()
     if sandbox["probe"]:
+        linux.drop_capabilities()
         wire.send(_CONTROL, probe.plan(sandbox))
         os._exit(0)
     warm.load(plan)
