@@ -45,6 +45,14 @@ if __name__ == "__main__":
 	}
 }
 
+func TestThreadTakesNothingFromTheMainThreadsChance(t *testing.T) {
+	const draw = "print(os.urandom(8).hex())"
+	const thread = "import threading\nt = threading.Thread(target=os.urandom, args=[4])\nt.start()\nt.join()\n"
+	pool := scriptPool(t, Limits{})
+	alone := printed(t, pool, scripted(draw), &fakeWorld{})
+	expect(t, "after a thread", printed(t, pool, scripted(thread+draw), &fakeWorld{}), alone)
+}
+
 func TestTimeIsTheWorlds(t *testing.T) {
 	const script = `
 import asyncio, datetime, threading, time

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import random
 import sys
+import threading
 from types import ModuleType
 from typing import Callable
 
@@ -16,8 +17,9 @@ FUNCTIONS = [
 ]
 
 _seed = random.Random.seed
-_stream = random.Random(0)
-_child_seed = b""
+# Each thread draws from a stream of its own, since threads run in no fixed order.
+_streams = threading.local()
+_process_seed = _child_seed = ""
 _salt = 0
 
 
@@ -30,10 +32,9 @@ def install() -> None:
     modules.after_import("ops.model", _patch_ops)
 
 
-def start(seed: str | bytes, salt: int) -> None:
-    global _salt
-    _salt = salt
-    _seed(_stream, int.from_bytes(seed.encode() if isinstance(seed, str) else seed, "big"))
+def start(seed: str, salt: int) -> None:
+    global _process_seed, _salt, _streams
+    _process_seed, _salt, _streams = seed, salt, threading.local()
     random.seed()
     forget()
 
@@ -47,7 +48,7 @@ def forget() -> None:
 
 def before_fork() -> None:
     global _child_seed
-    _child_seed = draw(16)
+    _child_seed = draw(16).hex()
 
 
 def after_fork() -> None:
@@ -57,7 +58,11 @@ def after_fork() -> None:
 def draw(size: int) -> bytes:
     if size < 0:
         raise ValueError("negative argument not allowed")
-    return _stream.getrandbits(8 * size).to_bytes(size, "little") if size else b""
+    if not hasattr(_streams, "own"):
+        name = f"{_process_seed}/{threading.current_thread().name}"
+        _streams.own = random.Random(int.from_bytes(name.encode(), "big"))
+    stream: random.Random = _streams.own
+    return stream.getrandbits(8 * size).to_bytes(size, "little") if size else b""
 
 
 def _seed_from_stream(generator: random.Random, a: int | str | bytes | None = None, version: int = 2) -> None:
