@@ -172,7 +172,8 @@ func (g *generator) services() step {
 	body := object{"action": pick(g, "start", "start", "stop", "restart", "restart", "replan", "replan", "autostart")}
 	if !slices.Contains([]any{"replan", "autostart"}, body["action"]) != g.oneIn(20) {
 		body["services"] = g.names("a", "b", "c")
-		if len(g.simulated.server.Services()) < 3 {
+		// Of two unknown services, real Pebble names either.
+		if s := g.simulated.server; s.service("a") == nil || s.service("b") == nil || s.service("c") == nil {
 			body["services"] = []string{pick(g, "a", "b", "c")}
 		}
 	}

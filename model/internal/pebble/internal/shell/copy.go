@@ -34,8 +34,9 @@ func (p *process) eachPair(operands []string, do func(from, to string)) {
 		if folder.IsFolder() {
 			to = disk.Join(target, path.Base(from))
 		}
-		// GNU has rules of its own for two sources of one name.
-		if taken[to] || path.Base(from) == ".." {
+		// GNU has rules of its own for two sources of one name, and for one that replaces the way to the target.
+		still, _ := p.Disk.Stat(p.abs(target + "/"))
+		if taken[to] || path.Base(from) == ".." || still.Node != folder.Node {
 			p.refuse()
 			return
 		}
@@ -109,13 +110,16 @@ func (p *process) move(from, to string) {
 type copier struct {
 	*process
 	recursive, preserve, force bool
+	// copied holds the folders that have been read.
+	copied map[*files.Node]bool
 }
 
 func cp(p *process, args []string) {
 	given, operands, ok := p.parse(args, "recursive/r", "Recursive/R", "archive/a", "preserve/p", "force/f")
 	if ok {
 		recursive := given.has("recursive", "Recursive", "archive")
-		p.eachPair(operands, copier{p, recursive, given.has("preserve", "archive"), given.has("force")}.copy)
+		c := copier{p, recursive, given.has("preserve", "archive"), given.has("force"), map[*files.Node]bool{}}
+		p.eachPair(operands, c.copy)
 	}
 }
 
@@ -132,7 +136,8 @@ func (c copier) copy(from, to string) {
 		return
 	}
 	regular := source.Node.Mode.IsRegular()
-	if _, err := c.Disk.Stat(c.abs(to)); c.force && errors.Is(err, disk.ErrLoop) {
+	aimed, err := c.Disk.Stat(c.abs(to))
+	if c.force && errors.Is(err, disk.ErrLoop) || source.IsFolder() && aimed.Node == source.Node && c.isLink(to) {
 		c.refuse()
 		return
 	}
@@ -159,7 +164,7 @@ func (c copier) copy(from, to string) {
 }
 
 func (c copier) file(source *files.Node, old disk.Entry, to string) (disk.Entry, bool) {
-	if link, _ := c.Disk.Lstat(c.abs(to)); link.IsLink() && old.Node == nil {
+	if old.Node == nil && c.isLink(to) {
 		c.fail("not writing through dangling symlink '%s'", to)
 		return old, false
 	}
@@ -189,10 +194,12 @@ func (c copier) tree(source, made disk.Entry, from, to string) (disk.Entry, bool
 			return made, false
 		}
 	}
-	// What a copy into itself leaves behind depends on the order of the folder on the disk.
-	if made.Within(source.Node) {
+	// What a copy into itself leaves behind depends on the order of the folder on the disk. And GNU has rules
+	// of its own for a folder that it meets twice.
+	if made.Within(source.Node) || c.copied[source.Node] {
 		c.refuse()
 	}
+	c.copied[source.Node] = true
 	for _, name := range source.Names() {
 		c.copy(disk.Join(from, name), disk.Join(to, name))
 	}

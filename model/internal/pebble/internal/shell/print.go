@@ -41,7 +41,9 @@ func cat(p *process, args []string) {
 		if strings.ContainsAny(name, "*?[ ") {
 			name = "'" + name + "'"
 		}
-		if p.check(err, "%s", name) {
+		if err == nil && e.Node == p.stdout.file && len(e.Node.Data) > 0 {
+			p.fail("%s: input file is output file", name)
+		} else if p.check(err, "%s", name) {
 			p.stdout.print(string(e.Node.Data))
 		}
 	}

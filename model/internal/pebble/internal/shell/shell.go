@@ -227,6 +227,10 @@ func dotted(name string) bool {
 
 // slashedLink reports whether a path is a link's with a slash after it. Each tool has its own way with those.
 func (p *process) slashedLink(name string) bool {
-	e, _ := p.Disk.Lstat(p.abs(strings.TrimRight(name, "/")))
-	return strings.HasSuffix(name, "/") && e.IsLink()
+	return strings.HasSuffix(name, "/") && p.isLink(strings.TrimRight(name, "/"))
+}
+
+func (p *process) isLink(name string) bool {
+	e, _ := p.Disk.Lstat(p.abs(name))
+	return e.IsLink()
 }

@@ -59,28 +59,45 @@ func untar(p *process, args []string) {
 	if !p.check(err, "%s: Cannot open", given["file"]) {
 		return
 	}
-	var source io.Reader = bytes.NewReader(archive.Node.Data)
-	if unzipped, err := gzip.NewReader(bytes.NewReader(archive.Node.Data)); err == nil {
-		source = unzipped
-	} else if given.has("gzip") {
-		why := "not in gzip format"
-		if len(archive.Node.Data) < 2 {
-			why = "unexpected end of file"
-		}
-		p.stderr.print("\ngzip: stdin: " + why + "\n")
-		p.fail("Child returned status 1")
-		return
-	} else if _, err := tar.NewReader(bytes.NewReader(archive.Node.Data)).Next(); err != nil {
-		// GNU tar would guess the format from the name.
-		p.refuse()
+	reader := p.openArchive(archive, given.has("gzip"))
+	if reader == nil {
 		return
 	}
-	reader := tar.NewReader(io.LimitReader(source, 2*disk.Capacity))
 	into, err := p.Disk.Folder(p.abs(cmp.Or(given["directory"], ".")))
 	if p.check(err, "%s: Cannot open", path.Clean(given["directory"])) {
 		p.folder, last = into.Path, "Exiting with failure status due to previous errors"
 		p.extractAll(reader, given.has("verbose"))
 	}
+}
+
+// openArchive returns nil after failing or refusing. A damaged archive is refused, since GNU tar would guess its format
+// from its name, or go on past the damage.
+func (p *process) openArchive(archive disk.Entry, zipped bool) *tar.Reader {
+	const limit = 2 * disk.Capacity
+	data := archive.Node.Data
+	unzipped, err := gzip.NewReader(bytes.NewReader(data))
+	switch {
+	case archive.IsFolder():
+	case err == nil:
+		_, damage := io.Copy(io.Discard, io.LimitReader(unzipped, limit))
+		if damage == nil && unzipped.Reset(bytes.NewReader(data)) == nil {
+			return tar.NewReader(io.LimitReader(unzipped, limit))
+		}
+	case zipped:
+		why := "not in gzip format"
+		if len(data) < 2 {
+			why = "unexpected end of file"
+		}
+		p.stderr.print("\ngzip: stdin: " + why + "\n")
+		p.fail("Child returned status 1")
+		return nil
+	default:
+		if _, err := tar.NewReader(bytes.NewReader(data)).Next(); err == nil {
+			return tar.NewReader(bytes.NewReader(data))
+		}
+	}
+	p.refuse()
+	return nil
 }
 
 func (p *process) extractAll(reader *tar.Reader, verbose bool) {
