@@ -168,6 +168,12 @@ func (c copier) file(source *files.Node, old disk.Entry, to string) (disk.Entry,
 		c.fail("not writing through dangling symlink '%s'", to)
 		return old, false
 	}
+	if c.isLink(to) {
+		// A write through a link into what is being copied makes the result depend on the order of the disk.
+		for folder := range c.copied {
+			c.refused = c.refused || old.Within(folder)
+		}
+	}
 	made, err := c.Disk.Open(c.abs(to), source.Mode.Perm()&^umask)
 	if errors.Is(err, disk.ErrIsFolder) {
 		err = disk.ErrNotFolder
