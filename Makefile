@@ -32,7 +32,7 @@ WITH_PEBBLE = [ ! -x "$(PEBBLE)" ] || export SQUALL_PEBBLE="$${SQUALL_PEBBLE:-$(
 RUFF = $(WITH_TOOLS) uv tool run -q ruff@0.17.8
 MYPY = $(WITH_TOOLS) uv tool run -q --python '>=3.10' --from mypy==2.5.0 $1 mypy --cache-dir "$(TOOLS)/mypy"
 
-.PHONY: run help build assets tools pebble conformance test long exact subjects suites bench dist api fuzz mutants
+.PHONY: run help build assets tools pebble charms conformance test long exact subjects suites bench dist api fuzz mutants
 .PHONY: lint lint-python format
 
 run: build tools ## Find each reported defect by blind search (the default)
@@ -62,12 +62,16 @@ subjects: build ## Test two controllers that others wrote, in a module of their 
 suites: ## Play the reports' stories; LABELS=rotation chooses some
 	$(WITH_ASSETS) go test ./suites -count=1 -run TestReports -v -ginkgo.v -ginkgo.label-filter='$(LABELS)'
 
+charms: tools ## Check the example charms in full, in an hour; the tests run a seeded part
+	$(WITH_TOOLS) go test ./suites -count=1 -timeout 3h -v -run ExampleCharms -charm-runs 1000 -all-variants
+	$(WITH_TOOLS) go test ./suites/internal/cli -count=1 -timeout 1h -v -run ExampleCharms -charm-replays 200
+
 conformance: ## Compare with real Kubernetes in full; the tests run a seeded part
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
-BENCH ?= API StatefulSet Search Operator Jobs Scenarios Units Folder Scale LargeModel Campaign
-bench: build tools pebble ## Measure docs/performance.md, in half an hour; BENCH=API chooses a part
+BENCH ?= API StatefulSet Search Operator Jobs Scenarios Units Folder Scale LargeModel Campaign Charms CharmCampaign
+bench: build tools pebble ## Measure docs/performance.md, in an hour; BENCH=API chooses a part
 	@set -e; $(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) for name in $(BENCH); do \
 		package=./suites/bench; [ $$name != Operator ] || package=./suites/examples/database/internal/controller; \
 		go test -timeout 1h -benchtime 3s -run '^$$' -bench "^Benchmark$$name$$" $$package; \

@@ -96,7 +96,7 @@ func (m *Model) planSecret(c Command) (func(), error) {
 // checkRefresh refuses a charm that the application cannot move to.
 func checkRefresh(app *state.Application, to *charm.Charm) error {
 	switch from := app.Charm; {
-	case to == nil:
+	case to == nil || to == from:
 		return nil
 	case to.Name != from.Name:
 		return fmt.Errorf("cannot refresh %q to %q", from.Name, to.Name)

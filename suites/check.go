@@ -23,7 +23,10 @@ type Options struct {
 	Charms, Overlays []string
 	Hints            string
 	Set              []string
-	Defects          []string
+	// CharmCode runs the charms' own code, in Venv if that is set. FailOn is "any", which is the default, or "charm".
+	CharmCode    bool
+	Venv, FailOn string
+	Defects      []string
 	// Juju switches on the defects that were reported against a series, such as "3.6".
 	Juju string
 	// Kubernetes is the release that the API server in memory acts as: "1.34", which is the default, or "1.33".
@@ -110,7 +113,8 @@ type loaded struct {
 	settings juju.TestSettings
 	on       []defects.Defect
 	// ignored names the options that have no effect on the inputs.
-	ignored []string
+	ignored    []string
+	onlyCharms bool
 }
 
 func (o Options) load(t testing.TB, paths []string) loaded {
@@ -121,8 +125,12 @@ func (o Options) load(t testing.TB, paths []string) loaded {
 	on, defectsErr := blame.Choose(o.Defects, o.Juju)
 	search, loadErr := juju.Load(juju.Inputs{
 		Paths: paths, Charms: o.Charms, Overlays: o.Overlays, Hints: o.Hints, Set: o.Set, Kubernetes: o.Kubernetes,
+		CharmCode: o.CharmCode, Venv: o.Venv,
 	})
 	must(t, errors.Join(settingsErr, faultsErr, commandsErr, defectsErr, loadErr))
+	if o.FailOn != "" && o.FailOn != "any" && o.FailOn != "charm" {
+		t.Fatalf(`FailOn must be "any" or "charm", not %q`, o.FailOn)
+	}
 	ignored := blame.Ignored(search.Subject(), o.Defects, o.Juju)
 	if len(ignored) > 0 {
 		on = nil
@@ -131,7 +139,7 @@ func (o Options) load(t testing.TB, paths []string) loaded {
 		Release: blame.Release(on), Seed: settings.Seed, Runs: settings.Runs, Faults: chosenFaults, Commands: commands,
 		Strategy: settings.Strategy,
 	}
-	return loaded{search, options, settings, on, ignored}
+	return loaded{search, options, settings, on, ignored, o.FailOn == "charm"}
 }
 
 func (s loaded) explore(t testing.TB, options juju.Options) *report.Summary {
@@ -146,6 +154,9 @@ func (s loaded) explore(t testing.TB, options juju.Options) *report.Summary {
 	summary.Add(&report.Summary{Warnings: s.ignored, NotModelled: s.ignored})
 	if !options.Unshrunk {
 		must(t, blame.Assign(t.Context(), summary, summary.Violations, s.on))
+	}
+	if s.onlyCharms {
+		summary.FailOnlyOnCharms()
 	}
 	return summary
 }

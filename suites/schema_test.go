@@ -57,9 +57,12 @@ func TestEachSchemaAcceptsWhatItsReaderDoes(t *testing.T) {
 			},
 		},
 		"squall": {
-			"{patch-service: {type: NodePort, ports: [80], hooks: [install]}, missing-resources: [image], values: {a: b}, followers-wait: idle}", "../fixtures/charms/*/squall.yaml",
+			"{patch-service: {type: NodePort, ports: [80], hooks: [install]}, missing-resources: [image], values: {a: b}, followers-wait: idle, " +
+				"workload: {charm: {files: {/a: b}, exec: [{command: [a], stdout: b, code: 1}], http: [{port: 80, path: /a, status: 404, body: b}]}}, " +
+				"urls: {'https://example.com': {body: a}}, partners: {db: {units: 2, app-data: {a: b}, secrets: {a: {key: b}}}}, " +
+				"relation-data: {db: {unit-data: {a: b}}}, options: {colour: [red]}}", "../fixtures/charms/*/squall.yaml",
 			func(data []byte) error {
-				_, err := charm.Parse("c", charm.Files{"squall.yaml": data, "metadata.yaml": []byte("name: c\nresources: {image: {type: oci-image}, No Such Thing: {type: oci-image}}")})
+				_, err := charm.Parse("c", charm.Files{"squall.yaml": data, "config.yaml": []byte("options: {colour: {}}"), "metadata.yaml": []byte("name: c\nrequires: {db: sql}\nresources: {image: {type: oci-image}, No Such Thing: {type: oci-image}}")})
 				return err
 			},
 		},

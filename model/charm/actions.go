@@ -29,6 +29,7 @@ type Parameter struct {
 }
 
 func (c *Charm) readActions(actions document.Node) {
+	c.Actions = map[string]Action{}
 	for name, n := range actions.All() {
 		action := Action{Parameters: map[string]Parameter{}, Required: n.Get("required").Texts()}
 		if more := n.Get("additionalProperties"); !more.Missing() && !more.IsMap() {

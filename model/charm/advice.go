@@ -105,7 +105,8 @@ func (a *advice) advise(c *Charm, hasOwn, isAssumed bool) error {
 		c.Warnings = append(c.Warnings, fmt.Sprintf(
 			"assumed that %s makes its Service a %s on install, as it did in public reports: --hints can say otherwise", c.Name, c.Hints.PatchService.Type))
 	}
-	if c.Sidecar {
+	// Code reads its defaults from its own files, which are saved as they are.
+	if c.Sidecar && !a.runsCode {
 		a.mask(c, nil)
 	}
 	return a.given.Err()

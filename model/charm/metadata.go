@@ -30,7 +30,6 @@ func newCharm(name string) *Charm {
 		Images:     map[string]string{},
 		Endpoints:  map[string]Endpoint{},
 		Options:    map[string]Option{},
-		Actions:    map[string]Action{},
 		limits:     map[string]int{},
 	}
 }

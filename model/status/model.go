@@ -76,7 +76,7 @@ func (m *Model) Application(name string) (Application, bool) {
 	return app, ok
 }
 
-// Of returns the status of an application, or the workload status of a unit.
+// Of returns the status of an application, or the workload status of a unit, which may be APP/leader.
 func (m *Model) Of(name string) (Info, bool) {
 	application, _, isUnit := strings.Cut(name, "/")
 	if !isUnit {
@@ -84,7 +84,7 @@ func (m *Model) Of(name string) (Info, bool) {
 		return app.Status, exists
 	}
 	for _, u := range m.Units(application) {
-		if u.Name() == name {
+		if u.Name() == name || (u.Leader && name == application+"/leader") {
 			return u.Workload, true
 		}
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	unanswered = "a charm asked for something that is not modelled"
 	// A unit may run leastHooks for one cause, and hooksPerUnit more for each unit in the model.
-	leastHooks, hooksPerUnit = 100, 10
+	leastHooks, hooksPerUnit = 200, 10
 )
 
 // charmRecord is the ledger's record of what charms' own code has done.

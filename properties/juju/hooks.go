@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
 )
@@ -32,6 +34,8 @@ type hookRecord struct {
 	begun, finished map[string]bool
 	// config and revision are the latest that a hook has seen.
 	config, revision int
+	// pod is the one in which the last hook ran.
+	pod types.UID
 	// relations counts those that the unit is in, by endpoint. Peers are left out.
 	relations map[string]int
 	// pebblesDue holds the containers that the agent has yet to report.
@@ -67,7 +71,8 @@ func (r *hookRecord) show(u status.Unit) {
 
 // surroundings is what else decides whether a hook may run.
 type surroundings struct {
-	// podGoes says that the unit's pod is being deleted, and faults how many have struck so far.
+	// pod is a sidecar unit's. podGoes says that it is being deleted, and faults how many have struck so far.
+	pod     types.UID
 	podGoes bool
 	faults  int
 }
@@ -78,15 +83,13 @@ func (r *hookRecord) begin(hook string, around surroundings) (wrong string) {
 	if !resumes {
 		wrong = r.objection(hook, around)
 	}
-	r.begun[hook] = true
+	r.begun[hook], r.pod = true, around.pod
 	if !isPebbles(hook) {
 		r.unfinished = hook
 	}
-	// A new pod that resumes a hook skips upgrade-charm.
-	if hook == installHook || hook == upgradeHook || (resumes && r.app.charm.Sidecar) {
-		r.revision = r.app.revision
-	}
 	switch hook {
+	case installHook, upgradeHook:
+		r.revision = r.app.revision
 	case configHook:
 		r.config = r.app.configChanges
 	case startHook:
@@ -129,6 +132,9 @@ func (r *hookRecord) objection(hook string, around surroundings) string {
 		return "before install"
 	case (hook == stopHook || hook == removeHook) && alive && !cutsIn:
 		return "while it is alive"
+	// A new pod that resumes a hook skips it.
+	case r.finished[installHook] && around.pod != r.pod && alive && r.unfinished == "" && hook != upgradeHook && !around.podGoes:
+		return "in a new pod, before upgrade-charm"
 	case hook == removeHook && r.started:
 		return "before stop"
 	case hook == removeHook && len(r.relations) > 0:
@@ -160,7 +166,7 @@ func (r *hookRecord) settle(relations map[string]int) (missed []string) {
 		}
 	}
 	due(installHook, !r.finished[installHook])
-	due(upgradeHook, r.finished[installHook] && r.revision != r.app.revision)
+	due(upgradeHook, r.finished[installHook] && !r.app.charm.Sidecar && r.revision != r.app.revision)
 	due(leaderHook, r.shown.Leader && !r.finished[leaderHook])
 	due(configHook, !r.finished[configHook] || r.config != r.app.configChanges)
 	due(startHook, !r.started || r.startDue)

@@ -151,9 +151,8 @@ func (w *lifeWatch) hookChanged(h status.Hook) {
 	switch h.Stage {
 	case status.Begun:
 		around := surroundings{faults: w.faults}
-		if h.Name == stopHook && r.app.charm.Sidecar {
-			pod := w.podOf(r.shown)
-			around.podGoes = pod == nil || kind.Terminating(pod)
+		if pod := w.podOf(r.shown); pod != nil && r.app.charm.Sidecar {
+			around.pod, around.podGoes = pod.UID, kind.Terminating(pod)
 		}
 		if wrong := r.begin(h.Name, around); wrong != "" {
 			w.check.Breach("hook-order", h.Application, []string{"hook of " + h.Unit()}, "%s runs the %s hook %s", h.Unit(), h.Name, wrong)

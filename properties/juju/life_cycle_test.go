@@ -6,30 +6,39 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/tracetest"
 )
 
-// hooks has web/0, the leader, run some hooks. "-" stands for idle, and "?" for an agent that is lost.
+// hooks has web/0, the leader, run some hooks. "-" stands for idle, and "?" for an agent that is lost. A hook that
+// ends in "!" does not succeed.
 func (h *history) hooks(life status.Life, names string) {
 	for name := range strings.FieldsSeq(names) {
+		name, fails := strings.CutSuffix(name, "!")
 		agent := status.Info{Current: status.Executing, Message: "running " + name + " hook"}
 		if other := map[string]status.Value{"-": status.Idle, "?": status.Lost}[name]; other != "" {
 			agent = status.Info{Current: other}
 		}
-		h.Publish(provisioner, status.Unit{Application: "web", Life: life, Leader: life == status.Alive, Agent: agent})
+		h.Publish(provisioner, status.Unit{Application: "web", Life: life, Leader: life == status.Alive, Agent: agent, ProviderID: "web-0"})
+		if agent.Current == status.Executing {
+			h.Publish(charmCode, status.Hook{Application: "web", Name: name, Stage: status.Begun})
+			h.Publish(charmCode, status.Hook{Application: "web", Name: name, Stage: map[bool]status.Stage{false: status.Succeeded, true: status.Failed}[fails]})
+		}
 		h.Now += time.Second
 	}
 }
 
-const setUp = "install leader-elected config-changed start pebble-ready -"
+const setUp = "install leader-elected config-changed start main-pebble-ready -"
 
 func TestHooksAndLeaders(t *testing.T) {
+	addPod := func(h *history) { tracetest.Add(h.Trace, kube, &corev1.Pod{ObjectMeta: tracetest.Named("web-0")}) }
 	deployed := func(write func(h *history)) func(h *history) {
 		return func(h *history) {
 			h.juju("deploy sample-sidecar web")
 			h.AddSet(1, "data")
+			addPod(h)
 			write(h)
 			h.Settle()
 		}
@@ -50,6 +59,24 @@ func TestHooksAndLeaders(t *testing.T) {
 	then := func(command, names string) func(h *history) {
 		return running(func(h *history) { h.juju(command); h.hooks(status.Alive, names) })
 	}
+	replaced := func(names string) func(h *history) {
+		return running(func(h *history) {
+			tracetest.Edit(h.Trace, user, "web-0", func(p pod) { p.DeletionTimestamp = &metav1.Time{} })
+			h.hooks(status.Alive, "stop ?")
+			tracetest.Remove[pod](h.Trace, kube, "web-0")
+			addPod(h)
+			h.hooks(status.Alive, names)
+		})
+	}
+	refreshed := func(names string) func(h *history) {
+		return func(h *history) {
+			h.juju("deploy sample-v2 web")
+			h.hooks(status.Alive, "install leader-elected config-changed start -")
+			h.juju("refresh web")
+			h.hooks(status.Alive, names)
+			h.Settle()
+		}
+	}
 	second := func(leader bool) func(h *history) {
 		return running(func(h *history) {
 			h.Publish(provisioner, status.Unit{Application: "web", Number: 1, Life: status.Alive, Leader: leader})
@@ -62,26 +89,35 @@ func TestHooksAndLeaders(t *testing.T) {
 		}
 	}
 	histories{
-		"the usual order":            {"", alive(setUp)},
-		"a hook again after a crash": {"", alive("install ? " + setUp)},
-		"install twice":              {"hook-order", alive(setUp + " install -")},
-		"start before install":       {"hook-order", alive("start " + setUp)},
-		"start before the config":    {"hook-order", alive("install start config-changed -")},
-		"stop while alive":           {"hook-order", alive(setUp + " stop")},
-		"no start":                   {"hook-missed", alive("install leader-elected config-changed pebble-ready -")},
-		"no pebble-ready on return":  {"hook-missed", alive(setUp + " ? -")},
-		"a config that is seen":      {"", then("config web port=1", "config-changed -")},
-		"a config that is not":       {"hook-missed", then("config web port=1", "-")},
-		"a trust that is not":        {"hook-missed", then("trust web", "-")},
-		"a refresh that is seen":     {"", then("refresh web", "upgrade-charm -")},
-		"a refresh that is not":      {"hook-missed", then("refresh web", "config-changed -")},
-		"a relation not joined":      {"hook-missed", running(related(status.Alive, "-"))},
+		"the usual order":                    {"", alive(setUp)},
+		"a hook again after a crash":         {"", alive("install! ? " + setUp)},
+		"install twice":                      {"hook-order", alive(setUp + " install -")},
+		"start before install":               {"hook-order", alive("start " + setUp)},
+		"start before the config":            {"hook-order", alive("install start config-changed -")},
+		"stop while alive":                   {"hook-order", alive(setUp + " stop")},
+		"no start":                           {"hook-missed", alive("install leader-elected config-changed main-pebble-ready -")},
+		"no pebble-ready on return":          {"hook-missed", alive(setUp + " ? start -")},
+		"no start on return":                 {"hook-missed", alive(setUp + " ? main-pebble-ready -")},
+		"a return":                           {"", alive(setUp + " ? start main-pebble-ready -")},
+		"start for no reason":                {"hook-order", alive(setUp + " start -")},
+		"a hook past a failed one":           {"hook-order", alive(setUp + " config-changed! update-status -")},
+		"a hook past a failed one of Pebble": {"", alive(setUp + " main-pebble-custom-notice! update-status -")},
+		"update-status before start":         {"hook-order", alive("install config-changed update-status -")},
+		"a change in no relation":            {"hook-order", alive(setUp + " in-relation-changed -")},
+		"a new pod":                          {"", replaced("upgrade-charm config-changed start main-pebble-ready -")},
+		"a new pod with no upgrade":          {"hook-order", replaced("config-changed start main-pebble-ready -")},
+		"a config that is seen":              {"", then("config web port=1", "config-changed -")},
+		"a config that is not":               {"hook-missed", then("config web port=1", "-")},
+		"a trust that is not":                {"hook-missed", then("trust web", "-")},
+		"a refresh that is seen":             {"", refreshed("upgrade-charm config-changed -")},
+		"a refresh that is not":              {"hook-missed", refreshed("config-changed -")},
+		"a relation not joined":              {"hook-missed", running(related(status.Alive, "-"))},
 		"a relation joined and left": {"", running(func(h *history) {
-			related(status.Alive, "in-relation-joined -")(h)
+			related(status.Alive, "in-relation-created -")(h)
 			related(status.Removed, "in-relation-broken -")(h)
 		})},
 		"a relation not left": {"hook-missed", running(func(h *history) {
-			related(status.Alive, "in-relation-joined -")(h)
+			related(status.Alive, "in-relation-created -")(h)
 			related(status.Removed, "-")(h)
 		})},
 		"a teardown":               {"", removed("", "stop remove -")},

@@ -10,7 +10,6 @@ import (
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
-	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/document"
 )
@@ -50,9 +49,6 @@ func ReadScenario(path string, in Inputs, checkDefect func(name string) error) (
 
 // ParseScenario is [ReadScenario] for a file's content. Its steps' paths are taken relative to path.
 func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name string) error) (*Scenario, error) {
-	if written, _ := scenario.Parse(path, data); written != nil { // Loading it reports its problems.
-		in.CharmCode = in.CharmCode || written.CharmCode
-	}
 	l, err := in.loader()
 	if err != nil {
 		return nil, err

@@ -13,10 +13,14 @@ import (
 // maskConfig puts stand-ins in place of the secrets among a command's options.
 func (l *loader) maskConfig(c model.Command) {
 	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
+		given := c.Config[key]
 		if c.Verb.IsSecret() {
 			c.Config[key] = l.library.Secrets().Mask(secret.Data(), c.Config[key])
 		} else {
 			c.Config[key] = l.library.MaskOption(l.deployed[c.Target], key, c.Config[key])
+		}
+		if c.Config[key] != given && len(l.code) > 0 {
+			l.warn("the value of " + key + " is a secret, so a charm's code is given a stand-in for it")
 		}
 	}
 }

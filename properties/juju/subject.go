@@ -1,8 +1,8 @@
 package juju
 
 import (
-	"sync"
 	"encoding/json"
+	"sync"
 	"time"
 
 	"github.com/squall/squall/faults"
@@ -60,6 +60,9 @@ func (jujuSubject) Offer() faults.Offer {
 }
 
 func (s jujuSubject) Dialect() play.Dialect { return s.loader.dialect() }
+
+// UseCharmCode is called for a scenario that asks for that, before its steps are read.
+func (s jujuSubject) UseCharmCode() { s.loader.library.UseCode() }
 
 func (s jujuSubject) Generate(d generate.Draw) []play.Step { return s.space.generate(d) }
 

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -147,8 +146,10 @@ func BenchmarkLargeModel(b *testing.B) {
 	benchtest.Note("1,000 applications and 5,000 units: seconds", large.seconds)
 }
 
-func BenchmarkCampaign(b *testing.B) {
-	command := exec.Command(*program, "check", "--for", campaign.String(), "--seed", "1", "--out", b.TempDir())
+func BenchmarkCampaign(b *testing.B) { watchMemory(b) }
+
+func watchMemory(b *testing.B, args ...string) {
+	command := exec.Command(*program, append([]string{"check", "--for", campaign.String(), "--seed", "1", "--out", b.TempDir()}, args...)...)
 	var output strings.Builder
 	command.Stdout = &output
 	must(b, command.Start())
@@ -159,14 +160,32 @@ func BenchmarkCampaign(b *testing.B) {
 	defer clock.Stop()
 	for i := range 10 * looks {
 		<-clock.C
-		resident, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(command.Process.Pid)).Output()
-		must(b, err)
-		size, _ := strconv.ParseFloat(strings.TrimSpace(string(resident)), 64)
-		tenths[i/looks] += size / 1024 / looks
+		tenths[i/looks] += residentMebibytes(b, command.Process.Pid) / looks
 	}
 	if err := command.Wait(); err != nil {
 		b.Errorf("%v\n%s", err, &output)
 	}
 	b.Logf("MiB in each tenth: %.0f", tenths)
 	benchtest.AtMost("a campaign's memory: the most against that of its second tenth", slices.Max(tenths[1:])/tenths[1], 1.1, 1.1)
+}
+
+// residentMebibytes adds up a process and those of its descendants that last: a hook's are gone within moments.
+func residentMebibytes(b *testing.B, root int) (total float64) {
+	table, err := exec.Command("ps", "-A", "-o", "pid=,ppid=,rss=,etime=").Output()
+	must(b, err)
+	children, sizes := map[int][]int{}, map[int]float64{}
+	for line := range strings.Lines(string(table)) {
+		var pid, parent int
+		var size float64
+		var age string
+		_, err := fmt.Sscan(line, &pid, &parent, &size, &age)
+		must(b, err)
+		if !strings.HasPrefix(age, "00:0") || pid == root {
+			children[parent], sizes[pid] = append(children[parent], pid), size
+		}
+	}
+	for family := []int{root}; len(family) > 0; family = append(family[1:], children[family[0]]...) {
+		total += sizes[family[0]] / 1024
+	}
+	return total
 }

@@ -99,6 +99,12 @@ func (s *session) explain(exit sandbox.Exit) {
 	if noNetwork.MatchString(failure) && !s.disconnected {
 		s.gap("it connects to a server through a library that Squall cannot answer")
 	}
+	if secret.HasStandIn(failure) {
+		s.gap("it fails on the stand-in that it is given for a secret")
+	}
+	if s.undefined != "" && !s.refused {
+		s.gap(noSuchResource, s.undefined)
+	}
 	if exit.Refused != "" {
 		s.gap("it writes to %s, which is read-only in the sandbox", strings.TrimPrefix(exit.Refused, s.charmFolder()+"/"))
 	}

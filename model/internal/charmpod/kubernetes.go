@@ -18,6 +18,8 @@ import (
 // watchSeconds is how long a watch lasts. Its events reach the charm together, when it ends.
 const watchSeconds = "10"
 
+const noSuchResource = "it asks Kubernetes for %s, which the simulated cluster does not have"
+
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
 func (s *session) askKubernetes(r *http.Request) []byte {
@@ -46,9 +48,10 @@ func (s *session) askKubernetes(r *http.Request) []byte {
 	body, _ := io.ReadAll(response.Body) // It has ended, one way or another.
 	var refusal metav1.Status
 	switch code := response.StatusCode; {
-	case code == http.StatusNotImplemented,
-		code == http.StatusNotFound && json.Unmarshal(body, &refusal) == nil && (refusal.Details == nil || refusal.Details.Name == ""):
-		s.gap("it asks Kubernetes for %s, which the simulated cluster does not have", resource)
+	case code == http.StatusNotImplemented:
+		s.gap(noSuchResource, resource)
+	case code == http.StatusNotFound && json.Unmarshal(body, &refusal) == nil && (refusal.Details == nil || refusal.Details.Name == ""):
+		s.undefined = resource.String()
 	case code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusForbidden:
 		s.struck = RequestFailed
 	}

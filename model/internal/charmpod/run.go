@@ -49,6 +49,8 @@ type session struct {
 	struck    string
 	// refused says that Juju or Pebble refused the last request, and disconnected that some connection was.
 	refused, disconnected bool
+	// undefined is a custom resource that was asked for. A real cluster may lack it too, so only a failure makes it a gap.
+	undefined string
 }
 
 var hashSeeds = func() map[int]bool {
@@ -64,7 +66,7 @@ func (c *Container) newSession(name string, o hooktool.Options) *session {
 	s.before = s.survey()
 	c.actor.SleepBetween(100*time.Millisecond, 1200*time.Millisecond) // Python starts.
 	o.Actor, o.State, o.Unit, o.Charm = c.actor, c.site.st, c.unit, c.Charm
-	o.Stores, o.Cache, o.Resource = c.Stores(), c.cache, c.resource
+	o.Stores, o.Cache, o.Resource, o.Gap = c.Stores(), c.cache, c.resource, c.gap
 	s.tools = hooktool.New(o)
 	return s
 }

@@ -1,6 +1,7 @@
 package charmpod
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"github.com/squall/squall/model/internal/pebble"
 	"github.com/squall/squall/sim"
 )
+
+const livenessPeriod = 5 * time.Second
 
 // Workload is one of a pod's workload containers.
 type Workload struct {
@@ -32,11 +35,19 @@ type Workload struct {
 // RunPebble is the program of a workload container.
 func (s *Site) RunPebble(a *sim.Actor, object *corev1.Pod) error {
 	_, container, _ := strings.Cut(a.Identity().Name, "/")
+	var w *Workload
 	if p := s.Pod(object); p != nil && p.Workload(container) != nil {
-		p.Workload(container).boot(a)
+		w = p.Workload(container)
+		w.boot(a)
 	}
 	for {
-		a.Wait()
+		if a.Wait(); w == nil || w.server == nil || !w.server.Down("alive") {
+			continue
+		}
+		// The kubelet's next probe finds that out, unless the check recovers first.
+		if a.SleepBetween(0, livenessPeriod); w.server.Down("alive") {
+			return errors.New("the liveness probe failed")
+		}
 	}
 }
 
@@ -48,7 +59,10 @@ func (w *Workload) boot(a *sim.Actor) {
 		w.root = p.newRoot(w.Name)
 		w.server = pebble.New(pebble.Options{
 			Root: w.root, Records: &w.records, Clock: clock{a.World()}, Workload: programs{w},
-			BootID: string(a.Rand().UID()), OnEvent: p.changed.Fire,
+			BootID: string(a.Rand().UID()), OnEvent: func() {
+				p.changed.Fire()
+				a.Wake()
+			},
 		})
 	}
 	a.OnExit(func(error) {

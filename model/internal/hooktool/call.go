@@ -26,6 +26,8 @@ type call struct {
 // usageError is a mistake in a tool's arguments, which has an exit code of its own.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 func misuse(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Run runs a tool. It takes no time.
@@ -35,6 +37,9 @@ func (c *Context) Run(command sandbox.Command) sandbox.Output {
 	t.SetOutput(io.Discard)
 	t.StringVar(&t.format, "format", "smart", "")
 	err := tools[name](c, t)
+	if errors.As(err, new(*pflag.NotExistError)) || errors.Is(err, pflag.ErrHelp) {
+		c.Gap("the hook tool %s is given a flag that is not modelled: %v", name, err)
+	}
 	switch {
 	case err == nil:
 		return sandbox.Output{Stdout: t.stdout}

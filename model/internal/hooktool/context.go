@@ -33,6 +33,8 @@ type Options struct {
 	Cache  Cache
 	// Resource returns the path of a resource in the charm's container, or false if it is not at hand.
 	Resource func(name string) (string, bool)
+	// Gap is told of what Juju might have taken, and Squall does not.
+	Gap func(format string, args ...any)
 	// Routine keeps a status back until the hook has ended, so that only a net change shows.
 	Routine bool
 }

@@ -30,9 +30,15 @@ func (c *Context) storageList(t *call) error {
 
 func (c *Context) storageGet(t *call) error {
 	given := t.StringP("storage", "s", "", "")
+	help := t.BoolP("help", "h", false, "")
 	args, err := t.parse(0, 1)
 	if err != nil {
 		return err
+	}
+	// Older releases of ops learn which storage a hook is for from the default in this text.
+	if *help {
+		t.stdout = "Usage: storage-get [options] [<key>]\n\nOptions:\n-s  (= " + c.Hook.StorageID + ")\n    the storage's id\n"
+		return nil
 	}
 	id := cmp.Or(*given, c.Hook.StorageID)
 	store, attached := c.store(id)

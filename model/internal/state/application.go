@@ -132,6 +132,7 @@ func (s *State) Deploy(app *Application) {
 	for range app.Scale {
 		s.AddNextUnit(app)
 	}
+	s.reserveLease(app)
 	s.touch(app)
 	s.Changed.Fire()
 }

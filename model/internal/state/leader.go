@@ -47,6 +47,15 @@ func (s *State) elect(app *Application) {
 	app.Leader.Changed.Fire()
 }
 
+// reserveLease keeps a new application's for its first unit, for a while, unless its charm's code runs. Scenarios
+// count on knowing who leads, and a modelled charm has no bug that another leader would show.
+func (s *State) reserveLease(app *Application) {
+	if _, drawn := s.Likeness.Leaders[app.Name]; !drawn && !app.Charm.RunsCode() && len(app.Units) > 0 {
+		app.Leader = app.Units[0]
+		s.expireLease(app, leaseLength)
+	}
+}
+
 func (app *Application) depose() {
 	app.stopExpiry()
 	app.Leader.Touch()

@@ -47,6 +47,11 @@ func Load(path string, data []byte, checkDefect func(name string) error, subject
 	if expected.Text != "" && !slices.Contains(known, expected.Text) {
 		errs = append(errs, expected.Wrap(errors.New(document.Unknown("invariant", expected.Text, known))))
 	}
+	if coder, ok := s.(interface{ UseCharmCode() }); ok && written.CharmCode {
+		coder.UseCharmCode()
+	} else if written.CharmCode {
+		errs = append(errs, &document.Error{File: path, Cause: "charm-code is for the model of Juju, and this scenario has another subject"})
+	}
 	steps, err := s.Dialect().Compile(written.Steps)
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err

@@ -61,6 +61,7 @@ func (s *junitSuite) write(w io.Writer) error {
 }
 
 func failureOf(findings ...*report.Finding) *junitNote {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f *report.Finding) bool { return f.Tolerated })
 	if len(findings) == 0 {
 		return nil
 	}
@@ -85,6 +86,11 @@ func junitOf(summary *report.Summary) *junitSuite {
 	}
 	for _, k := range summary.Known {
 		s.add(junitCase{Name: "known: " + cmp.Or(k.Reason, k.Invariant+" "+k.Kind), Skipped: &junitNote{Message: k.String()}})
+	}
+	for _, f := range summary.Violations {
+		if f.Tolerated {
+			s.add(junitCase{Name: "caused by Juju: " + f.Invariant + " " + f.Kind, Skipped: &junitNote{Message: f.Message}})
+		}
 	}
 	for _, shard := range summary.MissingShards {
 		s.add(junitCase{Name: fmt.Sprint("shard ", shard), Failure: &junitNote{Message: "the shard is missing"}})

@@ -25,6 +25,7 @@ func mergeCommand() *cobra.Command {
 	}
 	s.cmd.Flags().StringVar(&s.out, "out", "", "a `folder` to write the summary and the run folders to")
 	defineFormat(s.cmd, &s.format)
+	s.defineFailOn(s.cmd)
 	return s.cmd
 }
 
@@ -32,7 +33,7 @@ func (s *shared) merge(dirs []string) error {
 	if len(dirs) == 0 {
 		return errors.New("merge needs the folders of the shards")
 	}
-	if err := errors.Join(oneOf("format", s.format, formats...), s.checkMergeFolder(dirs)); err != nil {
+	if err := errors.Join(oneOf("format", s.format, formats...), oneOf("--fail-on", s.failOn, causes...), s.checkMergeFolder(dirs)); err != nil {
 		return err
 	}
 	unlock, err := s.lockOut()

@@ -78,8 +78,6 @@ harmless:
     reason: A wake-up takes effect only when the running actor yields, which is after both statements.
   - name: 'model/internal/state/life.go State.forget drop s.RemoveUnit(u)'
     reason: With no defect on, each unit has gone before its application is forgotten.
-  - name: 'model/internal/state/relation.go State.removeRelation swap for _, app := range r.apps { app.Relations = slices.DeleteFu... <> s.setRelationLife(r, status.Removed)'
-    reason: Both are in one transaction, and what is published does not depend on the applications' lists.
   - name: 'model/internal/state/state.go State.Commit drop a.SleepBetween(time.Millisecond, 15*time.Millisecond)'
     reason: It drops a random delay, which only varies the timing.
   - name: 'model/internal/state/state.go State.CommitNow swap s.touched = slices.Delete(s.touched, 0, 1) <> s.advance(app)'
@@ -90,10 +88,6 @@ harmless:
     reason: Neither statement reads what the other writes.
   - name: 'model/internal/state/storage.go State.RemoveStorage drop delete(s.storageByClaim, storage.Name)'
     reason: An empty list stays in a map, and reads as no list does.
-  - name: 'model/internal/state/storage.go State.Attach swap u.Touch() <> s.touchedStorage = append(s.touchedStorage, storage)'
-    reason: Neither statement reads what the other writes.
-  - name: 'model/internal/state/unit.go State.RemoveUnit swap s.publishUnit(u) <> if len(u.App.LeavingUnits()) == 0 { u.App.Resized.Fire() }'
-    reason: A wake-up takes effect only when the running actor yields, which is after both statements.
   - name: 'model/internal/state/unit_index.go Unit.Touch swap index.running.put(u, u.Alive() && u.Container.Current == Run... <> index.unassigned.put(u, u.Alive() && u.ProviderID == "")'
     reason: Neither statement reads what the other writes.
   - name: 'model/internal/state/unit_index.go Application.WatchUnits swap index.watchers = slices.DeleteFunc(index.watchers, func(w un... <> index.watchers = append(index.watchers, unitWatcher{a, notif...'
@@ -102,5 +96,3 @@ harmless:
     reason: Nothing yields between the two statements, so no change comes between them.
   - name: 'model/internal/uniter/uniter.go Run swap unit.Changed.Watch(a) <> unit.App.Intent.Watch(a)'
     reason: Neither statement reads what the other writes.
-  - name: 'model/internal/uniter/uniter.go Run swap st.Connect(a, unit) <> if u.patchesServiceIn("update-status") { a.Every(UpdateStatu...'
-    reason: The timer first fires minutes after both statements.

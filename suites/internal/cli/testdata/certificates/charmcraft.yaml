@@ -1,0 +1,6 @@
+name: certificates
+type: charm
+provides:
+  issue: {interface: tls-certificates}
+requires:
+  request: {interface: tls-certificates, limit: 1}
