@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"cmp"
 	"maps"
 	"regexp"
@@ -52,9 +53,8 @@ func (m *Model) Holdings(application string) (all []status.Holding) {
 
 // drawn returns what puts a word in the place of each address that is in use, and of each id.
 func (m *Model) drawn() func(text string) string {
-	st := m.state
-	ids := []string{st.UUID, "MODEL-UUID", st.UUID[:8], "MODEL-UUID", st.UUID[:7], "MODEL-UUID"}
-	for _, secret := range st.Secrets {
+	var ids []string
+	for _, secret := range m.state.Secrets {
 		ids = append(ids, secret.ID, "SECRET-ID")
 	}
 	addresses := map[string]string{}
@@ -76,8 +76,8 @@ func (m *Model) drawn() func(text string) string {
 var addressPattern = regexp.MustCompile(`\b\d+\.\d+\.\d+\.\d+\b`)
 
 // Resembler returns what has another model, at its start, settle chance as this one has: who leads, and with
-// withIDs which id each relation gets. Their charms' data can then be compared.
-func (m *Model) Resembler(withIDs bool) func(other *Model) {
+// withIDs which id each relation gets. Their charms' data can then be compared. Equal likenesses do the same.
+func (m *Model) Resembler(withIDs bool) (likenessText string, resemble func(other *Model)) {
 	likeness := state.Likeness{Leaders: map[string]int{}, RelationIDs: map[[2]status.End]int{}}
 	for _, name := range slices.Sorted(maps.Keys(m.state.Applications)) {
 		app := m.state.Applications[name]
@@ -90,5 +90,5 @@ func (m *Model) Resembler(withIDs bool) func(other *Model) {
 			}
 		}
 	}
-	return func(other *Model) { other.state.Likeness = likeness }
+	return fmt.Sprint(likeness), func(other *Model) { other.state.Likeness = likeness }
 }

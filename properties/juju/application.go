@@ -23,8 +23,10 @@ const (
 // application is the ledger's record of one life of an application.
 type application struct {
 	*judge.Owner
-	deploy   model.Command
-	charm    *charm.Charm
+	deploy model.Command
+	charm  *charm.Charm
+	// source is the name that the charm goes by.
+	source   string
 	config   map[string]string
 	trust    bool
 	revision int
@@ -84,7 +86,7 @@ func (app *application) remove(c model.Command, now time.Duration) {
 
 func newApplication(owner *judge.Owner, deploy model.Command) *application {
 	app := &application{
-		Owner: owner, deploy: deploy, charm: deploy.Charm, config: map[string]string{}, trust: deploy.Trust, revision: 1,
+		Owner: owner, deploy: deploy, charm: deploy.Charm, source: deploy.Source, config: map[string]string{}, trust: deploy.Trust, revision: 1,
 		channel: deploy.Channel, edited: map[sim.Key][]string{}, storageDeleted: map[sim.Key]bool{},
 	}
 	maps.Copy(app.config, deploy.Config)

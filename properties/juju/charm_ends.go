@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -94,8 +95,8 @@ func gist(text string) string {
 
 // resemble returns the step that has another world settle chance as this one has.
 func (i *instance) resemble(withIDs bool) play.Step {
-	resemble := i.Resembler(withIDs)
-	return play.Step{Words: []string{"resemble"}, Passive: true, Do: func(r *play.Run) error {
+	likeness, resemble := i.Resembler(withIDs)
+	return play.Step{Words: []string{"resemble", likeness}, Passive: true, Do: func(r *play.Run) error {
 		resemble(instanceOf(r).Model)
 		return nil
 	}}
@@ -112,7 +113,7 @@ func (i *instance) Chance() (opening []play.Step, draws bool) {
 // charmWish asks for the whole model at once, since what a charm's code keeps depends on its relations.
 func (i *instance) charmWish() play.Wish {
 	l := i.ledger
-	wish := play.Wish{Steps: []play.Step{i.resemble(true)}}
+	wish := play.Wish{Steps: []play.Step{i.resemble(true)}, Shared: true, Memo: cmp.Or(i.memo, &play.Memo{})}
 	for _, app := range l.all() {
 		if !app.Removed {
 			wish.Steps = append(wish.Steps, app.deployAsWished()...)

@@ -70,7 +70,7 @@ func (l *ledger) observeCharms(e sim.Event) {
 	}
 	switch fact := e.Fact.(type) {
 	case sim.Strike:
-		l.eventful = l.eventful || fact.Fault != "map-reorder"
+		l.eventful = true
 	case status.Hook:
 		l.countHook(fact)
 	case status.Task:

@@ -127,6 +127,10 @@ func TestACharmsEndIsComparedWithWhatItShouldBe(t *testing.T) {
 		"a value that is drawn": {
 			"import random\n" + writes + `if hook == "start": write(str(random.randrange(10**6)))`, "fault reboot node; juju config probe colour=blue", "",
 		},
+		"a key that is drawn": {
+			"import random\n" + `if hook == "install": tool("state-set", f"key=k{random.randrange(10**6)}")
+if hook == "start": tool("relation-set", "-r", "0", tool("state-get", "key") + "=a")`, "juju add-unit probe; fault hook-kill probe/1", "",
+		},
 		"a status that stop has left": {`if hook == "start" and tool("state-get", "begun"): tool("status-set", "maintenance")
 tool("state-set", "begun=" + ("yes" if hook == "start" else tool("state-get", "begun")))`, "kubectl delete pod probe-0", "honest-status stale-progress"},
 	} {

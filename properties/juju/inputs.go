@@ -44,7 +44,10 @@ func (in input) subject(o Options) subject.Subject {
 			Namespace: status.ModelName, Manifest: in.manifest, Kubectl: slices.Contains(o.Commands, kubectl), Faults: o.Faults,
 		}
 	}
-	return jujuSubject{release: o.Release, space: space{commands: in.commands, spares: in.spares, lone: in.lone, verbs: o.Commands, faults: o.Faults}}
+	return jujuSubject{
+		release: o.Release, memo: &play.Memo{},
+		space: space{commands: in.commands, spares: in.spares, lone: in.lone, verbs: o.Commands, faults: o.Faults},
+	}
 }
 
 // open recognises what a path holds by its content.

@@ -118,7 +118,7 @@ func (l *ledger) command(c model.Command, e sim.Event) {
 	case model.Refresh:
 		app.Asks++
 		app.revision, app.channel = app.revision+1, cmp.Or(c.Channel, app.channel)
-		app.charm = cmp.Or(c.Charm, app.charm)
+		app.charm, app.source = cmp.Or(c.Charm, app.charm), cmp.Or(c.Source, app.source)
 		maps.DeleteFunc(app.config, func(key, _ string) bool { return app.charm.Options[key].Type == "" })
 		app.AskRoll(app.Name)
 		app.AskRoll(app.operatorName())

@@ -51,9 +51,13 @@ type jujuSubject struct {
 	space  space
 	// blank has each charm replaced by one that does nothing.
 	blank bool
+	// memo is nil outside a search.
+	memo *play.Memo
 }
 
-func (s jujuSubject) New() play.Instance { return &instance{release: s.release, blank: s.blank} }
+func (s jujuSubject) New() play.Instance {
+	return &instance{release: s.release, blank: s.blank, memo: s.memo}
+}
 
 func (jujuSubject) Offer() faults.Offer {
 	return faults.Offer{Processes: []string{controllerProcess}, SeededMaps: true, Hooks: true}
@@ -84,6 +88,7 @@ func withRelease(s play.Subject, release model.Release) play.Subject {
 type instance struct {
 	*model.Model
 	release model.Release
+	memo    *play.Memo
 	ledger  *ledger
 	world   *sim.World
 	// hasBehaviour says that some charm has been deployed that does more than a blank one.

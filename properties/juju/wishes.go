@@ -29,6 +29,7 @@ func (i *instance) Wishes([]play.Step) (wishes []play.Wish) {
 
 func (app *application) deployAsWished() []play.Step {
 	deploy := app.deploy
+	deploy.Source = app.source
 	deploy.Charm, deploy.Config, deploy.Trust, deploy.Channel = app.charm, app.config, app.trust, app.channel
 	if !app.isDaemon() {
 		deploy.Units = app.Scale

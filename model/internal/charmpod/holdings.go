@@ -1,6 +1,7 @@
 package charmpod
 
 import (
+	"regexp"
 	"fmt"
 	"maps"
 	"path"
@@ -20,6 +21,11 @@ import (
 // longestText is the size from which a file is known only by its hash.
 const longestText = 256 << 10
 
+var hashPattern = regexp.MustCompile(`[0-9a-f]{32,}`)
+
+// withoutHashes is for names, since charms name things after keys and certificates that no seed decides.
+func withoutHashes(name string) string { return hashPattern.ReplaceAllString(name, "HASH") }
+
 // Holdings returns all that the charm keeps for a unit and for its application.
 func (s *Site) Holdings(u *state.Unit) []status.Holding {
 	all := s.records(u)
@@ -27,6 +33,9 @@ func (s *Site) Holdings(u *state.Unit) []status.Holding {
 		for _, w := range p.Workloads {
 			all = append(all, w.holdings(u)...)
 		}
+	}
+	for i := range all {
+		all[i].Name = withoutHashes(all[i].Name)
 	}
 	return all
 }
@@ -169,6 +178,6 @@ func (s *session) publishEffects(before, after []status.Holding) {
 }
 
 func (s *session) publishEffect(e status.Effect) {
-	e.Application, e.Unit, e.Hook = s.app.Name, s.unit.Name(), s.name
+	e.Application, e.Unit, e.Hook, e.Name = s.app.Name, s.unit.Name(), s.name, withoutHashes(e.Name)
 	s.actor.Publish(e)
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
+// modelUUID is the same in every world, so that what charms derive from it can be compared between worlds.
+const modelUUID = "5c3a11d0-7e57-4a2b-9c41-0de1f0c4a12e"
+
 // State is the model's state.
 type State struct {
 	Defects *defects.Switches
@@ -66,7 +69,7 @@ type State struct {
 func New(w *sim.World, on *defects.Switches) *State {
 	return &State{
 		Defects:      on,
-		UUID:         string(w.Rand("model").UID()),
+		UUID:         modelUUID,
 		Life:         status.Alive,
 		Applications: map[string]*Application{},
 		Storage:      map[types.UID]*Storage{},

@@ -98,7 +98,10 @@ func (e Ends) Differences(name string) (harm []fieldpath.Field, timed int) {
 	harm = slices.DeleteFunc(all, func(field fieldpath.Field) bool {
 		return own.Unsure(field.Path) || twin.Unsure(field.Path) ||
 			slices.ContainsFunc(e.Retimed, func(ends map[string]End) bool {
-				return ends[name].Comparable(twin) && ends[name].Fields[field.Path] != twin.Fields[field.Path]
+				other := ends[name]
+				// A charm may also draw the name of what it keeps.
+				return other.Comparable(twin) && (other.Fields[field.Path] != twin.Fields[field.Path] ||
+					(own.Texts[field.Path].Of != "" && field.Old == fieldpath.Absent && drawn(twin, other)(field.Path)))
 			})
 	})
 	return harm, count - len(harm)

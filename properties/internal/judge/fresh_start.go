@@ -26,7 +26,7 @@ func (f FreshStart) Differences() (harm []fieldpath.Field, tolerated int) {
 	if len(all) == 0 {
 		return nil, 0
 	}
-	count, isDrawn := len(all), f.drawn()
+	count, isDrawn := len(all), drawn(f.Fresh, f.Reseeded)
 	harm = slices.DeleteFunc(all, func(field fieldpath.Field) bool {
 		return f.Own.Unsure(field.Path) || f.Fresh.Unsure(field.Path) || isDrawn(field.Path) || f.leftByHistory(field.Path)
 	})
@@ -53,18 +53,18 @@ func (f FreshStart) leftByHistory(path string) bool {
 }
 
 // drawn returns what tells the fields that the seed decides: by their value, or by a word in their path.
-func (f FreshStart) drawn() func(path string) bool {
-	if f.Reseeded.Fields == nil {
+func drawn(end, reseeded End) func(path string) bool {
+	if reseeded.Fields == nil {
 		return func(string) bool { return false }
 	}
 	lasting := map[string]bool{}
-	for path := range f.Reseeded.Fields {
+	for path := range reseeded.Fields {
 		for _, word := range wordsOf(path) {
 			lasting[word] = true
 		}
 	}
 	var patterns [][]string
-	for _, field := range fieldpath.Differences(f.Reseeded.Fields, f.Fresh.Fields) {
+	for _, field := range fieldpath.Differences(reseeded.Fields, end.Fields) {
 		patterns = append(patterns, wordsOf(field.Path))
 	}
 	return func(path string) bool {

@@ -23,6 +23,10 @@ type Wish struct {
 	Ends []string
 	// Skipped, if set, says why it cannot be asked for at once.
 	Skipped string
+	// Shared says that it asks for all that there is, and that its steps' words are all that decides it. Its fresh
+	// start is then the same for every run, and Memo keeps it.
+	Shared bool
+	Memo   *Memo
 }
 
 // cleanUpTime is enough for the garbage collector to finish a deletion in the foreground.
@@ -58,7 +62,7 @@ func (r *Run) acceptedCommands() (commands []Step) {
 
 // findWishes is called while the run's world exists.
 func (r *Run) findWishes() []Wish {
-	if r.options.asTwin || r.options.NoFreshStart {
+	if r.options.asTwin || (r.options.NoFreshStart && r.options.NoTwin) {
 		return nil
 	}
 	if starter, ok := r.Instance.(FreshStarter); ok {
@@ -107,9 +111,9 @@ func (r *Run) isBroken(owner string) bool {
 
 func (c *comparison) fill(ctx context.Context, start *judge.FreshStart, wish Wish, name string) (err error) {
 	// end has no fields unless the run came to the same wishes.
-	end := func(once **Result, seed uint64, steps []Step) judge.End {
+	end := func(once **Result, wish Wish, nthSeed uint64) judge.End {
 		if *once == nil && err == nil {
-			*once, err = c.run.playTwin(ctx, Case{Subject: c.played.Subject, Seed: seed}, steps)
+			*once, err = c.run.freshStart(ctx, c.played, wish, nthSeed)
 		}
 		if err == nil && (*once).Abandoned {
 			c.abandoned, err = *once, errAbandoned
@@ -119,16 +123,16 @@ func (c *comparison) fill(ctx context.Context, start *judge.FreshStart, wish Wis
 		}
 		return (*once).end[name]
 	}
-	start.Fresh = end(&c.fresh, c.played.Seed, wish.Steps)
+	start.Fresh = end(&c.fresh, wish, 0)
 	if start.Fresh.Fields == nil {
 		start.Skipped = "the fresh start did not get as far"
 		return err
 	}
 	if start.NeedsPatient() {
-		start.Patient = end(&c.patient, c.played.Seed, spaced(c.run.acceptedCommands(), Settle()))
+		start.Patient = end(&c.patient, Wish{Steps: spaced(c.run.acceptedCommands(), Settle())}, 0)
 	}
 	if harm, _ := start.Differences(); len(harm) > 0 {
-		start.Reseeded = end(&c.reseeded, c.played.Seed+1, wish.Steps)
+		start.Reseeded = end(&c.reseeded, wish, 1)
 		if start.Reseeded.Fields == nil {
 			start.Skipped = "with another seed, the fresh start did not get as far"
 		}

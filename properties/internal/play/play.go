@@ -152,7 +152,7 @@ func (r *Run) compareEnds(ctx context.Context, c Case) (abandoned *Result, err e
 		abandoned, err = r.compareWithTwins(ctx, c)
 	}
 	for _, wish := range r.wishes {
-		if goesOn() {
+		if goesOn() && !r.options.NoFreshStart {
 			abandoned, err = r.compareWithFreshStart(ctx, c, wish)
 		}
 	}

@@ -47,6 +47,10 @@ func (r *Run) playTwin(ctx context.Context, c Case, steps []Step) (*Result, erro
 // compareWithTwins puts the run's end, and its twin's, before the invariants. It returns a twin that was
 // abandoned, if any.
 func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, err error) {
+	if same, err := r.endsAsFresh(ctx, c); err != nil || same {
+		r.observeAfterwards(judge.Ends{Own: r.result.end, NoTwin: "the run has ended as a fresh start does, so no twin was needed"})
+		return nil, err
+	}
 	steps := r.twinSteps()
 	twin := r.twin
 	if twin == nil {

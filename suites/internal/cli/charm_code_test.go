@@ -92,7 +92,7 @@ func TestFailOnCharmToleratesWhatABlankCharmMeetsToo(t *testing.T) {
 func TestAPackedCharmsFindingReplaysFromItsFolderAndHoldsNoSecret(t *testing.T) {
 	inFolder(t, "small_amd64.charm", packed(map[string]string{
 		"metadata.yaml": "name: small\npeers: {ring: ring}", "src/charm.py": "import helper\nexec(helper.CODE)",
-		"venv/helper.py": "CODE = " + strconv.Quote(leaks),
+		"manifest.yaml": "{}", "venv/helper.py": "CODE = " + strconv.Quote(leaks),
 	}))
 	r := withCode(t, "check", "small_amd64.charm", "--charm-code", "--seed", "1", "--runs", "1", "--out", "out", "--format", "json")
 	f := r.exits(t, exitViolated).summary(t).Violations[0]

@@ -15,6 +15,7 @@ _LAZY = {
     "ops": ("_strptime", "ops.main", "ops._main", "ops_tracing", "email.parser", "uuid"),
     "opentelemetry.sdk": ("concurrent.futures.thread",),
     "httpx": ("httpcore", "h11", "h2.connection", "certifi", "netrc"),
+    "httpx2": ("httpcore2", "h11", "h2.connection", "truststore", "netrc"),
     "requests": ("netrc", "idna"),
     "pydantic": ("pydantic.fields", "pydantic.main", "pydantic.type_adapter"),
 }
