@@ -1,8 +1,8 @@
 package model
 
 import (
-	"fmt"
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -42,7 +43,7 @@ func (p *parser) parseCharmCommand(args []string) (commands []Command, err error
 	case Run:
 		others, p.settings = args[1:2], args[2:]
 	case Exec:
-		targets = append(p.units, p.applications...)
+		targets = slices.Concat(p.units, p.applications)
 		others[0], err = shellLine(args)
 		if len(targets) == 0 {
 			return nil, errors.New("give --unit or --application")

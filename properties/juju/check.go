@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -254,7 +255,11 @@ func (s *Search) Fingerprint() string {
 	_, _ = fmt.Fprint(sum, s.kubernetes)
 	for _, o := range s.inputs {
 		steps := o.steps()
-		_, _ = fmt.Fprintln(sum, steps, play.Files(steps))
+		_, _ = fmt.Fprintln(sum, steps)
+		files := play.Files(steps)
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			_, _ = fmt.Fprintf(sum, "%q %d %s", name, len(files[name]), files[name])
+		}
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:8])
 }

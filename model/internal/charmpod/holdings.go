@@ -1,10 +1,10 @@
 package charmpod
 
 import (
-	"regexp"
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,5 +179,6 @@ func (s *session) publishEffects(before, after []status.Holding) {
 
 func (s *session) publishEffect(e status.Effect) {
 	e.Application, e.Unit, e.Hook, e.Name = s.app.Name, s.unit.Name(), s.name, withoutHashes(e.Name)
+	s.changed = true
 	s.actor.Publish(e)
 }

@@ -40,7 +40,9 @@ func (s *session) askKubernetes(r *http.Request) []byte {
 		query.Set("timeoutSeconds", watchSeconds)
 		r.URL.RawQuery = query.Encode()
 	}
+	version := s.site.world.VersionBefore(0)
 	response, err := s.site.cluster.Serve(s.actor, r)
+	s.changed = s.changed || (r.Method != http.MethodGet && s.site.world.VersionBefore(0) != version)
 	if err != nil {
 		s.struck = RequestFailed
 		return nil

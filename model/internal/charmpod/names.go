@@ -31,8 +31,13 @@ func (s *session) address() string {
 	return s.unit.Address
 }
 
+// abbreviates reports whether a pod's search path makes a full name of a host's.
+func abbreviates(host, full string) bool {
+	return strings.HasPrefix(full+".", strings.TrimSuffix(host, ".")+".")
+}
+
 func (*session) isAPIServer(host string) bool {
-	return host == apiAddress || strings.HasPrefix("kubernetes.default.svc.cluster.local.", host+".")
+	return host == apiAddress || abbreviates(host, "kubernetes.default.svc.cluster.local")
 }
 
 func (s *session) isSelf(host string) bool {
@@ -42,15 +47,14 @@ func (s *session) isSelf(host string) bool {
 
 // find returns the pod or the Service that has a name or an address, or nil.
 func (s *session) find(host string) kind.Object {
-	names := func(full string) bool { return strings.HasPrefix(full+".", strings.TrimSuffix(host, ".")+".") }
 	objects := s.site.world.Objects()
 	for _, service := range sim.Only[*corev1.Service](objects.List(kind.Service)) {
-		if service.Namespace == broker.Namespace && (service.Spec.ClusterIP == host || names(service.Name+clusterDomain)) {
+		if service.Namespace == broker.Namespace && (service.Spec.ClusterIP == host || abbreviates(host, service.Name+clusterDomain)) {
 			return service
 		}
 	}
 	for _, pod := range sim.Only[*corev1.Pod](objects.List(kind.Pod)) {
-		if pod.Status.PodIP == host || (strings.Contains(host, ".") && names(FQDN(broker.ApplicationName(pod), pod.Name))) {
+		if pod.Status.PodIP == host || (strings.Contains(host, ".") && abbreviates(host, FQDN(broker.ApplicationName(pod), pod.Name))) {
 			return pod
 		}
 	}

@@ -36,6 +36,8 @@ type Outcome struct {
 	Conclude func() status.Hook
 	// Reordered says that its sets had an order of their own.
 	Reordered bool
+	// Changed reports, after Conclude, whether it has changed anything outside the charm. It may be nil.
+	Changed func() bool
 }
 
 // session is one run of a charm's code. It is the sandbox's world.
@@ -43,10 +45,10 @@ type session struct {
 	*Container
 	tools *hooktool.Context
 	// name is the hook's or the action's.
-	name      string
-	before    []surveyed
-	reordered bool
-	struck    string
+	name               string
+	before             []surveyed
+	reordered, changed bool
+	struck             string
 	// refused says that Juju or Pebble refused the last request, and disconnected that some connection was.
 	refused, disconnected bool
 	// undefined is a custom resource that was asked for. A real cluster may lack it too, so only a failure makes it a gap.
@@ -84,7 +86,9 @@ func (c *Container) RunHook(h *state.Hook, routine bool) Outcome {
 			s.tools.Log(sim.Warning, output)
 		}
 	}
-	return Outcome{Reordered: s.reordered, Conclude: func() status.Hook { return s.conclude(exit) }}
+	return Outcome{
+		Reordered: s.reordered, Conclude: func() status.Hook { return s.conclude(exit) }, Changed: func() bool { return s.changed },
+	}
 }
 
 // RunTask runs an action or a command. conclude is as [Outcome.Conclude].

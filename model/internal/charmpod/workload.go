@@ -111,6 +111,12 @@ func (p programs) Status(port int, path string) (int, bool) {
 func (p programs) Unanswered(command []string) { p.pod.unansweredCommand(p.Name, command) }
 
 func (p programs) Missing(path string, folder bool) {
+	// A volume hides what the image has, and starts empty.
+	for _, mount := range p.pod.mounts(p.Name) {
+		if strings.HasPrefix(path, strings.TrimSuffix(mount.MountPath, "/")+"/") {
+			return
+		}
+	}
 	if folder {
 		path += "/"
 	}

@@ -52,9 +52,9 @@ func (c *Context) view(m *state.Membership) *relation {
 }
 
 // parseRelation is [call.parse] for a tool that takes -r, which is the hook's own relation unless it is given.
-func (c *Context) parseRelation(t *call, least, most int) (*relation, []string, error) {
+func (c *Context) parseRelation(t *call, most int) (*relation, []string, error) {
 	given := t.StringP("relation", "r", "", "")
-	args, err := t.parse(least, most)
+	args, err := t.parse(0, most)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,7 +100,7 @@ func (c *Context) relationIDs(t *call) error {
 
 func (c *Context) relationList(t *call) error {
 	app := t.Bool("app", false, "")
-	r, _, err := c.parseRelation(t, 0, 0)
+	r, _, err := c.parseRelation(t, 0)
 	switch {
 	case err != nil:
 		return err
@@ -111,7 +111,7 @@ func (c *Context) relationList(t *call) error {
 }
 
 func (c *Context) relationModelGet(t *call) error {
-	if _, _, err := c.parseRelation(t, 0, 0); err != nil {
+	if _, _, err := c.parseRelation(t, 0); err != nil {
 		return err
 	}
 	return emit(t, map[string]string{"uuid": c.State.UUID})
@@ -119,7 +119,7 @@ func (c *Context) relationModelGet(t *call) error {
 
 func (c *Context) relationGet(t *call) error {
 	app := t.Bool("app", false, "")
-	r, args, err := c.parseRelation(t, 0, 2)
+	r, args, err := c.parseRelation(t, 2)
 	if err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func (c *Context) unitData(r *relation, name string) (map[string]string, error) 
 
 func (c *Context) relationSet(t *call) error {
 	app, file := t.Bool("app", false, ""), t.String("file", "", "")
-	r, args, err := c.parseRelation(t, 0, -1)
+	r, args, err := c.parseRelation(t, -1)
 	if err != nil {
 		return err
 	}

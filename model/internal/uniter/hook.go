@@ -96,7 +96,7 @@ func (u *uniter) end(h *state.Hook, outcome charmpod.Outcome) {
 	u.announce(h, fact)
 	succeeded := fact.Stage == status.Succeeded
 	if p := u.pebbleOf(h); p != nil {
-		p.end(h, succeeded, u.now())
+		p.end(h, succeeded || fact.Capped, u.now())
 	}
 	switch {
 	case succeeded:
@@ -108,7 +108,9 @@ func (u *uniter) end(h *state.Hook, outcome charmpod.Outcome) {
 	if fact.Capped {
 		u.retryAt = never // Each try could take as long again, in real time.
 	}
-	if h.Kind == state.UpdateStatus && outcome.Reordered {
+	if h.Kind != state.UpdateStatus || (outcome.Changed != nil && outcome.Changed()) {
+		u.idleRounds = 0
+	} else if outcome.Reordered {
 		if u.idleRounds++; u.idleRounds < IdleRounds {
 			u.updateAt = u.now() + UpdateStatusPeriod
 		}

@@ -52,7 +52,11 @@ func (u *uniter) finishModelled(h *state.Hook) {
 	}
 	for _, m := range u.Memberships {
 		if own := m.Own(u.App); own.Members != nil {
-			u.give(m.Relation, u.App.Charm.Script().RelationData[own.Endpoint])
+			data, scripted := u.App.Charm.Script().RelationData[own.Endpoint]
+			if other := m.Other(u.App); !scripted {
+				data = other.App.Charm.Script().Partners[other.Endpoint].Data
+			}
+			u.give(m.Relation, data)
 		}
 	}
 }
@@ -67,7 +71,7 @@ func (u *uniter) setModelledStatus() {
 	}
 }
 
-// give writes the relation data that the charm is scripted with.
+// give writes scripted relation data.
 func (u *uniter) give(r *state.Relation, data script.Data) {
 	own, pod := r.Own(u.App), u.App.Name+"-"+strconv.Itoa(u.Number)
 	fill := strings.NewReplacer(

@@ -53,7 +53,8 @@ type memory struct {
 	leaderSettings int
 	workloads      map[*charmpod.Workload]*polled
 	retryAt        time.Duration
-	// updateAt is when update-status is due. idleRounds counts those since the world last changed.
+	// updateAt is when update-status is due. idleRounds counts those in a row that had
+	// another order of sets, and changed nothing.
 	updateAt   time.Duration
 	idleRounds int
 }
@@ -75,7 +76,7 @@ func Run(a *sim.Actor, st *state.State, unit *state.Unit, o Options) (terminated
 	if u.has(state.UpdateStatus) {
 		// The spread stops just short of a fifth, so that the hook is over within the model's quiet window.
 		a.Every(a.Rand().Between(4*time.Minute, 5*time.Minute+55*time.Second), func() {
-			u.updateAt, u.idleRounds = u.now(), 0
+			u.updateAt = u.now()
 			a.Wake()
 		})
 	}
