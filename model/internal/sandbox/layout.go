@@ -31,7 +31,8 @@ func commonEnv(python Python, hashSeed int) map[string]string {
 		// Without /proc, this is how an interpreter that was built to be moved finds its libraries.
 		"LD_ORIGIN_PATH": path.Dir(python.Executable),
 		// With tracing on, a thread would write spans to a database at no fixed time.
-		"OTEL_SDK_DISABLED": "true",
+		"OTEL_SDK_DISABLED":     "true",
+		"CHARM_TRACING_ENABLED": "0",
 	}
 }
 

@@ -9,6 +9,7 @@ import importlib
 import os
 import selectors
 import subprocess
+import sys
 import threading
 import time
 import types
@@ -106,7 +107,9 @@ def _has_children() -> bool:
 
 
 def _wait_for_event(event: threading.Event, timeout: float | None = None) -> bool:
-    if timeout is None or timeout <= 0 or event.is_set() or not _alone():
+    # OpenTelemetry's threads end only its own waits, such as that for a flush.
+    flushing = sys._getframe(1).f_globals.get("__name__", "").startswith("opentelemetry")
+    if timeout is None or timeout <= 0 or event.is_set() or flushing or not _alone():
         return _wait(event, timeout)
     _pass(timeout)
     return event.is_set()
