@@ -140,3 +140,16 @@ tool("state-set", "begun=" + ("yes" if hook == "start" else tool("state-get", "b
 		})
 	}
 }
+
+func TestScriptedFilesBelowAMountBeginOnTheVolume(t *testing.T) {
+	p := probe{
+		script: "workload: {web: {files: {/data/seed: a, /data/folder/: '', /database: b}}}",
+		code: `
+if hook == "web-pebble-ready":
+	paths = ["/data/seed", "/data/folder", "/database"]
+	say(*[path for path in paths if pebble("GET", "files?action=list&path=" + path)["status-code"] == 200], os.path.exists("/srv/seed"))
+	pebble("POST", "files", {"action": "remove", "paths": [{"path": "/data/seed"}, {"path": "/database"}]})
+`,
+	}.play(t, "juju deploy probe; settle; kubectl delete pod/probe-0").breaks("")
+	p.is(p.said("probe/0"), "/data/seed /data/folder /database True; /data/folder /database False")
+}

@@ -123,20 +123,28 @@ func (p *Pod) newRoot(container string) *files.Node {
 	for _, folder := range []string{"/etc", "/tmp", "/var/lib", "/usr/local/share/ca-certificates"} {
 		root.Put(folder, files.NewFolder())
 	}
-	image := p.Charm.Script().Workload[container].Files
-	for _, name := range slices.Sorted(maps.Keys(image)) {
-		if !strings.HasSuffix(name, "/") {
-			root.Put(name, files.NewFile([]byte(image[name])))
-		} else if root.Get(name) == nil {
-			root.Put(name, files.NewFolder())
-		}
-	}
+	p.putScripted(root, container, "/")
 	// An outer mount must be in place before one inside it.
 	mounts := slices.SortedFunc(slices.Values(p.mounts(container)), func(a, b corev1.VolumeMount) int { return len(a.MountPath) - len(b.MountPath) })
 	for _, mount := range mounts {
 		root.Put(mount.MountPath, p.volume(mount.Name))
 	}
 	return root
+}
+
+// putScripted puts into a folder what the container's script has below the path at which the folder is seen.
+func (p *Pod) putScripted(folder *files.Node, container, seenAt string) {
+	scripted := p.script(container).Files
+	for _, whole := range slices.Sorted(maps.Keys(scripted)) {
+		name, below := strings.CutPrefix(whole, strings.TrimSuffix(seenAt, "/")+"/")
+		switch {
+		case !below || name == "":
+		case !strings.HasSuffix(name, "/"):
+			folder.Put("/"+name, files.NewFile([]byte(scripted[whole])))
+		case folder.Get("/"+name) == nil:
+			folder.Put("/"+name, files.NewFolder())
+		}
+	}
 }
 
 func (p *Pod) mounts(container string) (mounts []corev1.VolumeMount) {
@@ -160,19 +168,32 @@ func (p *Pod) claimOf(volume string) *corev1.PersistentVolumeClaim {
 
 func (p *Pod) volume(name string) *files.Node {
 	if claim := p.claimOf(name); claim != nil {
-		return volumeIn(p.site.volumes, claim.UID)
+		return volumeIn(p, p.site.volumes, claim.UID, name)
 	}
 	if p.scratch == nil {
 		p.scratch = map[string]*files.Node{}
 	}
-	return volumeIn(p.scratch, name)
+	return volumeIn(p, p.scratch, name, name)
 }
 
-func volumeIn[K comparable](volumes map[K]*files.Node, key K) *files.Node {
+func volumeIn[K comparable](p *Pod, volumes map[K]*files.Node, key K, name string) *files.Node {
 	if volumes[key] == nil {
-		volumes[key] = files.NewVolume()
+		volumes[key] = p.newVolume(name)
 	}
 	return volumes[key]
+}
+
+// newVolume takes the scripted files that its mounts would hide.
+func (p *Pod) newVolume(name string) *files.Node {
+	volume := files.NewVolume()
+	for _, container := range slices.Sorted(maps.Keys(p.Charm.Script().Workload)) {
+		for _, mount := range p.mounts(container) {
+			if mount.Name == name {
+				p.putScripted(volume, container, mount.MountPath)
+			}
+		}
+	}
+	return volume
 }
 
 func (p *Pod) script(container string) script.Container { return p.Charm.Script().Workload[container] }
