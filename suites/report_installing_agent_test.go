@@ -1,6 +1,8 @@
 package suites_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,7 +28,9 @@ var _ = Describe(`Deployments that hang at "installing agent"`, Label("installin
 			outcome := play(ctx, noImage, "silent-resource-error")
 			Expect(outcome).To(And(HaveScale("webapp", "0/1"), HaveStatus("webapp", status.Waiting, "installing agent"), Violate("honest-status")))
 			Expect(suites.Objects[*corev1.Pod](outcome, "")).To(BeEmpty())
-			Expect(len(matching(texts(outcome, "worker"), "caas-application-provisioner/webapp crashed"))).To(BeNumerically("~", 120, 3))
+			periods := outcome.Events[len(outcome.Events)-1].At / (3 * time.Second)
+			Expect(periods).To(BeNumerically(">=", 120))
+			Expect(len(matching(texts(outcome, "worker"), "caas-application-provisioner/webapp crashed"))).To(BeNumerically("~", periods, 3))
 		})
 
 		It("shows the cause when the error is reported", func(ctx SpecContext) {

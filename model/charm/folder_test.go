@@ -1,6 +1,7 @@
 package charm_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/squall/squall/model/charm"
@@ -47,7 +48,14 @@ func load(t check.T, texts files) *charm.Charm {
 }
 
 func TestSidecarMetadata(t *testing.T) {
-	check.Equal(t, load(t, files{"metadata.yaml": sidecarMetadata}), &charm.Charm{
+	c := load(t, files{"metadata.yaml": sidecarMetadata})
+	check.Equal(t, []bool{c.HasFile("licence"), c.HasFile("web-image")}, []bool{true, false})
+	exported := func(c *charm.Charm) string {
+		text, err := json.Marshal(c)
+		check.OK(t, err)
+		return string(text)
+	}
+	check.Equal(t, exported(c), exported(&charm.Charm{
 		Name: "shop", Sidecar: true,
 		Containers: map[string]charm.Container{"web": {Resource: "web-image", Mounts: []charm.Mount{{Storage: "data", Location: "/srv"}}}},
 		Stores:     map[string]charm.Store{"data": {Location: "/data", SizeMiB: 1536}, "cache": {Optional: true}},
@@ -56,7 +64,7 @@ func TestSidecarMetadata(t *testing.T) {
 			"site": {Role: charm.Provides, Interface: "http"}, "db": {Role: charm.Requires, Interface: "sql"}, "ring": {Role: charm.Peers, Interface: "shop-peers"},
 		},
 		Options: map[string]charm.Option{},
-	})
+	}))
 }
 
 func TestMetadataAndConfigWinOverCharmcraft(t *testing.T) {

@@ -19,18 +19,19 @@ const (
 	smallMetadata = "name: small\npeers: {ring: ring}\nconfig: {options: {colour: {default: red}}}\n"
 	// leaks fails once it has put a secret's content everywhere that it can.
 	leaks = `
-import os, secrets, subprocess
+import json, os, subprocess
 hook = os.environ["JUJU_HOOK_NAME"]
 def tool(*args): return subprocess.run(args, check=True, capture_output=True, text=True).stdout.strip()
+def own(): return json.loads(tool("secret-get", "--label", "own", "--format=json"))["word"]
 if hook == "leader-elected":
     tool("secret-add", "--label", "own", "word=" + "tell" + "nobody")
 if hook == "start":
-    word = tool("secret-get", "--label", "own", "word")
+    word = own()
     tool("relation-set", "-r", "0", "plain=" + word, "admin-password=" + "hush" * 3)
     tool("status-set", "active", word)
     tool("juju-log", "it is " + word)
 if hook == "ring-relation-changed" or hook == "update-status":
-    raise ValueError(tool("secret-get", "--label", "own", "word"))
+    raise ValueError(own())
 `
 )
 
