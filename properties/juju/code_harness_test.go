@@ -76,6 +76,16 @@ func (p probe) write(t *testing.T, dir string) {
 	}
 }
 
+func mustRunCode(t *testing.T, err error) {
+	t.Helper()
+	if errors.Is(err, charm.ErrCannotRun) && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // play takes the steps with the probe beside them. Others of the same name lie in the folders v2, v3 and so on.
 func (p probe) play(t *testing.T, steps string, later ...probe) probed {
 	t.Helper()
@@ -86,12 +96,7 @@ func (p probe) play(t *testing.T, steps string, later ...probe) probed {
 	}
 	file := "version: 1\ncharm-code: true\nsteps:\n  - " + strings.ReplaceAll(steps, "; ", "\n  - ")
 	s, err := ParseScenario(filepath.Join(dir, "s.yaml"), []byte(file), Inputs{}, nil)
-	if errors.Is(err, charm.ErrCannotRun) && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	mustRunCode(t, err)
 	summary := report.New(1)
 	played, err := s.Play(t.Context(), Options{Seed: 1}, summary)
 	if err != nil {

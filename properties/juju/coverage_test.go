@@ -11,6 +11,7 @@ import (
 	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 )
 
@@ -34,7 +35,7 @@ func TestAFewHundredRunsReachEverything_Long(t *testing.T) {
 	for _, f := range faults.All() {
 		wanted = append(wanted, "fault "+f.Name)
 	}
-	for _, verb := range Commands() {
+	for _, verb := range slices.DeleteFunc(Commands(), model.Verb.NeedsCode) {
 		wanted = append(wanted, "accepted "+string(verb), "mid-flight "+string(verb))
 	}
 	for _, f := range sampleFeatures {
@@ -49,6 +50,26 @@ func TestAFewHundredRunsReachEverything_Long(t *testing.T) {
 		}
 	}
 	t.Log(reached)
+}
+
+// The commands and the invariant that the search above cannot reach need a charm's code.
+func TestASearchOfACharmsCodeReachesWhatOnlyItCan_Long(t *testing.T) {
+	dir := t.TempDir()
+	probe{}.write(t, dir)
+	search, err := Load(Inputs{Paths: []string{dir}, CharmCode: true})
+	mustRunCode(t, err)
+	summary, err := search.Check(t.Context(), Options{Seed: 1, Runs: 30})
+	if err != nil || summary.Verdict != report.Pass {
+		t.Fatalf("%v: %+v", err, summary)
+	}
+	for _, verb := range []model.Verb{model.Run, model.AddSecret, model.UpdateSecret, model.GrantSecret} {
+		if summary.Commands["juju "+string(verb)] == 0 {
+			t.Errorf("never reached: %s, in %v", verb, summary.Commands)
+		}
+	}
+	if summary.Checked[hooksSucceedName].Judged == 0 {
+		t.Errorf("%s judged nothing", hooksSucceedName)
+	}
 }
 
 // tally takes a command for mid-flight if something was changing within the second before it.

@@ -50,7 +50,8 @@ func TestReferenceKeepsEveryInvariant_Long(t *testing.T) {
 			}
 		})
 	}
-	for _, invariant := range Invariants() {
+	// These charms have no code. A search of one that has holds hooks-succeed to the same.
+	for _, invariant := range invariants(nil) {
 		if checked[invariant.Name].Judged == 0 {
 			t.Errorf("%s judged nothing: %+v", invariant.Name, checked[invariant.Name])
 		}
