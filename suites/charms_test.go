@@ -105,7 +105,7 @@ func TestEachVariantOfTheExampleCharmsIsCaught(t *testing.T) {
 
 func TestVariantsOfTheExampleCharmsAreFoundBlind_Long(t *testing.T) {
 	for name := range variants {
-		if !*allVariant && name != "stored-state-outlives-files" {
+		if !*allVariant && name != "follower-writes" {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
