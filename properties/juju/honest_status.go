@@ -49,6 +49,9 @@ type hiddenFailure struct {
 	cause string
 	since time.Duration
 	shown status.Info
+	// outranked says that status, which has room for one failure, shows that a name is taken. Only a retry can
+	// find it free again, so that is judged at rest.
+	outranked bool
 }
 
 func (w *statusWatch) observe(e sim.Event) {
@@ -58,7 +61,13 @@ func (w *statusWatch) observe(e sim.Event) {
 		hidden = slices.Sorted(maps.Keys(w.hidden))
 	}
 	for _, name := range hidden {
-		if failure := w.hidden[name]; e.At > max(failure.since, w.FaultsEnd())+showWithin {
+		failure := w.hidden[name]
+		overdue := e.At > max(failure.since, w.FaultsEnd())+showWithin
+		if failure.outranked {
+			settled, atRest := e.Fact.(judge.Settled)
+			overdue = atRest && settled.Restless == "" && w.hindrance(w.applications[name]) != nameTaken
+		}
+		if overdue {
 			w.check.Breach("hidden-failure", name, []string{"application " + name},
 				"for over a minute %s has been stuck on %q, but its status says %s", name, failure.cause, failure.shown)
 		}
@@ -92,9 +101,10 @@ func (w *statusWatch) update(name string, now time.Duration) {
 		return
 	}
 	failure, known := w.hidden[name]
-	if !known {
-		failure.since = now
+	if !known || (failure.outranked && failure.shown != shown.Status) {
+		failure = hiddenFailure{since: now}
 	}
+	failure.outranked = failure.outranked || (isFailure(shown.Status) && w.hindrance(app) == nameTaken)
 	failure.cause, failure.shown = app.cause, shown.Status
 	w.hidden[name] = failure
 }

@@ -39,7 +39,24 @@ func TestHonestStatus(t *testing.T) {
 			tracetest.Edit(h.Trace, kube, "web-0", func(p pod) { p.Status.ContainerStatuses = nil })
 		})
 	}
+	// twoFailures has a missing image and a name that is taken, and shows the second.
+	twoFailures := func(shown status.Info, freed bool) func(h *history) {
+		return func(h *history) {
+			h.juju("deploy sample-sidecar web-endpoints -n 0")
+			rival := &corev1.Service{ObjectMeta: tracetest.Named("web-endpoints")}
+			rival.Labels = map[string]string{"app.kubernetes.io/name": "web-endpoints"}
+			tracetest.Add(h.Trace, provisioner, rival)
+			stuck("sidecar", 0, time.Second, shown)(h)
+			if freed {
+				tracetest.Remove[service](h.Trace, user, "web-endpoints")
+			}
+			h.Settle()
+		}
+	}
 	histories{
+		"one of two failures":          {"", twoFailures(vague, false)},
+		"neither of them":              {"hidden-failure", twoFailures(installing, false)},
+		"the one that is over":         {"hidden-failure", twoFailures(vague, true)},
 		"a failure shown in time":      {"", stuck("sidecar", 0, 59*time.Second, withCause)},
 		"a failure shown too late":     {"hidden-failure", stuck("sidecar", 0, 61*time.Second, withCause)},
 		"late, but for a fault":        {"", stuck("sidecar", time.Minute, 119*time.Second, withCause)},

@@ -28,6 +28,11 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 			"fault reboot controller", "kubectl delete service/web-endpoints", "juju refresh web-endpoints", "settle",
 			"juju remove-application web",
 		},
+		"a missing image, and then a name that is taken": {
+			"juju deploy sample-v2-noimage web -n 0", "juju deploy sample-sidecar web-operator", "settle",
+			"juju integrate web-operator:out web:in", "kubectl delete service/web-operator", "settle",
+			"juju remove-application web-operator",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			loaded := loadSteps(t, steps)

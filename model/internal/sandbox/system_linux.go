@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
@@ -79,3 +80,6 @@ func isFull(folder *os.File) bool {
 func sameDevice(a, b os.FileInfo) bool {
 	return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev
 }
+
+// ownGroup keeps a terminal's Ctrl-C from the sandbox, which an interrupted search still needs for its report.
+func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }

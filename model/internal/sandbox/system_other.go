@@ -5,6 +5,7 @@ package sandbox
 import (
 	"net"
 	"os"
+	"os/exec"
 )
 
 // Check fails first on these systems, so none of this is reached.
@@ -16,3 +17,4 @@ func openFolder(*os.File) (*os.Root, error)               { return nil, Check() 
 func listeningProcess(*os.File) int                       { return 0 }
 func isFull(*os.File) bool                                { return false }
 func sameDevice(os.FileInfo, os.FileInfo) bool            { return false }
+func ownGroup(*exec.Cmd)                                  {}

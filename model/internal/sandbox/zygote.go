@@ -110,6 +110,7 @@ func (p *Pool) launch(hashSeed int, probe bool) (*zygote, error) {
 	}
 	defer closeAll(theirs)
 	cmd := exec.Command("bwrap", append(args, p.program.Python.Executable, "-S", "-c", bootstrap)...)
+	ownGroup(cmd)
 	z := &zygote{cmd: cmd, control: control, ended: make(chan struct{})}
 	cmd.Env = []string{"LANG=" + env["LANG"], "PYTHONHASHSEED=" + env["PYTHONHASHSEED"]}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = bytes.NewReader(input), &z.output, &z.output, []*os.File{theirs}
