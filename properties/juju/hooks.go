@@ -71,7 +71,7 @@ func (r *hookRecord) show(u status.Unit) {
 
 // surroundings is what else decides whether a hook may run.
 type surroundings struct {
-	// pod is a sidecar unit's. podGoes says that it is being deleted, and faults how many have struck so far.
+	// pod is a sidecar unit's, if known. podGoes says that it is being deleted, and faults how many have struck so far.
 	pod     types.UID
 	podGoes bool
 	faults  int
@@ -122,6 +122,7 @@ func (r *hookRecord) finish(hook string) {
 func (r *hookRecord) objection(hook string, around surroundings) string {
 	endpoint, change, inRelation := strings.Cut(hook, "-relation-")
 	alive, cutsIn := r.shown.Life == status.Alive, hook == stopHook && around.podGoes
+	isNewPod := around.pod != r.pod && around.pod != "" && r.pod != ""
 	switch {
 	case r.finished[removeHook]:
 		return "after remove"
@@ -133,7 +134,7 @@ func (r *hookRecord) objection(hook string, around surroundings) string {
 	case (hook == stopHook || hook == removeHook) && alive && !cutsIn:
 		return "while it is alive"
 	// A new pod that resumes a hook skips it.
-	case r.finished[installHook] && around.pod != r.pod && alive && r.unfinished == "" && hook != upgradeHook && !around.podGoes:
+	case r.finished[installHook] && isNewPod && alive && r.unfinished == "" && hook != upgradeHook && !around.podGoes:
 		return "in a new pod, before upgrade-charm"
 	case hook == removeHook && r.started:
 		return "before stop"

@@ -152,7 +152,11 @@ func (w *lifeWatch) hookChanged(h status.Hook) {
 	case status.Begun:
 		around := surroundings{faults: w.faults}
 		if pod := w.podOf(r.shown); pod != nil && r.app.charm.Sidecar {
-			around.pod, around.podGoes = pod.UID, kind.Terminating(pod)
+			around.podGoes = kind.Terminating(pod)
+			// A force-removed pod's agent runs until its node hears of it, and by then another pod may have the name.
+			if len(pod.Status.InitContainerStatuses)+len(pod.Status.ContainerStatuses) > 0 {
+				around.pod = pod.UID
+			}
 		}
 		if wrong := r.begin(h.Name, around); wrong != "" {
 			w.check.Breach("hook-order", h.Application, []string{"hook of " + h.Unit()}, "%s runs the %s hook %s", h.Unit(), h.Name, wrong)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/tracetest"
+	"github.com/squall/squall/sim"
 )
 
 // hooks has web/0, the leader, run some hooks. "-" stands for idle, and "?" for an agent that is lost. A hook that
@@ -33,7 +34,10 @@ func (h *history) hooks(life status.Life, names string) {
 const setUp = "install leader-elected config-changed start main-pebble-ready -"
 
 func TestHooksAndLeaders(t *testing.T) {
-	addPod := func(h *history) { tracetest.Add(h.Trace, kube, &corev1.Pod{ObjectMeta: tracetest.Named("web-0")}) }
+	addPod := func(h *history) {
+		started := corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: "charm"}}}
+		tracetest.Add(h.Trace, kube, &corev1.Pod{ObjectMeta: tracetest.Named("web-0"), Status: started})
+	}
 	deployed := func(write func(h *history)) func(h *history) {
 		return func(h *history) {
 			h.juju("deploy sample-sidecar web")
@@ -106,12 +110,21 @@ func TestHooksAndLeaders(t *testing.T) {
 		"a change in no relation":            {"hook-order", alive(setUp + " in-relation-changed -")},
 		"a new pod":                          {"", replaced("upgrade-charm config-changed start main-pebble-ready -")},
 		"a new pod with no upgrade":          {"hook-order", replaced("config-changed start main-pebble-ready -")},
-		"a config that is seen":              {"", then("config web port=1", "config-changed -")},
-		"a config that is not":               {"hook-missed", then("config web port=1", "-")},
-		"a trust that is not":                {"hook-missed", then("trust web", "-")},
-		"a refresh that is seen":             {"", refreshed("upgrade-charm config-changed -")},
-		"a refresh that is not":              {"hook-missed", refreshed("config-changed -")},
-		"a relation not joined":              {"hook-missed", running(related(status.Alive, "-"))},
+		"a hook of a pod that was force-removed": {"", running(func(h *history) {
+			h.Publish(fault, sim.Strike{Fault: "force-remove"})
+			tracetest.Remove[pod](h.Trace, fault, "web-0")
+			h.hooks(status.Alive, "update-status")
+			tracetest.Add(h.Trace, kube, &corev1.Pod{ObjectMeta: tracetest.Named("web-0")})
+			h.hooks(status.Alive, "update-status")
+			tracetest.Edit(h.Trace, kube, "web-0", func(p pod) { p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "charm"}} })
+			h.hooks(status.Alive, "upgrade-charm config-changed start main-pebble-ready -")
+		})},
+		"a config that is seen":  {"", then("config web port=1", "config-changed -")},
+		"a config that is not":   {"hook-missed", then("config web port=1", "-")},
+		"a trust that is not":    {"hook-missed", then("trust web", "-")},
+		"a refresh that is seen": {"", refreshed("upgrade-charm config-changed -")},
+		"a refresh that is not":  {"hook-missed", refreshed("config-changed -")},
+		"a relation not joined":  {"hook-missed", running(related(status.Alive, "-"))},
 		"a relation joined and left": {"", running(func(h *history) {
 			related(status.Alive, "in-relation-created -")(h)
 			related(status.Removed, "in-relation-broken -")(h)
