@@ -3,6 +3,7 @@ package properties_test
 import (
 	"context"
 	"maps"
+	"sync"
 	"testing"
 
 	"k8s.io/client-go/rest"
@@ -11,9 +12,15 @@ import (
 )
 
 func TestAFaultCanBeAimedAtOneProgram(t *testing.T) {
+	var mu sync.Mutex
 	starts := map[string]int{}
 	program := func(name string) func(context.Context, *rest.Config) error {
-		return func(context.Context, *rest.Config) error { starts[name]++; return nil }
+		return func(context.Context, *rest.Config) error {
+			mu.Lock()
+			defer mu.Unlock()
+			starts[name]++
+			return nil
+		}
 	}
 	script := start(t, properties.Subject{
 		Start: program("controller"), Others: map[string]func(context.Context, *rest.Config) error{"other": program("other")},

@@ -200,6 +200,9 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	if err != nil && summary.Verdict != report.Violation {
 		return nil, err
 	}
+	if hooks, runsCode := summary.Checked[hooksSucceedName]; runsCode && hooks.Judged == 0 {
+		summary.Doubt("no hook of a charm's code was judged")
+	}
 	// The inputs take turns.
 	if o.Campaign.Shards == 1 && summary.Runs < min(len(s.inputs), search.End-search.First) {
 		summary.Doubt(fmt.Sprintf("no run ended for %d of the %d paths", len(s.inputs)-summary.Runs, len(s.inputs)))

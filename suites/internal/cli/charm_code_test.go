@@ -86,8 +86,15 @@ func TestFailOnCharmToleratesWhatABlankCharmMeetsToo(t *testing.T) {
 		t.Errorf("the summary is %+v", s)
 	}
 	mustContain(t, squall(t, append(args, "junit", "--fail-on", "charm")...).exits(t, exitHeld).stdout, `failures="0"`, "caused by Juju")
-	squall(t, "check", "broken", "--charm-code", "--runs", "1", "--fail-on", "charm").exits(t, exitViolated)
+	squall(t, "check", "broken", "--charm-code", "--runs", "1", "--seed", "1", "--fail-on", "charm").exits(t, exitViolated)
 	mustContain(t, squall(t, "check", "--fail-on", "juju").exits(t, exitUsage).stderr, "--fail-on")
+}
+
+func TestASearchThatRanNoHookIsNoPass(t *testing.T) {
+	inFolder(t, "broken/charmcraft.yaml", smallMetadata, "broken/src/charm.py", "1 / 0")
+	// This seed's first run destroys the model before the unit has a pod.
+	r := withCode(t, "check", "broken", "--charm-code", "--runs", "1", "--seed", "247567209").exits(t, exitBroken)
+	mustContain(t, r.stdout, "no hook of a charm's code was judged")
 }
 
 func TestAPackedCharmsFindingReplaysFromItsFolderAndHoldsNoSecret(t *testing.T) {
