@@ -29,8 +29,8 @@ PEBBLE := $(TOOLS)/pebble-$(PEBBLE_VERSION)/pebble
 WITH_PEBBLE = [ ! -x "$(PEBBLE)" ] || export SQUALL_PEBBLE="$${SQUALL_PEBBLE:-$(PEBBLE)}";
 
 # uv fetches these into its own cache.
-RUFF = $(WITH_TOOLS) uv tool run -q ruff@0.17.8
-MYPY = $(WITH_TOOLS) uv tool run -q --python '>=3.10' --from mypy==2.5.0 $1 mypy --cache-dir "$(TOOLS)/mypy"
+RUFF = $(WITH_TOOLS) uv tool run -q ruff@0.17.8 --config .ci/ruff.toml
+MYPY = $(WITH_TOOLS) uv tool run -q --python '>=3.10' --from mypy==2.5.0 $1 mypy --config-file .ci/mypy.ini --cache-dir "$(TOOLS)/mypy"
 
 .PHONY: run help build assets tools pebble charms conformance test long exact subjects suites bench dist api fuzz mutants
 .PHONY: lint lint-python format
