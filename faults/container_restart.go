@@ -15,10 +15,7 @@ var containerRestart = Fault{
 	needs:   needsHooks,
 	parse: func(args []string) (plan, error) {
 		var p containerRestartPlan
-		args, err := parseFlags(args, 2, nil)
-		if len(args) == 2 || (len(args) == 1 && strings.Contains(args[0], "/")) {
-			p.unit, args, err = args[0], args[1:], checkUnit(args[0])
-		}
+		args, err := parseUnitAndOne(args, &p.unit)
 		if len(args) == 1 {
 			p.container = strings.ReplaceAll(args[0], "_", "-")
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +37,16 @@ func checkUnit(name string) error {
 		return fmt.Errorf("%q is not a unit, such as web/0", name)
 	}
 	return nil
+}
+
+// parseUnitAndOne reads a unit and one more argument, either of which may be missing. It returns the latter.
+func parseUnitAndOne(args []string, unit *string) ([]string, error) {
+	args, err := parseFlags(args, 2, nil)
+	if len(args) == 2 || (len(args) == 1 && strings.Contains(args[0], "/")) {
+		*unit = args[0]
+		return args[1:], checkUnit(*unit)
+	}
+	return args, err
 }
 
 // unitContainer is a container that is running in a unit's pod.

@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,10 +15,7 @@ var slowStart = Fault{
 	needs:   needsHooks,
 	parse: func(args []string) (plan, error) {
 		var p slowStartPlan
-		args, err := parseFlags(args, 2, nil)
-		if len(args) == 2 || (len(args) == 1 && strings.Contains(args[0], "/")) {
-			p.unit, args, err = args[0], args[1:], checkUnit(args[0])
-		}
+		args, err := parseUnitAndOne(args, &p.unit)
 		if err == nil {
 			p.length, err = parseLength(args)
 		}

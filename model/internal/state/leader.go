@@ -29,7 +29,7 @@ func (u *Unit) IsLeader() bool { return u.App.Leader == u && !u.App.lease.lapsin
 
 // elect gives a free lease to one of the agents that wait for it. A dying leader keeps its own until it is dead.
 func (s *State) elect(app *Application) {
-	if app.Leader != nil && (app.Leader.Life == status.Dead || app.Leader.Life == status.Removed) {
+	if app.Leader != nil && app.Leader.Finished() {
 		app.depose()
 	}
 	candidates := app.index.connected

@@ -58,6 +58,9 @@ func (u *Unit) Name() string { return u.App.Name + "/" + strconv.Itoa(u.Number) 
 // Alive reports whether the unit is not on its way out.
 func (u *Unit) Alive() bool { return u.Life == status.Alive }
 
+// Finished reports whether the unit's agent has nothing left to do.
+func (u *Unit) Finished() bool { return u.Life == status.Dead || u.Life == status.Removed }
+
 // IngressAddress returns where others reach the unit: its application's Service, once that is known.
 func (u *Unit) IngressAddress() string { return cmp.Or(u.App.Address, u.Address) }
 

@@ -46,7 +46,7 @@ func (u *uniter) run(h *state.Hook) {
 	routine := h.Kind == state.UpdateStatus || (u.HookError == failure(h) && u.Resolution == state.Unresolved)
 	overtaken := false
 	u.commit(func() {
-		overtaken = u.Life == status.Dead || u.Life == status.Removed || (h.Kind == state.LeaderElected && !u.IsLeader())
+		overtaken = u.Finished() || (h.Kind == state.LeaderElected && !u.IsLeader())
 		if !overtaken {
 			u.begin(h, routine)
 		} else if u.Pending == h {
@@ -89,7 +89,7 @@ func (u *uniter) begin(h *state.Hook, routine bool) {
 
 // end makes the hook's held writes if it has succeeded, and puts the unit into error state if not.
 func (u *uniter) end(h *state.Hook, outcome charmpod.Outcome) {
-	if u.Life == status.Dead || u.Life == status.Removed {
+	if u.Finished() {
 		return
 	}
 	fact := outcome.Conclude()
@@ -103,7 +103,8 @@ func (u *uniter) end(h *state.Hook, outcome charmpod.Outcome) {
 		u.finish(h)
 	case u.Pending == h || h.Kind == state.PebbleReady:
 		u.HookError = failure(h)
-		u.retryAt = u.now() + u.actor.Rand().Between(backoff(max(u.Attempts, 1))*4/5, backoff(max(u.Attempts, 1)))
+		wait := backoff(max(u.Attempts, 1))
+		u.retryAt = u.now() + u.actor.Rand().Between(wait*4/5, wait)
 	}
 	if fact.Capped {
 		u.retryAt = never // Each try could take as long again, in real time.

@@ -86,7 +86,7 @@ func Run(a *sim.Actor, st *state.State, unit *state.Unit, o Options) (terminated
 		}
 		u.turn()
 	}
-	if u.terminating && u.Started && !st.ControllerDown && u.Life != status.Dead && u.Life != status.Removed {
+	if u.terminating && u.Started && !st.ControllerDown && !u.Finished() {
 		u.run(&state.Hook{Kind: state.Stop})
 	}
 	u.commit(func() { u.Hook = "" })

@@ -63,28 +63,35 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 	if twin.noEnd != "" {
 		ends.NoTwin = "the twin " + twin.noEnd
 	}
-	if _, merges := r.Instance.(Merger); merges {
-		for _, retimed := range retimings(steps, r.moments) {
-			if !ends.Differ() {
-				break
-			}
-			twin, err = r.playTwin(ctx, c, retimed)
-			if err != nil || twin.Abandoned {
-				return twin, err
-			}
-			ends.Retimed = append(ends.Retimed, twin.end)
+	for _, other := range r.otherTwins(c, steps) {
+		if !ends.Differ() {
+			break
 		}
-	}
-	for i := 0; r.draws && i < reseededTwins && ends.Differ(); i++ {
-		c.Seed++
-		twin, err = r.playTwin(ctx, c, steps)
-		if err != nil {
-			return nil, err
+		twin, err = r.playTwin(ctx, other, other.Steps)
+		if err != nil || twin.Abandoned {
+			return twin, err
 		}
 		ends.Retimed = append(ends.Retimed, twin.end)
 	}
 	r.observeAfterwards(ends)
 	return nil, nil
+}
+
+// otherTwins returns the twins with another timing or seed. What differs among them is no fault's doing.
+func (r *Run) otherTwins(c Case, steps []Step) []Case {
+	var others []Case
+	if _, merges := r.Instance.(Merger); merges {
+		for _, retimed := range retimings(steps, r.moments) {
+			c.Steps = retimed
+			others = append(others, c)
+		}
+	}
+	c.Steps = steps
+	for i := 0; r.draws && i < reseededTwins; i++ {
+		c.Seed++
+		others = append(others, c)
+	}
+	return others
 }
 
 // observeAfterwards adds an event to a run whose world is closed.

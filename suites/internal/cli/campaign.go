@@ -37,7 +37,7 @@ func (c *check) campaign(search *juju.Search, o juju.Options, on []defects.Defec
 		return earlier, nil
 	}
 	if len(sofar.Violations) > 0 {
-		return nil, &document.Error{File: c.out, Cause: "it holds the findings of an unfinished campaign, of another seed, shard, inputs or flags: " +
+		return nil, &document.Error{File: c.out, Cause: "it holds the findings of an unfinished campaign, of another seed, shard, inputs, flags or version of Squall: " +
 			"give those again to go on with it, or remove the folder"}
 	}
 	return fresh, nil
