@@ -56,6 +56,8 @@ type application struct {
 	wishes, wishesWhenSettled int
 	// patched says that a charm's code has changed Juju's objects, and meddled that the user has, pods aside.
 	patched, meddled bool
+	// written holds the objects that its code has made, changed or deleted.
+	written map[sim.Key]bool
 	// unanswered says that its code has met a gap, and tasked that it has run an action or a command.
 	unanswered, tasked bool
 
@@ -87,7 +89,7 @@ func (app *application) remove(c model.Command, now time.Duration) {
 func newApplication(owner *judge.Owner, deploy model.Command) *application {
 	app := &application{
 		Owner: owner, deploy: deploy, charm: deploy.Charm, source: deploy.Source, config: map[string]string{}, trust: deploy.Trust, revision: 1,
-		channel: deploy.Channel, edited: map[sim.Key][]string{}, storageDeleted: map[sim.Key]bool{},
+		channel: deploy.Channel, edited: map[sim.Key][]string{}, storageDeleted: map[sim.Key]bool{}, written: map[sim.Key]bool{},
 	}
 	maps.Copy(app.config, deploy.Config)
 	return app

@@ -48,6 +48,11 @@ func (i *instance) addCharmEnd(app *application, end *judge.End) {
 			}
 		}
 	}
+	if slices.Contains(stuck, app.Name) {
+		for key := range app.written {
+			end.Timed = append(end.Timed, key.String()+" ")
+		}
+	}
 	end.Texts, end.Historic = map[string]judge.Text{}, map[string]bool{}
 	for _, h := range i.Holdings(app.Name) {
 		content, text := "the content of "+h.Name, secret.Mask(h.Key, h.Value)

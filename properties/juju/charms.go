@@ -122,6 +122,7 @@ func (l *ledger) unitCount() (n int) {
 
 // charmWrote takes a charm's change of its own pod template for a cause. Whether it changes too often is judged apart.
 func (l *ledger) charmWrote(app *application, c sim.Change) {
+	app.written[sim.KeyOf(c.Object())] = true
 	switch owner := l.OwnerOf(c.Object()); {
 	case c.Op == sim.Added:
 		l.made[c.New.GetUID()] = app

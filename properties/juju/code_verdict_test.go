@@ -141,6 +141,26 @@ tool("state-set", "begun=" + ("yes" if hook == "start" else tool("state-get", "b
 	}
 }
 
+func TestABlockedCharmMayKeepWhatItHad(t *testing.T) {
+	const code = patchesItsSet + `
+if hook in ("config-changed", "start"):
+	tool("status-set", "active" if tool("config-get", "colour") == "red" else "STATUS")
+	if tool("config-get", "colour") == "red":
+		tool("relation-set", "-r", "0", "--app", KEYS)
+		limit("1Gi")
+		kubernetes("POST", "/api/v1/namespaces/squall/configmaps", {"metadata": {"name": "own"}, "data": {"a": "b"}})
+`
+	for _, c := range []struct{ status, keys, breach string }{
+		{"blocked", `"a=b"`, ""}, {"waiting", `"a=b"`, ""}, {"active", `"a="`, "as-asked differs"},
+	} {
+		t.Run(c.status, func(t *testing.T) {
+			t.Parallel()
+			probe{code: strings.NewReplacer("STATUS", c.status, "KEYS", c.keys).Replace(code)}.
+				play(t, "juju deploy probe --trust; settle; juju config probe colour=blue").breaks(c.breach)
+		})
+	}
+}
+
 func TestScriptedFilesBelowAMountBeginOnTheVolume(t *testing.T) {
 	p := probe{
 		script: "workload: {web: {files: {/data/seed: a, /data/folder/: '', /database: b}}}",
