@@ -143,6 +143,8 @@ type Options struct {
 	VerdictOnly bool
 	// Progress, if set, is called after each run.
 	Progress func(runs, violations int)
+	// Shrinking, if set, is told of a violation before it is shrunk, where charms' code makes that slow.
+	Shrinking func(run int, invariant string)
 
 	// Choices, if not nil, decide the steps in place of the seed. They are a fuzzer's input.
 	Choices []byte
@@ -226,7 +228,7 @@ func (s *Search) campaign(ctx context.Context, o Options) (campaign.Campaign, er
 	}
 	// A charm may make keys that no seed decides. Each attempt costs it seconds.
 	if s.anyInput(func(in input) bool { return play.RunsCode(in.steps()) }) {
-		c.Retries, c.Attempts = 1, codeAttempts
+		c.Retries, c.Attempts, c.Slow, c.Shrinking = 1, codeAttempts, true, o.Shrinking
 	}
 	if o.Unshrunk {
 		c.Attempts = -1

@@ -61,12 +61,13 @@ func BenchmarkCharms(b *testing.B) {
 	})
 	benchtest.AtLeast("a hook: speed against a fresh interpreter", pair.Speed(), 20, 50)
 
-	// Each run deploys three units, and gives commands and faults. Its twin and its fresh start count too.
+	// Each run deploys three units and injects faults. Its twins and its fresh start count too.
+	const few, many = 10, 40
 	runs := func(n int) float64 {
-		seconds, _ := charmCost(b, "check", filepath.Join(warm, "bundle.yaml"), "--runs", fmt.Sprint(n))
+		seconds, _ := charmCost(b, "check", filepath.Join(warm, "bundle.yaml"), "--commands", "none", "--runs", fmt.Sprint(n))
 		return seconds
 	}
-	benchtest.AtMost("a run of the example bundle: CPU seconds", (runs(50)-runs(10))/40, 3, 1)
+	benchtest.AtMost("a faulted run of the example bundle: CPU seconds", (runs(many)-runs(few))/(many-few), 3, 1)
 }
 
 func BenchmarkCharmCampaign(b *testing.B) {

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/shrink"
 	"github.com/squall/squall/properties/internal/strategy"
 )
 
@@ -21,6 +23,8 @@ type batch struct {
 	from   Position
 	// pause, if set, is asked before each run but the first whether to end the batch.
 	pause func(findings int) bool
+	// busy counts the jobs that have not run out of tasks.
+	busy atomic.Int64
 
 	mutex   sync.Mutex
 	outcome Outcome
@@ -56,7 +60,9 @@ func newBatch(c Campaign, record Record) *batch {
 func (b *batch) run(ctx context.Context) (*Outcome, error) {
 	var jobs sync.WaitGroup
 	for range max(1, min(b.Jobs, b.End-b.First)) {
+		b.busy.Add(1)
 		jobs.Go(func() {
+			defer b.busy.Add(-1)
 			for task := b.take(ctx); task != nil; task = b.take(ctx) {
 				if err := task(); err != nil {
 					b.fail(err)
@@ -96,7 +102,12 @@ func (b *batch) rescue(ctx context.Context) {
 
 // examine withdraws a finding on which Squall itself fails, such as one that does not replay.
 func (b *batch) examine(ctx context.Context, c Campaign, f *Finding) error {
-	err := f.examine(ctx, c, b.record.IsKnown)
+	// An attempt on a real server takes seconds, so steps are shrunk in memory, if they fail there too, and then confirmed.
+	shrinking := shrink.Options{Backend: c.Backend.InMemory(), Attempts: c.Attempts, Known: b.record.IsKnown}
+	if c.Slow {
+		shrinking.Spare = func() int { return c.Jobs - int(b.busy.Load()) }
+	}
+	err := f.examine(ctx, c, shrinking)
 	if err != nil {
 		b.mutex.Lock()
 		defer b.mutex.Unlock()
@@ -198,6 +209,9 @@ func (b *batch) found(run int, c play.Case, result *play.Result) {
 	b.shrunk[breach]++
 	c.Steps = result.Steps
 	f := &Finding{Run: run, Case: c, Backend: b.Backend, Replay: result, violation: v}
+	if b.Shrinking != nil && b.Attempts >= 0 && f.isShrinkable() {
+		b.Shrinking(run, v.Invariant)
+	}
 	b.unexamined = append(b.unexamined, f)
 	b.outcome.Findings = append(b.outcome.Findings, f)
 }

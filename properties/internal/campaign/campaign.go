@@ -30,11 +30,15 @@ type Campaign struct {
 	Retries int
 	// Attempts bounds the runs that one shrink may take. Zero means the default, and less means none.
 	Attempts int
+	// Slow says that a run takes seconds. Jobs that are idle then help to shrink.
+	Slow bool
 	// WrapUp, if set, ends the recording of findings, which goes on after the search's own context has ended.
 	// They are then reported as they were found.
 	WrapUp context.Context
 	// Progress, if set, is called after each run, never from two goroutines at once.
 	Progress func(runs, violations int)
+	// Shrinking, if set, is told of each violation that is going to be shrunk, in the same way.
+	Shrinking func(run int, invariant string)
 }
 
 // Run makes the runs that the record lacks, and adds them to it. If ctx ends, the record has those so far.

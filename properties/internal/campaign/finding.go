@@ -34,18 +34,20 @@ type Finding struct {
 	violation judge.Violation
 }
 
+// isShrinkable is false where each attempt would take as long as a budget allows.
+func (f *Finding) isShrinkable() bool {
+	return !f.Replay.Abandoned && f.violation.Invariant != play.EventBudget.Name && !f.violation.Costly
+}
+
 // examine shrinks a finding and records it. If ctx ends, it keeps what shrinking has reached by then.
-func (f *Finding) examine(ctx context.Context, c Campaign, known func(judge.Violation) bool) error {
+func (f *Finding) examine(ctx context.Context, c Campaign, shrinking shrink.Options) error {
 	if f.Replay.Abandoned {
 		return nil
 	}
 	original := f.Case
 	candidates := []play.Case{original}
-	// Each attempt at a spent budget would take as long as the budget allows. One on a real server
-	// takes seconds, so steps are shrunk in memory, if they fail there too, and then confirmed.
-	if f.violation.Invariant != play.EventBudget.Name && !f.violation.Costly {
-		options := shrink.Options{Backend: c.Backend.InMemory(), Attempts: c.Attempts, Known: known}
-		candidates = slices.Insert(candidates, 0, shrink.Case(ctx, original, f.violation, options))
+	if f.isShrinkable() {
+		candidates = slices.Insert(candidates, 0, shrink.Case(ctx, original, f.violation, shrinking))
 	}
 	shrunk := len(candidates) > 1 && c.Attempts >= 0 && ctx.Err() == nil
 	ctx, options := c.WrapUp, play.Options{Backend: c.Backend, Record: true, Blame: true}

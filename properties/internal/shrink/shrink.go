@@ -6,7 +6,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 )
@@ -25,6 +24,8 @@ type Options struct {
 	Attempts int
 	// Known, if set, keeps a new violation from shrinking into one that has been accepted.
 	Known func(judge.Violation) bool
+	// Spare, if set, says how many more cores are free. Later attempts are then played ahead, for the same result.
+	Spare func() int
 }
 
 type shrinker struct {
@@ -48,44 +49,6 @@ func Case(ctx context.Context, c play.Case, target judge.Violation, o Options) p
 	return s.best
 }
 
-// try keeps the steps if they fail as the target did, under the present seed or one of some others.
-func (s *shrinker) try(steps []play.Step, otherSeeds int) bool {
-	for i := range uint64(otherSeeds) + 1 {
-		if s.Attempts <= 0 || s.ctx.Err() != nil {
-			return false
-		}
-		s.Attempts--
-		candidate := play.Case{Subject: s.best.Subject, Seed: s.best.Seed + i, Steps: steps}
-		result, err := play.Play(s.ctx, candidate, s.options())
-		switch {
-		case err != nil:
-		case result.Abandoned:
-			s.Attempts = 0
-		case s.failsAlike(result):
-			candidate.Steps = result.Steps
-			s.best, s.target = candidate, result.Violations[0]
-			return true
-		}
-	}
-	return false
-}
-
-// options leave out the comparisons that come after the target, since only a run's first violation counts.
-func (s *shrinker) options() play.Options {
-	ofFreshStart := s.target.Invariant == invariant.AsAsked().Name
-	return play.Options{
-		Backend: s.Backend, StopAtFirst: true, NoDigest: true,
-		NoFreshStart: !ofFreshStart, NoTwin: !ofFreshStart && s.target.Invariant != invariant.SameEndState().Name,
-	}
-}
-
-func (s *shrinker) failsAlike(result *play.Result) bool {
-	if len(result.Violations) == 0 || !result.Violations[0].SameKind(s.target) {
-		return false
-	}
-	return s.Known == nil || !s.Known(result.Violations[0])
-}
-
 func (s *shrinker) without(drop func(i int, step play.Step) bool) []play.Step {
 	var kept []play.Step
 	for i, step := range s.best.Steps {
@@ -101,7 +64,7 @@ func (s *shrinker) dropOwners() {
 	concernsAnother := func(_ int, step play.Step) bool {
 		return slices.ContainsFunc(step.About, func(name string) bool { return name != s.target.Owner })
 	}
-	if s.target.Owner != "" && s.try(s.without(concernsAnother), reseeds) {
+	if s.target.Owner != "" && s.try(1, reseeds, func(int) []play.Step { return s.without(concernsAnother) }) == 0 {
 		return
 	}
 	var names []string
@@ -109,8 +72,11 @@ func (s *shrinker) dropOwners() {
 		names = append(names, step.About...)
 	}
 	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		s.try(s.without(func(_ int, step play.Step) bool { return slices.Contains(step.About, name) }), 0)
+	for names = slices.Compact(names); len(names) > 0; {
+		kept := s.try(len(names), 0, func(n int) []play.Step {
+			return s.without(func(_ int, step play.Step) bool { return slices.Contains(step.About, names[n]) })
+		})
+		names = names[min(kept+1, len(names)):]
 	}
 }
 
@@ -118,16 +84,21 @@ func (s *shrinker) dropOwners() {
 func (s *shrinker) dropRanges() {
 	for size := len(s.best.Steps) / 2; size > 1; size /= 2 {
 		for start := 0; start+size <= len(s.best.Steps); {
-			if !s.try(s.without(func(i int, _ play.Step) bool { return i >= start && i < start+size }), 0) {
-				start += size
-			}
+			start += size * s.try((len(s.best.Steps)-start)/size, 0, func(n int) []play.Step {
+				return s.without(func(i int, _ play.Step) bool { return i >= start+n*size && i < start+(n+1)*size })
+			})
 		}
 	}
 }
 
+// dropSteps tries to drop each step, from the last to the first.
 func (s *shrinker) dropSteps(otherSeeds int) (progress bool) {
-	for at := len(s.best.Steps) - 1; at >= 0; at = min(at, len(s.best.Steps)) - 1 {
-		progress = s.try(s.without(func(i int, _ play.Step) bool { return i == at }), otherSeeds) || progress
+	for left := len(s.best.Steps); left > 0; {
+		needed := s.try(left, otherSeeds, func(n int) []play.Step {
+			return s.without(func(i int, _ play.Step) bool { return i == left-1-n })
+		})
+		progress = progress || needed < left
+		left = min(left-1-needed, len(s.best.Steps))
 	}
 	return progress
 }
@@ -135,14 +106,15 @@ func (s *shrinker) dropSteps(otherSeeds int) (progress bool) {
 // dropPairs finds steps that undo each other, such as a removal and the deployment after it.
 func (s *shrinker) dropPairs() bool {
 	const reach = 5
+	var pairs [][2]int
 	for first := range s.best.Steps {
 		for second := first + 1; second < min(first+reach, len(s.best.Steps)); second++ {
-			if s.try(s.without(func(i int, _ play.Step) bool { return i == first || i == second }), 0) {
-				return true
-			}
+			pairs = append(pairs, [2]int{first, second})
 		}
 	}
-	return false
+	return s.try(len(pairs), 0, func(n int) []play.Step {
+		return s.without(func(i int, _ play.Step) bool { return slices.Contains(pairs[n][:], i) })
+	}) < len(pairs)
 }
 
 func (s *shrinker) simplify() (progress bool) {
@@ -150,14 +122,11 @@ func (s *shrinker) simplify() (progress bool) {
 		if s.best.Steps[at].Simpler == nil {
 			continue
 		}
-		for _, simpler := range s.best.Steps[at].Simpler() {
-			steps := slices.Clone(s.best.Steps)
-			steps[at] = simpler
-			if s.try(steps, 0) {
-				progress = true
-				break
-			}
-		}
+		simpler := s.best.Steps[at].Simpler()
+		kept := s.try(len(simpler), 0, func(n int) []play.Step {
+			return slices.Replace(slices.Clone(s.best.Steps), at, at+1, simpler[n])
+		})
+		progress = progress || kept < len(simpler)
 	}
 	return progress
 }

@@ -53,6 +53,22 @@ func TestAnyPaddingIsDroppedAndWhatIsLeftMadeSimple(t *testing.T) {
 	}
 }
 
+func TestSpareCoresChangeNoResult(t *testing.T) {
+	for seed := range uint64(20) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		// Several parts of it fail alike, so the order of the attempts decides which is kept.
+		lines := says("a b c")
+		for range 25 {
+			lines = slices.Insert(lines, r.IntN(len(lines)+1), []string{"say a", "say A", "say b", "say C", fmt.Sprint("say x", r.IntN(99))}[r.IntN(5)])
+		}
+		alone := shrink.Options{Attempts: 1 + int(seed)*2}
+		helped := alone
+		helped.Spare = func() int { return r.IntN(5) }
+		want := shrunk(t.Context(), t, abc.Case(t, lines...), alone)
+		wantSteps(t, shrunk(t.Context(), t, abc.Case(t, lines...), helped), playtest.Lines(want.Steps)...)
+	}
+}
+
 // breakingIf returns a subject that breaks at "say end", in the way that the words before it decide.
 func breakingIf(kindOf func(r *play.Run, said []string) string) playtest.Subject {
 	said := map[*play.Run][]string{}

@@ -51,6 +51,7 @@ func TestCodeRunsOnlyWhenAskedFor(t *testing.T) {
 	mustContain(t, r.stderr, "small has code, which is not run: give --charm-code")
 	r = withCode(t, "check", "small", "--runs", "1", "--seed", "1", "--charm-code").exits(t, exitViolated)
 	mustContain(t, r.stdout, "the install hook of small/0 failed", "Cause:   charm", "--charm-code --seed 1 --only-run 0")
+	mustContain(t, r.stderr, "run 0 breaks hooks-succeed. Shrinking it")
 	mustContain(t, squall(t, "check", "bare", "--charm-code").exits(t, exitUsage).stderr, "--charm-code needs a sidecar charm that has code")
 	mustContain(t, squall(t, "check", "small", "--venv", ".").exits(t, exitUsage).stderr, "--venv needs --charm-code")
 }

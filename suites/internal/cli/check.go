@@ -150,6 +150,10 @@ func (c *check) explore(ctx, limited context.Context, search *juju.Search, o juj
 		c.warn(campaign.Warnings...)
 		progress.show(runs, violations)
 	}
+	o.Shrinking = func(run int, invariant string) {
+		progress.clear()
+		complain(c.cmd.ErrOrStderr(), "note", fmt.Sprintf("run %d breaks %s. Shrinking it can take minutes; Ctrl-C reports it as it is by then", run, invariant))
+	}
 	summary, failure := search.Check(limited, o)
 	progress.clear()
 	if summary != nil {
