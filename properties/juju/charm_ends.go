@@ -36,6 +36,9 @@ func (i *instance) addCharmEnd(app *application, end *judge.End) {
 	case app.meddled:
 		end.Excuse = meddled
 	}
+	end.Halted = l.reaches(app, func(app *application) bool {
+		return slices.ContainsFunc(l.status.Units(app.Name), func(u status.Unit) bool { return u.Workload.Current == status.Error })
+	})
 	// A unit that cannot do as asked may rightly go on with what it had.
 	var stuck []string
 	for _, u := range l.status.Units(app.Name) {

@@ -161,6 +161,25 @@ if hook in ("config-changed", "start"):
 	}
 }
 
+func TestALeftoverIsNotJudgedByARunThatAnErrorHasHalted(t *testing.T) {
+	const steps = "juju deploy probe; settle; juju config probe colour=green; juju config probe colour=blue; settle; juju config probe colour=red"
+	for name, c := range map[string]struct{ green, breach string }{
+		"halted":       {"sys.exit(1)", ""},
+		"only ignored": {"sys.exit(0)", "as-asked charm-surplus"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// Only a run that gives each step time meets green.
+			probe{code: `
+if hook == "config-changed":
+	if tool("config-get", "colour") == "green": open("green", "w")
+	if os.path.exists("green"): ` + c.green + `
+	if tool("config-get", "colour") == "blue": tool("secret-add", "--label", "left", "word=over")
+`}.play(t, steps).breaks(c.breach)
+		})
+	}
+}
+
 func TestScriptedFilesBelowAMountBeginOnTheVolume(t *testing.T) {
 	p := probe{
 		script: "workload: {web: {files: {/data/seed: a, /data/folder/: '', /database: b}}}",

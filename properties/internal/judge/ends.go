@@ -37,6 +37,8 @@ type End struct {
 	Historic, NotForTwins map[string]bool
 	// Untried holds the paths for which this run has not shown that the subject ever puts them right.
 	Untried map[string]bool
+	// Halted says that an error has kept the subject from doing all that it would, so every path is untried.
+	Halted bool
 	// Texts holds the paths that stand for a text, and not for a field.
 	Texts map[string]Text
 }

@@ -49,7 +49,7 @@ func (f FreshStart) IsHistoric(path string) bool {
 func (f FreshStart) leftByHistory(path string) bool {
 	patient, has := f.Patient.Fields[path]
 	fresh, freshHas := f.Fresh.Fields[path]
-	return f.IsHistoric(path) && (f.Patient.Fields == nil || f.Patient.Untried[path] || patient != fresh || has != freshHas)
+	return f.IsHistoric(path) && (f.Patient.Fields == nil || f.Patient.Halted || f.Patient.Untried[path] || patient != fresh || has != freshHas)
 }
 
 // drawn returns what tells the fields that the seed decides: by their value, or by a word in their path.
