@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/shrink"
@@ -23,8 +22,8 @@ type batch struct {
 	from   Position
 	// pause, if set, is asked before each run but the first whether to end the batch.
 	pause func(findings int) bool
-	// busy counts the jobs that have not run out of tasks.
-	busy atomic.Int64
+	// cores holds a token for each job that is at work, or that helps to shrink.
+	cores chan struct{}
 
 	mutex   sync.Mutex
 	outcome Outcome
@@ -48,7 +47,7 @@ func newBatch(c Campaign, record Record) *batch {
 	c.First += from.Shard + from.Runs*from.Shards
 	b := &batch{
 		Campaign: c, record: record, from: from, next: c.First, failing: from.Failing,
-		finished: map[int]finishedRun{}, shrunk: map[string]int{},
+		finished: map[int]finishedRun{}, shrunk: map[string]int{}, cores: make(chan struct{}, max(1, c.Jobs)),
 		outcome: Outcome{Tally: NewTally(), AlwaysRefused: map[string]string{}},
 	}
 	maps.Copy(b.shrunk, from.Shrunk)
@@ -60,9 +59,9 @@ func newBatch(c Campaign, record Record) *batch {
 func (b *batch) run(ctx context.Context) (*Outcome, error) {
 	var jobs sync.WaitGroup
 	for range max(1, min(b.Jobs, b.End-b.First)) {
-		b.busy.Add(1)
+		b.cores <- struct{}{}
 		jobs.Go(func() {
-			defer b.busy.Add(-1)
+			defer func() { <-b.cores }()
 			for task := b.take(ctx); task != nil; task = b.take(ctx) {
 				if err := task(); err != nil {
 					b.fail(err)
@@ -71,6 +70,7 @@ func (b *batch) run(ctx context.Context) (*Outcome, error) {
 		})
 	}
 	jobs.Wait()
+	b.cores <- struct{}{}
 	b.rescue(ctx)
 	if b.err != nil {
 		return &Outcome{Tally: NewTally(), Findings: b.outcome.Findings}, b.err
@@ -105,7 +105,7 @@ func (b *batch) examine(ctx context.Context, c Campaign, f *Finding) error {
 	// An attempt on a real server takes seconds, so steps are shrunk in memory, if they fail there too, and then confirmed.
 	shrinking := shrink.Options{Backend: c.Backend.InMemory(), Attempts: c.Attempts, Known: b.record.IsKnown}
 	if c.Slow {
-		shrinking.Spare = func() int { return c.Jobs - int(b.busy.Load()) }
+		shrinking.Cores = b.cores
 	}
 	err := f.examine(ctx, c, shrinking)
 	if err != nil {
@@ -209,7 +209,7 @@ func (b *batch) found(run int, c play.Case, result *play.Result) {
 	b.shrunk[breach]++
 	c.Steps = result.Steps
 	f := &Finding{Run: run, Case: c, Backend: b.Backend, Replay: result, violation: v}
-	if b.Shrinking != nil && b.Attempts >= 0 && f.isShrinkable() {
+	if b.Shrinking != nil && b.shrinks(f) {
 		b.Shrinking(run, v.Invariant)
 	}
 	b.unexamined = append(b.unexamined, f)

@@ -34,9 +34,9 @@ type Finding struct {
 	violation judge.Violation
 }
 
-// isShrinkable is false where each attempt would take as long as a budget allows.
-func (f *Finding) isShrinkable() bool {
-	return !f.Replay.Abandoned && f.violation.Invariant != play.EventBudget.Name && !f.violation.Costly
+// shrinks is false if shrinking is off, and where each attempt would take as long as a budget allows.
+func (c Campaign) shrinks(f *Finding) bool {
+	return c.Attempts >= 0 && !f.Replay.Abandoned && f.violation.Invariant != play.EventBudget.Name && !f.violation.Costly
 }
 
 // examine shrinks a finding and records it. If ctx ends, it keeps what shrinking has reached by then.
@@ -46,10 +46,10 @@ func (f *Finding) examine(ctx context.Context, c Campaign, shrinking shrink.Opti
 	}
 	original := f.Case
 	candidates := []play.Case{original}
-	if f.isShrinkable() {
+	if c.shrinks(f) {
 		candidates = slices.Insert(candidates, 0, shrink.Case(ctx, original, f.violation, shrinking))
 	}
-	shrunk := len(candidates) > 1 && c.Attempts >= 0 && ctx.Err() == nil
+	shrunk := len(candidates) > 1 && ctx.Err() == nil
 	ctx, options := c.WrapUp, play.Options{Backend: c.Backend, Record: true, Blame: true}
 	for i, candidate := range candidates {
 		f.Case, f.Other = candidate, nil

@@ -34,13 +34,13 @@ func (m *Memo) put(key string, start *Result) {
 // freshStart plays a wish under the first of its seeds, or a later one. A shared wish has the same in every run.
 func (r *Run) freshStart(ctx context.Context, c Case, wish Wish, nthSeed uint64) (*Result, error) {
 	if !wish.Shared {
-		return r.playTwin(ctx, Case{Subject: c.Subject, Seed: c.Seed + nthSeed}, wish.Steps)
+		return r.playTwin(ctx, Case{Subject: c.Subject, Seed: c.Seed + nthSeed, Steps: wish.Steps})
 	}
 	key := fmt.Sprint(nthSeed, r.options.Backend.IsReal(), wish.Steps)
 	if start := wish.Memo.get(key); start != nil {
 		return start, nil
 	}
-	start, err := r.playTwin(ctx, Case{Subject: c.Subject, Seed: nthSeed}, wish.Steps)
+	start, err := r.playTwin(ctx, Case{Subject: c.Subject, Seed: nthSeed, Steps: wish.Steps})
 	if err == nil {
 		wish.Memo.put(key, start)
 	}

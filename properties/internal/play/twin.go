@@ -39,8 +39,8 @@ func withoutGaps(steps []Step) []Step {
 
 // playTwin plays steps that have no faults. Nothing that the twin breaks is reported: that is for the runs
 // that have no faults to find.
-func (r *Run) playTwin(ctx context.Context, c Case, steps []Step) (*Result, error) {
-	c.Steps = slices.Concat(r.opening, withoutGaps(steps))
+func (r *Run) playTwin(ctx context.Context, c Case) (*Result, error) {
+	c.Steps = slices.Concat(r.opening, withoutGaps(c.Steps))
 	return Play(ctx, c, Options{Backend: r.options.Backend, asTwin: true})
 }
 
@@ -51,10 +51,10 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 		r.observeAfterwards(judge.Ends{Own: r.result.end, NoTwin: "the run has ended as a fresh start does, so no twin was needed"})
 		return nil, err
 	}
-	steps := r.twinSteps()
+	c.Steps = r.twinSteps()
 	twin := r.twin
 	if twin == nil {
-		twin, err = r.playTwin(ctx, c, steps)
+		twin, err = r.playTwin(ctx, c)
 	}
 	if err != nil || twin.Abandoned {
 		return twin, err
@@ -63,11 +63,11 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 	if twin.noEnd != "" {
 		ends.NoTwin = "the twin " + twin.noEnd
 	}
-	for _, other := range r.otherTwins(c, steps) {
+	for _, other := range r.otherTwins(c) {
 		if !ends.Differ() {
 			break
 		}
-		twin, err = r.playTwin(ctx, other, other.Steps)
+		twin, err = r.playTwin(ctx, other)
 		if err != nil || twin.Abandoned {
 			return twin, err
 		}
@@ -78,15 +78,15 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 }
 
 // otherTwins returns the twins with another timing or seed. What differs among them is no fault's doing.
-func (r *Run) otherTwins(c Case, steps []Step) []Case {
+func (r *Run) otherTwins(c Case) []Case {
 	var others []Case
 	if _, merges := r.Instance.(Merger); merges {
-		for _, retimed := range retimings(steps, r.moments) {
-			c.Steps = retimed
-			others = append(others, c)
+		for _, retimed := range retimings(c.Steps, r.moments) {
+			other := c
+			other.Steps = retimed
+			others = append(others, other)
 		}
 	}
-	c.Steps = steps
 	for i := 0; r.draws && i < reseededTwins; i++ {
 		c.Seed++
 		others = append(others, c)

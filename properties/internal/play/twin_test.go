@@ -3,6 +3,7 @@ package play_test
 import (
 	"testing"
 
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/playtest"
 )
@@ -53,4 +54,34 @@ func TestATwinThatWouldOnlyRepeatTheRunIsNotPlayed(t *testing.T) {
 			t.Errorf("%q was played %d times, want %d", tc.lines, plays, tc.plays)
 		}
 	}
+}
+
+// hangingUnder draws values, and has its run abandoned under one seed.
+type hangingUnder struct {
+	playtest.Subject
+	play.Instance
+	seed uint64
+}
+
+func (s hangingUnder) New() play.Instance {
+	s.Instance = s.Subject.New()
+	return s
+}
+
+func (hangingUnder) Chance() ([]play.Step, bool) { return nil, true }
+
+func (s hangingUnder) Supervise(c play.Case, b play.Backend, run func(play.Backend)) *play.Failure {
+	if c.Seed == s.seed {
+		return &play.Failure{Invariant: judge.Invariant{Name: "alive"}, Breach: judge.Breach{Kind: "stuck"}, Abandoned: true}
+	}
+	run(b)
+	return nil
+}
+
+func TestATwinThatIsAbandonedUnderAnotherSeedEndsTheComparison(t *testing.T) {
+	c := rude.Case(t, "fault reboot controller")
+	c.Subject = hangingUnder{seed: c.Seed + 9}
+	wantBroken(t, mustPlay(t, c, play.Options{}), "same-end-state differs")
+	c.Subject = hangingUnder{seed: c.Seed + 1}
+	wantBroken(t, mustPlay(t, c, play.Options{}), "alive stuck")
 }

@@ -24,8 +24,9 @@ type Options struct {
 	Attempts int
 	// Known, if set, keeps a new violation from shrinking into one that has been accepted.
 	Known func(judge.Violation) bool
-	// Spare, if set, says how many more cores are free. Later attempts are then played ahead, for the same result.
-	Spare func() int
+	// Cores, if set, holds a token for each core in use, the caller's too. On those that are free, later attempts
+	// are played ahead, for the same result.
+	Cores chan struct{}
 }
 
 type shrinker struct {

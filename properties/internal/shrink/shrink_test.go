@@ -63,9 +63,13 @@ func TestSpareCoresChangeNoResult(t *testing.T) {
 		}
 		alone := shrink.Options{Attempts: 1 + int(seed)*2}
 		helped := alone
-		helped.Spare = func() int { return r.IntN(5) }
+		helped.Cores = make(chan struct{}, 2+r.IntN(4))
+		helped.Cores <- struct{}{}
 		want := shrunk(t.Context(), t, abc.Case(t, lines...), alone)
 		wantSteps(t, shrunk(t.Context(), t, abc.Case(t, lines...), helped), playtest.Lines(want.Steps)...)
+		if len(helped.Cores) != 1 {
+			t.Errorf("%d cores are in use afterwards, want the caller's alone", len(helped.Cores))
+		}
 	}
 }
 

@@ -12,7 +12,13 @@ import (
 // others. It returns that one's number, or count if there is none.
 func (s *shrinker) try(count, otherSeeds int, candidate func(n int) []play.Step) int {
 	var playing sync.WaitGroup
-	defer playing.Wait()
+	borrowed := 0
+	defer func() {
+		playing.Wait()
+		for range borrowed {
+			<-s.Cores
+		}
+	}()
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 
@@ -21,7 +27,10 @@ func (s *shrinker) try(count, otherSeeds int, candidate func(n int) []play.Step)
 	// Each gives the result of an attempt, or nil after an error.
 	var begun []chan *play.Result
 	for i := 0; i < total && ctx.Err() == nil; i++ {
-		for len(begun) < min(total, i+1+s.spare()) {
+		for i+1+borrowed < total && s.borrowCore() {
+			borrowed++
+		}
+		for len(begun) < min(total, i+1+borrowed) {
 			n, done := len(begun), make(chan *play.Result, 1)
 			c := play.Case{Subject: s.best.Subject, Seed: s.best.Seed + uint64(n%seeds), Steps: candidate(n / seeds)}
 			begun = append(begun, done)
@@ -47,11 +56,13 @@ func (s *shrinker) try(count, otherSeeds int, candidate func(n int) []play.Step)
 	return count
 }
 
-func (s *shrinker) spare() int {
-	if s.Spare == nil {
-		return 0
+func (s *shrinker) borrowCore() bool {
+	select {
+	case s.Cores <- struct{}{}:
+		return true
+	default:
+		return false
 	}
-	return max(0, s.Spare())
 }
 
 // options leave out the comparisons that come after the target, since only a run's first violation counts.
