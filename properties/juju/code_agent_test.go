@@ -204,6 +204,38 @@ func TestLeases(t *testing.T) {
 	})
 }
 
+func TestALeaseThatLapsesDuringAHook(t *testing.T) {
+	const lapse = "juju deploy probe; settle; juju config probe colour=blue; wait 5s; fault leader-change probe"
+	writer := func(condition, seconds string) probe {
+		return probe{code: `
+if hook == "leader-elected":
+	tool("relation-set", "-r", "ring:0", "--app", "colour=blue")
+if hook == "config-changed" and tool("config-get", "colour") == "blue" and ` + condition + `:
+	time.sleep(` + seconds + `)
+	if refusal := tool("relation-set", "-r", "ring:0", "--app", "colour=blue"):
+		sys.exit(refusal)
+	say("written")
+`}
+	}
+	excused := func(p probed) int { return p.Checked["hooks-succeed"].Excused }
+	t.Run("a true is-leader is good for 30 seconds", func(t *testing.T) {
+		p := writer(`get("is-leader")`, "25").play(t, lapse).breaks("")
+		p.is(p.said("probe/0"), "written")
+		if excused(p) != 0 {
+			t.Errorf("%d hooks have failed", excused(p))
+		}
+	})
+	t.Run("a write after that is refused, and excused", func(t *testing.T) {
+		if p := writer(`get("is-leader")`, "31").play(t, lapse).breaks(""); excused(p) != 1 {
+			t.Errorf("%d hooks are excused", excused(p))
+		}
+	})
+	t.Run("one that had lapsed before the hook is no excuse", func(t *testing.T) {
+		writer("True", "0").play(t, "juju deploy probe; settle; fault leader-change probe; juju config probe colour=blue").
+			breaks("hooks-succeed failed")
+	})
+}
+
 func TestSecretsHooks(t *testing.T) {
 	p := probe{code: `
 if hook == "out-relation-created":

@@ -49,6 +49,8 @@ type session struct {
 	before             []surveyed
 	reordered, changed bool
 	struck             string
+	// led says that the unit was the leader when the hook began.
+	led bool
 	// refused says that Juju or Pebble refused the last request, and disconnected that some connection was.
 	refused, disconnected bool
 	// undefined is a custom resource that was asked for. A real cluster may lack it too, so only a failure makes it a gap.
@@ -64,7 +66,7 @@ var hashSeeds = func() map[int]bool {
 }()
 
 func (c *Container) newSession(name string, o hooktool.Options) *session {
-	s := &session{Container: c, name: name}
+	s := &session{Container: c, name: name, led: c.unit.IsLeader()}
 	s.before = s.survey()
 	c.actor.SleepBetween(100*time.Millisecond, 1200*time.Millisecond) // Python starts.
 	o.Actor, o.State, o.Unit, o.Charm = c.actor, c.site.st, c.unit, c.Charm
@@ -161,6 +163,9 @@ func (s *session) conclude(exit sandbox.Exit) status.Hook {
 		s.tools.ShowStatus()
 	}
 	if exit.Code != 0 || exit.Limit != "" {
+		if s.led && !s.unit.IsLeader() {
+			s.struck = cmp.Or(s.struck, leaseLost)
+		}
 		return status.Hook{
 			Stage: status.Failed, Failure: cmp.Or(exit.Limit, errorOf(exit.Traceback), lastLine(exit.Stderr), "exit status "+strconv.Itoa(exit.Code)),
 			Traceback: cmp.Or(exit.Traceback, exit.Stderr), Struck: s.struck, Refused: s.refused, Capped: exit.Limit != "",

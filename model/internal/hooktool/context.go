@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/internal/state"
@@ -48,10 +49,12 @@ type Context struct {
 	relations []*relation
 	// deposed holds for the rest of the hook, once the unit has been told that it does not lead.
 	deposed bool
-	config  map[string]string
-	stored  map[string]string
-	ports   []string
-	secrets []*secretChange
+	// promised is the time until which the unit has been told that it leads.
+	promised time.Duration
+	config   map[string]string
+	stored   map[string]string
+	ports    []string
+	secrets  []*secretChange
 
 	unitStatus, appStatus status.Info
 	// Outcome is what an action has said of itself.
@@ -71,8 +74,13 @@ func New(o Options) *Context {
 	return c
 }
 
+// isLeader keeps a promise that it has made, even if the lease has not been renewed since.
 func (c *Context) isLeader() bool {
-	c.deposed = c.deposed || !c.Unit.IsLeader()
+	if now := c.Actor.World().Now(); c.Unit.IsLeader() {
+		c.promised = now + state.LeasePromise
+	} else if now >= c.promised || c.Unit.App.Leader != c.Unit {
+		c.deposed = true
+	}
 	return !c.deposed
 }
 

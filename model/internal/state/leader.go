@@ -11,7 +11,7 @@ import (
 // An agent claims its lease for twice the time for which it promises to be the leader, and renews it half-way.
 const (
 	leaseLength  = time.Minute
-	leasePromise = leaseLength / 2
+	LeasePromise = leaseLength / 2
 )
 
 var leaseManager = sim.Identity{Name: "lease-manager", Role: sim.Subject}
@@ -83,7 +83,7 @@ func (s *State) agentCame(u *Unit) {
 
 func (s *State) agentWent(u *Unit) {
 	if u.IsLeader() {
-		s.expireLease(u.App, s.world.Rand("leader/"+u.App.Name).Between(leasePromise, leaseLength))
+		s.expireLease(u.App, s.world.Rand("leader/"+u.App.Name).Between(LeasePromise, leaseLength))
 	}
 }
 
@@ -95,8 +95,8 @@ func (s *State) LapseLease(app *Application) (left time.Duration, ok bool) {
 	}
 	app.lease.lapsing = true
 	app.Leader.Changed.Fire()
-	s.expireLease(app, leasePromise)
-	return leasePromise, true
+	s.expireLease(app, LeasePromise)
+	return LeasePromise, true
 }
 
 // SetLeaderSettings changes the settings that a leader leaves for its followers.
