@@ -230,6 +230,18 @@ if hook == "config-changed" and tool("config-get", "colour") == "blue" and ` + c
 			t.Errorf("%d hooks are excused", excused(p))
 		}
 	})
+	t.Run("also if the unit leads again by the hook's end", func(t *testing.T) {
+		p := probe{code: `
+if hook == "config-changed" and tool("config-get", "colour") == "blue" and get("is-leader"):
+	time.sleep(31)
+	if refusal := tool("relation-set", "-r", "ring:0", "--app", "colour=blue"):
+		time.sleep(120)
+		sys.exit(refusal)
+`}
+		if p := p.play(t, lapse).breaks(""); excused(p) != 1 {
+			t.Errorf("%d hooks are excused", excused(p))
+		}
+	})
 	t.Run("one that had lapsed before the hook is no excuse", func(t *testing.T) {
 		writer("True", "0").play(t, "juju deploy probe; settle; fault leader-change probe; juju config probe colour=blue").
 			breaks("hooks-succeed failed")

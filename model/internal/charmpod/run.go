@@ -163,7 +163,7 @@ func (s *session) conclude(exit sandbox.Exit) status.Hook {
 		s.tools.ShowStatus()
 	}
 	if exit.Code != 0 || exit.Limit != "" {
-		if s.led && !s.unit.IsLeader() {
+		if s.tools.Lapsed || s.led && !s.unit.IsLeader() {
 			s.struck = cmp.Or(s.struck, leaseLost)
 		}
 		return status.Hook{

@@ -49,6 +49,8 @@ type Context struct {
 	relations []*relation
 	// deposed holds for the rest of the hook, once the unit has been told that it does not lead.
 	deposed bool
+	// Lapsed says that it had first been told that it does. It may lead again by the hook's end.
+	Lapsed bool
 	// promised is the time until which the unit has been told that it leads.
 	promised time.Duration
 	config   map[string]string
@@ -79,6 +81,7 @@ func (c *Context) isLeader() bool {
 	if now := c.Actor.World().Now(); c.Unit.IsLeader() {
 		c.promised = now + state.LeasePromise
 	} else if now >= c.promised || c.Unit.App.Leader != c.Unit {
+		c.Lapsed = c.Lapsed || !c.deposed && c.promised > 0
 		c.deposed = true
 	}
 	return !c.deposed
