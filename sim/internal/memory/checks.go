@@ -1,10 +1,14 @@
 package memory
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	formats "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -69,6 +73,50 @@ func oneOf[T ~string](p *problems, path *field.Path, value T, allowed ...T) {
 	if !slices.Contains(allowed, value) {
 		p.add(field.NotSupported(path, value, slices.Clone(allowed))) // The copy keeps the list off the heap.
 	}
+}
+
+// oneOfIfSet is oneOf for a field below a path that may be unset.
+func oneOfIfSet[T ~string](p *problems, path *field.Path, name string, value *T, allowed ...T) {
+	if value != nil && !slices.Contains(allowed, *value) {
+		oneOf(p, path.Child(name), *value, allowed...)
+	}
+}
+
+// inRange checks a number below a path, which may be unset.
+func inRange[T int32 | int64](p *problems, path *field.Path, name string, n *T, low, high int) {
+	if n != nil && (int(*n) < low || int(*n) > high) {
+		p.add(field.Invalid(path.Child(name), *n, formats.InclusiveRangeError(low, high)))
+	}
+}
+
+// atLeast checks a number below a path, which may be unset.
+func atLeast[T int32 | int64](p *problems, path *field.Path, name string, n *T, low T) {
+	if n != nil && *n < low {
+		p.add(field.Invalid(path.Child(name), *n, fmt.Sprint("must be greater than or equal to ", low)))
+	}
+}
+
+// formatIfSet is format for a field below a path that may be empty.
+func (p *problems) formatIfSet(path *field.Path, name, value string, check func(string) []string) {
+	if value != "" && len(check(value)) > 0 {
+		p.format(path.Child(name), value, check)
+	}
+}
+
+func (p *problems) selector(path *field.Path, selector *metav1.LabelSelector) {
+	if selector != nil && (len(selector.MatchExpressions) > 0 || !plainLabels(selector.MatchLabels)) {
+		p.add(metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)...)
+	}
+}
+
+func (p *problems) labels(path *field.Path, labels map[string]string) {
+	if !plainLabels(labels) {
+		p.add(metavalidation.ValidateLabels(labels, path)...)
+	}
+}
+
+func (p *problems) immutable(path *field.Path, value, old any) {
+	p.add(validation.ValidateImmutableField(value, old, path)...)
 }
 
 // pathSegmentName is the format of a name that only has to fit into a URL.

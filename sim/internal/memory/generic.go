@@ -4,14 +4,9 @@ import (
 	"net/netip"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/validation"
-	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
-
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
-
-// maxCronJobName leaves room for the suffix that its Jobs get.
-const maxCronJobName = 52
 
 const attributesProtection = "kubernetes.io/vac-protection"
 
@@ -19,20 +14,16 @@ const attributesProtection = "kubernetes.io/vac-protection"
 func genericRules(k *kind.Kind) *rules {
 	var t typedRules[kind.Object]
 	switch k.Kind {
-	case "CronJob":
-		t.name, t.outdates = cronJobName, specChanged
 	case "ReplicationController", "Ingress", "IngressClass", "NetworkPolicy", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
 		"FlowSchema", "PriorityLevelConfiguration", "DeviceClass", "ResourceSlice":
 		t.outdates = specChanged
-	case "PodTemplate", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration":
+	case "PodTemplate":
 		t.outdates = contentChanged
-	case "PriorityClass":
-		t.outdates = func(_, _ kind.Object) bool { return false }
 	case "CSIDriver":
 		t.admit = countFromZero
 	case "VolumeAttributesClass":
 		t.admit = protectAttributes
-	case "Endpoints", "LimitRange", "RuntimeClass":
+	case "Endpoints", "RuntimeClass":
 		t.createsOnUpdate = true
 	case "IPAddress":
 		t.name = addressName
@@ -41,7 +32,7 @@ func genericRules(k *kind.Kind) *rules {
 	}
 	t.needsVersion = slices.Contains([]string{
 		"RuntimeClass", "CSIDriver", "CSINode", "CSIStorageCapacity", "VolumeAttachment",
-		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
 	}, k.Kind)
 	r := t.erase()
 	r.sample = k.New()
@@ -52,7 +43,7 @@ func genericRules(k *kind.Kind) *rules {
 func contentChanged(o, old kind.Object) bool {
 	o = kind.ShallowCopy(o)
 	copyPart(o, old, metadataPart)
-	return !kind.Same(o.(kind.Message), old.(kind.Message))
+	return !shared.Equivalent(o.(kind.Message), old.(kind.Message))
 }
 
 // countFromZero counts generations for a kind that is created with none.
@@ -68,13 +59,6 @@ func protectAttributes(_ *Server, class, old kind.Object) error {
 		protect(class, attributesProtection)
 	}
 	return nil
-}
-
-func cronJobName(name string, prefix bool) []string {
-	if len(name) > maxCronJobName && !prefix {
-		return []string{utilvalidation.MaxLenError(maxCronJobName)}
-	}
-	return validation.NameIsDNSSubdomain(name, prefix)
 }
 
 func addressName(name string, _ bool) []string {

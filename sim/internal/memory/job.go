@@ -11,9 +11,10 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -29,8 +30,12 @@ var jobRules = typedRules[*batchv1.Job]{
 	admit:    admitJob,
 	validate: func(job, old *batchv1.Job) field.ErrorList {
 		var p problems
-		p.jobCounts(job)
-		p.jobTemplate(&job.Spec)
+		p.jobSpec(specPath, &job.Spec)
+		p.selects(job.Spec.Selector, &job.Spec.Template)
+		if last := ptr.Deref(job.Spec.Completions, 0) - 1; isIndexed(&job.Spec) && last >= 0 && old == nil {
+			// The last pod's host name is the longest.
+			p.format(metadataPath.Child("name"), fmt.Sprint(job.Name, "-", last), isDNSLabel)
+		}
 		if !*job.Spec.ManualSelector {
 			p.generatedSelector(job, old)
 		}
@@ -65,7 +70,20 @@ func defaultJob(job *batchv1.Job) {
 	orNew(&spec.CompletionMode, batchv1.NonIndexedCompletion)
 	orNew(&spec.Suspend, false)
 	orNew(&spec.ManualSelector, false)
+	defaultJobParts(spec)
+}
+
+// defaultJobParts fills in what a CronJob's template gets too.
+func defaultJobParts(spec *batchv1.JobSpec) {
 	defaultPodSpec(&spec.Template.Spec)
+	if spec.PodFailurePolicy == nil {
+		return
+	}
+	for _, rule := range spec.PodFailurePolicy.Rules {
+		for i := range rule.OnPodConditions {
+			orDefault(&rule.OnPodConditions[i].Status, corev1.ConditionTrue)
+		}
+	}
 }
 
 func admitJob(_ *Server, job, old *batchv1.Job) error {
@@ -115,36 +133,6 @@ func (p *problems) generatedSelector(job, old *batchv1.Job) {
 	}
 }
 
-func (p *problems) jobCounts(job *batchv1.Job) {
-	spec := &job.Spec
-	p.notNegatives(specPath, map[string]*int32{
-		"parallelism": spec.Parallelism, "completions": spec.Completions, "backoffLimit": spec.BackoffLimit,
-		"backoffLimitPerIndex": spec.BackoffLimitPerIndex, "ttlSecondsAfterFinished": spec.TTLSecondsAfterFinished,
-	})
-	if spec.ActiveDeadlineSeconds != nil {
-		p.add(apivalidation.ValidateNonnegativeField(*spec.ActiveDeadlineSeconds, specPath.Child("activeDeadlineSeconds"))...)
-	}
-	oneOf(p, specPath.Child("completionMode"), *spec.CompletionMode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion)
-	oneOf(p, specPath.Child("podReplacementPolicy"), *spec.PodReplacementPolicy, batchv1.Failed, batchv1.TerminatingOrFailed)
-	switch indexed := *spec.CompletionMode == batchv1.IndexedCompletion; {
-	case !indexed && spec.BackoffLimitPerIndex != nil:
-		p.add(field.Invalid(specPath.Child("backoffLimitPerIndex"), *spec.BackoffLimitPerIndex, "requires indexed completion mode"))
-	case indexed && spec.Completions == nil:
-		p.add(field.Required(specPath.Child("completions"), "when completion mode is Indexed"))
-	case indexed && *spec.Completions > 0:
-		// The last pod's host name is the longest.
-		p.format(metadataPath.Child("name"), fmt.Sprint(job.Name, "-", *spec.Completions-1), validation.IsDNS1123Label)
-	}
-}
-
-func (p *problems) jobTemplate(spec *batchv1.JobSpec) {
-	path, template := specPath.Child("template"), &spec.Template
-	p.labelsAndAnnotations(path, &template.ObjectMeta)
-	p.podSpec(path.Child("spec"), &template.Spec)
-	oneOf(p, path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
-	p.selects(spec.Selector, template)
-}
-
 func (p *problems) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
 	before, template := &old.Spec, old.Spec.Template
 	// Until a suspended Job first starts, a queue may still decide where its pods go.
@@ -155,7 +143,7 @@ func (p *problems) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
 	}
 	elastic := *spec.CompletionMode == batchv1.IndexedCompletion && equality.Semantic.DeepEqual(spec.Completions, spec.Parallelism)
 	for name, same := range map[string]bool{
-		"template":             kind.Same(&spec.Template, &template),
+		"template":             shared.Equivalent(&spec.Template, &template),
 		"selector":             spec.Selector != nil && kind.Same(spec.Selector, before.Selector),
 		"completions":          elastic || equality.Semantic.DeepEqual(spec.Completions, before.Completions),
 		"completionMode":       *spec.CompletionMode == *before.CompletionMode,

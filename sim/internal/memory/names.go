@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	formats "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -73,6 +72,13 @@ func isDNSLabel(text string) []string {
 	return formats.IsDNS1123Label(text)
 }
 
+func isQualifiedName(text string) []string {
+	if plainKey(text) {
+		return nil
+	}
+	return formats.IsQualifiedName(text)
+}
+
 func isDNSSubdomain(text string) []string { return nameIsDNSSubdomain(text, false) }
 
 func nameIsDNSSubdomain(name string, prefix bool) []string {
@@ -112,9 +118,7 @@ func lowerASCII(r rune) rune {
 
 // labelsAndAnnotations checks those of a pod template.
 func (p *problems) labelsAndAnnotations(path *field.Path, meta *metav1.ObjectMeta) {
-	if !plainLabels(meta.Labels) {
-		p.add(metavalidation.ValidateLabels(meta.Labels, path.Child("labels"))...)
-	}
+	p.labels(path.Child("labels"), meta.Labels)
 	if !plainAnnotations(meta.Annotations) {
 		p.add(validation.ValidateAnnotations(meta.Annotations, path.Child("annotations"))...)
 	}

@@ -8,16 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-var nodeRules = typedRules[*corev1.Node]{
-	defaults: defaultNode,
-}
-
-func defaultNode(node *corev1.Node) {
-	if node.Status.Allocatable == nil {
-		node.Status.Allocatable = node.Status.Capacity
-	}
-}
-
 var namespaceRules = typedRules[*corev1.Namespace]{
 	name:     validation.ValidateNamespaceName,
 	defaults: labelWithName,

@@ -99,6 +99,8 @@ var rulesByKind = byKind(
 	serviceRules.erase(), podRules.erase(),
 	statefulSetRules.erase(), deploymentRules.erase(), daemonSetRules.erase(), replicaSetRules.erase(), revisionRules.erase(),
 	jobRules.erase(), budgetRules.erase(), endpointSliceRules.erase(), leaseRules.erase(), eventRules.erase(),
+	cronJobRules.erase(), priorityClassRules.erase(), quotaRules.erase(), limitRangeRules.erase(),
+	mutatingWebhookRules.erase(), validatingWebhookRules.erase(),
 )
 
 func byKind(list ...*rules) map[*kind.Kind]*rules {

@@ -110,6 +110,8 @@ func writeBinding(s *Server, r *request, body kind.Object) (kind.Object, error) 
 		return nil, apierrors.NewConflict(r.Kind.GroupResource(), r.Name, fmt.Errorf("pod %s is being deleted, cannot be assigned to a host", r.Name))
 	case pod.Spec.NodeName != "":
 		return nil, apierrors.NewConflict(r.Kind.GroupResource(), r.Name, fmt.Errorf("pod %s is already assigned to node %q", r.Name, pod.Spec.NodeName))
+	case len(pod.Spec.SchedulingGates) > 0:
+		return nil, apierrors.NewConflict(r.Kind.GroupResource(), r.Name, fmt.Errorf("pod %s has non-empty .spec.schedulingGates", r.Name))
 	}
 	pod.Spec.NodeName = binding.Target.Name
 	kind.SetPodCondition(&pod.Status, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}, s.world.Time())

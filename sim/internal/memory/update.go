@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -166,7 +167,7 @@ func specChanged(o, old kind.Object) bool {
 	if replicas := kind.Replicas(o); replicas != nil && !ptr.Equal(*replicas, *kind.Replicas(old)) {
 		return true // Scaling is common, and needs no encoding to tell.
 	}
-	return !kind.Same(part(o, specPart), part(old, specPart))
+	return !shared.Equivalent(part(o, specPart), part(old, specPart))
 }
 
 func specOrAnnotationsChanged(o, old kind.Object) bool {
