@@ -50,6 +50,9 @@ func (w *World) Backend() Backend { return w.backend }
 // Objects returns the cluster as it is now. No fault affects this view.
 func (w *World) Objects() *Cache { return w.objects }
 
+// Caller returns who sent the request that the backend is serving.
+func (w *World) Caller() Identity { return w.executing.by }
+
 func (w *World) record(c Change) {
 	by := Identity{Name: "cluster", Role: Cluster}
 	c.SentAfter = w.events

@@ -127,6 +127,10 @@ func (b *backend) send(r sim.Request) (sim.Response, error) {
 	outer := b.sending // A webhook may make requests of its own.
 	defer func() { b.sending = outer }()
 	b.sending = r
+	r, err := b.redirectPatch(r)
+	if err != nil {
+		return sim.Response{}, err
+	}
 	return b.remote.do(b.outward(r, b.remote.objects.Get(r.Key())))
 }
 

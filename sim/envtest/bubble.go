@@ -36,11 +36,8 @@ func (s *Server) lendToBubble(errands *errand.Runner) (*backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.webhooks == nil {
-		s.webhooks = startWebhookServer()
-	}
-	b.remote.errands, b.remote.webhooks, b.remote.answer = errands, s.webhooks, b.callWebhook
-	b.redirects = &redirects{server: s.webhooks}
+	b.redirects.server = s.serveWebhooks() // It cannot be started from within the bubble.
+	b.remote.errands = errands
 
 	var returned sync.Once
 	b.release = func() { returned.Do(s.lent.Unlock) }
@@ -58,11 +55,11 @@ func (s *Server) lendToBubble(errands *errand.Runner) (*backend, error) {
 // prime readies the server for what follows a write. In virtual time, that comes at once.
 func (b *backend) prime(r sim.Request) error {
 	switch {
-	case b.remote.errands == nil || !r.Verb.Writes() || r.DryRun:
+	case b.redirects == nil || !r.Verb.Writes() || r.DryRun:
 		return nil
-	case r.Kind == kind.MutatingWebhooks || r.Kind == kind.ValidatingWebhooks:
+	case b.redirects.server != nil && (r.Kind == kind.MutatingWebhooks || r.Kind == kind.ValidatingWebhooks):
 		return b.remote.awaitWebhooks(r.Kind)
-	case r.Kind == kind.Definition && r.Verb == sim.VerbCreate:
+	case b.remote.errands != nil && r.Kind == kind.Definition && r.Verb == sim.VerbCreate:
 		return b.backdate(r.Key())
 	}
 	return nil

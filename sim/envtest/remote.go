@@ -40,9 +40,9 @@ type remote struct {
 
 	// errands is nil unless the world is in a bubble. All that waits, or starts a goroutine, goes through it.
 	errands *errand.Runner
-	// webhooks is nil until the server has had such a world. answer is what its calls are given to.
+	// webhooks is nil until a world has needed it. answer is what its calls are given to.
 	webhooks *webhookServer
-	answer   sim.Webhooks
+	answer   func(*webhookCall) ([]byte, error)
 
 	ctx      context.Context
 	cancel   func()

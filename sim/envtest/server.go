@@ -52,7 +52,7 @@ type Server struct {
 	environment *ctrlenvtest.Environment
 	workspace   *workspace
 	components  *components
-	// remote is nil after a run that was abandoned, and webhooks until the first run in a bubble.
+	// remote is nil after a run that was abandoned, and webhooks until a run needs it.
 	remote   *remote
 	webhooks *webhookServer
 	// lent is held for as long as a world uses the server.
@@ -164,7 +164,9 @@ func (s *Server) Stop() error {
 // so a seed gives the same order of events each time. With it, only the verdict is to be relied on.
 //
 // Without the control plane, the options may also be those of a host in a bubble. The world then keeps
-// the bubble's virtual time, and answers the server's calls to webhooks.
+// the bubble's virtual time.
+//
+// The world answers the server's calls to webhooks: the server is never given a webhook's own address.
 func (s *Server) NewWorld(o sim.Options) (*sim.World, error) {
 	if clock, inBubble := o.Clock.(errand.Clock); inBubble {
 		return s.newWorldInBubble(o, clock.Errands())
@@ -174,7 +176,7 @@ func (s *Server) NewWorld(o sim.Options) (*sim.World, error) {
 		return nil, err
 	}
 	if !b.alone {
-		o.Clock = newPatientClock(b, o.Guest)
+		o.Clock, b.redirects.hasGuest = newPatientClock(b, o.Guest), o.Guest != nil
 	}
 	return b.attach(o)
 }
@@ -189,7 +191,16 @@ func (s *Server) lend() (*backend, error) {
 	}
 	b := newBackend(s.remote, s.lent.Unlock)
 	b.alone, b.components = s.components == nil, s.components
+	b.redirects, b.remote.answer = &redirects{start: s.serveWebhooks}, b.callWebhook
 	return b, nil
+}
+
+func (s *Server) serveWebhooks() *webhookServer {
+	if s.webhooks == nil {
+		s.webhooks = startWebhookServer()
+		s.remote.webhooks = s.webhooks
+	}
+	return s.webhooks
 }
 
 func (s *Server) empty() (err error) {

@@ -19,7 +19,7 @@ type translation struct {
 	world *sim.World
 	// alone says that nobody else writes. Only then can UIDs be the world's: a real controller follows references by them.
 	alone bool
-	// redirects is nil unless the world answers the server's calls to webhooks.
+	// redirects is nil on a server that is the user's own.
 	redirects *redirects
 
 	ownUIDs, realUIDs         map[types.UID]types.UID
@@ -91,7 +91,7 @@ var precondition = regexp.MustCompile(`((?:"uid"|"resourceVersion"|"/metadata/(?
 // outward returns a request in the server's terms. actual is the named object as the server has it, if it does.
 func (t *translation) outward(r sim.Request, actual kind.Object) sim.Request {
 	if r.Object != nil {
-		r.Object = kind.ShallowCopy(t.redirects.outward(r.Object))
+		r.Object = kind.ShallowCopy(t.redirects.outward(r.Object, r.Manager))
 		r.Object.SetUID(orItself(t.realUIDs, r.Object.GetUID()))
 		r.Object.SetResourceVersion(orItself(t.realVersions, r.Object.GetResourceVersion()))
 		if actual != nil && kind.Terminating(actual) && kind.Terminating(r.Object) {

@@ -66,6 +66,6 @@ func (r *remote) receive(limit time.Duration, stop <-chan struct{}) (event *watc
 }
 
 func (r *remote) serve(call *webhookCall) {
-	call.answer, call.err = r.answer(call.path, call.review)
+	call.answer, call.err = r.answer(call)
 	r.errands.Run(func() { close(call.answered) })
 }

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -24,12 +26,12 @@ func (r *remote) awaitWebhooks(k *kind.Kind) error {
 	path, called := fmt.Sprintf("/%s/%d", probeName, r.webhooks.probes), false
 	answer := r.answer
 	defer func() { r.answer = answer }()
-	r.answer = func(asked string, review []byte) ([]byte, error) {
-		called = called || asked == path
-		if readAdmission(review) == nil {
-			return answer(asked, review)
+	r.answer = func(call *webhookCall) ([]byte, error) {
+		called = called || call.path == path
+		if review := readAdmission(call.review); review != nil && review.Request.Name == probeName {
+			return admitAll(call)
 		}
-		return admitAll(asked, review)
+		return answer(call)
 	}
 
 	_, err := r.do(probeConfiguration(k, r.webhooks.address("probe", path)))
@@ -42,6 +44,11 @@ func (r *remote) awaitWebhooks(k *kind.Kind) error {
 		}})
 		probe.DryRun = true
 		_, err = r.do(probe)
+		if apierrors.IsForbidden(err) {
+			// A quota or a webhook's failing condition may refuse the probe before it is seen.
+			r.errands.Run(func() { time.Sleep(200 * time.Millisecond) })
+			return nil
+		}
 	}
 	return err
 }

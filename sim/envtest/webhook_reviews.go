@@ -5,12 +5,14 @@ import (
 	"errors"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/admission"
 )
 
 // readAdmission returns nil for any other review, such as a conversion's.
@@ -23,36 +25,70 @@ func readAdmission(data []byte) *admissionv1.AdmissionReview {
 	return review
 }
 
-// admitAll implements sim.Webhooks, for writes that are none of a controller's business.
-func admitAll(_ string, data []byte) ([]byte, error) {
-	review := readAdmission(data)
+// admitAll answers as a webhook that runs no code: it allows a write, and converts only the version.
+func admitAll(call *webhookCall) ([]byte, error) {
+	review := readAdmission(call.review)
 	if review == nil {
-		return nil, errors.New("connection refused")
+		return relabel(call.review)
 	}
 	response := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
 	return json.Marshal(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response})
 }
 
-// callWebhook implements sim.Webhooks. It passes the server's call on as the one in memory would make it.
-func (b *backend) callWebhook(path string, data []byte) ([]byte, error) {
-	review := readAdmission(data)
-	if review == nil {
-		// A conversion must hand back the server's own UID, so it is shown that.
-		return b.world.CallWebhook(path, data)
+func relabel(data []byte) ([]byte, error) {
+	var review apiextensionsv1.ConversionReview
+	err := json.Unmarshal(data, &review)
+	if err != nil || review.Request == nil {
+		return nil, errors.New("that is no review")
 	}
-	if b.sending.SkipWebhooks {
-		return admitAll(path, data)
-	}
-	request := review.Request
-	request.UserInfo.Username = b.sending.Manager
-	err := errors.Join(b.inwardReviewed(&request.Object), b.inwardReviewed(&request.OldObject))
-	if err == nil {
-		data, err = json.Marshal(review)
+	response := &apiextensionsv1.ConversionResponse{UID: review.Request.UID, Result: metav1.Status{Status: metav1.StatusSuccess}}
+	for _, raw := range review.Request.Objects {
+		o := &unstructured.Unstructured{}
+		err = errors.Join(err, o.UnmarshalJSON(raw.Raw))
+		o.SetAPIVersion(review.Request.DesiredAPIVersion)
+		response.ConvertedObjects = append(response.ConvertedObjects, runtime.RawExtension{Object: o})
 	}
 	if err != nil {
 		return nil, err
 	}
-	return b.world.CallWebhook(path, data)
+	return json.Marshal(apiextensionsv1.ConversionReview{TypeMeta: review.TypeMeta, Response: response})
+}
+
+// callWebhook passes the server's call on as the one in memory would make it.
+func (b *backend) callWebhook(call *webhookCall) ([]byte, error) {
+	review := readAdmission(call.review)
+	at, known := b.redirects.original(call.tag)
+	switch {
+	case review == nil && b.world.ServesWebhooks():
+		// A conversion must hand back the server's own UID, so it is shown that.
+		return b.world.CallWebhook(call.path, call.review)
+	case review == nil || !known:
+		return admitAll(call)
+	case b.sending.SkipWebhooks && b.isSending(review.Request):
+		return admitAll(call)
+	}
+	answer, err := admission.Call(b.world, at, call.timeout, func() ([]byte, error) { return b.inwardReview(review) })
+	if answer == nil && err == nil {
+		return admitAll(call)
+	}
+	return answer, err
+}
+
+// isSending tells the world's own request from those of real controllers.
+func (b *backend) isSending(r *admissionv1.AdmissionRequest) bool {
+	return b.alone || (b.sending.Kind != nil && r.Resource.Resource == b.sending.Kind.Resource && r.Name == b.sending.Name)
+}
+
+func (b *backend) inwardReview(review *admissionv1.AdmissionReview) ([]byte, error) {
+	request := review.Request
+	if b.isSending(request) {
+		request.UserInfo = admission.User(b.world.Caller(), b.sending.Manager)
+	}
+	err := errors.Join(b.inwardReviewed(&request.Object), b.inwardReviewed(&request.OldObject))
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(review)
 }
 
 // inwardReviewed gives an object the UID, version and times under which a webhook finds it in the cluster.

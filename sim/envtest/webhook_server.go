@@ -1,14 +1,17 @@
 package envtest
 
 import (
+	"encoding/json"
 	"encoding/pem"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -22,7 +25,8 @@ type webhookServer struct {
 }
 
 type webhookCall struct {
-	path           string
+	tag, path      string
+	timeout        time.Duration
 	review, answer []byte
 	err            error
 	answered       chan struct{}
@@ -79,8 +83,9 @@ func (s *webhookServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	_, path := splitTag(r.URL.Path)
-	call := &webhookCall{path: path, review: review, answered: make(chan struct{})}
+	call := &webhookCall{review: review, answered: make(chan struct{})}
+	call.tag, call.path = splitTag(r.URL.Path)
+	call.timeout, _ = time.ParseDuration(r.URL.Query().Get("timeout")) // It is only quoted in errors.
 	select {
 	case s.calls <- call:
 	case <-r.Context().Done():
@@ -91,10 +96,14 @@ func (s *webhookServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 		return
 	}
-	if call.err != nil {
-		http.Error(w, call.err.Error(), http.StatusInternalServerError)
-		return
-	}
 	w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+	if call.err != nil {
+		// The API server quotes a Status as it is, so its error reads as the one in memory does.
+		w.WriteHeader(http.StatusInternalServerError)
+		call.answer, _ = json.Marshal(metav1.Status{ // API objects always encode.
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+			Status:   metav1.StatusFailure, Code: http.StatusInternalServerError, Message: call.err.Error(),
+		})
+	}
 	_, _ = w.Write(call.answer) // If the API server has hung up, it says so to its own client.
 }

@@ -21,6 +21,9 @@ import (
 
 // Host runs programs in one world. Its methods are for the world's own goroutine.
 type Host struct {
+	// webhookPaths holds those that a program has been called under.
+	webhookPaths map[string]bool
+
 	// bubble is the number of the synctest bubble, or empty in real time.
 	bubble string
 	// errands is how a world in a bubble reaches a real API server.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/admission"
 )
 
 // webhookTimeout is the API server's default.
@@ -65,9 +66,15 @@ func (h *Host) callWebhook(path string, review []byte) ([]byte, error) {
 		h.waitFor(synctest.Wait) // A program that has just been started has yet to register.
 	}
 	p := h.serving(r)
-	if p == nil {
+	switch {
+	case p == nil && h.webhookPaths[path]:
 		return nil, errRefused
+	case p == nil:
+		return nil, admission.ErrUnserved
+	case h.webhookPaths == nil:
+		h.webhookPaths = map[string]bool{}
 	}
+	h.webhookPaths[path] = true
 	ctx, cancel := context.WithTimeout(p.ctx, webhookTimeout)
 	defer cancel()
 	answer, done, earlier := httptest.NewRecorder(), make(chan struct{}), h.takeRequests()

@@ -69,6 +69,7 @@ func (n *Notes) Lines() (lines []string) {
 // AddWritten notes the kind and the fields of an object in a file.
 func (n *Notes) AddWritten(k *kind.Kind, object document.Node) {
 	n.addKind(k, object.Place())
+	n.addWebhooks(k, object)
 	n.addFields(k, object, func(_ string, at document.Node) string { return at.Place() })
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/squall/squall/properties/internal/ignored"
-	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
 	"github.com/squall/squall/sim/manifest"
@@ -103,14 +102,7 @@ func (m *Manifests) Add(file *document.File) (*Manifest, error) {
 		return nil, err
 	}
 	m.noteIgnored(file, content)
-	m.Custom, content.Objects = content.Custom, slices.DeleteFunc(content.Objects, func(o kind.Object) bool {
-		isWebhook := kind.Of(o) == kind.MutatingWebhooks || kind.Of(o) == kind.ValidatingWebhooks
-		if isWebhook {
-			place := fmt.Sprintf("%s:%d", file.Name, content.Lines[o])
-			m.Ignored.Add(place, sim.KeyOf(o).String()+" is left out", "containers run no code, so nothing would answer it")
-		}
-		return isWebhook
-	})
+	m.Custom = content.Custom
 	if m.read == nil {
 		m.read = map[string]*Manifest{}
 	}

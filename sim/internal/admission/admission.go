@@ -8,21 +8,23 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/crd"
 	"github.com/squall/squall/sim/kind"
 )
+
+const defaultTimeoutSeconds = 10
 
 // Write is a request as webhooks see it.
 type Write struct {
@@ -79,16 +81,14 @@ func (w Write) call(h hook) (kind.Object, error) {
 	if version == "" {
 		return nil, err
 	}
-	request, err := w.review(version)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := w.send(h, request)
+	answer, err := w.send(h, version)
 	switch {
 	case err != nil && h.FailurePolicy != nil && *h.FailurePolicy == registrationv1.Ignore:
 		return nil, nil
 	case err != nil:
 		return nil, apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: %w", h.Name, err))
+	case answer == nil:
+		return nil, nil
 	case !answer.Allowed:
 		status := *cmp.Or(answer.Result, &metav1.Status{})
 		status.Status, status.Code = metav1.StatusFailure, max(status.Code, http.StatusBadRequest)
@@ -97,7 +97,7 @@ func (w Write) call(h hook) (kind.Object, error) {
 	case len(answer.Patch) == 0 || w.New == nil:
 		return nil, nil
 	}
-	mutated, err := w.patched(request.Object.Raw, answer.Patch)
+	mutated, err := w.patched(version, answer.Patch)
 	if err != nil {
 		return nil, apierrors.NewInternalError(fmt.Errorf("the patch of webhook %q: %w", h.Name, err))
 	}
@@ -105,33 +105,32 @@ func (w Write) call(h hook) (kind.Object, error) {
 }
 
 func (w Write) review(version string) (*admissionv1.AdmissionRequest, error) {
-	resource := metav1.GroupVersionResource{Group: w.Kind.Group, Version: version, Resource: w.Kind.Resource}
-	name := metav1.GroupVersionKind{Group: w.Kind.Group, Version: version, Kind: w.Kind.Kind}
-	askedResource, askedName := resource, name
-	if askedResource.Version, askedName.Version = w.Version, w.Version; w.Subresource == "scale" {
-		name = metav1.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
-		askedName = name
-	}
-	encode := func(o kind.Object) (raw runtime.RawExtension, err error) {
-		if o == nil {
-			return raw, nil
-		}
-		if o, err = w.convert(o, version); err != nil {
-			return raw, err
-		}
-		o = kind.ShallowCopy(o)
-		o.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind(name))
-		raw.Raw, err = json.Marshal(o)
-		return raw, err
-	}
-	object, objectErr := encode(w.New)
-	old, oldErr := encode(w.Old)
+	resource := metav1.GroupVersionResource(w.Kind.GroupResource().WithVersion(version))
+	askedResource := metav1.GroupVersionResource(w.Kind.GroupResource().WithVersion(w.Version))
+	name, askedName := metav1.GroupVersionKind(w.bodyKind(version)), metav1.GroupVersionKind(w.bodyKind(w.Version))
+	object, objectErr := w.encode(w.New, version)
+	old, oldErr := w.encode(w.Old, version)
 	return &admissionv1.AdmissionRequest{
 		UID: w.World.Rand("admission").UID(), Kind: name, Resource: resource, SubResource: w.Subresource,
 		RequestKind: &askedName, RequestResource: &askedResource, RequestSubResource: w.Subresource,
-		Name: w.Name, Namespace: w.Namespace, Operation: w.Operation, Object: object, OldObject: old, DryRun: &w.DryRun,
-		UserInfo: authenticationv1.UserInfo{Username: w.Manager, Groups: []string{"system:masters", "system:authenticated"}},
+		Name: w.Name, Namespace: w.Namespace, Operation: w.Operation, DryRun: &w.DryRun,
+		Object: runtime.RawExtension{Raw: object}, OldObject: runtime.RawExtension{Raw: old},
+		UserInfo: User(w.World.Caller(), w.Manager),
 	}, cmp.Or(objectErr, oldErr)
+}
+
+// encode returns nil for no object.
+func (w Write) encode(o kind.Object, version string) ([]byte, error) {
+	if o == nil {
+		return nil, nil
+	}
+	o, err := w.convert(o, version)
+	if err != nil {
+		return nil, err
+	}
+	o = kind.ShallowCopy(o)
+	o.GetObjectKind().SetGroupVersionKind(w.bodyKind(version))
+	return json.Marshal(o)
 }
 
 func (w Write) convert(o kind.Object, version string) (kind.Object, error) {
@@ -141,14 +140,23 @@ func (w Write) convert(o kind.Object, version string) (kind.Object, error) {
 	return w.Definition.Convert(o, w.Kind.Group+"/"+version)
 }
 
-func (w Write) send(h hook, request *admissionv1.AdmissionRequest) (*admissionv1.AdmissionResponse, error) {
-	review := admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}, Request: request}
-	data, err := json.Marshal(review)
+// send returns no answer for a webhook that runs no code, and is up.
+func (w Write) send(h hook, version string) (*admissionv1.AdmissionResponse, error) {
+	var request *admissionv1.AdmissionRequest
+	timeout := time.Duration(ptr.Deref(h.TimeoutSeconds, defaultTimeoutSeconds)) * time.Second
+	data, err := Call(w.World, h.ClientConfig, timeout, func() (_ []byte, err error) {
+		request, err = w.review(version)
+		if err != nil {
+			return nil, err
+		}
+		typed := metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}
+		return json.Marshal(admissionv1.AdmissionReview{TypeMeta: typed, Request: request})
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("failed to call webhook: %w", err)
 	}
-	if data, err = w.World.CallWebhook(pathOf(h.ClientConfig), data); err != nil {
-		return nil, err
+	if data == nil {
+		return nil, nil
 	}
 	var answer admissionv1.AdmissionReview
 	if err := json.Unmarshal(data, &answer); err != nil {
@@ -160,9 +168,13 @@ func (w Write) send(h hook, request *admissionv1.AdmissionRequest) (*admissionv1
 	return answer.Response, nil
 }
 
-func (w Write) patched(document, patch []byte) (kind.Object, error) {
+func (w Write) patched(version string, patch []byte) (kind.Object, error) {
 	operations, err := jsonpatch.DecodePatch(patch)
 	if err != nil || len(operations) == 0 {
+		return nil, err
+	}
+	document, err := w.encode(w.New, version)
+	if err != nil {
 		return nil, err
 	}
 	if document, err = operations.Apply(document); err != nil {

@@ -1,15 +1,18 @@
 package admission
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/namespace"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/object"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/internal/crd"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -19,9 +22,22 @@ type hook struct {
 	reinvoked bool
 }
 
+func (h hook) GetParsedNamespaceSelector() (labels.Selector, error) {
+	return parse(h.NamespaceSelector)
+}
+
+func (h hook) GetParsedObjectSelector() (labels.Selector, error) { return parse(h.ObjectSelector) }
+
+func parse(selector *metav1.LabelSelector) (labels.Selector, error) {
+	if selector == nil {
+		return labels.Everything(), nil
+	}
+	return metav1.LabelSelectorAsSelector(selector)
+}
+
 func (w Write) hooks(of *kind.Kind) (hooks []hook) {
 	// A broken configuration can always be put right.
-	if w.Kind.Group == registrationv1.GroupName {
+	if rules.IsExemptAdmissionConfigurationResource(w.Attributes()) {
 		return nil
 	}
 	for _, configuration := range w.World.Objects().List(of) {
@@ -32,77 +48,84 @@ func (w Write) hooks(of *kind.Kind) (hooks []hook) {
 			}
 		case *registrationv1.MutatingWebhookConfiguration:
 			for _, h := range c.Webhooks {
-				hooks = append(hooks, hook{
-					reinvoked: h.ReinvocationPolicy != nil && *h.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy,
-					ValidatingWebhook: registrationv1.ValidatingWebhook{
-						Name: h.Name, ClientConfig: h.ClientConfig, Rules: h.Rules, FailurePolicy: h.FailurePolicy, MatchPolicy: h.MatchPolicy,
-						NamespaceSelector: h.NamespaceSelector, ObjectSelector: h.ObjectSelector, MatchConditions: h.MatchConditions,
-					},
-				})
+				hooks = append(hooks, mutating(h))
 			}
 		}
 	}
 	return hooks
 }
 
+func mutating(h registrationv1.MutatingWebhook) hook {
+	return hook{
+		reinvoked: h.ReinvocationPolicy != nil && *h.ReinvocationPolicy == registrationv1.IfNeededReinvocationPolicy,
+		ValidatingWebhook: registrationv1.ValidatingWebhook{
+			Name: h.Name, ClientConfig: h.ClientConfig, TimeoutSeconds: h.TimeoutSeconds, FailurePolicy: h.FailurePolicy,
+			Rules: h.Rules, MatchPolicy: h.MatchPolicy, MatchConditions: h.MatchConditions,
+			NamespaceSelector: h.NamespaceSelector, ObjectSelector: h.ObjectSelector,
+		},
+	}
+}
+
 // match returns the version in which a webhook wants to see the write, or "" if it does not.
 func (w Write) match(h hook) (string, error) {
-	versions := []string{w.Version}
-	if w.Definition != nil && (h.MatchPolicy == nil || *h.MatchPolicy == registrationv1.Equivalent) {
-		for _, v := range w.Definition.Spec.Versions {
-			versions = append(versions, v.Name)
-		}
-	}
-	i := slices.IndexFunc(versions, func(version string) bool {
-		return slices.ContainsFunc(h.Rules, func(rule registrationv1.RuleWithOperations) bool { return w.fallsUnder(rule, version) })
-	})
-	if i < 0 || (!selects(h.ObjectSelector, w.New) && !selects(h.ObjectSelector, w.Old)) || !w.inNamespace(h.NamespaceSelector) {
+	version := w.versionFor(h)
+	if version == "" {
 		return "", nil
 	}
-	if len(h.MatchConditions) > 0 {
-		return "", sim.NotImplemented("the matchConditions of webhook " + h.Name)
+	attributes := w.Attributes()
+	inNamespace := namespace.Matcher{NamespaceLister: namespaces{w.World.Objects()}}
+	selected, refusal := inNamespace.MatchNamespaceSelector(h, attributes)
+	if selected {
+		selected, refusal = new(object.Matcher).MatchObjectSelector(h, attributes)
 	}
-	return versions[i], nil
+	if refusal != nil {
+		return "", refusal
+	}
+	if !selected {
+		return "", nil
+	}
+	met, err := w.meetsConditions(h, version)
+	if !met {
+		return "", err
+	}
+	return version, nil
 }
 
-func (w Write) fallsUnder(rule registrationv1.RuleWithOperations, version string) bool {
-	scope := registrationv1.ClusterScope
-	if w.Kind.Namespaced {
-		scope = registrationv1.NamespacedScope
+// versionFor prefers the request's own version, and then the earliest rule.
+func (w Write) versionFor(h hook) string {
+	attributes := w.Attributes()
+	if slices.ContainsFunc(h.Rules, func(rule registrationv1.RuleWithOperations) bool {
+		return (&rules.Matcher{Rule: rule, Attr: attributes}).Matches()
+	}) {
+		return w.Version
 	}
-	namesResource := func(pattern string) bool {
-		resource, subresource, _ := strings.Cut(pattern, "/")
-		return (resource == "*" || resource == w.Kind.Resource) && (subresource == "*" || subresource == w.Subresource)
+	if w.Definition == nil || (h.MatchPolicy != nil && *h.MatchPolicy == registrationv1.Exact) {
+		return ""
 	}
-	return covers(rule.Operations, registrationv1.OperationType(w.Operation)) && covers(rule.APIGroups, w.Kind.Group) && covers(rule.APIVersions, version) &&
-		slices.ContainsFunc(rule.Resources, namesResource) && (rule.Scope == nil || *rule.Scope == registrationv1.AllScopes || *rule.Scope == scope)
+	for _, rule := range h.Rules {
+		for _, v := range w.Definition.Spec.Versions {
+			w.Version = v.Name
+			if (&rules.Matcher{Rule: rule, Attr: w.Attributes()}).Matches() {
+				return v.Name
+			}
+		}
+	}
+	return ""
 }
 
-func covers[T ~string](patterns []T, value T) bool {
-	return slices.Contains(patterns, value) || slices.Contains(patterns, "*")
+// namespaces implements client-go's NamespaceLister.
+type namespaces struct{ objects *sim.Cache }
+
+func (n namespaces) List(selector labels.Selector) ([]*corev1.Namespace, error) {
+	return slices.DeleteFunc(sim.Only[*corev1.Namespace](n.objects.List(kind.Namespace)), func(o *corev1.Namespace) bool {
+		return !selector.Matches(labels.Set(o.Labels))
+	}), nil
 }
 
-func (w Write) inNamespace(selector *metav1.LabelSelector) bool {
-	switch {
-	case w.Kind == kind.Namespace:
-		return selects(selector, w.New) || selects(selector, w.Old)
-	case w.Kind.Namespaced:
-		return selects(selector, w.World.Objects().Get(sim.Key{Kind: kind.Namespace, Name: w.Namespace}))
+// Get never says NotFound, at which the matcher would turn to a client.
+func (n namespaces) Get(name string) (*corev1.Namespace, error) {
+	if found := sim.Lookup[*corev1.Namespace](n.objects, "", name); found != nil {
+		return found, nil
 	}
-	return true
-}
-
-func selects(selector *metav1.LabelSelector, o kind.Object) bool {
-	if o == nil || selector == nil {
-		return o != nil
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(labels.Set(o.GetLabels()))
-}
-
-func pathOf(config registrationv1.WebhookClientConfig) string {
-	if config.Service != nil {
-		return crd.WebhookPath(config.Service.Path, config.URL)
-	}
-	return crd.WebhookPath(nil, config.URL)
+	return nil, fmt.Errorf("namespaces %q not found", name)
 }

@@ -49,7 +49,8 @@ func (d *Definition) Translate(from kind.Object, apiVersion string) (kind.Object
 		return nil, runtime.NewNotRegisteredErrForKind(d.Name, d.Storage.GroupVersionKind) // Field management then drops what was owned in it.
 	}
 	o = kind.ShallowCopy(o)
-	if d.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {
+	// A webhook that runs no code is taken to change only the version.
+	if d.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter && d.world.ServesWebhooks() {
 		if err := d.askWebhook(o, apiVersion); err != nil {
 			return nil, apierrors.NewInternalError(fmt.Errorf("conversion webhook for %s failed: %w", o.GroupVersionKind(), err))
 		}

@@ -101,6 +101,9 @@ func (s *Server) serve(r *request) (kind.Object, error) {
 	if err := cmp.Or(s.CheckVersion(r.ResourceVersion), checkBody(r), checkPatchOptions(r), checkDeleteOptions(r), s.find(r)); err != nil {
 		return nil, err
 	}
+	if err := s.reviewAction(r); err != nil {
+		return nil, err
+	}
 	switch {
 	case r.old == nil:
 		return s.createInstead(r)

@@ -3,6 +3,7 @@ package memory
 import (
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/admission"
 	"github.com/squall/squall/sim/kind"
 )
@@ -44,4 +45,19 @@ func (s *Server) askValidators(r *request, o, old kind.Object) error {
 		return s.forWebhooks(r, o, old).Validate()
 	}
 	return nil
+}
+
+// reviewAction asks the webhooks about a binding or an eviction, which they see as the creation of its body.
+func (s *Server) reviewAction(r *request) error {
+	if r.Verb != sim.VerbCreate || r.old == nil {
+		return nil
+	}
+	mutated, err := s.mutate(r, r.Object, nil)
+	if err != nil {
+		return err
+	}
+	if mutated != nil {
+		r.Object = mutated
+	}
+	return s.askValidators(r, r.Object, nil)
 }

@@ -115,6 +115,7 @@ spec: {colour: red, unknown: 1}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata: {name: guard}
+webhooks: [{name: a.b.c, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://guard.invalid"}}]
 `
 
 func TestKubectlStepsOnCustomResources(t *testing.T) {
@@ -131,7 +132,7 @@ func TestKubectlStepsOnCustomResources(t *testing.T) {
 		"kubectl delete widget a",
 		"expect refused"))
 	first := squall(t, "run", "s.yaml", "--out", "out", "--format", "json").exits(t, exitHeld)
-	mustContain(t, first.stderr, "all.yaml:27: validatingwebhookconfiguration/guard is left out")
+	mustContain(t, first.stderr, "all.yaml:30: a webhook at a url is not modelled")
 	if again := squall(t, "run", "out", "--format", "json").exits(t, exitHeld); again.summary(t).Digest != first.summary(t).Digest {
 		t.Error("the saved manifests do not replay exactly")
 	}
