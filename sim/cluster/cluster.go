@@ -160,7 +160,9 @@ func (c *Cluster) create(o kind.Object) error {
 	if c.world.Objects().Get(sim.KeyOf(o)) != nil {
 		return nil
 	}
-	if _, err := c.world.Do(sim.Identity{Name: "installer", Role: sim.Cluster}, sim.Write(sim.VerbCreate, o)); err != nil {
+	r := sim.Write(sim.VerbCreate, o)
+	r.SkipWebhooks = true // Nothing would try again.
+	if _, err := c.world.Do(sim.Identity{Name: "installer", Role: sim.Cluster}, r); err != nil {
 		return fmt.Errorf("setting up the cluster: %w", err)
 	}
 	return nil

@@ -82,7 +82,7 @@ func (b *backend) isSending(r *admissionv1.AdmissionRequest) bool {
 func (b *backend) inwardReview(review *admissionv1.AdmissionReview) ([]byte, error) {
 	request := review.Request
 	if b.isSending(request) {
-		request.UserInfo = admission.User(b.world.Caller(), b.sending.Manager)
+		request.UserInfo = admission.User(b.world, b.sending)
 	}
 	err := errors.Join(b.inwardReviewed(&request.Object), b.inwardReviewed(&request.OldObject))
 	if err != nil {

@@ -115,7 +115,7 @@ func (w Write) review(version string) (*admissionv1.AdmissionRequest, error) {
 		RequestKind: &askedName, RequestResource: &askedResource, RequestSubResource: w.Subresource,
 		Name: w.Name, Namespace: w.Namespace, Operation: w.Operation, DryRun: &w.DryRun,
 		Object: runtime.RawExtension{Raw: object}, OldObject: runtime.RawExtension{Raw: old},
-		UserInfo: User(w.World.Caller(), w.Manager),
+		UserInfo: User(w.World, w.Request),
 	}, cmp.Or(objectErr, oldErr)
 }
 

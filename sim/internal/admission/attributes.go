@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
@@ -39,15 +40,19 @@ func (w Write) bodyKind(version string) schema.GroupVersionKind {
 }
 
 // User gives the cluster's own parts the names that webhooks exempt them by. Everyone else is an administrator.
-func User(caller sim.Identity, manager string) authenticationv1.UserInfo {
+func User(w *sim.World, r sim.Request) authenticationv1.UserInfo {
 	const accounts = "system:serviceaccounts"
 	named := func(name string, groups ...string) authenticationv1.UserInfo {
 		return authenticationv1.UserInfo{Username: name, Groups: append(groups, user.AllAuthenticated)}
 	}
+	caller := w.Caller()
 	node, isKubelet := strings.CutPrefix(caller.Name, "kubelet/")
+	if pod := sim.Lookup[*corev1.Pod](w.Objects(), r.Namespace, node); isKubelet && pod != nil {
+		node = pod.Spec.NodeName // A kubelet's worker is named after its pod.
+	}
 	switch {
 	case caller.Role != sim.Cluster || caller.Name == "installer":
-		return named(manager, user.SystemPrivilegedGroup)
+		return named(r.Manager, user.SystemPrivilegedGroup)
 	case isKubelet:
 		return named("system:node:"+node, user.NodesGroup)
 	case strings.HasSuffix(caller.Name, "scheduler"):

@@ -45,7 +45,7 @@ func (w Write) meetsConditions(h hook, version string) (bool, error) {
 	}
 	object, objectErr := w.encode(w.New, version)
 	old, oldErr := w.encode(w.Old, version)
-	who := User(w.World.Caller(), w.Manager)
+	who := User(w.World, w.Request)
 	input := &admission.VersionedAttributes{
 		Attributes:    w.attributesOf(&user.DefaultInfo{Name: who.Username, Groups: who.Groups}),
 		VersionedKind: w.bodyKind(version),
