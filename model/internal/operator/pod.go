@@ -134,10 +134,12 @@ func (p *unitProvisioner) addStore(store broker.Store, parts *podParts) {
 		pod.Volumes = append(pod.Volumes, broker.Scratch(name, store.Scratch))
 		return
 	}
-	parts.claims = append(parts.claims, p.StoreClaim(name, store))
+	claim := p.StoreClaim(name, store)
 	if p.workload != kind.StatefulSet {
+		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany} // They may be on any node.
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
 		}})
 	}
+	parts.claims = append(parts.claims, claim)
 }

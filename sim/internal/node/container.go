@@ -113,7 +113,7 @@ func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
 	if c.status.State.Waiting != nil && p.due(c.startAt) && !c.isDelayed(pod) {
 		if problem := missingReference(p.node.world.Objects(), pod.Namespace, spec); problem != "" {
 			c.wait("CreateContainerConfigError", problem)
-			p.awaitMounts(true)
+			p.node.unmounted.set(p, true)
 			return
 		}
 		c.start(pod, spec)

@@ -3,7 +3,6 @@ package node
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -29,7 +28,8 @@ type Runtime struct {
 	// Delays are asked before each start of a container.
 	Delays []func(pod *corev1.Pod, container string) time.Duration
 
-	traps map[*sim.Actor]func()
+	traps       map[*sim.Actor]func()
+	attachments *attachments
 }
 
 // Crash makes the containers of some pods exit soon after they start.
@@ -52,25 +52,26 @@ type Node struct {
 	number  int
 	runtime *Runtime
 	mounts  *mountTable
+	// attachments is shared by all nodes.
+	attachments *attachments
 
 	kubelet *sim.Actor
 	// workers is nil while the kubelet is down.
 	workers map[types.UID]*podWorker
 	// unmounted holds the workers that wait for a volume or a referenced object.
-	unmounted map[sim.Key]*podWorker
+	unmounted waiters
 	addresses int
 }
 
 // Start runs a kubelet for the Node object of this name. number sets its range of pod addresses.
 func Start(w *sim.World, name string, number int, runtime *Runtime) *Node {
-	n := &Node{world: w, name: name, number: number, runtime: runtime}
+	if runtime.attachments == nil {
+		runtime.attachments = newAttachments(w)
+	}
+	n := &Node{world: w, name: name, number: number, runtime: runtime, attachments: runtime.attachments}
 	w.Objects().Subscribe(kind.Pod, func(c sim.Change) { n.notice(c.Object().(*corev1.Pod)) })
 	for _, k := range []*kind.Kind{kind.ConfigMap, kind.Secret, kind.Claim} {
-		w.Objects().Subscribe(k, func(sim.Change) {
-			for _, key := range slices.SortedFunc(maps.Keys(n.unmounted), sim.Key.Compare) {
-				n.unmounted[key].actor.Wake()
-			}
-		})
+		w.Objects().Subscribe(k, func(sim.Change) { n.unmounted.wake() })
 	}
 	n.boot(0)
 	return n
@@ -89,6 +90,7 @@ func (n *Node) Reboot(down time.Duration) {
 func (n *Node) PowerOff() {
 	n.kubelet.Kill(nil)
 	n.workers = nil
+	delete(n.attachments.kubelets, n.name)
 }
 
 // Recheck has the kubelet look at some of its pods again.
@@ -101,10 +103,11 @@ func (n *Node) Recheck(which func(*corev1.Pod) bool) {
 }
 
 func (n *Node) boot(delay time.Duration) {
-	n.mounts, n.unmounted = newMountTable(), map[sim.Key]*podWorker{}
+	n.mounts, n.unmounted = newMountTable(), waiters{}
 	n.kubelet = n.world.Go(sim.Identity{Name: "kubelet/" + n.name, Role: sim.Cluster}, func(a *sim.Actor) error {
 		a.Sleep(delay)
 		n.workers = map[types.UID]*podWorker{}
+		n.attachments.kubeletUp(n.name)
 		n.Recheck(func(*corev1.Pod) bool { return true })
 		for {
 			a.Wait()

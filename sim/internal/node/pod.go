@@ -32,6 +32,8 @@ type podWorker struct {
 	stopAt, killAt time.Duration
 	// next is the earliest time at which something more is due.
 	next time.Duration
+	// awaited is the latest time that the last pass was told to await.
+	awaited time.Duration
 	// wait keeps the world from settling until waitEnd, while a grace period or a probe's delay runs.
 	wait    *sim.Timer
 	waitEnd time.Duration
@@ -40,7 +42,8 @@ type podWorker struct {
 func (p *podWorker) run(a *sim.Actor) error {
 	p.sandboxAt, p.stopAt, p.killAt = never, never, never
 	a.OnExit(func(error) {
-		p.awaitMounts(false)
+		p.node.unmounted.set(p, false)
+		p.node.attachments.waiting.set(p, false)
 		p.waitUntil(0, nil, nil)
 	})
 	for pod := p.current(); pod != nil; pod = p.current() {
@@ -48,7 +51,7 @@ func (p *podWorker) run(a *sim.Actor) error {
 			p.inits = p.recall(pod, true)
 			p.containers = p.recall(pod, false)
 		}
-		p.next = never
+		p.next, p.awaited = never, 0
 		if err := p.pass(pod); err != nil {
 			p.due(p.now() + retryDelay)
 		}
@@ -72,7 +75,7 @@ func (p *podWorker) announceWait(pod *corev1.Pod) {
 		})
 		return
 	}
-	var readyAt time.Duration
+	readyAt := p.awaited
 	for _, containers := range [][]*container{p.inits, p.containers} {
 		for _, c := range containers {
 			if c.running() {
@@ -113,6 +116,14 @@ func (p *podWorker) due(at time.Duration) bool {
 	return at <= p.now()
 }
 
+// await is [podWorker.due] for a time before which the world must not count as settled.
+func (p *podWorker) await(at time.Duration) bool {
+	if at != never && at > p.now() {
+		p.awaited = max(p.awaited, at)
+	}
+	return p.due(at)
+}
+
 func (p *podWorker) after(low, high time.Duration) time.Duration {
 	return p.now() + p.actor.Rand().Between(low, high)
 }
@@ -127,11 +138,8 @@ func (p *podWorker) pass(pod *corev1.Pod) error {
 		}
 		return nil
 	}
-	if p.sandboxAt == never {
-		missing := missingVolume(p.node.world.Objects(), pod)
-		if p.awaitMounts(missing); !missing {
-			p.sandboxAt = p.after(200*time.Millisecond, 3*time.Second)
-		}
+	if p.sandboxAt == never && p.mountVolumes(pod) {
+		p.sandboxAt = p.after(200*time.Millisecond, 3*time.Second)
 	}
 	if p.due(p.sandboxAt) {
 		if p.address == "" {
@@ -142,16 +150,8 @@ func (p *podWorker) pass(pod *corev1.Pod) error {
 	return p.report(pod)
 }
 
-func (p *podWorker) awaitMounts(waiting bool) {
-	if waiting {
-		p.node.unmounted[p.key] = p
-	} else if p.node.unmounted[p.key] == p {
-		delete(p.node.unmounted, p.key)
-	}
-}
-
 func (p *podWorker) advance(pod *corev1.Pod) {
-	p.awaitMounts(false)
+	p.node.unmounted.set(p, false)
 	for i, c := range p.inits {
 		if c.advance(pod, &pod.Spec.InitContainers[i]); !c.letsTheNextStart() {
 			return
