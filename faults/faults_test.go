@@ -304,9 +304,11 @@ func TestForceRemoveGivesAPodNoGrace(t *testing.T) {
 func TestNodeLossEvictsAndReplaces(t *testing.T) {
 	b := newBench(t)
 	b.startPod()
-	b.inject("node-loss " + b.pod().Spec.NodeName)
+	lost := b.pod().Spec.NodeName
+	b.inject("node-loss " + lost)
 	b.RunFor(5 * time.Minute)
-	b.want(b.pod() == nil && slices.Equal(b.target.Cluster.Nodes(), []string{"node-2", "node-3"}) && len(b.Objects().List(kind.Node)) == 2, "the pod evicted, and a new node")
+	left := slices.DeleteFunc([]string{"node-1", "node-2", "node-3"}, func(name string) bool { return name == lost })
+	b.want(b.pod() == nil && slices.Equal(b.target.Cluster.Nodes(), left) && len(b.Objects().List(kind.Node)) == 2, "the pod evicted, and a new node")
 }
 
 func TestCrashLoopBacksOffAndRecovers(t *testing.T) {

@@ -20,9 +20,6 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// nodeCount is the least with which a pod can move.
-const nodeCount = 2
-
 // Program is the code inside a container. It exits by returning: with 0 for nil, and 1 for an error.
 type Program func(a *sim.Actor, pod *corev1.Pod) error
 
@@ -32,12 +29,12 @@ type Cluster struct {
 	controllers *controllers.Manager
 	nodes       []*node.Node
 	nodesMade   int
-	runtime     *node.Runtime
-	programs    []installed
+	// machines holds every node that has run, in the order in which they first did.
+	machines []*machine
+	runtime  *node.Runtime
+	programs []installed
 	// door is nil until a program sends a request by HTTP.
 	door *door.Door
-	// kept holds the labels of the nodes of KeepNode, by name.
-	kept map[string]map[string]string
 }
 
 type installed struct {
@@ -47,7 +44,13 @@ type installed struct {
 
 // Start gives the world a cluster, in memory unless the world has a backend already. It has two nodes, a default storage class and the
 // namespaces default and kube-system.
-func Start(w *sim.World) (*Cluster, error) {
+func Start(w *sim.World) (*Cluster, error) { return StartWithNodes(w, defaultNodes) }
+
+// StartWithNodes is [Start] with some number of nodes: node-1, node-2 and so on.
+func StartWithNodes(w *sim.World, nodes int) (*Cluster, error) {
+	if err := CheckNodes(nodes); err != nil {
+		return nil, err
+	}
 	if w.Backend() == nil {
 		if err := AttachMemory(w); err != nil {
 			return nil, err
@@ -69,7 +72,8 @@ func Start(w *sim.World) (*Cluster, error) {
 	}); err != nil {
 		return nil, err
 	}
-	for range nodeCount {
+	w.Objects().Subscribe(kind.Node, c.noticeNode)
+	for range nodes {
 		if err := c.AddNode(); err != nil {
 			return nil, err
 		}

@@ -2,18 +2,12 @@ package cluster
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/node"
-	"github.com/squall/squall/sim/kind"
 )
 
 // Nodes returns the names of the nodes that are running.
@@ -23,77 +17,6 @@ func (c *Cluster) Nodes() []string {
 		names[i] = n.Name()
 	}
 	return names
-}
-
-// AddNode adds a node with a name that has not been used before. If a node of [Cluster.KeepNode] is powered off,
-// it brings that one back instead.
-func (c *Cluster) AddNode() error {
-	for _, name := range slices.Sorted(maps.Keys(c.kept)) {
-		if !c.isRunning(name) {
-			return c.join(name)
-		}
-	}
-	for c.isRunning(c.nextName()) {
-		c.nodesMade++
-	}
-	return c.join(c.nextName())
-}
-
-func (c *Cluster) nextName() string           { return "node-" + strconv.Itoa(c.nodesMade+1) }
-func (c *Cluster) isRunning(name string) bool { return slices.Contains(c.Nodes(), name) }
-
-// KeepNode adds a node with this name and these labels, unless one of that name is running. If it is lost,
-// its replacement has the same name and labels.
-func (c *Cluster) KeepNode(name string, labels map[string]string) error {
-	if _, known := c.kept[name]; known {
-		return nil
-	}
-	if c.kept == nil {
-		c.kept = map[string]map[string]string{}
-	}
-	c.kept[name] = labels
-	// The replacement may be up before the Node object of the lost machine is deleted.
-	c.world.Objects().Subscribe(kind.Node, func(change sim.Change) {
-		if change.New == nil && change.Old.GetName() == name {
-			c.world.After(0, func() { c.registerAgain(name) })
-		}
-	})
-	if c.isRunning(name) {
-		return nil
-	}
-	return c.join(name)
-}
-
-func (c *Cluster) registerAgain(name string) {
-	if !c.isRunning(name) {
-		return
-	}
-	if err := c.register(name); err != nil {
-		c.world.Halt(err)
-	}
-}
-
-func (c *Cluster) join(name string) error {
-	c.nodesMade++
-	c.nodes = append(c.nodes, node.Start(c.world, name, c.nodesMade, c.runtime))
-	return c.register(name)
-}
-
-func (c *Cluster) register(name string) error {
-	all := map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
-	maps.Copy(all, c.kept[name])
-	return c.create(&corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: all},
-		Status: corev1.NodeStatus{
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
-			// Only a real scheduler looks at these.
-			Capacity: corev1.ResourceList{
-				corev1.ResourcePods:   resource.MustParse("100k"),
-				corev1.ResourceCPU:    resource.MustParse("10k"),
-				corev1.ResourceMemory: resource.MustParse("1Pi"),
-			},
-		},
-	})
 }
 
 // PowerOff stops a node and its containers for good. Its Node object and its pods are left as they are.

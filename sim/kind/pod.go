@@ -31,12 +31,14 @@ func PodFinished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// PodClaims returns the names of the claims that a pod mounts.
+// PodClaims returns the names of the claims that a pod mounts, with those of its ephemeral volumes.
 func PodClaims(pod *corev1.Pod) []string {
 	var names []string
 	for i := range pod.Spec.Volumes {
 		if source := pod.Spec.Volumes[i].PersistentVolumeClaim; source != nil {
 			names = append(names, source.ClaimName)
+		} else if pod.Spec.Volumes[i].Ephemeral != nil {
+			names = append(names, pod.Name+"-"+pod.Spec.Volumes[i].Name)
 		}
 	}
 	return names

@@ -28,8 +28,6 @@ type Field struct {
 }
 
 const (
-	anyNode      = "a pod may go to any node that its nodeSelector allows"
-	noPreemption = "no pod is preempted"
 	unlimited    = "nodes have unlimited resources, and no container is killed for its use of them"
 	atOnce       = "a ready pod is available at once"
 	alwaysMounts = "the volume always mounts"
@@ -42,28 +40,16 @@ var zero = []string{"0"}
 // Fields is the one list of them. It feeds the warnings and docs/limits.md, and a test plays each: whoever
 // implements a field has to remove its row.
 var Fields = []Field{
-	{Of: Pod, Path: "affinity.nodeAffinity", Instead: anyNode},
-	{Of: Pod, Path: "affinity.podAffinity", Instead: anyNode},
-	{Of: Pod, Path: "affinity.podAntiAffinity", Instead: anyNode},
-	{Of: Pod, Path: "topologySpreadConstraints", Instead: anyNode},
-	{Of: Pod, Path: "tolerations", Instead: "taints have no effect"},
-	{Of: Pod, Path: "schedulerName", Instead: "one scheduler places every pod", Harmless: []string{"default-scheduler"}},
-	{Of: Pod, Path: "schedulingGates", Instead: "the pod is scheduled at once"},
 	{Of: Pod, Path: "readinessGates", Instead: "the pod is ready when its containers are"},
-	{Of: Pod, Path: "priority", Instead: noPreemption, Harmless: zero},
-	{Of: Pod, Path: "priorityClassName", Instead: noPreemption},
 	{Of: Pod, Path: "runtimeClassName", Instead: "every node runs every pod in the same way"},
 	{Of: Pod, Path: "os.name", Instead: "every node runs every pod in the same way", Harmless: []string{"linux"}},
 	{Of: Pod, Path: "serviceAccountName", Instead: "a pod starts whether or not its account exists", Harmless: []string{"default"}},
 	{Of: Pod, Path: "serviceAccount", Instead: "a pod starts whether or not its account exists", Harmless: []string{"default"}},
 	{Of: Pod, Path: "imagePullSecrets", Instead: "images always pull"},
 	{Of: Pod, Path: "activeDeadlineSeconds", Instead: "the pod runs on"},
-	{Of: Pod, Path: "hostNetwork", Instead: "the pod has an address of its own, and its ports never clash", Harmless: []string{"false"}},
+	{Of: Pod, Path: "hostNetwork", Instead: "the pod has an address of its own", Harmless: []string{"false"}},
 	{Of: Pod, Path: "securityContext.sysctls", Instead: "no kubelet refuses them"},
-	{Of: Pod, Path: "resources", Instead: unlimited},
-	{Of: Pod, Path: "overhead", Instead: unlimited},
 	{Of: Pod, Path: "resourceClaims", Instead: "the pod starts without its devices"},
-	{Of: Pod, Path: "volumes.ephemeral", Instead: "no claim is made"},
 	{Of: Pod, Path: "volumes.csi", Instead: alwaysMounts},
 	{Of: Pod, Path: "volumes.nfs", Instead: alwaysMounts},
 	{Of: Pod, Path: "volumes.iscsi", Instead: alwaysMounts},
@@ -71,8 +57,6 @@ var Fields = []Field{
 	{Of: Pod, Path: "volumes.hostPath.type", Instead: alwaysMounts, Harmless: []string{"DirectoryOrCreate", "FileOrCreate"}},
 	{Of: Pod, Path: "volumes.emptyDir.sizeLimit", Instead: "no pod is evicted for its use of disk"},
 
-	{Of: Container, Path: "resources", Instead: unlimited},
-	{Of: Container, Path: "ports.hostPort", Instead: "ports never clash", Harmless: zero},
 	{Of: Container, Path: "livenessProbe", Instead: "it never fails"},
 	{Of: Container, Path: "startupProbe", Instead: "it passes at once"},
 	{Of: Container, Path: "readinessProbe.successThreshold", Instead: "the first probe makes the container ready", Harmless: []string{"1"}},
@@ -92,20 +76,14 @@ var Fields = []Field{
 	{Of: "Job", Path: "spec.maxFailedIndexes", Instead: allCount},
 	{Of: "Job", Path: "spec.successPolicy", Instead: "every index has to succeed"},
 
-	{Of: Claim, Path: "accessModes", Instead: "any number of pods and nodes can mount a volume", Harmless: []string{"ReadWriteMany", "ReadOnlyMany"}},
-	{Of: Claim, Path: "selector", Instead: "a volume's labels do not count"},
 	{Of: Claim, Path: "dataSource", Instead: "the volume is made at once, with no source"},
 	{Of: Claim, Path: "dataSourceRef", Instead: "the volume is made at once, with no source"},
 	{Of: Claim, Path: "volumeAttributesClassName", Instead: "the class need not exist"},
-	{Of: "PersistentVolume", Path: "spec.nodeAffinity", Instead: "every node can mount the volume"},
 	{Of: "PersistentVolume", Path: "spec.persistentVolumeReclaimPolicy", Instead: "Recycle acts as Retain", Harmless: []string{"Retain", "Delete"}},
-	{Of: "StorageClass", Path: "volumeBindingMode", Instead: "volumes bind at once", Harmless: []string{"Immediate"}},
-	{Of: "StorageClass", Path: "allowedTopologies", Instead: "every node can mount the volume"},
 
 	{Of: "Service", Path: "spec.trafficDistribution", Instead: noTraffic},
 	{Of: "Service", Path: "spec.loadBalancerIP", Instead: "the address is made up"},
 	{Of: "Service", Path: "spec.loadBalancerClass", Instead: "every LoadBalancer Service gets an address"},
-	{Of: "Node", Path: "spec.taints", Instead: "taints have no effect"},
 	{Of: "Namespace", Path: "metadata.labels.[pod-security.kubernetes.io/enforce]", Instead: "no pod is refused", Harmless: []string{"privileged"}},
 	{Of: "ClusterRole", Path: "aggregationRule", Instead: "its rules are not filled in"},
 }
@@ -116,7 +94,7 @@ var actedOn = kind.Set{
 	kind.Namespace, kind.Node, kind.StorageClass, kind.Volume, kind.Claim, kind.ConfigMap, kind.Secret, kind.ServiceAccount,
 	kind.Service, kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.ReplicaSet, kind.ControllerRevision, kind.Pod,
 	kind.Job, kind.EndpointSlice, kind.DisruptionBudget, kind.Event, kind.Lease, kind.Definition, kind.MutatingWebhooks,
-	kind.ValidatingWebhooks, kind.Named("podtemplate"),
+	kind.ValidatingWebhooks, kind.Named("podtemplate"), kind.Named("priorityclass"),
 }
 
 // rights holds the kinds that share one note, since they seldom come alone.

@@ -27,6 +27,7 @@ const world = `
   accessModes: [ReadWriteMany, ReadWriteOncePod], capacity: {storage: 1Gi}, hostPath: {path: /d}}}
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared}, spec: {<Claim spec> storageClassName: fast,
+  accessModes: [ReadWriteMany],
   resources: {requests: {storage: 1Gi}}}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {<Service> type: LoadBalancer, selector: {app: web}, ports: [{port: 80}]}}
@@ -51,24 +52,12 @@ var others = map[ignored.Part]string{
 }
 
 const (
-	onNoNode = "{nodeSelectorTerms: [{matchExpressions: [{key: none, operator: Exists}]}]}"
-	required = "requiredDuringSchedulingIgnoredDuringExecution"
-	sleeps   = "{sleep: {seconds: 20}}"
-	tooMuch  = "{limits: {cpu: 1M}}"
+	sleeps = "{sleep: {seconds: 20}}"
 )
 
 // samples holds, for each field, a value that would change the run on a real cluster. It may name its own slot.
 var samples = map[string]string{
-	"affinity.nodeAffinity":           "affinity: {nodeAffinity: {" + required + ": " + onNoNode + "}}",
-	"affinity.podAffinity":            "affinity: {podAffinity: {" + required + ": [{topologyKey: none, labelSelector: {matchLabels: {app: none}}}]}}",
-	"affinity.podAntiAffinity":        "affinity: {podAntiAffinity: {" + required + ": [{topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}",
-	"topologySpreadConstraints":       "topologySpreadConstraints: [{maxSkew: 1, topologyKey: none, whenUnsatisfiable: DoNotSchedule}]",
-	"tolerations":                     "tolerations: [{operator: Exists, effect: NoExecute, tolerationSeconds: 0}]",
-	"schedulerName":                   "schedulerName: none",
-	"schedulingGates":                 "schedulingGates: [{name: example.com/gate}]",
 	"readinessGates":                  "readinessGates: [{conditionType: example.com/gate}]",
-	"priority":                        "priority: 7",
-	"priorityClassName":               "priorityClassName: none",
 	"runtimeClassName":                "runtimeClassName: none",
 	"os.name":                         "os: {name: windows}",
 	"serviceAccountName":              "serviceAccountName: none",
@@ -77,17 +66,13 @@ var samples = map[string]string{
 	"activeDeadlineSeconds":           "<Bare>activeDeadlineSeconds: 5",
 	"hostNetwork":                     "hostNetwork: true",
 	"securityContext.sysctls":         "securityContext: {sysctls: [{name: kernel.msgmax, value: '1'}]}",
-	"resources":                       "resources: " + tooMuch,
-	"overhead":                        "overhead: {cpu: 1M}",
 	"resourceClaims":                  "resourceClaims: [{name: gpu, resourceClaimName: none}]",
-	"volumes.ephemeral":               "<Volume>{name: x, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}",
 	"volumes.csi":                     "<Volume>{name: x, csi: {driver: none}}",
 	"volumes.nfs":                     "<Volume>{name: x, nfs: {server: none.invalid, path: /}}",
 	"volumes.iscsi":                   "<Volume>{name: x, iscsi: {targetPortal: none.invalid, iqn: iqn.2001-04.com.example, lun: 0}}",
 	"volumes.image":                   "<Volume>{name: x, image: {reference: none.invalid/i}}",
 	"volumes.hostPath.type":           "<Volume>{name: x, hostPath: {path: /none, type: Socket}}",
 	"volumes.emptyDir.sizeLimit":      "<Volume>{name: x, emptyDir: {sizeLimit: '1'}}",
-	"ports.hostPort":                  "ports: [{containerPort: 80, hostPort: 80}]",
 	"livenessProbe":                   "livenessProbe: {httpGet: {port: 1}}",
 	"startupProbe":                    "startupProbe: {tcpSocket: {port: 80}, initialDelaySeconds: 100}",
 	"lifecycle.postStart":             "lifecycle: {postStart: " + sleeps + "}",
@@ -100,19 +85,13 @@ var samples = map[string]string{
 	"backoffLimitPerIndex":            "backoffLimitPerIndex: 0",
 	"maxFailedIndexes":                "backoffLimitPerIndex: 0, maxFailedIndexes: 0",
 	"successPolicy":                   "successPolicy: {rules: [{succeededCount: 1}]}",
-	"accessModes":                     "accessModes: [ReadWriteOncePod]",
-	"selector":                        "selector: {matchLabels: {disk: none}}",
 	"dataSource":                      "dataSource: {kind: PersistentVolumeClaim, name: none}",
 	"dataSourceRef":                   "dataSourceRef: {kind: PersistentVolumeClaim, name: none}",
 	"volumeAttributesClassName":       "volumeAttributesClassName: none",
-	"nodeAffinity":                    "nodeAffinity: {required: " + onNoNode + "}",
 	"persistentVolumeReclaimPolicy":   "persistentVolumeReclaimPolicy: Recycle",
-	"volumeBindingMode":               "volumeBindingMode: WaitForFirstConsumer",
-	"allowedTopologies":               "allowedTopologies: [{matchLabelExpressions: [{key: none, values: [none]}]}]",
 	"trafficDistribution":             "trafficDistribution: PreferClose",
 	"loadBalancerIP":                  "loadBalancerIP: 192.0.2.1",
 	"loadBalancerClass":               "loadBalancerClass: example.com/none",
-	"taints":                          "taints: [{key: none, effect: NoExecute}]",
 	"aggregationRule":                 "aggregationRule: {clusterRoleSelectors: [{}]}",
 	"readinessProbe.successThreshold": "<Probe>successThreshold: 9",
 
@@ -139,9 +118,6 @@ func manifestWith(of ignored.Part, value string) string {
 	}
 	if value != "" {
 		text = strings.Replace(text, into, value+","+into, 1)
-	}
-	if !strings.HasPrefix(value, "accessModes") {
-		text = strings.Replace(text, "<Claim spec>", "accessModes: [ReadWriteMany],", 1)
 	}
 	return slot.ReplaceAllString(text, "")
 }

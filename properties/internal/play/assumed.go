@@ -1,6 +1,8 @@
 package play
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -20,7 +22,7 @@ func IsAssumed(o kind.Object) bool { return o.GetAnnotations()[assumedAnnotation
 
 func (r *Run) supply(key sim.Key, assumed kind.Object) error {
 	if key.Kind == kind.Node {
-		return r.Cluster.KeepNode(key.Name, assumed.GetLabels())
+		return r.Cluster.KeepNodeLike(assumed.(*corev1.Node))
 	}
 	if r.World.Objects().Get(key) != nil {
 		return nil

@@ -1,11 +1,15 @@
 package controllers
 
 import (
-	"slices"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	volumehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/event"
+	"github.com/squall/squall/sim/internal/scheduling"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -21,6 +25,7 @@ var binder = controller{
 				q.addAll()
 			}
 		})
+		v.Subscribe(kind.StorageClass, func(sim.Change) { q.addAll() })
 	},
 }
 
@@ -30,20 +35,25 @@ func bind(s session, claim *corev1.PersistentVolumeClaim) error {
 	claim = kind.ShallowCopy(claim)
 	switch {
 	case volume == nil && claim.Status.Phase == corev1.ClaimBound:
+		event.Warn(s.Actor, claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")
 		claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimLost}
 		return s.updateStatus(claim)
-	case volume == nil || claim.Status.Phase == corev1.ClaimBound:
+	case volume == nil:
+		explainUnbound(s, claim)
+		return nil
+	case claim.Status.Phase == corev1.ClaimBound:
 		return nil
 	case volume.Spec.ClaimRef == nil || volume.Spec.ClaimRef.UID == "":
-		volume = kind.ShallowCopy(volume)
-		volume.Spec.ClaimRef = referenceTo(claim)
-		return s.update(volume)
-	case claim.Spec.VolumeName == "":
-		claim.Spec.VolumeName = volume.Name
-		claim.Annotations = with(claim.Annotations, "pv.kubernetes.io/bind-completed", "yes")
-		claim.Annotations["pv.kubernetes.io/bound-by-controller"] = "yes"
-		if driver := volume.Annotations[provisionedBy]; driver != "" {
-			claim.Annotations["volume.kubernetes.io/storage-provisioner"], claim.Annotations["volume.beta.kubernetes.io/storage-provisioner"] = driver, driver
+		return s.update(reservedFor(claim, volume))
+	case claim.Spec.VolumeName == "" || claim.Annotations[volumehelpers.AnnBindCompleted] == "":
+		claim.Annotations = with(claim.Annotations, volumehelpers.AnnBindCompleted, "yes")
+		if claim.Spec.VolumeName == "" {
+			claim.Spec.VolumeName = volume.Name
+			claim.Annotations[volumehelpers.AnnBoundByController] = "yes"
+		}
+		if driver := volume.Annotations[volumehelpers.AnnDynamicallyProvisioned]; driver != "" {
+			claim.Annotations[volumehelpers.AnnStorageProvisioner] = driver
+			claim.Annotations[volumehelpers.AnnBetaStorageProvisioner] = driver
 		}
 		return s.update(claim)
 	}
@@ -51,35 +61,91 @@ func bind(s session, claim *corev1.PersistentVolumeClaim) error {
 	return s.updateStatus(claim)
 }
 
-// volumeFor returns the volume that is reserved for a claim, else the smallest free one that suits it, else nil.
-func (v *view) volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
-	allowed := func(volume *corev1.PersistentVolume) bool {
-		return claim.Spec.VolumeName == "" || claim.Spec.VolumeName == volume.Name
+func reservedFor(claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) *corev1.PersistentVolume {
+	volume = kind.ShallowCopy(volume)
+	if volume.Spec.ClaimRef == nil {
+		volume.Annotations = with(volume.Annotations, volumehelpers.AnnBoundByController, "yes")
 	}
+	volume.Spec.ClaimRef = referenceTo(claim)
+	return volume
+}
+
+// volumeFor returns the volume that is reserved for a claim, else the smallest free one that suits it, else nil.
+// For a claim that waits for its pod, it is the scheduler that chooses among the free ones.
+func (v *view) volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
+	named := claim.Spec.VolumeName
 	for _, volume := range sim.Only[*corev1.PersistentVolume](v.volumesByClaim.Get(qualified(claim.Namespace, claim.Name))) {
-		if uid := volume.Spec.ClaimRef.UID; (uid == claim.UID || uid == "") && allowed(volume) {
+		if uid := volume.Spec.ClaimRef.UID; (uid == claim.UID || uid == "") && (named == "" || named == volume.Name) {
 			return volume
 		}
 	}
+	if v.volumesByClaim.Count("") == 0 || (named == "" && scheduling.WaitsForConsumer(scheduling.ClassOf(v.Cache, claim))) {
+		return nil
+	}
 	var best *corev1.PersistentVolume
 	for _, volume := range sim.Only[*corev1.PersistentVolume](v.volumesByClaim.Get("")) {
-		if allowed(volume) && suits(volume, claim) && (best == nil || volume.Spec.Capacity.Storage().Cmp(*best.Spec.Capacity.Storage()) < 0) {
+		if !asksFor(claim, volume) || mismatch(volume, claim) != "" {
+			continue
+		}
+		if best == nil || volume.Spec.Capacity.Storage().Cmp(*best.Spec.Capacity.Storage()) < 0 {
 			best = volume
 		}
 	}
 	return best
 }
 
-func suits(volume *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
-	class := ""
-	if claim.Spec.StorageClassName != nil {
-		class = *claim.Spec.StorageClassName
+// asksFor reports whether a claim's volume name, or else its selector, allows a volume.
+func asksFor(claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) bool {
+	if claim.Spec.VolumeName != "" {
+		return claim.Spec.VolumeName == volume.Name
 	}
-	lacks := func(mode corev1.PersistentVolumeAccessMode) bool {
-		return !slices.Contains(volume.Spec.AccessModes, mode)
+	if claim.Spec.Selector == nil {
+		return true
 	}
-	return !kind.Terminating(volume) && volume.Spec.StorageClassName == class && *volume.Spec.VolumeMode == *claim.Spec.VolumeMode &&
-		volume.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 && !slices.ContainsFunc(claim.Spec.AccessModes, lacks)
+	selector, err := storedSelector(claim.Spec.Selector)
+	return err == nil && selector.Matches(labels.Set(volume.Labels))
+}
+
+// mismatch returns why a volume does not suit a claim, or "".
+func mismatch(volume *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) string {
+	switch {
+	case kind.Terminating(volume):
+		return fmt.Sprintf("the volume is marked for deletion %q", volume.Name)
+	case volume.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) < 0:
+		return "requested PV is too small"
+	case volumehelpers.GetPersistentVolumeClass(volume) != volumehelpers.GetPersistentVolumeClaimClass(claim):
+		return "storageClassName does not match"
+	case volumehelpers.CheckVolumeModeMismatches(&claim.Spec, &volume.Spec):
+		return "incompatible volumeMode"
+	case !volumehelpers.CheckAccessModes(claim, volume):
+		return "incompatible accessMode"
+	}
+	return ""
+}
+
+// explainUnbound records why a claim has no volume, unless one is being made for it.
+func explainUnbound(s session, claim *corev1.PersistentVolumeClaim) {
+	if claim.Status.Phase == corev1.ClaimLost || kind.Terminating(claim) {
+		return
+	}
+	volume := sim.Lookup[*corev1.PersistentVolume](s.Cache, "", claim.Spec.VolumeName)
+	className, class := volumehelpers.GetPersistentVolumeClaimClass(claim), scheduling.ClassOf(s.Cache, claim)
+	switch {
+	case volume != nil && volume.Spec.ClaimRef != nil:
+		event.Warn(s.Actor, claim, "FailedBinding", fmt.Sprintf("volume %q already bound to a different claim.", volume.Name))
+	case volume != nil:
+		event.Warn(s.Actor, claim, "VolumeMismatch",
+			fmt.Sprintf("Cannot bind to requested volume %q: %s", volume.Name, mismatch(volume, claim)))
+	case claim.Spec.VolumeName != "":
+	case className == "":
+		event.Note(s.Actor, claim, "FailedBinding", "no persistent volumes available for this claim and no storage class is set")
+	case class == nil:
+		event.Warn(s.Actor, claim, provisioningFailed, fmt.Sprintf("storageclass.storage.k8s.io %q not found", className))
+	case scheduling.WaitsForConsumer(class) && !volumehelpers.IsDelayBindingProvisioning(claim):
+		event.Note(s.Actor, claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding")
+	case !scheduling.Provisions(class):
+		event.Warn(s.Actor, claim, provisioningFailed, "no volume plugin matched name: "+class.Provisioner)
+	}
 }
 
 func referenceTo(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {

@@ -1,14 +1,17 @@
 package controllers
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/scheduling"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -32,13 +35,42 @@ var daemonTolerations = []corev1.Toleration{
 	{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
 }
 
+// tolerationsOf returns the tolerations of a daemon's pods.
+func tolerationsOf(spec *corev1.PodSpec) []corev1.Toleration {
+	all, added := slices.Clone(spec.Tolerations), daemonTolerations
+	if spec.HostNetwork {
+		added = append(slices.Clip(added), corev1.Toleration{
+			Key: corev1.TaintNodeNetworkUnavailable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule,
+		})
+	}
+	for _, toleration := range added {
+		if i := slices.IndexFunc(all, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) }); i >= 0 {
+			all[i] = toleration
+		} else {
+			all = append(all, toleration)
+		}
+	}
+	return all
+}
+
 // daemonSync is one pass over a DaemonSet.
 type daemonSync struct {
 	session
 	set   *appsv1.DaemonSet
 	hash  string
-	nodes []string
-	pods  []*corev1.Pod
+	posts []post
+	// desired counts the posts that should have a pod.
+	desired int32
+	pods    []*corev1.Pod
+}
+
+// post is a node, as a DaemonSet sees it.
+type post struct {
+	node string
+	// wanted says that the node should have a pod, and allowed that it may keep one that it has.
+	wanted, allowed bool
+	// pods holds the oldest first.
+	pods []*corev1.Pod
 }
 
 func syncDaemonSet(s session, set *appsv1.DaemonSet) error {
@@ -50,62 +82,98 @@ func syncDaemonSet(s session, set *appsv1.DaemonSet) error {
 	if y.pods, err = claim[*corev1.Pod](s, set, set.Spec.Selector, nil); err != nil {
 		return err
 	}
-	for _, node := range sim.Only[*corev1.Node](s.List(kind.Node)) {
-		if matchesNodeSelector(&set.Spec.Template.Spec, node) {
-			y.nodes = append(y.nodes, node.Name)
-		}
-	}
+	strays := y.survey()
 	if kind.Terminating(set) {
 		return y.reportStatus()
 	}
-	return errors.Join(y.movePods(), y.reportStatus(), history.trim(s, *set.Spec.RevisionHistoryLimit, func(name string) bool {
-		return name == set.Name+"-"+y.hash || slices.ContainsFunc(y.pods, func(pod *corev1.Pod) bool { return name == set.Name+"-"+revisionOf(pod) })
-	}))
+	inUse := func(name string) bool {
+		hash := strings.TrimPrefix(name, set.Name+"-")
+		return hash == y.hash || slices.ContainsFunc(y.pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == hash })
+	}
+	return errors.Join(y.movePods(strays), y.reportStatus(), history.trim(s, *set.Spec.RevisionHistoryLimit, inUse))
 }
 
-func (y *daemonSync) podsOn(node string) []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(y.pods), func(pod *corev1.Pod) bool { return pinnedNode(pod) != node })
-}
-
-func (y *daemonSync) movePods() error {
-	var errs []error
+// survey sorts the pods by node, and returns those that wait for a node that is gone.
+func (y *daemonSync) survey() (strays []*corev1.Pod) {
+	slices.SortStableFunc(y.pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	byNode := map[string][]*corev1.Pod{}
 	for _, pod := range y.pods {
-		if !kind.Terminating(pod) && (kind.PodFinished(pod) || !slices.Contains(y.nodes, pinnedNode(pod))) {
+		node := scheduling.PinnedNode(pod)
+		byNode[node] = append(byNode[node], pod)
+		if pod.Spec.NodeName == "" && y.Get(sim.Key{Kind: kind.Node, Name: node}) == nil {
+			strays = append(strays, pod)
+		}
+	}
+	spec := &y.set.Spec.Template.Spec
+	tolerations := tolerationsOf(spec)
+	for _, node := range sim.Only[*corev1.Node](y.List(kind.Node)) {
+		p := post{node: node.Name, pods: byNode[node.Name]}
+		p.allowed = (spec.NodeName == "" || spec.NodeName == node.Name) && scheduling.Selects(spec, node) &&
+			scheduling.Tolerates(tolerations, node, corev1.TaintEffectNoExecute)
+		p.wanted = p.allowed && scheduling.Tolerates(tolerations, node, corev1.TaintEffectNoSchedule)
+		if p.wanted {
+			y.desired++
+		}
+		y.posts = append(y.posts, p)
+	}
+	return strays
+}
+
+func (y *daemonSync) available(pod *corev1.Pod) bool { return kind.PodReady(pod) }
+
+// pace is how many more nodes may lack an available pod, or else have two pods, in a rolling update.
+type pace struct {
+	surges             bool
+	unavailable, surge int32
+}
+
+func (y *daemonSync) movePods(strays []*corev1.Pod) error {
+	var errs []error
+	for _, p := range y.posts {
+		for _, pod := range p.pods {
+			if kind.PodFinished(pod) || !p.allowed {
+				strays = append(strays, pod)
+			}
+		}
+	}
+	for _, pod := range strays {
+		if !kind.Terminating(pod) {
 			errs = append(errs, y.delete(pod))
 		}
 	}
-	unavailable, surge := y.pace()
-	for _, node := range y.nodes {
-		pods := y.podsOn(node)
-		if count(pods, kind.PodReady) == 0 {
-			unavailable--
+	left := y.pace()
+	for _, p := range y.posts {
+		if p.allowed {
+			errs = append(errs, y.moveOn(p, &left))
 		}
-		if count(pods, active) > 1 {
-			surge--
-		}
-	}
-	for _, node := range y.nodes {
-		errs = append(errs, y.moveOn(node, &unavailable, &surge))
 	}
 	return errors.Join(errs...)
 }
 
-// pace returns how many nodes may lack a ready pod, and how many may have two, in a rolling update.
-func (y *daemonSync) pace() (unavailable, surge int32) {
-	rolling := y.set.Spec.UpdateStrategy.RollingUpdate
+func (y *daemonSync) pace() (left pace) {
 	if y.set.Spec.UpdateStrategy.Type != appsv1.RollingUpdateDaemonSetStrategyType {
-		return 0, 0
+		return left
 	}
-	return share(rolling.MaxUnavailable, int32(len(y.nodes)), true), share(rolling.MaxSurge, int32(len(y.nodes)), true)
+	rolling := y.set.Spec.UpdateStrategy.RollingUpdate
+	left.surge = share(rolling.MaxSurge, y.desired, true)
+	left.surges = left.surge > 0
+	if !left.surges {
+		left.unavailable = max(1, share(rolling.MaxUnavailable, y.desired, true))
+	}
+	for _, p := range y.posts {
+		if (p.wanted || len(p.pods) > 0) && count(p.pods, y.available) == 0 {
+			left.unavailable--
+		}
+		if count(p.pods, active) > 1 {
+			left.surge--
+		}
+	}
+	return left
 }
 
-func (y *daemonSync) moveOn(node string, unavailable, surge *int32) error {
-	pods := y.podsOn(node)
-	if len(pods) == 0 {
-		return y.create(y.newPod(node))
-	}
+func (y *daemonSync) moveOn(p post, left *pace) error {
 	var updated, outdated []*corev1.Pod
-	for _, pod := range pods {
+	for _, pod := range p.pods {
 		switch {
 		case !active(pod):
 		case revisionOf(pod) == y.hash || y.set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
@@ -114,53 +182,63 @@ func (y *daemonSync) moveOn(node string, unavailable, surge *int32) error {
 			outdated = append(outdated, pod)
 		}
 	}
-	slices.SortStableFunc(updated, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	switch {
+	case len(updated)+len(outdated) == 0:
+		if p.wanted && (len(p.pods) == 0 || left.surges) {
+			return y.addPod(p.node)
+		}
 	case len(updated) > 1:
 		return y.delete(updated[len(updated)-1])
 	case len(outdated) == 0:
-	case !kind.PodReady(outdated[0]) || count(updated, kind.PodReady) > 0:
-		return y.delete(outdated[0])
 	case len(updated) > 0:
-	case *surge > 0:
-		*surge--
-		return y.create(y.newPod(node))
-	case *unavailable > 0:
-		*unavailable--
+		if !left.surges || !kind.PodReady(outdated[0]) || y.available(updated[0]) {
+			return y.delete(outdated[0])
+		}
+	case left.surges && !p.wanted:
+	case left.surges && (left.surge > 0 || !y.available(outdated[0])):
+		left.surge--
+		return y.addPod(p.node)
+	case !y.available(outdated[0]):
+		return y.delete(outdated[0])
+	case left.unavailable > 0:
+		left.unavailable--
 		return y.delete(outdated[0])
 	}
 	return nil
 }
 
-func (y *daemonSync) newPod(node string) *corev1.Pod {
+func (y *daemonSync) addPod(node string) error {
 	pod := podFrom(&y.set.Spec.Template, y.set)
 	pod.Labels[appsv1.ControllerRevisionHashLabelKey] = y.hash
 	pod.Labels["pod-template-generation"] = y.set.Annotations[appsv1.DeprecatedTemplateGeneration]
-	for _, toleration := range daemonTolerations {
-		if !slices.Contains(pod.Spec.Tolerations, toleration) {
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
-		}
+	pod.Spec.Tolerations = tolerationsOf(&pod.Spec)
+	affinity := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
+	affinity.NodeAffinity = cmp.Or(affinity.NodeAffinity, &corev1.NodeAffinity{})
+	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchFields: []corev1.NodeSelectorRequirement{labelIn(metav1.ObjectNameField, node)},
+		}},
 	}
-	if pod.Spec.Affinity == nil {
-		pod.Spec.Affinity = &corev1.Affinity{}
-	}
-	pod.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchFields: []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
-		}}},
-	}
-	return pod
+	pod.Spec.Affinity = affinity
+	return y.create(pod)
 }
 
 func (y *daemonSync) reportStatus() error {
-	status := appsv1.DaemonSetStatus{ObservedGeneration: y.set.Generation, DesiredNumberScheduled: int32(len(y.nodes))}
-	for _, node := range y.nodes {
-		pods := y.podsOn(node)
-		status.CurrentNumberScheduled += min(1, int32(len(pods)))
-		status.NumberReady += min(1, count(pods, kind.PodReady))
-		status.UpdatedNumberScheduled += min(1, count(pods, func(pod *corev1.Pod) bool { return revisionOf(pod) == y.hash }))
+	status := appsv1.DaemonSetStatus{ObservedGeneration: y.set.Generation, DesiredNumberScheduled: y.desired}
+	for _, p := range y.posts {
+		scheduled := min(1, int32(len(p.pods)))
+		if !p.wanted {
+			status.NumberMisscheduled += scheduled
+			continue
+		}
+		// Of two pods on a node, the older counts.
+		oldest := p.pods[:scheduled]
+		status.CurrentNumberScheduled += scheduled
+		status.NumberReady += count(oldest, kind.PodReady)
+		status.NumberAvailable += count(oldest, y.available)
+		status.UpdatedNumberScheduled += count(oldest, func(pod *corev1.Pod) bool { return revisionOf(pod) == y.hash })
 	}
-	status.NumberAvailable, status.NumberUnavailable = status.NumberReady, status.DesiredNumberScheduled-status.NumberReady
+	status.NumberUnavailable = status.DesiredNumberScheduled - status.NumberAvailable
 	if kind.Same(&status, &y.set.Status) {
 		return nil
 	}

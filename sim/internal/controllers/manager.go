@@ -36,7 +36,7 @@ var (
 	// builtIn is what kube-controller-manager and kube-scheduler do.
 	builtIn = []controller{
 		statefulSets, deployments, replicaSets, daemonSets, garbageCollector, namespaces,
-		binder, volumePhases, claimProtection, volumeProtection, scheduler,
+		binder, volumePhases, claimProtection, volumeProtection, ephemeralVolumes, scheduler,
 		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, endpointSlices,
 	}
 	// surroundings is what a cloud and a storage driver do. The real pod collector would need a minute of real time.

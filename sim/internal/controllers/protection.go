@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -15,22 +16,41 @@ var claimProtection = controller{
 	kind:     kind.Claim,
 	concerns: kind.Terminating,
 	sync: func(s session, claim kind.Object) error {
-		scheduled := func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }
-		if !awaits(claim, kind.ClaimProtection) || slices.ContainsFunc(s.podsUsing(claim), scheduled) {
+		holds := func(pod *corev1.Pod) bool { return holdsClaim(pod, claim) }
+		if !awaits(claim, kind.ClaimProtection) || slices.ContainsFunc(s.podsUsing(claim), holds) {
 			return nil
 		}
 		return s.removeFinalizer(claim, kind.ClaimProtection)
 	},
 	watch: func(v *view, q *queue) {
 		v.Subscribe(kind.Pod, func(c sim.Change) {
-			if c.New != nil {
+			pod := c.Object().(*corev1.Pod)
+			if c.New != nil && !isShutDown(pod) {
 				return
 			}
-			for _, name := range kind.PodClaims(c.Old.(*corev1.Pod)) {
-				q.add(sim.Key{Kind: kind.Claim, Namespace: c.Old.GetNamespace(), Name: name})
+			for _, name := range kind.PodClaims(pod) {
+				if claim := v.Get(sim.Key{Kind: kind.Claim, Namespace: pod.Namespace, Name: name}); claim != nil {
+					q.addObject(claim)
+				}
 			}
 		})
 	},
+}
+
+// holdsClaim is for a pod that names the claim. A pod that has stopped lets go of its own ephemeral claim, or else
+// their deletion in the foreground would never end.
+func holdsClaim(pod *corev1.Pod, claim kind.Object) bool {
+	if pod.Spec.NodeName == "" {
+		return false
+	}
+	byName := slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.GetName()
+	})
+	return byName || (metav1.IsControlledBy(claim, pod) && !isShutDown(pod))
+}
+
+func isShutDown(pod *corev1.Pod) bool {
+	return pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds == 0
 }
 
 // volumeProtection lets a deleted volume go once it is not bound.

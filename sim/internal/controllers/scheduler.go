@@ -2,23 +2,25 @@ package controllers
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	volumehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/event"
+	"github.com/squall/squall/sim/internal/scheduling"
 	"github.com/squall/squall/sim/kind"
 )
 
+// scheduler decides on the world's own objects, since the real one never loses sight of a pod that it has placed.
 var scheduler = controller{
 	name:     "scheduler",
 	kind:     kind.Pod,
 	concerns: unscheduled,
 	sync:     func(s session, o kind.Object) error { return schedule(s, o.(*corev1.Pod)) },
 	watch: func(v *view, q *queue) {
-		v.Subscribe(kind.Node, func(sim.Change) { q.addEach(v.podsByNode.Get("")) })
+		v.ledger = scheduling.NewLedger(q.world.Objects(), q.add)
 		v.Subscribe(kind.Claim, func(c sim.Change) {
 			for _, pod := range v.podsUsing(c.Object()) {
 				q.addObject(pod)
@@ -27,83 +29,90 @@ var scheduler = controller{
 	},
 }
 
+// unscheduled reports whether a pod waits for the default scheduler.
 func unscheduled(o kind.Object) bool {
-	return o.(*corev1.Pod).Spec.NodeName == "" && !kind.Terminating(o)
+	pod := o.(*corev1.Pod)
+	return pod.Spec.NodeName == "" && active(pod) && len(pod.Spec.SchedulingGates) == 0 &&
+		pod.Spec.SchedulerName == corev1.DefaultSchedulerName
 }
 
 func schedule(s session, pod *corev1.Pod) error {
 	if !unscheduled(pod) {
 		return nil
 	}
-	node, obstacle := place(s.view, pod)
-	if obstacle == "" {
-		_, err := s.Do(sim.Request{
-			Verb: sim.VerbCreate, Kind: kind.Pod, Namespace: pod.Namespace, Name: pod.Name, Subresource: "binding",
-			Object: &corev1.Binding{
-				ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
-				Target:     corev1.ObjectReference{Kind: kind.Node.Kind, Name: node},
-			},
-		})
-		return err
+	decision := s.ledger.Place(pod, s.World().Rand("placement"))
+	switch {
+	case decision.Node == "":
+		return reportUnschedulable(s, pod, decision)
+	case len(decision.Bindings) > 0:
+		return startBindings(s, decision)
 	}
-	if before := kind.PodCondition(pod, corev1.PodScheduled); before != nil && before.Message == obstacle {
+	_, err := s.Do(sim.Request{
+		Verb: sim.VerbCreate, Kind: kind.Pod, Namespace: pod.Namespace, Name: pod.Name, Subresource: "binding",
+		Object: &corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
+			Target:     corev1.ObjectReference{Kind: kind.Node.Kind, Name: decision.Node},
+		},
+	})
+	return err
+}
+
+// startBindings tells the binder and the provisioner what to do. The pod is placed again when its claims change.
+func startBindings(s session, decision scheduling.Decision) error {
+	for _, b := range decision.Bindings {
+		var err error
+		switch {
+		case b.Volume == nil && !volumehelpers.IsDelayBindingProvisioning(b.Claim):
+			claim := kind.ShallowCopy(b.Claim)
+			claim.Annotations = with(claim.Annotations, volumehelpers.AnnSelectedNode, decision.Node)
+			err = s.update(claim)
+		case b.Volume != nil && b.Volume.Spec.ClaimRef == nil:
+			err = s.update(reservedFor(b.Claim, b.Volume))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func reportUnschedulable(s session, pod *corev1.Pod, decision scheduling.Decision) error {
+	// Nearly every pod with a new claim waits for a moment, and an Event for each would slow all searches.
+	if !decision.Passing {
+		event.Warn(s.Actor, pod, "FailedScheduling", decision.Obstacle)
+	}
+	for _, victim := range decision.Victims {
+		if err := preempt(s, victim, pod, decision.Nominated); err != nil {
+			return err
+		}
+	}
+	before := kind.PodCondition(pod, corev1.PodScheduled)
+	if before != nil && before.Message == decision.Obstacle && pod.Status.NominatedNodeName == decision.Nominated {
 		return nil
 	}
 	pod = kind.ShallowCopy(pod)
+	pod.Status.NominatedNodeName = decision.Nominated
 	kind.SetPodCondition(&pod.Status, corev1.PodCondition{
-		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: obstacle,
+		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, ObservedGeneration: pod.Generation,
+		Reason: corev1.PodReasonUnschedulable, Message: decision.Obstacle,
 	}, s.World().Time())
 	return s.updateStatus(pod)
 }
 
-// place returns the emptiest node that can take the pod, or else why none can.
-func place(v *view, pod *corev1.Pod) (node, obstacle string) {
-	for _, name := range kind.PodClaims(pod) {
-		switch claim := sim.Lookup[*corev1.PersistentVolumeClaim](v.Cache, pod.Namespace, name); {
-		case claim == nil:
-			return "", fmt.Sprintf("persistentvolumeclaim %q not found", name)
-		case kind.Terminating(claim):
-			return "", fmt.Sprintf("persistentvolumeclaim %q is being deleted", name)
-		case claim.Status.Phase != corev1.ClaimBound:
-			return "", "pod has unbound immediate PersistentVolumeClaims"
-		}
+func preempt(s session, victim, by *corev1.Pod, node string) error {
+	current := sim.Lookup[*corev1.Pod](s.World().Objects(), victim.Namespace, victim.Name)
+	if current == nil || current.UID != victim.UID || kind.Terminating(current) {
+		return nil
 	}
-	nodes, pinned := sim.Only[*corev1.Node](v.List(kind.Node)), pinnedNode(pod)
-	for _, candidate := range nodes {
-		allowed := candidate.Name == pinned || (pinned == "" && !candidate.Spec.Unschedulable)
-		if allowed && nodeReady(candidate) && matchesNodeSelector(&pod.Spec, candidate) &&
-			(node == "" || v.podsByNode.Count(candidate.Name) < v.podsByNode.Count(node)) {
-			node = candidate.Name
-		}
+	marked := kind.ShallowCopy(current)
+	kind.SetPodCondition(&marked.Status, corev1.PodCondition{
+		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, ObservedGeneration: marked.Generation,
+		Reason:  corev1.PodReasonPreemptionByScheduler,
+		Message: corev1.DefaultSchedulerName + ": preempting to accommodate a higher priority pod",
+	}, s.World().Time())
+	if err := s.updateStatus(marked); err != nil {
+		return err
 	}
-	if node == "" {
-		return "", fmt.Sprintf("0/%d nodes are available", len(nodes))
-	}
-	return node, ""
-}
-
-func nodeReady(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
-}
-
-func matchesNodeSelector(spec *corev1.PodSpec, node *corev1.Node) bool {
-	return labels.ValidatedSetSelector(spec.NodeSelector).Matches(labels.Set(node.Labels))
-}
-
-// pinnedNode returns the node that a pod is on, or the one that its DaemonSet made it for.
-func pinnedNode(pod *corev1.Pod) string {
-	affinity := pod.Spec.Affinity
-	if pod.Spec.NodeName != "" || affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return pod.Spec.NodeName
-	}
-	for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		for _, field := range term.MatchFields {
-			if field.Key == metav1.ObjectNameField && field.Operator == corev1.NodeSelectorOpIn && len(field.Values) == 1 {
-				return field.Values[0]
-			}
-		}
-	}
-	return ""
+	event.Note(s.Actor, current, "Preempted", fmt.Sprintf("Preempted by pod %s on node %s", by.UID, node))
+	return s.delete(current)
 }

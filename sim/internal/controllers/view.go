@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/scheduling"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -36,6 +37,7 @@ type view struct {
 	// layouts holds the slices that each Service should have, by its UID.
 	layouts        map[types.UID]*layout
 	templateHashes map[types.UID]hashedTemplate
+	ledger         *scheduling.Ledger
 }
 
 func newView(c *sim.Cache) *view {
