@@ -31,6 +31,8 @@ type Options struct {
 	Juju string
 	// Kubernetes is the release that the API server in memory acts as: "1.34", which is the default, or "1.33".
 	Kubernetes string
+	// Nodes is how many nodes the cluster starts with. Zero means two.
+	Nodes int
 	// Faults and Commands are all if nil, and none if empty.
 	Faults, Commands []string
 	// Seed defaults to 1, so that a test is the same test each time. SQUALL_SEED overrides it.
@@ -125,6 +127,7 @@ func (o Options) load(t testing.TB, paths []string) loaded {
 	on, defectsErr := blame.Choose(o.Defects, o.Juju)
 	search, loadErr := juju.Load(juju.Inputs{
 		Paths: paths, Charms: o.Charms, Overlays: o.Overlays, Hints: o.Hints, Set: o.Set, Kubernetes: o.Kubernetes,
+		Nodes:     o.Nodes,
 		CharmCode: o.CharmCode, Venv: o.Venv,
 	})
 	must(t, errors.Join(settingsErr, faultsErr, commandsErr, defectsErr, loadErr))

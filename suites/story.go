@@ -21,6 +21,8 @@ type Story struct {
 	Charms []string
 	// Kubernetes is the release that the API server in memory acts as: "1.34", which is the default, or "1.33".
 	Kubernetes string
+	// Nodes is how many nodes the cluster starts with. Zero means two.
+	Nodes int
 	// Backend returns a world on a real API server, as envtest.Server.NewWorld does. Nil means the one in memory.
 	Backend func(sim.Options) (*sim.World, error)
 	// Steps are as in a scenario file.
@@ -51,7 +53,7 @@ func (s Story) Play(ctx context.Context) (*Outcome, error) {
 	}
 	// With the steps first, the line that an error names is one more than the step's number.
 	file := append(document.Marshal(map[string][]string{"steps": s.Steps}), "version: 1\n"...)
-	inputs := juju.Inputs{Charms: s.Charms, Kubernetes: s.Kubernetes}
+	inputs := juju.Inputs{Charms: s.Charms, Kubernetes: s.Kubernetes, Nodes: s.Nodes}
 	scenario, err := juju.ParseScenario("story", file, inputs, blame.CheckName)
 	if err != nil {
 		return nil, err

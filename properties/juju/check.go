@@ -43,6 +43,8 @@ type Inputs struct {
 	Set   []string
 	// Kubernetes is the release that the API server in memory acts as: "1.34", which is the default, or "1.33".
 	Kubernetes string
+	// Nodes is how many nodes the cluster starts with. Zero means two.
+	Nodes int
 	// CharmCode has the charms' own code run, in a sandbox. Venv is their Python environment: by default each has
 	// its own, built once. Progress, if set, is told of that building.
 	CharmCode bool
@@ -50,10 +52,15 @@ type Inputs struct {
 	Progress  io.Writer
 }
 
-// loader is [newLoader], but also checks the release.
+// loader is [newLoader], but also checks the release and the nodes.
 func (in Inputs) loader() (*loader, error) {
 	if in.Kubernetes != "" {
 		if err := cluster.CheckRelease(in.Kubernetes); err != nil {
+			return nil, err
+		}
+	}
+	if in.Nodes != 0 {
+		if err := cluster.CheckNodes(in.Nodes); err != nil {
 			return nil, err
 		}
 	}
@@ -64,6 +71,7 @@ func (in Inputs) loader() (*loader, error) {
 type Search struct {
 	inputs     []input
 	kubernetes string
+	nodes      int
 	warnings   []string
 	// notModelled holds those of the warnings that name a part of the inputs which has no effect.
 	notModelled []string
@@ -79,7 +87,7 @@ func LoadContext(ctx context.Context, in Inputs) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Search{kubernetes: in.Kubernetes}
+	s := &Search{kubernetes: in.Kubernetes, nodes: in.Nodes}
 	var errs []error
 	for _, path := range in.Paths {
 		l.newWorld()
@@ -159,8 +167,8 @@ type Options struct {
 	WrapUp context.Context
 }
 
-func (o Options) backend(kubernetes string) play.Backend {
-	return play.Backend{Budget: o.Budget, Kubernetes: kubernetes, NewWorld: o.Backend}
+func (o Options) backend(kubernetes string, nodes int) play.Backend {
+	return play.Backend{Budget: o.Budget, Kubernetes: kubernetes, Nodes: nodes, NewWorld: o.Backend}
 }
 
 // Check explores. If ctx ends first, it reports the runs so far. An error means that Squall itself failed.
@@ -224,7 +232,7 @@ func (s *Search) campaign(ctx context.Context, o Options) (campaign.Campaign, er
 	}
 	c := campaign.Campaign{
 		Strategy: strategy.Random(subjects), End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)),
-		Backend: o.backend(s.kubernetes), StopAtFirst: o.StopAtFirst, Progress: o.Progress, WrapUp: o.WrapUp,
+		Backend: o.backend(s.kubernetes, s.nodes), StopAtFirst: o.StopAtFirst, Progress: o.Progress, WrapUp: o.WrapUp,
 	}
 	// A charm may make keys that no seed decides. Each attempt costs it seconds.
 	if s.anyInput(func(in input) bool { return play.RunsCode(in.steps()) }) {
@@ -258,6 +266,9 @@ func Strategies() []string { return strategy.Names() }
 func (s *Search) Fingerprint() string {
 	sum := sha256.New()
 	_, _ = fmt.Fprint(sum, s.kubernetes)
+	if s.nodes != 0 {
+		_, _ = fmt.Fprintln(sum, " nodes", s.nodes)
+	}
 	for _, o := range s.inputs {
 		steps := o.steps()
 		_, _ = fmt.Fprintln(sum, steps)

@@ -104,5 +104,5 @@ func (l *loader) openManifest(ctx context.Context, file *document.File) (input, 
 	}
 	plain := manifests.Subject{Namespace: status.ModelName, Manifest: m}
 	l.warn(plain.Assume(file.Name)...)
-	return input{manifest: m}, plain.TryApply(ctx, play.Backend{Kubernetes: l.kubernetes}, file.Name, &l.ignored)
+	return input{manifest: m}, plain.TryApply(ctx, play.Backend{Kubernetes: l.kubernetes, Nodes: l.nodes}, file.Name, &l.ignored)
 }

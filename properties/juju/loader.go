@@ -29,6 +29,7 @@ type loader struct {
 	ignored     ignored.Notes
 	// kubernetes is the release that a manifest is tried out on.
 	kubernetes string
+	nodes      int
 	// folders holds the name under which each charm is deployed and saved. Two charms never share one.
 	folders map[*charm.Charm]string
 	// deployed holds the charm that each name was last deployed with.
@@ -48,7 +49,7 @@ func newLoader(in Inputs) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{library: library, kubernetes: in.Kubernetes, warned: map[string]bool{}}
+	l := &loader{library: library, kubernetes: in.Kubernetes, nodes: in.Nodes, warned: map[string]bool{}}
 	l.newWorld()
 	if in.CharmCode {
 		library.UseCode()

@@ -28,8 +28,9 @@ type Scenario struct {
 
 	subject play.Subject
 	loaded  *campaign.Scenario
-	// kubernetes, if set, takes the place of the release that the file names.
+	// kubernetes and nodes, if set, take the place of what the file says.
 	kubernetes string
+	nodes      int
 
 	warnings, notModelled []string
 	set                   []string
@@ -64,7 +65,7 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 	written := loaded.Written
 	s := &Scenario{
 		Path: path, Seed: written.Seed, ExpectViolation: written.ExpectViolation.Text, Trace: written.Trace,
-		subject: withRelease(loaded.Subject, model.Release{}), loaded: loaded, kubernetes: in.Kubernetes,
+		subject: withRelease(loaded.Subject, model.Release{}), loaded: loaded, kubernetes: in.Kubernetes, nodes: in.Nodes,
 	}
 	s.set = l.library.Settings()
 	s.warnings, s.notModelled = l.remarksOn(in, s.Subject() == "")
@@ -87,7 +88,7 @@ func (s *Scenario) Subject() string { return play.NameOf(s.subject) }
 func (s *Scenario) Play(ctx context.Context, o Options, into *report.Summary) (*report.Played, error) {
 	c := play.Case{Subject: withRelease(s.subject, o.Release), Seed: o.Seed, Steps: s.loaded.Steps}
 	defer play.Hold(c.Steps)()
-	backend := s.loaded.On(o.backend(s.kubernetes))
+	backend := s.loaded.On(o.backend(s.kubernetes, s.nodes))
 	result, err := campaign.Replay{Backend: backend, VerdictOnly: o.VerdictOnly}.Play(ctx, s.Path, c)
 	expected, trace := s.ExpectViolation, s.Trace
 	if err != nil {

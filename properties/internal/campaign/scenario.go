@@ -62,6 +62,7 @@ func Load(path string, data []byte, checkDefect func(name string) error, subject
 // On returns the backend to play the scenario on: b, with what the file says of all that b leaves open.
 func (s *Scenario) On(b play.Backend) play.Backend {
 	b.Budget, b.Kubernetes = cmp.Or(b.Budget, s.Written.MaxEvents), cmp.Or(b.Kubernetes, s.Written.Kubernetes.Text)
+	b.Nodes = cmp.Or(b.Nodes, s.Written.Nodes)
 	return b
 }
 

@@ -105,7 +105,7 @@ func (r *Run) start(ctx context.Context) (err error) {
 			w.Halt(ctx.Err())
 		}
 	})
-	r.Cluster, err = cluster.Start(w)
+	r.Cluster, err = r.options.Backend.startCluster(w)
 	if err != nil {
 		return err
 	}

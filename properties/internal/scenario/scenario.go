@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/squall/squall/sim/cluster"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -25,6 +26,8 @@ type Scenario struct {
 	// Kubernetes is the release that the server acts as, and MaxEvents the run's budget. Both are zero for the default.
 	Kubernetes Word
 	MaxEvents  int
+	// Nodes is how many nodes the cluster starts with, or zero for the default.
+	Nodes int
 	// CharmCode has the charms' own code run.
 	CharmCode bool
 	// Trace is the digest of the run that the scenario was saved from, if it was.
@@ -84,7 +87,8 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		version.Errorf("this Squall reads scenarios of version %d, not %s", Version, version.Text())
 		return nil, file.Err()
 	}
-	root.OnlyKeys("version", "subject", "seed", "defects", "kubernetes", "max-events", "charm-code", "expect-violation", "trace", "steps")
+	root.OnlyKeys("version", "subject", "seed", "defects", "kubernetes", "nodes", "max-events",
+		"charm-code", "expect-violation", "trace", "steps")
 	word := func(n document.Node) Word { return Word{Text: n.Text(), Place: Place{File: name, Line: n.Line()}} }
 	s := &Scenario{ExpectViolation: word(root.Get("expect-violation")), Trace: root.Get("trace").Text()}
 	s.CharmCode = root.Get("charm-code").Bool()
@@ -100,6 +104,14 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	}
 	if given := root.Get("kubernetes"); !given.Missing() {
 		s.Kubernetes = word(given)
+	}
+	if given := root.Get("nodes"); !given.Missing() {
+		s.Nodes, err = strconv.Atoi(given.Text())
+		if err != nil {
+			given.Errorf("nodes must be a whole number")
+		} else if err = cluster.CheckNodes(s.Nodes); err != nil {
+			given.Errorf("%v", err)
+		}
 	}
 	if given := root.Get("max-events"); !given.Missing() {
 		s.MaxEvents, err = strconv.Atoi(given.Text())
@@ -144,6 +156,7 @@ func (s *Scenario) Marshal() []byte {
 		Seed            *uint64             `yaml:"seed,omitempty"`
 		Defects         []string            `yaml:"defects,omitempty,flow"`
 		Kubernetes      string              `yaml:"kubernetes,omitempty"`
+		Nodes           int                 `yaml:"nodes,omitempty"`
 		MaxEvents       int                 `yaml:"max-events,omitempty"`
 		CharmCode       bool                `yaml:"charm-code,omitempty"`
 		ExpectViolation string              `yaml:"expect-violation,omitempty"`
@@ -151,7 +164,7 @@ func (s *Scenario) Marshal() []byte {
 		Steps           []document.Verbatim `yaml:"steps"`
 	}{
 		Version: Version, Subject: s.Subject.Text, Seed: s.Seed, Kubernetes: s.Kubernetes.Text, MaxEvents: s.MaxEvents,
-		ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace, CharmCode: s.CharmCode,
+		ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace, CharmCode: s.CharmCode, Nodes: s.Nodes,
 	}
 	for _, defect := range s.Defects {
 		out.Defects = append(out.Defects, defect.Text)

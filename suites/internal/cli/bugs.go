@@ -157,6 +157,7 @@ func (b *bugs) hunt(ctx, later context.Context, d defects.Defect, all *report.Su
 	words := []string{"squall", "check", "--defects", result.Defect}
 	words = b.repeat(words, "backend", b.backend)
 	words = b.repeat(words, "kubernetes", b.inputs.Kubernetes)
+	words = b.repeat(words, "nodes", strconv.Itoa(b.inputs.Nodes))
 	words = b.repeat(words, "max-events", strconv.Itoa(b.budget))
 	words = append(words, "--seed", strconv.FormatUint(b.seed, 10), "--only-run", strconv.Itoa(f.Run))
 	f.Replay = report.CommandLine(words...)

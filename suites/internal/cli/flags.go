@@ -86,6 +86,7 @@ func (s *shared) defineCommon(cmd *cobra.Command) {
 	f.StringVar(&s.inputs.Kubernetes, "kubernetes", "",
 		"the `release` that the API server in memory acts as: 1.34 (the default), or 1.33 for any older one")
 	complete(cmd, "kubernetes", "1.34", "1.33")
+	f.IntVar(&s.inputs.Nodes, "nodes", 0, "the `number` of nodes that the cluster starts with (default: the scenario's own, else 2)")
 	f.StringVar(&s.out, "out", "", "a `folder` to write run folders to")
 	defineFormat(cmd, &s.format)
 }
@@ -121,6 +122,9 @@ func (s *shared) validate() error {
 	}
 	if s.given("kubernetes") {
 		errs = append(errs, cluster.CheckRelease(s.inputs.Kubernetes))
+	}
+	if s.given("nodes") {
+		errs = append(errs, cluster.CheckNodes(s.inputs.Nodes))
 	}
 	if s.out != "" {
 		errs = append(errs, report.CheckFolder(s.out))
@@ -164,6 +168,7 @@ func (s *shared) repeatShared(words, set []string, seed uint64) []string {
 	words = s.repeat(words, "defects", strings.Join(s.defects, ","))
 	words = s.repeat(words, "backend", s.backend)
 	words = s.repeat(words, "kubernetes", s.inputs.Kubernetes)
+	words = s.repeat(words, "nodes", strconv.Itoa(s.inputs.Nodes))
 	words = s.repeat(words, "juju", s.series)
 	words = s.repeat(words, "max-events", strconv.Itoa(s.budget))
 	return append(words, "--seed", strconv.FormatUint(seed, 10))

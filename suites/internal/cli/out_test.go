@@ -116,3 +116,23 @@ func TestAScenarioFromBeforeTheKubernetesKeyMeetsItsExpectation(t *testing.T) {
 		"wait gone webapp", "juju deploy webapp")+"defects: [orphan-statefulset]\nexpect-violation: units-converge\n")
 	given(t, "run s.yaml").exits(t, exitHeld)
 }
+
+func TestTheNumberOfNodesIsKeptForReplays(t *testing.T) {
+	const set = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: d}, spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: c}]}}}}`
+	twoPods := steps("kubectl apply -f set.yaml", "settle", "expect daemonset/d .status.numberReady=2")
+	inFolder(t, "set.yaml", set, "s.yaml", twoPods, "three.yaml", twoPods+"nodes: 3\n",
+		"none.yaml", twoPods+"nodes: 0\n", "word.yaml", twoPods+"nodes: few\n")
+	given(t, "run s.yaml").exits(t, exitHeld)
+	mustContain(t, given(t, "run s.yaml --nodes 3").exits(t, exitViolated).stdout, "--nodes 3")
+	given(t, "run s.yaml --nodes 3 --out o").exits(t, exitViolated)
+	mustLack(t, given(t, "run o").exits(t, exitViolated).stderr, "differs")
+	given(t, "run three.yaml").exits(t, exitViolated)
+	given(t, "run three.yaml --nodes 2").exits(t, exitHeld)
+
+	mustContain(t, given(t, "run none.yaml").exits(t, exitUsage).stderr, "none.yaml:7: ", "must be from 1 to 200, not 0")
+	mustContain(t, given(t, "run word.yaml").exits(t, exitUsage).stderr, "nodes must be a whole number")
+	for _, command := range []string{"check --nodes 0", "bugs --nodes -1", "run s.yaml --nodes 201"} {
+		mustContain(t, given(t, command).exits(t, exitUsage).stderr, "the number of nodes must be from 1 to 200")
+	}
+}

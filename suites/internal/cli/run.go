@@ -128,7 +128,7 @@ func (r *run) playOnly(ctx context.Context, s *juju.Scenario, on []defects.Defec
 	} else if s.Seed != nil {
 		seed = *s.Seed
 	}
-	if r.newWorld != nil || r.given("kubernetes") {
+	if r.newWorld != nil || r.given("kubernetes") || r.given("nodes") {
 		s.Trace = ""
 	}
 	o := juju.Options{Release: blame.Release(on), Seed: seed, Backend: r.newWorld, VerdictOnly: r.verdictOnly}
