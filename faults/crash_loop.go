@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,11 +17,11 @@ import (
 
 var crashLoop = Fault{
 	Name:    "crash-loop",
-	Usage:   "[APP|WORKLOAD] [DURATION]",
-	Summary: "Containers exit, and restart with the kubelet's back-off",
+	Usage:   "[APP|WORKLOAD] [DURATION] [--hang]",
+	Summary: "Containers exit or fail their probes, and restart with the kubelet's back-off",
 	parse: func(args []string) (plan, error) {
 		var p crashLoopPlan
-		args, err := parseFlags(args, 2, nil)
+		args, err := parseFlags(args, 2, func(f *pflag.FlagSet) { f.BoolVar(&p.hang, "hang", false, "") })
 		if err != nil {
 			return nil, err
 		}
@@ -41,6 +42,8 @@ var crashLoop = Fault{
 type crashLoopPlan struct {
 	workload string
 	length   time.Duration
+	// hang has the containers hang, so that their probes time out. Otherwise they exit.
+	hang bool
 }
 
 func (p crashLoopPlan) resolve(t Target, pick *sim.Rand) plan {
@@ -50,16 +53,38 @@ func (p crashLoopPlan) resolve(t Target, pick *sim.Rand) plan {
 		workloads = append(workloads, topOwner(objects, pod).Name)
 	}
 	slices.Sort(workloads)
+	open := p == crashLoopPlan{}
 	if p.workload == "" && len(workloads) > 0 {
 		p.workload = oneOf(pick, slices.Compact(workloads)...)
 	}
 	if p.length == 0 {
 		p.length = pickLength(pick)
 	}
+	probed := func(pod *corev1.Pod) bool {
+		return topOwner(objects, pod).Name == p.workload && slices.ContainsFunc(pod.Spec.Containers, failsWithin(p.length))
+	}
+	if open && slices.ContainsFunc(sim.Only[*corev1.Pod](objects.List(kind.Pod)), probed) {
+		p.hang = pick.Percent(50)
+	}
 	return p
 }
 
-func (p crashLoopPlan) args() []string { return append(nonEmpty(p.workload), lengthArgs(p.length)...) }
+// failsWithin selects the containers that have a probe which would notice a hang of some length.
+func failsWithin(length time.Duration) func(corev1.Container) bool {
+	return func(c corev1.Container) bool {
+		return slices.ContainsFunc([]*corev1.Probe{c.LivenessProbe, c.ReadinessProbe}, func(p *corev1.Probe) bool {
+			return p != nil && float64(p.PeriodSeconds)*float64(p.FailureThreshold) <= length.Seconds()
+		})
+	}
+}
+
+func (p crashLoopPlan) args() []string {
+	args := append(nonEmpty(p.workload), lengthArgs(p.length)...)
+	if p.hang {
+		args = append(args, "--hang")
+	}
+	return args
+}
 
 func (p crashLoopPlan) inject(s *striker) error {
 	if p.workload == "" {
@@ -71,10 +96,18 @@ func (p crashLoopPlan) inject(s *striker) error {
 		wantedKind, name = kind.Named(kindName), rest
 	}
 	s.world.ExtendFaults(p.length)
-	stop := s.Cluster.CrashContainers(func(pod *corev1.Pod) bool {
+	of := func(pod *corev1.Pod) bool {
 		owner := topOwner(s.world.Objects(), pod)
 		return (owner.Name == name && (wantedKind == nil || wantedKind == owner.Kind)) || (wantedKind == kind.Pod && pod.Name == name)
-	}, func(pod, container string, backoff time.Duration) {
+	}
+	if p.hang {
+		s.Cluster.StallProbes(of, p.length, func(pod, container, probe string, retry time.Duration) {
+			s.world.ExtendFaults(retry)
+			s.strike("container %s of %s hangs, and fails its %s probe", container, pod, probe)
+		})
+		return nil
+	}
+	stop := s.Cluster.CrashContainers(of, func(pod, container string, backoff time.Duration) {
 		s.world.ExtendFaults(backoff) // The wait for the next start is the fault's doing too.
 		s.strike("container %s of %s exits", container, pod)
 	})

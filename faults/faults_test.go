@@ -319,7 +319,28 @@ func TestCrashLoopBacksOffAndRecovers(t *testing.T) {
 	waiting := b.pod().Status.ContainerStatuses[0].State.Waiting
 	b.want(waiting != nil && waiting.Reason == "CrashLoopBackOff", "a back-off")
 	b.RunFor(time.Minute)
-	b.want(kind.PodReady(b.pod()) && b.pod().Status.ContainerStatuses[0].RestartCount == 3, "ready after restarts at 10, 30 and 70 seconds")
+	b.want(kind.PodReady(b.pod()) && b.pod().Status.ContainerStatuses[0].RestartCount == 4, "ready after restarts at 0, 10, 30 and 70 seconds")
+}
+
+func TestAHangRestartsOnlyWhatIsProbed(t *testing.T) {
+	b := newBench(t)
+	probe := &corev1.Probe{ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}}
+	b.create(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "p"}, Spec: corev1.PodSpec{
+		Containers: []corev1.Container{
+			{Name: "live", Image: "i", LivenessProbe: probe}, {Name: "ready", Image: "i", ReadinessProbe: probe}, {Name: "plain", Image: "i"},
+		},
+	}})
+	b.RunFor(time.Minute)
+	b.inject("crash-loop p 40s --hang")
+	b.RunFor(15 * time.Second)
+	b.want(kind.PodReady(b.pod()) && b.strikes == 0, "nothing before the third failure")
+	b.RunFor(15 * time.Second)
+	got := b.pod().Status.ContainerStatuses
+	b.want(got[0].RestartCount == 1 && got[0].Ready, "a restart for the liveness probe")
+	b.want(got[1].RestartCount == 0 && !got[1].Ready, "no restart for the readiness probe, but not ready")
+	b.want(got[2].RestartCount == 0 && got[2].Ready, "no change without a probe")
+	b.RunFor(time.Minute)
+	b.want(kind.PodReady(b.pod()) && b.pod().Status.ContainerStatuses[0].RestartCount == 1, "ready again")
 }
 
 func TestMapReorderStrikesOnlyWhenAMapIsWalked(t *testing.T) {

@@ -69,9 +69,9 @@ func TestRestartBackOffDoublesUpToFiveMinutes(t *testing.T) {
 	for i := 1; i < len(starts); i++ {
 		gaps = append(gaps, int((starts[i]-starts[i-1])/(10*time.Second))*10)
 	}
-	simtest.Sequence(t, "seconds between starts", gaps, 10, 20, 40, 80, 160, 300, 300)
+	simtest.Sequence(t, "seconds between starts", gaps, 0, 10, 20, 40, 80, 160, 300, 300)
 	status := simtest.Current(w, pod).Status.ContainerStatuses[0]
-	simtest.Equal(t, "restarts", status.RestartCount, 7)
+	simtest.Equal(t, "restarts", status.RestartCount, 8)
 	simtest.Equal(t, "reason", status.State.Waiting.Reason, "CrashLoopBackOff")
 }
 

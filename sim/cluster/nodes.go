@@ -50,6 +50,16 @@ func (c *Cluster) CrashContainers(of func(*corev1.Pod) bool, crashed func(pod, c
 	}
 }
 
+// StallProbes makes the probes of some pods time out for a while. failed is told of each probe that fails often
+// enough to count, and how long it is until its container is started again or gets ready.
+func (c *Cluster) StallProbes(of func(*corev1.Pod) bool, length time.Duration, failed func(pod, container, probe string, retry time.Duration)) {
+	stall := &node.Stall{Of: of, From: c.world.Now(), Until: c.world.Now() + length, Failed: failed}
+	c.runtime.Stalls = append(c.runtime.Stalls, stall)
+	for _, n := range c.nodes {
+		n.Recheck(of)
+	}
+}
+
 // IgnoreSIGTERM has each pod that is told to stop take its whole grace period, until stop is called.
 // ignored is told of each such pod.
 func (c *Cluster) IgnoreSIGTERM(ignored func(*corev1.Pod)) (stop func()) {

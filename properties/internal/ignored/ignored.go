@@ -164,6 +164,12 @@ func (f Field) matters(value document.Node) bool {
 	switch {
 	case value.IsMap():
 		return len(value.Entries()) > 0
+	case value.IsList() && f.HarmlessCommand != nil:
+		var words []string
+		for _, item := range value.Items() {
+			words = append(words, scalar(item))
+		}
+		return !f.HarmlessCommand.MatchString(strings.Join(words, " "))
 	case value.IsList():
 		return slices.ContainsFunc(value.Items(), func(item document.Node) bool {
 			return f.matters(item) && !isAddedToEveryPod(item)

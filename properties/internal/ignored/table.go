@@ -1,6 +1,7 @@
 package ignored
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/squall/squall/sim/kind"
@@ -25,11 +26,14 @@ type Field struct {
 	Instead string
 	// Harmless holds the values that ask for just that. Empty values always do.
 	Harmless []string
+	// HarmlessCommand matches the commands that do, with spaces between their words.
+	HarmlessCommand *regexp.Regexp
 }
 
 const (
 	unlimited    = "nodes have unlimited resources, and no container is killed for its use of them"
 	atOnce       = "a ready pod is available at once"
+	onlySleeps   = "only a hook's sleeping takes time, and no hook fails"
 	alwaysMounts = "the volume always mounts"
 	noTraffic    = "no traffic flows, and EndpointSlices have no hints"
 	allCount     = "every failure counts against backoffLimit"
@@ -37,17 +41,16 @@ const (
 
 var zero = []string{"0"}
 
+var sleep = regexp.MustCompile(`^(\S*sh -c )?(\S*/)?sleep [\d.]+[smhd]?$`)
+
 // Fields is the one list of them. It feeds the warnings and docs/limits.md, and a test plays each: whoever
 // implements a field has to remove its row.
 var Fields = []Field{
-	{Of: Pod, Path: "readinessGates", Instead: "the pod is ready when its containers are"},
 	{Of: Pod, Path: "runtimeClassName", Instead: "every node runs every pod in the same way"},
 	{Of: Pod, Path: "os.name", Instead: "every node runs every pod in the same way", Harmless: []string{"linux"}},
 	{Of: Pod, Path: "serviceAccountName", Instead: "a pod starts whether or not its account exists", Harmless: []string{"default"}},
 	{Of: Pod, Path: "serviceAccount", Instead: "a pod starts whether or not its account exists", Harmless: []string{"default"}},
-	{Of: Pod, Path: "imagePullSecrets", Instead: "images always pull"},
-	{Of: Pod, Path: "activeDeadlineSeconds", Instead: "the pod runs on"},
-	{Of: Pod, Path: "hostNetwork", Instead: "the pod has an address of its own", Harmless: []string{"false"}},
+	{Of: Pod, Path: "imagePullSecrets", Instead: "no registry asks for a password"},
 	{Of: Pod, Path: "securityContext.sysctls", Instead: "no kubelet refuses them"},
 	{Of: Pod, Path: "resourceClaims", Instead: "the pod starts without its devices"},
 	{Of: Pod, Path: "volumes.csi", Instead: alwaysMounts},
@@ -57,12 +60,11 @@ var Fields = []Field{
 	{Of: Pod, Path: "volumes.hostPath.type", Instead: alwaysMounts, Harmless: []string{"DirectoryOrCreate", "FileOrCreate"}},
 	{Of: Pod, Path: "volumes.emptyDir.sizeLimit", Instead: "no pod is evicted for its use of disk"},
 
-	{Of: Container, Path: "livenessProbe", Instead: "it never fails"},
-	{Of: Container, Path: "startupProbe", Instead: "it passes at once"},
-	{Of: Container, Path: "readinessProbe.successThreshold", Instead: "the first probe makes the container ready", Harmless: []string{"1"}},
-	{Of: Container, Path: "lifecycle.postStart", Instead: "the hook takes no time, and never fails"},
-	{Of: Container, Path: "lifecycle.preStop", Instead: "the hook takes no time, and never fails"},
-	{Of: Container, Path: "imagePullPolicy", Instead: "images always pull", Harmless: []string{"Always", "IfNotPresent"}},
+	{Of: Container, Path: "lifecycle.postStart.exec.command", Instead: onlySleeps, HarmlessCommand: sleep},
+	{Of: Container, Path: "lifecycle.postStart.httpGet", Instead: onlySleeps},
+	{Of: Container, Path: "lifecycle.preStop.exec.command", Instead: onlySleeps, HarmlessCommand: sleep},
+	{Of: Container, Path: "lifecycle.preStop.httpGet", Instead: onlySleeps},
+	{Of: Container, Path: "imagePullPolicy", Instead: "every node has the image, unless its registry is under .invalid", Harmless: []string{"Always", "IfNotPresent"}},
 	{Of: Container, Path: "restartPolicyRules", Instead: "exit codes do not decide on restarts"},
 
 	{Of: "Deployment", Path: "spec.minReadySeconds", Instead: atOnce, Harmless: zero},

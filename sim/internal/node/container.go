@@ -2,21 +2,13 @@ package node
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
-)
-
-// The kubelet's back-off between restarts.
-const (
-	firstBackoff = 10 * time.Second
-	lastBackoff  = 5 * time.Minute
-	// A container that ran for this long starts with no back-off again.
-	backoffReset = 10 * time.Minute
+	"github.com/squall/squall/sim/internal/event"
 )
 
 var (
@@ -27,6 +19,9 @@ var (
 // crashAfter is how long a container that is bound to crash stays up.
 const crashAfter = time.Second
 
+// yes and no are what every status points to.
+var yes, no = new(true), new(false)
+
 // container is one container's state. The status's pointers are replaced, never written through.
 type container struct {
 	pod    *podWorker
@@ -36,13 +31,18 @@ type container struct {
 	runsToCompletion bool
 	// startedBefore counts starts before the node last booted too, and startedHere does not.
 	startedBefore, startedHere bool
+	// toStart says that the container is not running, and is to be started at startAt.
+	toStart, inPostStart bool
 
 	process *sim.Actor
 	// exit is the program's result, once it has returned.
 	exit *error
 
-	startAt, startedAt, readyAt time.Duration
-	backoff                     time.Duration
+	// upAt is when the startup probe passes, and exitAt when the container obeys the SIGTERM that it was sent.
+	startAt, startedAt, upAt, readyAt, exitAt time.Duration
+	// backoff is the wait that the last exit brought. exits counts those since the back-off was last reset.
+	backoff time.Duration
+	exits   int
 	// recovers says that the last exit was injected, so the next start may well hold.
 	recovers bool
 }
@@ -55,83 +55,135 @@ func (p *podWorker) recall(pod *corev1.Pod, init bool) []*container {
 	}
 	containers := make([]*container, len(specs))
 	for i := range specs {
-		c := &container{pod: p, init: init, runsToCompletion: init && specs[i].RestartPolicy == nil}
-		c.status = corev1.ContainerStatus{Name: specs[i].Name, Image: specs[i].Image}
-		c.wait("ContainerCreating", "")
-		if len(p.inits) > 0 || init {
-			c.wait("PodInitializing", "")
-		}
+		c := &container{pod: p, init: init, runsToCompletion: init && !isSidecar(&specs[i]), toStart: true}
+		c.status = corev1.ContainerStatus{Name: specs[i].Name, Image: specs[i].Image, Started: no}
+		c.wait(creating(pod), "")
 		if i < len(reported) {
-			c.resume(reported[i], pod.Spec.RestartPolicy)
+			c.resume(pod, &reported[i])
 		}
 		containers[i] = c
 	}
 	return containers
 }
 
+func isSidecar(init *corev1.Container) bool {
+	return init.RestartPolicy != nil && *init.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+// creating returns the reason of a container that waits for nothing in particular.
+func creating(pod *corev1.Pod) string {
+	if len(pod.Spec.InitContainers) > 0 {
+		return "PodInitializing"
+	}
+	return "ContainerCreating"
+}
+
 // resume takes a container that was running for one that the reboot ended. Init containers run again
 // in the pod's new sandbox, unless nothing may restart.
-func (c *container) resume(before corev1.ContainerStatus, policy corev1.RestartPolicy) {
+func (c *container) resume(pod *corev1.Pod, before *corev1.ContainerStatus) {
 	c.status.RestartCount, c.status.LastTerminationState = before.RestartCount, before.LastTerminationState
+	c.status.ContainerID, c.status.ImageID = before.ContainerID, before.ImageID
 	c.startedBefore = before.State.Waiting == nil || before.LastTerminationState.Terminated != nil
 	end := before.State.Terminated
-	if before.State.Running != nil {
-		end = &corev1.ContainerStateTerminated{ExitCode: 255, Reason: "Unknown"}
+	if running := before.State.Running; running != nil {
+		end = c.termination(running, 255)
+		end.Reason = "Unknown"
 	}
 	switch {
 	case end == nil:
-	case policy == corev1.RestartPolicyNever || (policy == corev1.RestartPolicyOnFailure && end.ExitCode == 0 && !c.runsToCompletion):
-		c.status.State = corev1.ContainerState{Terminated: end}
-	default:
+	case c.restartsAfter(pod, end) || (c.init && pod.Spec.RestartPolicy != corev1.RestartPolicyNever):
 		c.status.LastTerminationState = corev1.ContainerState{Terminated: end}
+	default:
+		c.end(end)
 	}
 }
 
+func (c *container) sidecar() bool { return c.init && !c.runsToCompletion }
+
 func (c *container) running() bool { return c.status.State.Running != nil }
 
-func (c *container) completed() bool {
-	return c.status.State.Terminated != nil && c.status.State.Terminated.ExitCode == 0
-}
+// ended reports whether the container has exited for good.
+func (c *container) ended() bool { return c.status.State.Terminated != nil && !c.toStart }
+
+func (c *container) completed() bool { return c.ended() && c.status.State.Terminated.ExitCode == 0 }
 
 func (c *container) letsTheNextStart() bool {
-	return c.completed() || (!c.runsToCompletion && c.running())
+	return c.completed() || (c.sidecar() && *c.status.Started)
+}
+
+func (c *container) isWaiting(reason string) bool {
+	return c.status.State.Waiting != nil && c.status.State.Waiting.Reason == reason
 }
 
 func (c *container) wait(reason, message string) {
-	c.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}
+	c.enter(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}})
+}
+
+// enter keeps an exit as the last state.
+func (c *container) enter(state corev1.ContainerState) {
+	if c.status.State.Terminated != nil {
+		c.status.LastTerminationState = c.status.State
+	}
+	c.status.State = state
 }
 
 func (c *container) advance(pod *corev1.Pod, spec *corev1.Container) {
 	p := c.pod
-	if spec.Image != c.status.Image && !c.runsToCompletion {
-		if c.status.Image, c.backoff, c.startAt = spec.Image, 0, 0; c.running() {
-			c.kill()
-			c.status.LastTerminationState, c.status.Ready = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed"}}, false
-			c.wait("ContainerCreating", "")
-		}
+	if spec.Image != c.status.Image && (c.toStart || (c.running() && !c.runsToCompletion)) {
+		c.changeImage(pod, spec.Image)
 	}
-	if c.status.State.Waiting != nil && p.due(c.startAt) && !c.isDelayed(pod) {
-		if problem := missingReference(p.node.world.Objects(), pod.Namespace, spec); problem != "" {
-			c.wait("CreateContainerConfigError", problem)
-			p.node.unmounted.set(p, true)
-			return
-		}
+	if c.toStart && c.mayStart(pod, spec) {
 		c.start(pod, spec)
 	}
-	switch crash := p.node.runtime.crashOf(pod); {
-	case !c.running():
-	case c.exit != nil:
-		c.exited(pod, *c.exit)
-	case !c.runsToCompletion && crash != nil && p.due(c.startedAt+crashAfter):
-		c.kill()
-		c.exited(pod, errCrashed)
-		c.recovers = true
-		crash.Happened(pod.Name, spec.Name, c.backoff)
-	case !c.runsToCompletion:
-		c.status.Ready = p.due(c.readyAt)
-	case c.process == nil && p.due(c.readyAt):
-		c.exited(pod, nil)
+	if !c.running() {
+		return
 	}
+	switch crash := p.node.runtime.crashOf(pod); {
+	case c.exit != nil:
+		c.exited(pod, c.result(*c.exit))
+	case c.runsToCompletion:
+		if c.process == nil && p.due(c.readyAt) {
+			c.exited(pod, c.result(nil))
+		}
+	case crash != nil && p.due(c.startedAt+crashAfter):
+		crash.Happened(pod.Name, spec.Name, c.strike(pod, c.result(errCrashed)))
+	default:
+		c.probe(pod, spec)
+	}
+}
+
+// changeImage starts the container anew, whatever the restart policy and the back-off.
+func (c *container) changeImage(pod *corev1.Pod, image string) {
+	if c.running() {
+		c.kill()
+		c.end(c.result(nil))
+	}
+	c.status.Image, c.toStart, c.inPostStart = image, true, false
+	c.startAt, c.backoff, c.exits = 0, 0, 0
+	c.wait(creating(pod), "")
+}
+
+// mayStart goes through what comes before a start, in the kubelet's order.
+func (c *container) mayStart(pod *corev1.Pod, spec *corev1.Container) bool {
+	p := c.pod
+	if c.inPostStart {
+		return p.await(c.startAt)
+	}
+	if !p.due(c.startAt) || c.isDelayed(pod) || !c.pull(pod, spec) {
+		return false
+	}
+	if problem := configError(p.node.world.Objects(), pod, spec); problem != "" {
+		c.wait("CreateContainerConfigError", problem)
+		event.Warn(p.actor, pod, "Failed", "Error: "+problem)
+		p.node.unmounted.set(p, true)
+		return false
+	}
+	if spec.Lifecycle == nil {
+		return true
+	}
+	// The container does not show as running until its hook has returned.
+	c.startAt, c.inPostStart = p.now()+hookTime(spec.Lifecycle.PostStart), true
+	return p.await(c.startAt)
 }
 
 // isDelayed is for a start that is held up, as by the pull of an image.
@@ -151,26 +203,28 @@ func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
 	if c.startedBefore {
 		c.status.RestartCount++
 	}
-	c.startedBefore, c.startedAt, c.exit, c.process = true, p.now(), nil, nil
-	c.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(p.node.world.Time())}}
+	c.startedBefore, c.toStart, c.inPostStart = true, false, false
+	c.startedAt, c.exitAt, c.exit, c.process = p.now(), never, nil, nil
+	c.status.ContainerID, c.status.ImageID = containerID(pod, &c.status), p.node.runtime.imageID(spec.Image)
+	c.enter(corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(p.node.world.Time())}})
 	err := p.node.mountFor(p.actor, pod, spec, c.startedHere)
-	if c.startedHere = true; err != nil {
+	c.startedHere = true
+	if err != nil {
 		c.exit = &err
 		return
 	}
-	c.readyAt = p.now()
 	if c.runsToCompletion {
-		c.readyAt = p.after(100*time.Millisecond, 2*time.Second)
-	} else if probe := spec.ReadinessProbe; probe != nil {
-		delay := time.Duration(probe.InitialDelaySeconds) * time.Second
-		c.readyAt = p.after(delay, delay+time.Duration(probe.PeriodSeconds)*time.Second)
+		c.status.Started, c.readyAt = yes, p.after(100*time.Millisecond, 2*time.Second)
+	} else {
+		c.planProbes(pod, spec)
 	}
 	program := p.node.runtime.Program(spec)
 	if program == nil && !c.init && madeByJob(pod) {
 		program = endAfter(p.node.runtime.EndJob(pod))
 	}
 	if program != nil {
-		c.process = p.actor.GoAs(sim.Identity{Name: pod.Name + "/" + spec.Name, Role: sim.Workload}, func(a *sim.Actor) error { return program(a, pod) })
+		who := sim.Identity{Name: pod.Name + "/" + spec.Name, Role: sim.Workload}
+		c.process = p.actor.GoAs(who, func(a *sim.Actor) error { return program(a, pod) })
 		c.process.OnExit(func(err error) {
 			c.exit = &err
 			p.actor.Wake()
@@ -182,26 +236,4 @@ func (c *container) kill() {
 	if c.process != nil {
 		c.process.Kill(errKilled)
 	}
-}
-
-func (c *container) exited(pod *corev1.Pod, err error) {
-	p := c.pod
-	c.recovers = false
-	end := &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: c.status.State.Running.StartedAt, FinishedAt: metav1.NewTime(p.node.world.Time())}
-	if err != nil {
-		end.ExitCode, end.Reason, end.Message = 1, "Error", err.Error()
-	}
-	policy := pod.Spec.RestartPolicy
-	if policy == corev1.RestartPolicyNever || (err == nil && (c.runsToCompletion || policy == corev1.RestartPolicyOnFailure)) {
-		c.status.State, c.status.Ready = corev1.ContainerState{Terminated: end}, c.runsToCompletion && err == nil
-		return
-	}
-	if p.now()-c.startedAt >= backoffReset {
-		c.backoff = 0
-	}
-	c.backoff = min(max(2*c.backoff, firstBackoff), lastBackoff)
-	c.startAt = p.now() + c.backoff
-	p.due(c.startAt)
-	c.status.LastTerminationState, c.status.Ready = corev1.ContainerState{Terminated: end}, false
-	c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s", c.backoff, c.status.Name, pod.Name))
 }

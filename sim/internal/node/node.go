@@ -23,6 +23,7 @@ type Runtime struct {
 	// EndJob says how a container with no program ends in a Job's pod.
 	EndJob  func(pod *corev1.Pod) (after time.Duration, succeeds bool)
 	Crashes []*Crash
+	Stalls  []*Stall
 	// While there is one of SlowStops, containers ignore SIGTERM. The first is told of each pod.
 	SlowStops []*func(*corev1.Pod)
 	// Delays are asked before each start of a container.
@@ -30,6 +31,7 @@ type Runtime struct {
 
 	traps       map[*sim.Actor]func()
 	attachments *attachments
+	imageIDs    map[string]string
 }
 
 // Crash makes the containers of some pods exit soon after they start.
@@ -61,14 +63,16 @@ type Node struct {
 	// unmounted holds the workers that wait for a volume or a referenced object.
 	unmounted waiters
 	addresses int
+	hostIPs   []corev1.HostIP
 }
 
 // Start runs a kubelet for the Node object of this name. number sets its range of pod addresses.
 func Start(w *sim.World, name string, number int, runtime *Runtime) *Node {
 	if runtime.attachments == nil {
-		runtime.attachments = newAttachments(w)
+		runtime.attachments, runtime.imageIDs = newAttachments(w), map[string]string{}
 	}
 	n := &Node{world: w, name: name, number: number, runtime: runtime, attachments: runtime.attachments}
+	n.hostIPs = []corev1.HostIP{{IP: fmt.Sprintf("192.168.%d.%d", number/256, number%256)}}
 	w.Objects().Subscribe(kind.Pod, func(c sim.Change) { n.notice(c.Object().(*corev1.Pod)) })
 	for _, k := range []*kind.Kind{kind.ConfigMap, kind.Secret, kind.Claim} {
 		w.Objects().Subscribe(k, func(sim.Change) { n.unmounted.wake() })
@@ -129,7 +133,10 @@ func (n *Node) notice(pod *corev1.Pod) {
 	worker.actor.OnExit(func(error) { delete(workers, pod.UID) })
 }
 
-func (n *Node) nextAddress() string {
+func (n *Node) addressFor(pod *corev1.Pod) string {
+	if pod.Spec.HostNetwork {
+		return n.hostIPs[0].IP
+	}
 	n.addresses++
 	return fmt.Sprintf("10.%d.%d.%d", n.number, n.addresses/250%256, n.addresses%250+1)
 }

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,28 +22,28 @@ type podWorker struct {
 	key   sim.Key
 	uid   types.UID
 
+	admitted          bool
 	inits, containers []*container
-	address           string
+	// initsPassed counts the init containers that no longer hold up the next.
+	initsPassed int
+	address     string
 	// sandboxAt is when the pod's network and volumes are ready. It is never until they can be mounted.
 	sandboxAt time.Duration
-	// stopAt is when the containers will have ended, once the pod is being deleted. Those that trap SIGTERM
-	// may take until killAt.
-	stopAt, killAt time.Duration
-	// next is the earliest time at which something more is due.
-	next time.Duration
-	// awaited is the latest time that the last pass was told to await.
-	awaited time.Duration
-	// wait keeps the world from settling until waitEnd, while a grace period or a probe's delay runs.
-	wait    *sim.Timer
-	waitEnd time.Duration
+	// shutdown is nil until the containers are told to stop.
+	shutdown *shutdown
+	// conditions is the list that the kubelet last worked out.
+	conditions []corev1.PodCondition
+
+	// next is the earliest time at which something more is due, and awaited the latest that must not be missed.
+	next, awaited  time.Duration
+	wait, deadline hold
 }
 
 func (p *podWorker) run(a *sim.Actor) error {
-	p.sandboxAt, p.stopAt, p.killAt = never, never, never
+	p.sandboxAt = never
 	a.OnExit(func(error) {
-		p.node.unmounted.set(p, false)
-		p.node.attachments.waiting.set(p, false)
-		p.waitUntil(0, nil, nil)
+		p.stopWaiting()
+		p.wait.release()
 	})
 	for pod := p.current(); pod != nil; pod = p.current() {
 		if p.containers == nil {
@@ -55,7 +54,7 @@ func (p *podWorker) run(a *sim.Actor) error {
 		if err := p.pass(pod); err != nil {
 			p.due(p.now() + retryDelay)
 		}
-		p.announceWait(pod)
+		p.wait.until(p.node.world, pod, p.awaited, p.hurry())
 		if p.next == never {
 			a.Wait()
 		} else {
@@ -65,38 +64,11 @@ func (p *podWorker) run(a *sim.Actor) error {
 	return nil
 }
 
-// announceWait tells the world what the pod still has to wait for.
-func (p *podWorker) announceWait(pod *corev1.Pod) {
-	if p.stopAt != never {
-		// A process that has ignored SIGTERM may still exit at any time.
-		p.waitUntil(p.stopAt, pod, func() {
-			p.stopAt = p.now()
-			p.actor.Wake()
-		})
-		return
-	}
-	readyAt := p.awaited
-	for _, containers := range [][]*container{p.inits, p.containers} {
-		for _, c := range containers {
-			if c.running() {
-				readyAt = max(readyAt, c.readyAt)
-			}
-		}
-	}
-	p.waitUntil(readyAt, pod, nil)
-}
-
-func (p *podWorker) waitUntil(end time.Duration, pod *corev1.Pod, hurry func()) {
-	if end == p.waitEnd {
-		return
-	}
-	if p.wait != nil {
-		p.wait.Stop()
-	}
-	p.wait, p.waitEnd = nil, end
-	if end > p.now() {
-		p.wait = p.node.world.AwaitPod(pod, end, hurry)
-	}
+// stopWaiting is for a pod that will start nothing more.
+func (p *podWorker) stopWaiting() {
+	p.node.unmounted.set(p, false)
+	p.node.attachments.waiting.set(p, false)
+	p.deadline.release()
 }
 
 func (p *podWorker) current() *corev1.Pod {
@@ -129,67 +101,111 @@ func (p *podWorker) after(low, high time.Duration) time.Duration {
 }
 
 func (p *podWorker) pass(pod *corev1.Pod) error {
-	switch {
-	case pod.DeletionTimestamp != nil:
-		return p.terminate(pod)
-	case kind.PodFinished(pod):
-		for _, sidecar := range p.inits {
-			sidecar.kill()
+	if kind.PodFinished(pod) {
+		return p.clearAway(pod)
+	}
+	if !p.admitted {
+		err := p.admit(pod)
+		if !p.admitted {
+			return err
 		}
+	}
+	if p.shutdown == nil && pod.DeletionTimestamp == nil && !p.isPastDeadline(pod) {
+		p.advance(pod)
+		if !p.hasRunItsCourse() {
+			return p.report(pod)
+		}
+	}
+	if !p.stop(pod) {
 		return nil
 	}
-	if p.sandboxAt == never && p.mountVolumes(pod) {
-		p.sandboxAt = p.after(200*time.Millisecond, 3*time.Second)
-	}
-	if p.due(p.sandboxAt) {
-		if p.address == "" {
-			p.address = p.node.nextAddress()
-		}
-		p.advance(pod)
-	}
-	return p.report(pod)
+	return p.report(pod) // The change wakes this worker again.
 }
 
 func (p *podWorker) advance(pod *corev1.Pod) {
+	if p.sandboxAt == never && p.mountVolumes(pod) {
+		p.sandboxAt = p.after(200*time.Millisecond, 3*time.Second)
+	}
+	if !p.due(p.sandboxAt) {
+		return
+	}
+	if p.address == "" {
+		p.address = p.node.addressFor(pod)
+	}
 	p.node.unmounted.set(p, false)
 	for i, c := range p.inits {
-		if c.advance(pod, &pod.Spec.InitContainers[i]); !c.letsTheNextStart() {
-			return
+		c.advance(pod, &pod.Spec.InitContainers[i])
+		if i == p.initsPassed {
+			if !c.letsTheNextStart() {
+				return
+			}
+			p.initsPassed++
 		}
 	}
+	inHook := false
 	for i, c := range p.containers {
-		c.advance(pod, &pod.Spec.Containers[i])
+		// Containers are started one by one, so a postStart hook holds up those after it.
+		if !inHook || c.running() {
+			c.advance(pod, &pod.Spec.Containers[i])
+		}
+		inHook = inHook || c.inPostStart
 	}
 }
 
-// terminate lets the containers take a few seconds to stop, and then removes the pod.
-func (p *podWorker) terminate(pod *corev1.Pod) error {
-	all := slices.Concat(p.inits, p.containers)
-	grace := time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
-	if p.stopAt == never {
-		p.signal(all)
-		switch {
-		case !slices.ContainsFunc(all, (*container).running):
-			p.stopAt = p.now()
-		case grace > 0 && len(p.node.runtime.SlowStops) > 0:
-			p.stopAt = p.now() + grace
-			(*p.node.runtime.SlowStops[0])(pod)
-		default:
-			p.stopAt = p.after(0, min(grace, 5*time.Second))
+// hasRunItsCourse reports whether nothing but sidecars will run again.
+func (p *podWorker) hasRunItsCourse() bool {
+	for _, c := range p.inits {
+		if c.ended() && !c.completed() {
+			return true
 		}
 	}
-	p.stopAt, p.killAt = min(p.stopAt, p.now()+grace), min(p.killAt, p.now()+grace)
-	if !p.due(p.stopAt) || !p.stop(all) {
-		return nil
+	return all(p.containers, (*container).ended)
+}
+
+// isPastDeadline counts from the pod's start time, which outlasts a reboot.
+func (p *podWorker) isPastDeadline(pod *corev1.Pod) bool {
+	if pod.Spec.ActiveDeadlineSeconds == nil || pod.Status.StartTime == nil {
+		return false
 	}
-	if madeByJob(pod) && !kind.PodFinished(pod) {
-		return p.reportStopped(pod) // The change wakes this worker again.
+	w := p.node.world
+	left := pod.Status.StartTime.Add(seconds(*pod.Spec.ActiveDeadlineSeconds)).Sub(w.Time())
+	at := p.now().Truncate(time.Second) + left
+	p.deadline.until(w, pod, at, func() {}) // A busy world need not be played up to a distant deadline.
+	if !p.due(at) {
+		return false
 	}
-	if grace == 0 {
-		return nil // Only finalizers hold the pod now.
+	p.beginShutdown(pod).pastDeadline = true
+	return true
+}
+
+// clearAway removes a pod that has ended, once it is deleted.
+func (p *podWorker) clearAway(pod *corev1.Pod) error {
+	// The phase may be somebody else's word.
+	p.stopWaiting()
+	for c := range p.eachContainer {
+		c.kill()
+	}
+	if grace := pod.DeletionGracePeriodSeconds; grace == nil || *grace == 0 {
+		return nil // It is not deleted, or only finalizers hold it.
 	}
 	r := sim.Deletion(pod)
 	r.Delete.GracePeriodSeconds = new(int64)
 	_, err := p.actor.Do(r)
 	return err
+}
+
+func (p *podWorker) eachContainer(yield func(*container) bool) {
+	for _, containers := range [...][]*container{p.inits, p.containers} {
+		for _, c := range containers {
+			if !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// seconds caps a time at a century, so that sums of a few cannot overflow.
+func seconds[N int32 | int64 | float64](n N) time.Duration {
+	const century = 100 * 365 * 24 * 60 * 60
+	return time.Duration(min(float64(n), century) * float64(time.Second))
 }

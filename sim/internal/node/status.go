@@ -2,40 +2,59 @@ package node
 
 import (
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/event"
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
-// report writes the pod's status, if it is not what the cluster has.
+// report writes the pod's status, if it is not what the cluster has. After a shutdown, that is its last.
 func (p *podWorker) report(pod *corev1.Pod) error {
-	now := p.node.world.Time()
-	status := pod.Status
-	if status.StartTime == nil {
-		status.StartTime = new(metav1.NewTime(now))
+	old, status := &pod.Status, pod.Status
+	status.InitContainerStatuses = statuses(p.inits, old.InitContainerStatuses)
+	status.ContainerStatuses = statuses(p.containers, old.ContainerStatuses)
+	status.Phase, status.ObservedGeneration = p.phase(old.Phase), pod.Generation
+	if p.address != "" || p.shutdown == nil {
+		status.PodIP = p.address
 	}
-	status.InitContainerStatuses = statuses(p.inits, status.InitContainerStatuses)
-	status.ContainerStatuses = statuses(p.containers, status.ContainerStatuses)
-	status.PodIP = p.address
-	if p.address == "" {
-		status.PodIPs = nil
-	} else if len(status.PodIPs) != 1 || status.PodIPs[0].IP != p.address {
-		status.PodIPs = []corev1.PodIP{{IP: p.address}}
-	}
-	initialised := all(p.inits, (*container).letsTheNextStart)
-	ready := all(p.containers, func(c *container) bool { return c.status.Ready })
-	status.Phase = p.phase(pod.Status.Phase)
-	kind.SetPodCondition(&status, condition(corev1.PodInitialized, initialised, "ContainersNotInitialized"), now)
-	setReadiness(&status, ready, now)
-	if kind.Same(&status, &pod.Status) {
+	if p.hasNoNews(&status, old) {
 		return nil
 	}
-	routine := onlyFailsAgain(p.inits, pod.Status.InitContainerStatuses) && onlyFailsAgain(p.containers, pod.Status.ContainerStatuses)
+	if status.StartTime == nil {
+		status.StartTime = new(metav1.NewTime(p.node.world.Time()))
+	}
+	status.HostIP, status.HostIPs = p.node.hostIPs[0].IP, p.node.hostIPs
+	if status.PodIP == "" {
+		status.PodIPs = nil
+	} else if len(status.PodIPs) != 1 || status.PodIPs[0].IP != status.PodIP {
+		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
+	}
+	if p.shutdown != nil && p.shutdown.pastDeadline {
+		status.Reason, status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
+		event.Note(p.actor, pod, status.Reason, status.Message)
+	}
+	status.Conditions = p.conditionsFor(pod, status.Phase)
+	p.conditions = status.Conditions
+	if kind.Same(&status, old) {
+		return nil
+	}
+	routine := p.shutdown == nil && !sameContainers(&status, old) &&
+		onlyFailsAgain(p.inits, old.InitContainerStatuses) && onlyFailsAgain(p.containers, old.ContainerStatuses)
 	return p.writeStatus(pod, status, routine)
+}
+
+// hasNoNews is the quick way out of a pass that the kubelet's own write brought about.
+func (p *podWorker) hasNoNews(status, old *corev1.PodStatus) bool {
+	return p.conditions != nil && shared.List(p.conditions, old.Conditions) && sameContainers(status, old) &&
+		status.Phase == old.Phase && status.PodIP == old.PodIP && status.ObservedGeneration == old.ObservedGeneration
+}
+
+func sameContainers(a, b *corev1.PodStatus) bool {
+	return shared.List(a.InitContainerStatuses, b.InitContainerStatuses) && shared.List(a.ContainerStatuses, b.ContainerStatuses)
 }
 
 func (p *podWorker) writeStatus(pod *corev1.Pod, status corev1.PodStatus, routine bool) error {
@@ -45,18 +64,6 @@ func (p *podWorker) writeStatus(pod *corev1.Pod, status corev1.PodStatus, routin
 	r.Subresource, r.Routine = "status", routine
 	_, err := p.actor.Do(r)
 	return err
-}
-
-func setReadiness(status *corev1.PodStatus, ready bool, now time.Time) {
-	whyNot := "ContainersNotReady"
-	switch status.Phase {
-	case corev1.PodSucceeded:
-		whyNot = "PodCompleted"
-	case corev1.PodFailed:
-		whyNot = "PodFailed"
-	}
-	kind.SetPodCondition(status, condition(corev1.PodReady, ready, whyNot), now)
-	kind.SetPodCondition(status, condition(corev1.ContainersReady, ready, whyNot), now)
 }
 
 // onlyFailsAgain reports whether every container that has changed is in a crash loop at its slowest.
@@ -70,12 +77,10 @@ func onlyFailsAgain(containers []*container, reported []corev1.ContainerStatus) 
 }
 
 func (p *podWorker) phase(before corev1.PodPhase) corev1.PodPhase {
-	ended := func(c *container) bool { return c.status.State.Terminated != nil }
-	failed := func(c *container) bool { return ended(c) && !c.completed() }
 	switch {
-	case all(p.containers, (*container).completed):
+	case p.shutdown != nil && !p.shutdown.pastDeadline && all(p.containers, (*container).completed):
 		return corev1.PodSucceeded
-	case all(p.containers, ended) || slices.ContainsFunc(p.inits, failed):
+	case p.shutdown != nil:
 		return corev1.PodFailed
 	case all(p.containers, func(c *container) bool { return c.startedBefore }):
 		return corev1.PodRunning
@@ -91,7 +96,7 @@ func all(containers []*container, holds func(*container) bool) bool {
 func statuses(containers []*container, reported []corev1.ContainerStatus) []corev1.ContainerStatus {
 	holds := len(containers) == len(reported)
 	for i := 0; holds && i < len(reported); i++ {
-		holds = kind.Same(&containers[i].status, &reported[i])
+		holds = containers[i].status.Ready == reported[i].Ready && kind.Same(&containers[i].status, &reported[i])
 	}
 	if holds {
 		return reported
@@ -101,11 +106,4 @@ func statuses(containers []*container, reported []corev1.ContainerStatus) []core
 		list[i] = c.status
 	}
 	return list
-}
-
-func condition(which corev1.PodConditionType, holds bool, whyNot string) corev1.PodCondition {
-	if holds {
-		return corev1.PodCondition{Type: which, Status: corev1.ConditionTrue}
-	}
-	return corev1.PodCondition{Type: which, Status: corev1.ConditionFalse, Reason: whyNot}
 }
