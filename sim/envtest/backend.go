@@ -17,6 +17,8 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
+var errNoEvent = errors.New("its watch event never came")
+
 // backend is one world's use of a real server. Every request goes to the server. What its watches
 // bring back is kept in a mirror, in the world's own terms, which serves the world's watches.
 type backend struct {
@@ -93,6 +95,9 @@ func (b *backend) Do(r sim.Request) (sim.Response, error) {
 		o.SetName(r.Name)
 	}
 	response, err := b.send(r)
+	if b.mayCharge(r) {
+		err = cmp.Or(b.catchUpWithQuotas(r), err)
+	}
 	if err == nil && r.Verb != sim.VerbList && !r.DryRun {
 		err = b.catchUp(r, response.Object)
 	}
@@ -128,6 +133,9 @@ func (b *backend) send(r sim.Request) (sim.Response, error) {
 	defer func() { b.sending = outer }()
 	b.sending = r
 	r, err := b.redirectPatch(r)
+	if err == nil {
+		err = b.checkAddresses(r)
+	}
 	if err != nil {
 		return sim.Response{}, err
 	}
@@ -166,7 +174,7 @@ func (b *backend) catchUp(r sim.Request, answer kind.Object) error {
 		return before == nil || current == nil || current.GetUID() != before.GetUID()
 	}
 	if !b.remote.pumpUntil(requestTimeout, func(c sim.Change) { b.mirror(c, isOwn(c)) }, caughtUp) {
-		return errors.New("its watch event never came")
+		return errNoEvent
 	}
 	return nil
 }

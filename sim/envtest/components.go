@@ -27,6 +27,7 @@ const (
 // realControllers are those that Squall has a counterpart of. The node controllers would want heartbeats in real time.
 var realControllers = []string{
 	"statefulset", "deployment", "replicaset", "daemonset", "garbagecollector", "namespace", "persistentvolume-binder", "pvc-protection", "pv-protection", "job", "ttl-after-finished", "disruption", "endpointslice",
+	"resourcequota",
 }
 
 // components are the processes of the control plane that envtest does not start.

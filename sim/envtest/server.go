@@ -137,7 +137,7 @@ func isBookkeeping(o kind.Object) bool {
 	switch writer := writers[0].Manager; kind.Of(o) {
 	case kind.Event:
 		return strings.HasPrefix(writer, "kube-")
-	case kind.Namespace:
+	case kind.Namespace, quotaKind:
 		return false
 	default:
 		return writer == "kube-apiserver" || strings.HasPrefix(writer, "api-priority-and-fairness-")
@@ -166,7 +166,7 @@ func (s *Server) Stop() error {
 // Without the control plane, the options may also be those of a host in a bubble. The world then keeps
 // the bubble's virtual time.
 //
-// The world answers the server's calls to webhooks: the server is never given a webhook's own address.
+// The world answers the server's calls to webhooks: the server never stores a webhook's own address.
 func (s *Server) NewWorld(o sim.Options) (*sim.World, error) {
 	if clock, inBubble := o.Clock.(errand.Clock); inBubble {
 		return s.newWorldInBubble(o, clock.Errands())

@@ -123,3 +123,17 @@ func assumeRules(o kind.Object) {
 		}
 	}
 }
+
+// checkAddresses has the server validate the addresses that it will not be given, in a dry run.
+func (b *backend) checkAddresses(r sim.Request) error {
+	if b.redirects == nil || r.Kind == kind.Definition || r.Object == nil || !hasAddresses(r.Object) {
+		return nil
+	}
+	plain := b.translation
+	plain.redirects, r.DryRun = nil, true
+	_, err := b.remote.do(plain.outward(r, b.remote.objects.Get(r.Key())))
+	if apierrors.IsInvalid(err) {
+		return err
+	}
+	return nil
+}

@@ -44,6 +44,10 @@ func (r *redirects) outward(o kind.Object, manager string) kind.Object {
 		if host != "" && host == r.guestHost {
 			return a
 		}
+		if a.Service != nil && a.Service.Port == nil {
+			a = *a.DeepCopy()
+			a.Service.Port = new(int32(443)) // The server would have filled it in.
+		}
 		i := slices.IndexFunc(r.written, func(other address) bool { return reflect.DeepEqual(a, other) })
 		if i < 0 {
 			i, r.written = len(r.written), append(r.written, a)

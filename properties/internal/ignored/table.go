@@ -86,7 +86,6 @@ var Fields = []Field{
 	{Of: "Service", Path: "spec.trafficDistribution", Instead: noTraffic},
 	{Of: "Service", Path: "spec.loadBalancerIP", Instead: "the address is made up"},
 	{Of: "Service", Path: "spec.loadBalancerClass", Instead: "every LoadBalancer Service gets an address"},
-	{Of: "Namespace", Path: "metadata.labels.[pod-security.kubernetes.io/enforce]", Instead: "no pod is refused", Harmless: []string{"privileged"}},
 	{Of: "ClusterRole", Path: "aggregationRule", Instead: "its rules are not filled in"},
 }
 
@@ -96,7 +95,8 @@ var actedOn = kind.Set{
 	kind.Namespace, kind.Node, kind.StorageClass, kind.Volume, kind.Claim, kind.ConfigMap, kind.Secret, kind.ServiceAccount,
 	kind.Service, kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.ReplicaSet, kind.ControllerRevision, kind.Pod,
 	kind.Job, kind.EndpointSlice, kind.DisruptionBudget, kind.Event, kind.Lease, kind.Definition, kind.MutatingWebhooks,
-	kind.ValidatingWebhooks, kind.Named("podtemplate"), kind.Named("priorityclass"),
+	kind.ValidatingWebhooks, kind.Named("podtemplate"),
+	kind.Named("resourcequota"), kind.Named("limitrange"), kind.Named("priorityclass"),
 }
 
 // rights holds the kinds that share one note, since they seldom come alone.

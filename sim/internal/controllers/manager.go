@@ -38,6 +38,7 @@ var (
 		statefulSets, deployments, replicaSets, daemonSets, garbageCollector, namespaces,
 		binder, volumePhases, claimProtection, volumeProtection, ephemeralVolumes, scheduler,
 		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, endpointSlices,
+		resourceQuotas,
 	}
 	// surroundings is what a cloud and a storage driver do. The real pod collector would need a minute of real time.
 	surroundings = []controller{provisioner, resizer, reclaimer, loadBalancers, podCollector}

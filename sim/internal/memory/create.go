@@ -37,10 +37,12 @@ func (s *Server) create(r *request) (kind.Object, error) {
 	}
 	o, rules := r.asNew(r.Object), r.rules
 	sent := r.asSent(o)
+	s.applyLimitDefaults(r, o)
 	if mutated, err := s.mutate(r, o, nil); err != nil {
 		return nil, err
 	} else if mutated != nil {
 		o = r.asNew(mutated)
+		s.applyLimitDefaults(r, o)
 	}
 	if o.GetName() == "" && o.GetGenerateName() != r.Object.GetGenerateName() {
 		generated = s.GenerateName(s.world, sim.Write(sim.VerbCreate, o))
@@ -62,7 +64,8 @@ func (s *Server) create(r *request) (kind.Object, error) {
 	if errs = append(errs, rules.validate(o, nil)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, o.GetName(), errs)
 	}
-	if err := s.askValidators(r, o, nil); err != nil {
+	charged, err := s.review(r, o, nil)
+	if err != nil {
 		return nil, err
 	}
 	if s.Get(r.Key()) != nil {
@@ -73,6 +76,7 @@ func (s *Server) create(r *request) (kind.Object, error) {
 		return nil, err
 	}
 	if !r.DryRun {
+		s.storeUsage(charged)
 		store.NewUID(s.world, o)
 		s.writers[r.Key()] = r.writers
 		s.commit(sim.Change{Op: sim.Added, Kind: r.Kind, New: stored})

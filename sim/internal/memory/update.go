@@ -55,8 +55,12 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 	if view.writesSpec && rules.generations && rules.outdates(o, old) {
 		o.SetGeneration(old.GetGeneration() + 1)
 	}
-	if err := s.askValidators(r, view.read(o), view.read(old)); err != nil {
+	charged, err := s.review(r, view.read(o), view.read(old))
+	if err != nil {
 		return nil, err
+	}
+	if !r.DryRun {
+		s.storeUsage(charged)
 	}
 	if o, err = s.replace(r, o); err != nil {
 		return nil, err

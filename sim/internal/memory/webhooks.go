@@ -1,7 +1,10 @@
 package memory
 
 import (
+	"cmp"
+
 	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/admission"
@@ -38,6 +41,20 @@ func (s *Server) mutate(r *request, o, old kind.Object) (kind.Object, error) {
 	}
 	r.Strict = false // The fields that a webhook adds are not the client's mistake.
 	return mutated, r.coerce(mutated)
+}
+
+// review has the validating admission plugins judge a write, in Kubernetes' order. It returns the quotas to store.
+func (s *Server) review(r *request, o, old kind.Object) ([]corev1.ResourceQuota, error) {
+	if o == nil {
+		return nil, nil // A binding has had its review.
+	}
+	if err := cmp.Or(s.checkLimits(r, o, old), s.checkPodSecurity(r, o, old)); err != nil {
+		return nil, err
+	}
+	if err := s.askValidators(r, o, old); err != nil {
+		return nil, err
+	}
+	return s.checkQuotas(r, o, old)
 }
 
 func (s *Server) askValidators(r *request, o, old kind.Object) error {
