@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/binary"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,9 @@ func (w *World) hash(e Event) {
 	b = append(append(b, e.By.Name...), 0)
 	if c, ok := e.Fact.(Change); ok {
 		b = append(append(b, c.Op...), c.Kind.Resource...)
+		if e.By.Role == Cluster && c.New != nil {
+			c.New = withoutErrors(c.New)
+		}
 		b = w.appendChange(b, c)
 	} else {
 		b = append(append(b, e.Fact.Type()...), e.Fact.String()...)
@@ -46,6 +50,33 @@ func (w *World) hash(e Event) {
 	b = append(b, 0)
 	w.scratch = b
 	_, _ = w.digest.Write(w.scratch)
+}
+
+// withoutErrors leaves out the messages in which a built-in controller quotes the server, whose wording is its own.
+func withoutErrors(o kind.Object) kind.Object {
+	switch o := o.(type) {
+	case *corev1.Event:
+		o = kind.ShallowCopy(o)
+		o.Message = ""
+		return o
+	case *appsv1.ReplicaSet:
+		if len(o.Status.Conditions) > 0 {
+			o = kind.ShallowCopy(o)
+			o.Status.Conditions = slices.Clone(o.Status.Conditions)
+			for i := range o.Status.Conditions {
+				o.Status.Conditions[i].Message = ""
+			}
+		}
+		return o
+	case *appsv1.Deployment:
+		o = kind.ShallowCopy(o)
+		o.Status.Conditions = slices.Clone(o.Status.Conditions)
+		for i := range o.Status.Conditions {
+			o.Status.Conditions[i].Message = ""
+		}
+		return o
+	}
+	return o
 }
 
 // appendChange leaves out the parts that a change left as they were, since the digest has had those.

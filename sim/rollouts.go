@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// stepsForEachPod lets each pod be replaced three times. A pod stops, goes, passes its probe and gets ready.
-	stepsForEachPod = 3 * 4
+	// stepsForEachPod lets each pod be replaced three times. A pod stops, goes, passes its probe, gets ready
+	// and gets available.
+	stepsForEachPod = 3 * 5
+	mostDeadlines   = 3
 	// While the world settles, one owner's size may rise mostGrowth times, and there may be mostOwners of them.
 	// Past that, it is taken to grow without end.
 	mostGrowth = 300
@@ -28,6 +30,8 @@ type rollouts struct {
 	byOwner  map[ownerID]*rollout
 	owners   map[Key]*rollout
 	lastStep time.Duration
+	// deadlines counts those that each workload has passed.
+	deadlines map[Key]int
 }
 
 // ownerID goes by name, so that an owner which is made again and again gains nothing.
@@ -36,7 +40,7 @@ type ownerID struct{ namespace, kind, name string }
 type rollout struct{ pods, size, growth, steps int }
 
 func newRollouts(w *World) *rollouts {
-	r := &rollouts{world: w, byOwner: map[ownerID]*rollout{}, owners: map[Key]*rollout{}}
+	r := &rollouts{world: w, byOwner: map[ownerID]*rollout{}, owners: map[Key]*rollout{}, deadlines: map[Key]int{}}
 	for _, pod := range Only[*corev1.Pod](w.objects.List(kind.Pod)) {
 		if !kind.PodFinished(pod) {
 			of := r.of(pod)
@@ -125,6 +129,14 @@ func (r *rollouts) step(pod *corev1.Pod) {
 	}
 }
 
+// passDeadline is a step too, so that a deadline may be longer than the world's patience.
+func (r *rollouts) passDeadline(workload Key) {
+	if r != nil && r.deadlines[workload] < mostDeadlines && len(r.deadlines) <= mostOwners {
+		r.deadlines[workload]++
+		r.lastStep = r.world.now
+	}
+}
+
 func (r *rollouts) mayStep(pod *corev1.Pod) bool {
 	of := r.of(pod)
 	return of.steps < of.size*stepsForEachPod && of.growth <= mostGrowth && len(r.byOwner) <= mostOwners
@@ -133,6 +145,6 @@ func (r *rollouts) mayStep(pod *corev1.Pod) bool {
 // waiting reports whether a rollout's next step is only a matter of time.
 func (r *rollouts) waiting() bool {
 	return slices.ContainsFunc(r.world.waits, func(wait podWait) bool {
-		return wait.timer.ticket != 0 && r.mayStep(wait.pod)
+		return wait.timer.ticket != 0 && wait.pod != nil && r.mayStep(wait.pod)
 	})
 }

@@ -11,8 +11,9 @@ import (
 // happens is free, but a controller that polls would poll for all of a week's grace period.
 const waitCost = 2000
 
-// podWait is a time for which a pod must stay as it is.
+// podWait is a time for which a pod, or a workload, must stay as it is.
 type podWait struct {
+	// pod is nil for a workload's deadline.
 	pod        *corev1.Pod
 	start, end time.Duration
 	timer      *Timer
@@ -22,15 +23,30 @@ type podWait struct {
 // AwaitPod is for kubelets. It keeps the world from settling until end, or until the timer is stopped.
 // hurry ends the wait early, and is nil if the real one could not be.
 func (w *World) AwaitPod(pod *corev1.Pod, end time.Duration, hurry func()) *Timer {
+	return w.await(podWait{pod: pod, end: end, hurry: hurry}, func() { w.rollouts.step(pod) })
+}
+
+// AwaitDeadline is for the built-in controllers. It keeps the world from settling until a workload's deadline,
+// or until the timer is stopped. One that is more than a day away is given up if the wait is costly.
+func (w *World) AwaitDeadline(workload Key, end time.Duration) *Timer {
+	wait := podWait{end: end}
+	if end-w.now > 24*time.Hour {
+		wait.hurry = func() {}
+	}
+	return w.await(wait, func() { w.rollouts.passDeadline(workload) })
+}
+
+func (w *World) await(wait podWait, ended func()) *Timer {
 	if len(w.waits) == cap(w.waits) {
 		w.waits = slices.Grow(w.pendingWaits(), len(w.waits))
 	}
-	timer := w.After(end-w.now, func() {
+	wait.start = w.now
+	wait.timer = w.After(wait.end-w.now, func() {
 		w.waitEnded = w.now
-		w.rollouts.step(pod)
+		ended()
 	})
-	w.waits = append(w.waits, podWait{pod: pod, start: w.now, end: end, timer: timer, hurry: hurry})
-	return timer
+	w.waits = append(w.waits, wait)
+	return wait.timer
 }
 
 func (w *World) pendingWaits() []podWait {

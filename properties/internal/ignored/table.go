@@ -67,10 +67,6 @@ var Fields = []Field{
 	{Of: Container, Path: "imagePullPolicy", Instead: "every node has the image, unless its registry is under .invalid", Harmless: []string{"Always", "IfNotPresent"}},
 	{Of: Container, Path: "restartPolicyRules", Instead: "exit codes do not decide on restarts"},
 
-	{Of: "Deployment", Path: "spec.minReadySeconds", Instead: atOnce, Harmless: zero},
-	{Of: "Deployment", Path: "spec.progressDeadlineSeconds", Instead: "a rollout has no deadline", Harmless: []string{"600", "2147483647"}},
-	{Of: "ReplicaSet", Path: "spec.minReadySeconds", Instead: atOnce, Harmless: zero},
-	{Of: "StatefulSet", Path: "spec.minReadySeconds", Instead: atOnce, Harmless: zero},
 	{Of: "StatefulSet", Path: "spec.updateStrategy.rollingUpdate.maxUnavailable", Instead: "one pod is replaced at a time", Harmless: []string{"1"}},
 	{Of: "DaemonSet", Path: "spec.minReadySeconds", Instead: atOnce, Harmless: zero},
 	{Of: "Job", Path: "spec.podFailurePolicy", Instead: allCount},

@@ -6,6 +6,8 @@ import "slices"
 type podState struct {
 	revision                              string
 	ready, pending, terminating, finished bool
+	// serving is readiness that holds on while a pod is being deleted.
+	serving bool
 }
 
 func (s podState) active() bool { return !s.terminating && !s.finished }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,12 +11,6 @@ import (
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
-)
-
-const (
-	revisionAnnotation  = "deployment.kubernetes.io/revision"
-	revisionsAnnotation = "deployment.kubernetes.io/revision-history"
-	desiredAnnotation   = "deployment.kubernetes.io/desired-replicas"
 )
 
 var deployments = controller{
@@ -48,6 +40,8 @@ type rollout struct {
 	// latest has the Deployment's template, and is nil until it is made. old is oldest first.
 	latest *appsv1.ReplicaSet
 	old    []*appsv1.ReplicaSet
+	// conditions are the Deployment's, with what this pass has to say.
+	conditions []appsv1.DeploymentCondition
 }
 
 func syncDeployment(s session, d *appsv1.Deployment) error {
@@ -56,7 +50,7 @@ func syncDeployment(s session, d *appsv1.Deployment) error {
 		return err
 	}
 	slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionNumber(a), revisionNumber(b)) })
-	r := rollout{session: s, d: d, hash: s.templateHash(d)}
+	r := rollout{session: s, d: d, hash: s.templateHash(d), conditions: d.Status.Conditions}
 	for _, set := range sets {
 		if set.Labels[appsv1.DefaultDeploymentUniqueLabelKey] == r.hash {
 			r.latest = set
@@ -64,46 +58,32 @@ func syncDeployment(s session, d *appsv1.Deployment) error {
 			r.old = append(r.old, set)
 		}
 	}
-	switch {
-	case kind.Terminating(d):
-	case d.Spec.Paused || r.rescaled(sets):
-		err = r.scaleOnly(sets)
-	case d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
+	if kind.Terminating(d) {
+		return r.report(r.count())
+	}
+	if r.notePause() {
+		return r.report(d.Status)
+	}
+	if err := r.refreshLatest(); err != nil {
+		return err
+	}
+	if d.Spec.Paused || r.rescaled() {
+		return errors.Join(r.scaleOnly(), r.report(r.count()))
+	}
+	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		err = r.recreate()
-	default:
+	} else {
 		err = r.roll()
 	}
-	return errors.Join(err, r.reportStatus(sets))
+	return errors.Join(err, r.reportRollout())
 }
 
-func revisionNumber(set *appsv1.ReplicaSet) int {
-	n, _ := strconv.Atoi(set.Annotations[revisionAnnotation])
-	return n
-}
-
-func withReplicas(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
-	return slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool { return *set.Spec.Replicas == 0 })
-}
-
-// rescaled reports whether the one running ReplicaSet has yet to follow a new scale, which comes before a new template.
-func (r *rollout) rescaled(sets []*appsv1.ReplicaSet) bool {
-	running, wanted := withReplicas(sets), *r.d.Spec.Replicas
-	if len(running) != 1 || *running[0].Spec.Replicas == wanted {
-		return false
+// sets returns every ReplicaSet, with the latest last.
+func (r *rollout) sets() []*appsv1.ReplicaSet {
+	if r.latest == nil {
+		return r.old
 	}
-	recorded, err := strconv.Atoi(running[0].Annotations[desiredAnnotation])
-	return err == nil && recorded != int(wanted)
-}
-
-func (r *rollout) scaleOnly(sets []*appsv1.ReplicaSet) error {
-	running := withReplicas(sets)
-	if len(running) == 0 && len(sets) > 0 {
-		running = sets[len(sets)-1:]
-	}
-	if len(running) != 1 {
-		return nil
-	}
-	return r.scale(running[0], *r.d.Spec.Replicas)
+	return append(slices.Clip(r.old), r.latest)
 }
 
 func (r *rollout) recreate() error {
@@ -118,10 +98,10 @@ func (r *rollout) recreate() error {
 			return nil
 		}
 	}
-	if r.unrecorded() || *r.latest.Spec.Replicas != *r.d.Spec.Replicas {
+	if r.latest == nil || *r.latest.Spec.Replicas != *r.d.Spec.Replicas {
 		return r.scaleLatest(*r.d.Spec.Replicas)
 	}
-	return r.trimHistory()
+	return r.finish()
 }
 
 func (r *rollout) roll() error {
@@ -135,11 +115,11 @@ func (r *rollout) roll() error {
 		old += *set.Spec.Replicas
 		oldAvailable += available(set)
 	}
-	if target := min(wanted, max(latest, wanted+surge-old)); r.unrecorded() || target != latest {
+	if target := min(wanted, max(latest, wanted+surge-old)); r.latest == nil || target != latest {
 		return r.scaleLatest(target)
 	}
 	if old == 0 {
-		return r.trimHistory()
+		return r.finish()
 	}
 
 	// Old pods that are not available go first: losing them costs nothing.
@@ -171,71 +151,20 @@ func (r *rollout) pace() (surge, unavailable int32) {
 	return surge, min(unavailable, wanted)
 }
 
-// withScale returns a ReplicaSet's annotations with the Deployment's present scale on record.
-func (r *rollout) withScale(annotations map[string]string) map[string]string {
-	surge, _ := r.pace()
-	annotations = with(annotations, desiredAnnotation, strconv.Itoa(int(*r.d.Spec.Replicas)))
-	annotations["deployment.kubernetes.io/max-replicas"] = strconv.Itoa(int(*r.d.Spec.Replicas + surge))
-	return annotations
-}
-
 func available(set *appsv1.ReplicaSet) int32 {
 	return min(set.Status.AvailableReplicas, *set.Spec.Replicas)
 }
 
-func (r *rollout) scale(set *appsv1.ReplicaSet, replicas int32) error {
-	if *set.Spec.Replicas == replicas {
-		return nil
-	}
-	set = kind.ShallowCopy(set)
-	set.Spec.Replicas, set.Annotations = &replicas, r.withScale(set.Annotations)
-	return r.update(set)
-}
-
-// unrecorded reports whether the Deployment's template is not yet its newest revision.
-func (r *rollout) unrecorded() bool {
-	return r.latest == nil || (len(r.old) > 0 && revisionNumber(r.latest) <= revisionNumber(r.old[len(r.old)-1]))
-}
-
-// scaleLatest also creates the ReplicaSet, or renumbers one that a roll-back has brought back.
 func (r *rollout) scaleLatest(replicas int32) error {
-	number := 1
-	if len(r.old) > 0 {
-		number = revisionNumber(r.old[len(r.old)-1]) + 1
+	if r.latest == nil {
+		return r.createLatest(replicas)
 	}
-	if r.latest != nil {
-		set := kind.ShallowCopy(r.latest)
-		if set.Annotations = with(set.Annotations, revisionAnnotation, strconv.Itoa(revisionNumber(set))); replicas > 0 || *set.Spec.Replicas > 0 {
-			set.Spec.Replicas, set.Annotations = &replicas, r.withScale(set.Annotations)
-		}
-		if earlier := set.Annotations[revisionAnnotation]; number > revisionNumber(set) {
-			set.Annotations[revisionAnnotation] = strconv.Itoa(number)
-			set.Annotations[revisionsAnnotation] = strings.Trim(set.Annotations[revisionsAnnotation]+","+earlier, ",")
-		}
-		return r.update(set)
-	}
-	template, selector := r.d.Spec.Template.DeepCopy(), r.d.Spec.Selector.DeepCopy()
-	template.Labels = with(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey, r.hash)
-	selector.MatchLabels = with(selector.MatchLabels, appsv1.DefaultDeploymentUniqueLabelKey, r.hash)
-	return r.create(&appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: r.d.Name + "-" + r.hash, Namespace: r.d.Namespace, Labels: template.Labels,
-			Annotations: r.withScale(map[string]string{revisionAnnotation: strconv.Itoa(number)}), OwnerReferences: controlledBy(r.d),
-		},
-		Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: selector, Template: *template},
-	})
+	return r.scale(r.latest, replicas)
 }
 
-func (r *rollout) trimHistory() error {
+func (r *rollout) finish() error {
 	if r.latest.Status.AvailableReplicas != *r.d.Spec.Replicas {
 		return nil
 	}
-	for _, set := range r.old[:max(0, len(r.old)-int(max(*r.d.Spec.RevisionHistoryLimit, 0)))] {
-		if set.Status.Replicas == 0 && set.Status.ObservedGeneration == set.Generation && !kind.Terminating(set) {
-			if err := r.delete(set); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return r.trimHistory()
 }

@@ -69,7 +69,7 @@ func matchParallelism(s session, job *batchv1.Job, pods []*corev1.Pod) error {
 	}
 	for _, pod := range newJobPods(job, running, wanted-len(running)) {
 		pod.Finalizers = append(pod.Finalizers, batchv1.JobTrackingFinalizer)
-		if err := s.create(pod); err != nil {
+		if err := s.createPod(pod, job); err != nil {
 			return err
 		}
 	}

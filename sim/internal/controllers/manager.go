@@ -56,6 +56,8 @@ func Start(w *sim.World, besideRealOnes bool) *Manager {
 		m.view.Subscribe(c.kind, func(change sim.Change) {
 			if change.New != nil {
 				q.addObject(change.New)
+			} else if len(q.awaited) > 0 {
+				q.dropWait(sim.KeyOf(change.Old))
 			}
 		})
 		if c.watch != nil {

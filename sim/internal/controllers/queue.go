@@ -29,11 +29,16 @@ type queue struct {
 	delayed map[sim.Key]time.Duration
 	// logged holds the last error of each key that is failing.
 	logged map[sim.Key]string
+	// warned holds the last Event about each key that is failing.
+	warned map[sim.Key]string
+	// awaited holds the waits that keep the world from settling. They outlast a restart.
+	awaited map[sim.Key]*awaited
+	stalled stalled
 }
 
 func (q *queue) start(delay time.Duration) {
 	q.keys, q.queued, q.backoff, q.delayed = nil, map[sim.Key]bool{}, map[sim.Key]time.Duration{}, map[sim.Key]time.Duration{}
-	q.logged = map[sim.Key]string{}
+	q.logged, q.warned = map[sim.Key]string{}, map[sim.Key]string{}
 	q.actor = q.world.Go(sim.Identity{Name: q.name, Role: sim.Cluster}, func(a *sim.Actor) error {
 		a.Sleep(delay)
 		q.addAll()
@@ -58,20 +63,26 @@ func (q *queue) process(key sim.Key) {
 	if o := q.view.Get(key); o != nil {
 		err = q.sync(session{Actor: q.actor, view: q.view, queue: q}, o)
 	}
+	q.dropUnrenewedWait(key)
 	if err == nil {
 		delete(q.backoff, key)
 		delete(q.logged, key)
+		delete(q.warned, key)
+		delete(q.stalled.retries, key)
 		return
 	}
 	q.log(key, err)
+	if q.backoff[key] == lastRetry && q.stall(key) {
+		return
+	}
 	q.backoff[key] = min(max(2*q.backoff[key], firstRetry), lastRetry)
 	q.addAfter(key, q.backoff[key])
 }
 
 // log publishes an error once for as long as it lasts.
 func (q *queue) log(key sim.Key, err error) {
-	if q.logged[key] != err.Error() {
-		q.logged[key] = err.Error()
+	if text := gist(err.Error()); q.logged[key] != text {
+		q.logged[key] = text
 		refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 		q.actor.Publish(syncError{key: key, message: err.Error(), refused: refused})
 	}

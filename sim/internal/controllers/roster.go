@@ -42,9 +42,10 @@ type member struct {
 
 func newMember(pod *corev1.Pod) *member {
 	_, ordinal, _ := kind.CutOrdinal(pod.Name)
+	serving := passesProbes(pod) && !kind.PodFinished(pod)
 	return &member{pod: pod, ordinal: ordinal, podState: podState{
 		revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey],
-		ready:    kind.PodReady(pod), pending: pod.Status.Phase == corev1.PodPending,
+		ready:    serving && !kind.Terminating(pod), serving: serving, pending: pod.Status.Phase == corev1.PodPending,
 		terminating: kind.Terminating(pod), finished: kind.PodFinished(pod),
 	}}
 }

@@ -20,8 +20,15 @@ type session struct {
 }
 
 func (s session) create(o kind.Object) error {
-	_, err := s.Do(sim.Write(sim.VerbCreate, o))
+	_, err := write(s, sim.VerbCreate, o)
 	return err
+}
+
+// write returns the object as it was stored.
+func write[T kind.Object](s session, verb sim.Verb, o T) (T, error) {
+	response, err := s.Do(sim.Write(verb, o))
+	stored, _ := response.Object.(T)
+	return stored, err
 }
 
 func (s session) update(o kind.Object) error { return s.updatePart(o, "") }

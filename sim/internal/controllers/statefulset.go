@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
@@ -42,6 +44,10 @@ type setSync struct {
 	// current is the revision that the set last had in full, and update the one that it asks for.
 	current, update string
 	first, end      int
+	// now is when the pass began, and unproven counts the pods that were ready but not yet available.
+	now      time.Time
+	unproven int32
+	warned   bool
 }
 
 func syncStatefulSet(s session, set *appsv1.StatefulSet) error {
@@ -89,6 +95,11 @@ func (y *setSync) look(r *roster) {
 	}
 	r.snapshot = append(r.snapshot[:0], r.members...)
 	y.pods, y.census = r.snapshot, slices.Clone(r.census)
+	y.now, y.unproven = y.World().Time(), y.countUnproven(y.set, y.set.Spec.MinReadySeconds, y.pods)
+}
+
+func (y *setSync) available(m *member) bool {
+	return m != nil && m.ready && (y.unproven == 0 || !availableAt(m.pod, y.set.Spec.MinReadySeconds).After(y.now))
 }
 
 // from returns the position of the first pod that has an ordinal, or a higher one.
@@ -115,7 +126,7 @@ func (y *setSync) movePods() error {
 	for ordinal := y.first; ordinal < y.end; ordinal++ {
 		m := y.pod(ordinal)
 		err := y.ensurePod(ordinal, m)
-		if ordered && (m == nil || !m.ready) {
+		if ordered && !y.available(m) {
 			return err
 		}
 		if err != nil {
@@ -124,7 +135,7 @@ func (y *setSync) movePods() error {
 	}
 	for _, condemned := range [][]*member{y.pods[y.from(y.end):], y.pods[:y.from(y.first)]} {
 		for _, m := range slices.Backward(condemned) {
-			if !m.terminating {
+			if !m.terminating && (!ordered || y.mayGoInOrder(m)) {
 				errs = append(errs, y.delete(m.pod))
 			}
 			if ordered {
@@ -138,21 +149,61 @@ func (y *setSync) movePods() error {
 	return y.roll()
 }
 
+// mayGoInOrder holds back a surplus pod that is unavailable while an earlier one is too.
+func (y *setSync) mayGoInOrder(m *member) bool {
+	unavailable := func(other *member) bool { return !y.available(other) }
+	return y.available(m) || !slices.ContainsFunc(y.pods[:y.from(m.ordinal)], unavailable)
+}
+
 func (y *setSync) ensurePod(ordinal int, m *member) error {
 	switch {
 	case m == nil:
-		if err := y.ensureClaims(ordinal); err != nil {
-			return err
-		}
-		return y.create(y.newPod(ordinal))
+		return y.addPod(ordinal)
 	case m.terminating:
 	case m.finished:
 		return y.delete(m.pod)
 	case m.pending && !m.hasClaims:
-		return y.seeTo(m, &m.hasClaims, func() error { return y.ensureClaims(ordinal) })
+		err := y.seeTo(m, &m.hasClaims, func() error { return y.ensureClaims(ordinal) })
+		if refused, ok := errors.AsType[claimError](err); ok {
+			y.warnOfFailure(fmt.Sprintf("Claim %s for Pod %s", refused.name, m.pod.Name), refused.error)
+		}
+		return err
 	}
 	return nil
 }
+
+func (y *setSync) addPod(ordinal int) error {
+	err := y.ensureClaims(ordinal)
+	if err == nil {
+		err = y.create(y.newPod(ordinal))
+	}
+	if err != nil && !apierrors.IsAlreadyExists(err) && !errors.Is(err, errStaleClaim) {
+		y.warnOfFailure("Pod "+y.podName(ordinal), err)
+	}
+	return err
+}
+
+// warnOfFailure tells of a pass's first failure only: the pods of a parallel set would take turns in the Event.
+func (y *setSync) warnOfFailure(what string, err error) {
+	if !y.warned {
+		y.warned = true
+		y.warn(y.set, failedCreate, fmt.Sprintf("create %s in StatefulSet %s failed error: %s", what, y.set.Name, err))
+	}
+}
+
+var errStaleClaim = errors.New("is to be deleted with an earlier pod")
+
+// claimError is the server's refusal of a claim.
+type claimError struct {
+	name string
+	error
+}
+
+func (e claimError) Error() string {
+	return fmt.Sprintf("failed to create PVC %s: %s", e.name, e.error)
+}
+
+func (e claimError) Unwrap() error { return e.error }
 
 // seeTo does some work on a pod's claims, and sets done unless it is to be done again.
 func (y *setSync) seeTo(m *member, done *bool, work func() error) error {
@@ -180,7 +231,7 @@ func (y *setSync) roll() error {
 			return nil
 		case m.revision != y.update:
 			return y.delete(m.pod)
-		case !m.ready:
+		case !y.available(m):
 			return nil
 		}
 	}
@@ -201,7 +252,10 @@ func (y *setSync) ensureClaims(ordinal int) error {
 		template := &y.set.Spec.VolumeClaimTemplates[i]
 		name := template.Name + "-" + y.podName(ordinal)
 		if existing := sim.Lookup[*corev1.PersistentVolumeClaim](y.Cache, y.set.Namespace, name); existing != nil {
-			if kind.Terminating(existing) || y.condemned(existing) {
+			if y.condemned(existing) {
+				return fmt.Errorf("pvc %s %w", name, errStaleClaim)
+			}
+			if kind.Terminating(existing) {
 				return fmt.Errorf("pvc %s is being deleted", name)
 			}
 			continue
@@ -215,7 +269,7 @@ func (y *setSync) ensureClaims(ordinal int) error {
 			claim.OwnerReferences = controlledBy(y.set)
 		}
 		if err := y.create(claim); err != nil {
-			return err
+			return claimError{name, err}
 		}
 	}
 	return nil
@@ -254,14 +308,14 @@ func (y *setSync) reportStatus() error {
 	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: y.set.Generation,
 		Replicas:           int32(len(y.pods)),
-		ReadyReplicas:      y.census.count(func(pod podState) bool { return pod.ready }),
+		ReadyReplicas:      y.census.count(func(pod podState) bool { return pod.serving }),
 		CurrentRevision:    y.current,
 		CurrentReplicas:    at(y.current),
 		UpdateRevision:     y.update,
 		UpdatedReplicas:    at(y.update),
 		CollisionCount:     new(int32),
 	}
-	status.AvailableReplicas = status.ReadyReplicas
+	status.AvailableReplicas = status.ReadyReplicas - y.unproven
 	rolling := y.set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType
 	if wanted := *y.set.Spec.Replicas; rolling && status.Replicas == wanted && status.UpdatedReplicas == wanted && status.ReadyReplicas == wanted {
 		status.CurrentRevision, status.CurrentReplicas = y.update, wanted
