@@ -21,7 +21,8 @@ type awaited struct {
 // unless each sync asks for it anew. pod is the one that is waited for, or nil for a deadline of the object's own.
 func (s session) await(o kind.Object, at time.Time, pod *corev1.Pod) {
 	q, key, w := s.queue, sim.KeyOf(o), s.World()
-	left := at.Sub(w.Time())
+	// The wait ends on the second, and so before any sync can find that its time has come.
+	left := at.Sub(w.Time()) - w.Now()%time.Second
 	q.addAfter(key, left)
 	if wait := q.awaited[key]; wait != nil && wait.at.Equal(at) {
 		wait.renewed = true
@@ -51,8 +52,7 @@ func (q *queue) dropUnrenewedWait(key sim.Key) {
 }
 
 func (q *queue) dropWait(key sim.Key) {
-	// One whose second has come is left to end, since its end is a step of the rollout.
-	if wait := q.awaited[key]; wait != nil && wait.at.After(q.world.Time()) {
+	if wait := q.awaited[key]; wait != nil {
 		wait.timer.Stop()
 	}
 	delete(q.awaited, key)
