@@ -311,6 +311,22 @@ func TestNodeLossEvictsAndReplaces(t *testing.T) {
 	b.want(b.pod() == nil && slices.Equal(b.target.Cluster.Nodes(), left) && len(b.Objects().List(kind.Node)) == 2, "the pod evicted, and a new node")
 }
 
+func TestNodeLossHasTwoEndings(t *testing.T) {
+	for flag, want := range map[string]string{"": "DeletionByPodGC", " --deleted-after 7m": "DeletionByTaintManager"} {
+		b := newBench(t)
+		b.startPod()
+		var first string
+		b.Objects().Subscribe(kind.Pod, func(c sim.Change) {
+			if target := kind.PodCondition(c.Object().(*corev1.Pod), corev1.DisruptionTarget); target != nil && first == "" {
+				first = target.Reason
+			}
+		})
+		b.inject("node-loss " + b.pod().Spec.NodeName + flag)
+		b.RunUntil(b.FaultsEnd(), nil)
+		b.want(first == want && b.pod() == nil, "the pod gone within the fault's time, by "+want)
+	}
+}
+
 func TestCrashLoopBacksOffAndRecovers(t *testing.T) {
 	b := newBench(t)
 	b.startPod()

@@ -57,8 +57,9 @@ func StartWithNodes(w *sim.World, nodes int) (*Cluster, error) {
 		}
 	}
 	server, isReal := w.Backend().(sim.RealBackend)
-	c := &Cluster{world: w, controllers: controllers.Start(w, isReal && server.RunsControllers())}
+	c := &Cluster{world: w}
 	c.runtime = &node.Runtime{Program: c.programFor}
+	c.controllers = controllers.Start(w, &c.runtime.Heartbeats, isReal && server.RunsControllers())
 	c.EndJobs(func(pod *corev1.Pod) (time.Duration, bool) {
 		return w.Rand("job/"+pod.Name).Between(time.Second, 10*time.Second), true
 	})

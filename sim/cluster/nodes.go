@@ -19,7 +19,8 @@ func (c *Cluster) Nodes() []string {
 	return names
 }
 
-// PowerOff stops a node and its containers for good. Its Node object and its pods are left as they are.
+// PowerOff stops a node and its containers for good. The cluster notices after 50 seconds, and nothing deletes
+// the Node object.
 func (c *Cluster) PowerOff(name string) error {
 	i := slices.Index(c.Nodes(), name)
 	if i < 0 {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -132,7 +133,7 @@ func (c *Cluster) registerAgain(m *machine) {
 	if !c.isRunning(m.name) {
 		return
 	}
-	if err := c.create(m.object()); err != nil {
+	if err := c.create(m.object(c.world.Time())); err != nil {
 		c.world.Halt(err)
 	}
 }
@@ -141,11 +142,11 @@ func (c *Cluster) join(m *machine) error {
 	c.nodesMade++
 	m.number = c.nodesMade
 	c.nodes = append(c.nodes, node.Start(c.world, m.name, m.number, c.runtime))
-	return c.create(m.object())
+	return c.create(m.object(c.world.Time()))
 }
 
 // object returns the Node that a machine's kubelet registers.
-func (m *machine) object() *corev1.Node {
+func (m *machine) object(now time.Time) *corev1.Node {
 	n := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: m.name, Labels: map[string]string{
 			corev1.LabelHostname: m.name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
@@ -153,7 +154,7 @@ func (m *machine) object() *corev1.Node {
 			corev1.LabelTopologyZone: m.zone, corev1.LabelTopologyRegion: region,
 		}},
 		Status: corev1.NodeStatus{
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+			Conditions: node.Healthy(now),
 			Capacity:   capacity, Allocatable: capacity,
 			Addresses: []corev1.NodeAddress{
 				{Type: corev1.NodeInternalIP, Address: fmt.Sprintf("192.168.%d.%d", m.number/256, m.number%256)},

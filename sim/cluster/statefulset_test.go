@@ -38,6 +38,7 @@ func TestAParallelSetWaitsForNoPod(t *testing.T) {
 	set := simtest.StatefulSet("db", 3)
 	// These pods never become ready, and never go.
 	set.Spec.Template.Spec.NodeName, set.Spec.PodManagementPolicy = "node-1", appsv1.ParallelPodManagement
+	set.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	steps := podSteps(w)
 	change(w, settled(w, set), func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 0 })
 	simtest.Sequence(t, "steps", steps(), "add db-0", "add db-1", "add db-2", "stop db-2", "stop db-1", "stop db-0")

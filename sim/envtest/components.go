@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,10 +25,17 @@ const (
 	startTimeout      = time.Minute
 )
 
-// realControllers are those that Squall has a counterpart of. The node controllers would want heartbeats in real time.
+// realControllers are those that Squall has a counterpart of.
 var realControllers = []string{
 	"statefulset", "deployment", "replicaset", "daemonset", "garbagecollector", "namespace", "persistentvolume-binder", "pvc-protection", "pv-protection", "job", "ttl-after-finished", "disruption", "endpointslice",
 	"resourcequota",
+	"node-lifecycle-controller", "taint-eviction-controller",
+}
+
+// nodeFlags keep the real node-lifecycle controller from missing heartbeats, which would have to come in real time.
+// It taints a node promptly once Squall's own monitor has marked it.
+var nodeFlags = []string{
+	"--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h", "--node-monitor-period=200ms", "--node-eviction-rate=100",
 }
 
 // components are the processes of the control plane that envtest does not start.
@@ -48,7 +56,7 @@ func startComponents(w *workspace, kubeconfig []byte) (*components, error) {
 	shared := []string{"--kubeconfig=" + path, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"}
 	return c, errors.Join(
 		c.start(scheduler, shared...),
-		c.start(controllerManager, append(shared, "--controllers="+strings.Join(realControllers, ","), "--pvclaimbinder-sync-period=500ms")...),
+		c.start(controllerManager, append(slices.Concat(shared, nodeFlags), "--controllers="+strings.Join(realControllers, ","), "--pvclaimbinder-sync-period=500ms")...),
 	)
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/node"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -40,18 +41,18 @@ var (
 		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, endpointSlices,
 		resourceQuotas,
 	}
-	// surroundings is what a cloud and a storage driver do. The real pod collector would need a minute of real time.
-	surroundings = []controller{provisioner, resizer, reclaimer, loadBalancers, podCollector}
+	// surroundings is what a cloud and a storage driver do.
+	surroundings = []controller{provisioner, resizer, reclaimer, loadBalancers}
 )
 
 // Start runs every controller or, beside the real ones, those that they lack.
-func Start(w *sim.World, besideRealOnes bool) *Manager {
+func Start(w *sim.World, heartbeats *node.Heartbeats, besideRealOnes bool) *Manager {
 	m := &Manager{view: newView(w.Objects())}
 	running := slices.Concat(surroundings, builtIn)
 	if besideRealOnes {
 		running = surroundings
 	}
-	for _, c := range running {
+	for _, c := range slices.Concat(running, nodeControllers(w.Objects(), heartbeats, besideRealOnes)) {
 		q := &queue{controller: c, world: w, view: m.view}
 		m.view.Subscribe(c.kind, func(change sim.Change) {
 			if change.New != nil {

@@ -24,8 +24,8 @@ type attachments struct {
 	world    *sim.World
 	byVolume map[types.UID]*attachment
 	byPod    map[types.UID][]*attachment
-	// kubelets holds the names of the nodes whose kubelet is up, and so can unmount.
-	kubelets map[string]bool
+	// heartbeats says which kubelets are down, and so cannot unmount.
+	heartbeats *Heartbeats
 	// waiting holds the workers that want a volume which another node has.
 	waiting waiters
 }
@@ -38,10 +38,10 @@ type attachment struct {
 	unusedSince time.Duration
 }
 
-func newAttachments(w *sim.World) *attachments {
+func newAttachments(w *sim.World, heartbeats *Heartbeats) *attachments {
 	all := &attachments{
 		world: w, byVolume: map[types.UID]*attachment{}, byPod: map[types.UID][]*attachment{},
-		kubelets: map[string]bool{}, waiting: waiters{},
+		heartbeats: heartbeats, waiting: waiters{},
 	}
 	w.Objects().Subscribe(kind.Pod, func(c sim.Change) {
 		if c.New == nil || kind.PodFinished(c.New.(*corev1.Pod)) {
@@ -95,7 +95,7 @@ func (all *attachments) release(pod types.UID) {
 	for _, held := range used {
 		held.pods = slices.DeleteFunc(held.pods, func(other *corev1.Pod) bool { return other.UID == pod })
 		held.unusedSince = all.world.Now()
-		if len(held.pods) == 0 && all.kubelets[held.node] {
+		if _, down := all.heartbeats.SilentSince(held.node); len(held.pods) == 0 && !down {
 			delete(all.byVolume, held.volume)
 		}
 	}
@@ -104,7 +104,6 @@ func (all *attachments) release(pod types.UID) {
 
 // kubeletUp unmounts what the node's pods gave up while it was down.
 func (all *attachments) kubeletUp(node string) {
-	all.kubelets[node] = true
 	maps.DeleteFunc(all.byVolume, func(_ types.UID, held *attachment) bool {
 		return held.node == node && len(held.pods) == 0
 	})

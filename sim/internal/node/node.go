@@ -21,9 +21,10 @@ type Runtime struct {
 	// Program finds a container's program. Nil means one that does nothing until it is stopped.
 	Program func(c *corev1.Container) Program
 	// EndJob says how a container with no program ends in a Job's pod.
-	EndJob  func(pod *corev1.Pod) (after time.Duration, succeeds bool)
-	Crashes []*Crash
-	Stalls  []*Stall
+	EndJob     func(pod *corev1.Pod) (after time.Duration, succeeds bool)
+	Crashes    []*Crash
+	Stalls     []*Stall
+	Heartbeats Heartbeats
 	// While there is one of SlowStops, containers ignore SIGTERM. The first is told of each pod.
 	SlowStops []*func(*corev1.Pod)
 	// Delays are asked before each start of a container.
@@ -69,7 +70,7 @@ type Node struct {
 // Start runs a kubelet for the Node object of this name. number sets its range of pod addresses.
 func Start(w *sim.World, name string, number int, runtime *Runtime) *Node {
 	if runtime.attachments == nil {
-		runtime.attachments, runtime.imageIDs = newAttachments(w), map[string]string{}
+		runtime.attachments, runtime.imageIDs = newAttachments(w, &runtime.Heartbeats), map[string]string{}
 	}
 	n := &Node{world: w, name: name, number: number, runtime: runtime, attachments: runtime.attachments}
 	n.hostIPs = []corev1.HostIP{{IP: fmt.Sprintf("192.168.%d.%d", number/256, number%256)}}
@@ -77,6 +78,11 @@ func Start(w *sim.World, name string, number int, runtime *Runtime) *Node {
 	for _, k := range []*kind.Kind{kind.ConfigMap, kind.Secret, kind.Claim} {
 		w.Objects().Subscribe(k, func(sim.Change) { n.unmounted.wake() })
 	}
+	w.Objects().Subscribe(kind.Node, func(c sim.Change) {
+		if c.Object().GetName() == name && n.writtenOff() != nil {
+			n.kubelet.Wake()
+		}
+	})
 	n.boot(0)
 	return n
 }
@@ -94,7 +100,7 @@ func (n *Node) Reboot(down time.Duration) {
 func (n *Node) PowerOff() {
 	n.kubelet.Kill(nil)
 	n.workers = nil
-	delete(n.attachments.kubelets, n.name)
+	n.runtime.Heartbeats.stop(n.name, n.world.Time())
 }
 
 // Recheck has the kubelet look at some of its pods again.
@@ -111,9 +117,11 @@ func (n *Node) boot(delay time.Duration) {
 	n.kubelet = n.world.Go(sim.Identity{Name: "kubelet/" + n.name, Role: sim.Cluster}, func(a *sim.Actor) error {
 		a.Sleep(delay)
 		n.workers = map[types.UID]*podWorker{}
+		n.runtime.Heartbeats.resume(n.name)
 		n.attachments.kubeletUp(n.name)
 		n.Recheck(func(*corev1.Pod) bool { return true })
 		for {
+			n.postStatus(a)
 			a.Wait()
 		}
 	})
