@@ -55,7 +55,13 @@ func (all countdowns) watch(v *view, q *queue) {
 	v.onDeletion(all.cancel, kind.Pod)
 }
 
-// disruptionTarget says why Kubernetes itself ends a pod.
-func disruptionTarget(reason, message string) corev1.PodCondition {
-	return corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message}
+// markDisrupted says in a pod, which is the caller's own copy, why Kubernetes itself ends it.
+func markDisrupted(s session, pod *corev1.Pod, reason, message string) {
+	now := s.World().Time()
+	// The real disruption controller withdraws a mark that is two minutes old by its own clock.
+	if server, isReal := s.World().Backend().(sim.RealBackend); isReal && server.RunsControllers() {
+		now = time.Now().Truncate(time.Second)
+	}
+	target := corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason, Message: message}
+	kind.SetPodCondition(&pod.Status, target, now)
 }

@@ -66,7 +66,7 @@ func collectPod(s session, pod *corev1.Pod, pending countdowns) error {
 		pod = kind.ShallowCopy(pod)
 		pod.Status.Phase = corev1.PodFailed
 		if nodeIsGone {
-			kind.SetPodCondition(&pod.Status, disruptionTarget("DeletionByPodGC", "PodGC: node no longer exists"), s.World().Time())
+			markDisrupted(s, pod, "DeletionByPodGC", "PodGC: node no longer exists")
 		}
 		if err := s.updateStatus(pod); err != nil {
 			return err

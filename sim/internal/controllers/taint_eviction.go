@@ -73,8 +73,7 @@ func toleratedFor(objects *sim.Cache, pod *corev1.Pod) (length time.Duration, li
 func evictForTaint(s session, pod *corev1.Pod) error {
 	event.Note(s.Actor, pod, "TaintManagerEviction", "Marking for deletion Pod "+qualified(pod.Namespace, pod.Name))
 	marked := kind.ShallowCopy(pod)
-	why := disruptionTarget("DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")
-	kind.SetPodCondition(&marked.Status, why, s.World().Time())
+	markDisrupted(s, marked, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")
 	if !kind.Same(&marked.Status, &pod.Status) {
 		if err := s.updateStatus(marked); err != nil {
 			return err
