@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/sim"
@@ -175,11 +176,14 @@ func TestWorkerCrashComesBetweenTwoWrites(t *testing.T) {
 	b.want(b.has("b") && !b.has("c") && b.strikes == 1, "the second write made, and not the third")
 }
 
+// namedA leaves out the ConfigMap that every namespace has.
+var namedA = fields.OneTermEqualSelector("metadata.name", "a")
+
 func TestStaleReadLagsCachesAndWatchesOnly(t *testing.T) {
 	b := newBench(t)
 	b.asSubject(func(a *sim.Actor) {
 		seen := 0
-		_, err := a.Watch(sim.Request{Kind: kind.ConfigMap}, func(sim.Change) { seen++ })
+		_, err := a.Watch(sim.Request{Kind: kind.ConfigMap, Fields: namedA}, func(sim.Change) { seen++ })
 		b.must(err)
 		b.inject("stale-read 1m")
 		b.must(write(a, "a"))
@@ -195,12 +199,12 @@ func TestStaleReadLagsCachesAndWatchesOnly(t *testing.T) {
 func TestStaleReadNeedsSeveralServersOnlyToFallBehindAWatch(t *testing.T) {
 	b := newBench(t)
 	b.asSubject(func(a *sim.Actor) {
-		_, err := a.Watch(sim.Request{Kind: kind.ConfigMap}, func(sim.Change) { a.Wake() })
+		_, err := a.Watch(sim.Request{Kind: kind.ConfigMap, Fields: namedA}, func(sim.Change) { a.Wake() })
 		b.must(err)
 		b.inject("stale-read 1m")
 		b.must(write(a, "a"))
 		b.want(apierrors.IsNotFound(read(a, "0")) && len(b.needs) == 0, "one server's cache to lag")
-		stream, err := a.Do(sim.Request{Verb: sim.VerbList, Kind: kind.ConfigMap, Streamed: true})
+		stream, err := a.Do(sim.Request{Verb: sim.VerbList, Kind: kind.ConfigMap, Fields: namedA, Streamed: true})
 		b.want(err == nil && len(stream.Items) == 1, "a streaming list to be consistent")
 		a.Wait()
 		b.want(apierrors.IsNotFound(read(a, "0")) && len(b.needs) == 1, "another server's cache to be behind the watch")

@@ -10,8 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/squall/squall/properties"
@@ -27,12 +29,17 @@ func source(name, value string) *corev1.ConfigMap {
 // hook runs within each reconcile of a source, before the copy is made.
 type hook func(ctx context.Context, c client.Client, source *corev1.ConfigMap) (ctrl.Result, error)
 
+// sources leaves out the ConfigMap that every namespace has.
+var sources = builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.Object) bool {
+	return o.GetName() != "kube-root-ca.crt"
+}))
+
 // copier is a small correct controller: it keeps a Secret like each ConfigMap.
 func copier(t *testing.T, extra hook) properties.Subject {
 	return properties.Subject{
 		Setup: func(m ctrl.Manager) error {
 			c := m.GetClient()
-			return ctrl.NewControllerManagedBy(m).For(&corev1.ConfigMap{}).Owns(&corev1.Secret{}).Complete(
+			return ctrl.NewControllerManagedBy(m).For(&corev1.ConfigMap{}, sources).Owns(&corev1.Secret{}).Complete(
 				reconcile.AsReconciler(c, objectFunc(func(ctx context.Context, from *corev1.ConfigMap) (result ctrl.Result, err error) {
 					if extra != nil {
 						result, err = extra(ctx, c, from)

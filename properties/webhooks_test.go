@@ -124,7 +124,7 @@ func TestAWebhookCanStartAnInformer(t *testing.T) {
 	s.Setup = func(m ctrl.Manager) error {
 		m.GetWebhookServer().Register("/stamp", &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, _ admission.Request) admission.Response {
 			var all corev1.ConfigMapList
-			return admission.ValidationResponse(m.GetClient().List(ctx, &all) == nil && len(all.Items) == 1, "one too many")
+			return admission.ValidationResponse(m.GetClient().List(ctx, &all, client.HasLabels{"stamp"}) == nil && len(all.Items) == 0, "one too many")
 		})})
 		return nil
 	}

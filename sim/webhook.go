@@ -8,8 +8,11 @@ type Webhooks func(path string, review []byte) ([]byte, error)
 // ServeWebhooks says what answers the in-memory API server's calls to webhooks.
 func (w *World) ServeWebhooks(serve Webhooks) { w.webhooks = serve }
 
-// ServesWebhooks reports whether [World.ServeWebhooks] was called.
-func (w *World) ServesWebhooks() bool { return w.webhooks != nil }
+// ServesWebhooks reports whether [World.CallWebhook] has anything to answer with.
+func (w *World) ServesWebhooks() bool {
+	held := w.executing.reviews
+	return w.webhooks != nil || (held != nil && len(held.answers) > 0)
+}
 
 // CallWebhook implements [Webhooks]. Containers run no code, so a webhook that nothing here serves is down.
 func (w *World) CallWebhook(path string, review []byte) ([]byte, error) {

@@ -122,9 +122,14 @@ func AttachMemoryAs(w *sim.World, kubernetes string) error {
 // World returns the world that the cluster is in.
 func (c *Cluster) World() *sim.World { return c.world }
 
-// AddNamespace creates a namespace at once.
+// AddNamespace creates a namespace at once, with the account and the root certificate that each one gets.
 func (c *Cluster) AddNamespace(name string) error {
-	return c.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	err := c.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	if server, isReal := c.world.Backend().(sim.RealBackend); err != nil || (isReal && server.RunsControllers()) {
+		return err
+	}
+	account, rootCA := controllers.Published(c.world, name)
+	return errors.Join(c.create(account), c.create(rootCA))
 }
 
 // Install has containers whose command begins with these words run a program. Any other container

@@ -26,6 +26,8 @@ type backend struct {
 	translation
 	remote  *remote
 	release func()
+	// rootCA is set on a server of the user's own.
+	rootCA string
 	// sending is the request that the server is working on.
 	sending sim.Request
 	// components is nil unless the real controllers run.
@@ -52,6 +54,9 @@ func (b *backend) attach(o sim.Options) (*sim.World, error) {
 }
 
 func (b *backend) RunsControllers() bool { return b.components != nil }
+
+// RootCA is what the controllers publish in each namespace, unless it is empty.
+func (b *backend) RootCA() string { return b.rootCA }
 
 func (b *backend) Release() { b.release() }
 

@@ -27,8 +27,9 @@ const (
 
 // realControllers are those that Squall has a counterpart of.
 var realControllers = []string{
-	"statefulset", "deployment", "replicaset", "daemonset", "garbagecollector", "namespace", "persistentvolume-binder", "pvc-protection", "pv-protection", "job", "ttl-after-finished", "disruption", "endpointslice",
-	"resourcequota",
+	"statefulset", "deployment", "replicaset", "daemonset", "job", "ttl-after-finished", "disruption", "endpointslice",
+	"garbagecollector", "namespace", "resourcequota", "serviceaccount", "root-ca-cert-publisher",
+	"persistentvolume-binder", "pvc-protection", "pv-protection", "ephemeral-volume",
 	"node-lifecycle-controller", "taint-eviction-controller",
 }
 

@@ -14,8 +14,28 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
+func isLasting(namespace string) bool {
+	return namespace == metav1.NamespaceDefault || namespace == metav1.NamespaceSystem
+}
+
 func isPermanent(o kind.Object) bool {
-	return kind.Of(o) == kind.Namespace && (o.GetName() == metav1.NamespaceDefault || o.GetName() == metav1.NamespaceSystem)
+	if kind.Of(o) == kind.Namespace {
+		return isLasting(o.GetName())
+	}
+	return isLasting(o.GetNamespace()) && isPublished(o)
+}
+
+// isPublished reports whether an object is one that the real controllers keep in each namespace, as they made it.
+func isPublished(o kind.Object) bool {
+	// An account as it is made has no fields for a manager to own.
+	byOthers := slices.ContainsFunc(o.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager != controllerManager })
+	switch {
+	case byOthers || kind.Terminating(o):
+		return false
+	case kind.Of(o) == kind.ServiceAccount:
+		return o.GetName() == "default"
+	}
+	return kind.Of(o) == kind.ConfigMap && o.GetName() == "kube-root-ca.crt"
 }
 
 // reset removes all that runs have made. Real controllers make some of it again meanwhile, hence the rounds.
@@ -27,7 +47,9 @@ func (r *remote) reset(contested bool) error {
 	for deadline := time.Now().Add(time.Minute); ; {
 		for r.pump(calm, nil, nil) {
 		}
-		left := slices.DeleteFunc(r.objects.List(nil), isPermanent)
+		left := slices.DeleteFunc(r.objects.List(nil), func(o kind.Object) bool {
+			return isPermanent(o) && (contested || kind.Of(o) == kind.Namespace)
+		})
 		if len(left) == 0 {
 			return nil
 		}
@@ -43,7 +65,10 @@ func (r *remote) reset(contested bool) error {
 			}
 		}
 		r.pumpUntil(time.Second, nil, func() bool {
-			return !slices.ContainsFunc(left, func(o kind.Object) bool { return r.objects.Get(sim.KeyOf(o)) != nil })
+			return !slices.ContainsFunc(left, func(o kind.Object) bool {
+				now := r.objects.Get(sim.KeyOf(o))
+				return now != nil && now.GetUID() == o.GetUID()
+			})
 		})
 	}
 }
@@ -54,6 +79,10 @@ func removalOrder(o kind.Object) int {
 		return -1 // Nothing answers them any longer.
 	case k == kind.Job:
 		return 0
+	case k == kind.Named("cronjob"):
+		return -1
+	case isPublished(o):
+		return 3 // Until its namespace has gone, it would be made again.
 	case kind.Template(o) == nil:
 		return 2
 	case metav1.GetControllerOfNoCopy(o) != nil:

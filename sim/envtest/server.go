@@ -113,9 +113,12 @@ func Start(o Options) (_ *Server, err error) {
 
 // isSystem reports whether an object is the server's own, which no run sees or resets.
 func isSystem(o kind.Object) bool {
+	if isSystemNamespace(o.GetNamespace()) && isPublished(o) {
+		return true
+	}
 	switch o := o.(type) {
 	case *corev1.Namespace:
-		return o.Name == metav1.NamespacePublic || o.Name == corev1.NamespaceNodeLease
+		return isSystemNamespace(o.Name)
 	case *corev1.Service:
 		return o.Namespace == metav1.NamespaceDefault && o.Name == "kubernetes"
 	case *networkingv1.ServiceCIDR:
@@ -126,6 +129,10 @@ func isSystem(o kind.Object) bool {
 		return o.Namespace == metav1.NamespaceSystem && (o.Name == "extension-apiserver-authentication" || o.Name == "kube-apiserver-legacy-service-account-token-tracking")
 	}
 	return o.GetLabels()["kubernetes.io/bootstrapping"] == "rbac-defaults" || isBookkeeping(o)
+}
+
+func isSystemNamespace(name string) bool {
+	return name == metav1.NamespacePublic || name == corev1.NamespaceNodeLease
 }
 
 // isBookkeeping reports whether an object is one of the records that Kubernetes' own components keep.
@@ -222,13 +229,15 @@ func (s *Server) empty() (err error) {
 
 // RunControllers runs Squall's controllers, scheduler and two nodes against a server, in real time,
 // until ctx ends. Containers run no code: they start, become ready and stop as a kubelet would report.
-// It adds the nodes and a default storage class, and leaves them there.
+// It adds the nodes and a default storage class, and leaves them there. So it does with each namespace's
+// ServiceAccount "default" and ConfigMap "kube-root-ca.crt".
 func RunControllers(ctx context.Context, config *rest.Config) error {
 	r, err := connect(config, func(kind.Object) bool { return false })
 	if err != nil {
 		return err
 	}
 	b := newBackend(r, r.close)
+	b.rootCA = string(config.CAData)
 	w, err := b.attach(sim.Options{Clock: &realClock{backend: b, done: ctx.Done(), now: time.Now()}, Budget: math.MaxInt})
 	if err != nil {
 		return err

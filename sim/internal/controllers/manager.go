@@ -39,7 +39,7 @@ var (
 		statefulSets, deployments, replicaSets, daemonSets, garbageCollector, namespaces,
 		binder, volumePhases, claimProtection, volumeProtection, ephemeralVolumes, scheduler,
 		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, endpointSlices,
-		resourceQuotas,
+		resourceQuotas, defaultAccounts, rootCAPublisher,
 	}
 	// surroundings is what a cloud and a storage driver do.
 	surroundings = []controller{provisioner, resizer, reclaimer, loadBalancers}
