@@ -35,6 +35,8 @@ type backend struct {
 	// activeAt and activeWhen are the world's time and the real time of the last change.
 	activeAt   time.Duration
 	activeWhen time.Time
+	// pokedWhen is the real time at which a real controller was last given cause to act.
+	pokedWhen time.Time
 }
 
 func newBackend(r *remote, release func()) *backend {
@@ -43,6 +45,9 @@ func newBackend(r *remote, release func()) *backend {
 
 func (b *backend) attach(o sim.Options) (*sim.World, error) {
 	b.world = sim.New(o)
+	if b.components != nil {
+		b.timers = startTimers(b)
+	}
 	for _, existing := range b.remote.objects.List(nil) {
 		b.mirror(sim.Change{Op: sim.Added, Kind: kind.Of(existing), New: existing}, false)
 	}

@@ -18,11 +18,13 @@ type patientClock struct {
 	*backend
 	epoch, now time.Time
 	guest      sim.Guest
+	// retriedAfter is the time of the last change that refused pods were tried again after.
+	retriedAfter time.Duration
 }
 
 func newPatientClock(b *backend, guest sim.Guest) *patientClock {
 	epoch := sim.Epoch()
-	return &patientClock{backend: b, epoch: epoch, now: epoch, guest: guest}
+	return &patientClock{backend: b, epoch: epoch, now: epoch, guest: guest, retriedAfter: -1}
 }
 
 func (c *patientClock) Now() time.Time { return c.now }
@@ -33,6 +35,12 @@ func (c *patientClock) AdvanceTo(t time.Time) {
 		c.world.Halt(broken)
 	}
 	idle := t.Sub(c.epoch) - c.activeAt
+	if idle > 30*time.Second && c.retriedAfter != c.activeAt {
+		c.retriedAfter = c.activeAt
+		if c.retryRefused() {
+			c.activeWhen = time.Now()
+		}
+	}
 	switch {
 	case idle > 30*time.Second && c.collectorIsBehind():
 		moment = 70 * time.Second // It looks for new kinds every 30 s, and may then be backing off.
@@ -42,6 +50,9 @@ func (c *patientClock) AdvanceTo(t time.Time) {
 		moment = 2500 * time.Millisecond // Longer than the scheduler's first back-offs.
 	case idle > 200*time.Millisecond:
 		moment = 60 * time.Millisecond
+	}
+	if c.remote.pump(time.Until(c.pokedWhen.Add(reaction)), nil, c.unsolicited) {
+		return
 	}
 	if c.guest != nil {
 		c.advanceWithGuest(t, idle, moment)

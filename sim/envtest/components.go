@@ -39,6 +39,9 @@ var nodeFlags = []string{
 	"--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h", "--node-monitor-period=200ms", "--node-eviction-rate=100",
 }
 
+// resyncFlags have what a controller missed in a race mended before virtual time makes a long jump.
+var resyncFlags = []string{"--pvclaimbinder-sync-period=500ms", "--resource-quota-sync-period=2s"}
+
 // components are the processes of the control plane that envtest does not start.
 type components struct {
 	*workspace
@@ -57,7 +60,7 @@ func startComponents(w *workspace, kubeconfig []byte) (*components, error) {
 	shared := []string{"--kubeconfig=" + path, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"}
 	return c, errors.Join(
 		c.start(scheduler, shared...),
-		c.start(controllerManager, append(slices.Concat(shared, nodeFlags), "--controllers="+strings.Join(realControllers, ","), "--pvclaimbinder-sync-period=500ms")...),
+		c.start(controllerManager, append(slices.Concat(shared, nodeFlags, resyncFlags), "--controllers="+strings.Join(realControllers, ","))...),
 	)
 }
 

@@ -136,6 +136,7 @@ func isSystemNamespace(name string) bool {
 }
 
 // isBookkeeping reports whether an object is one of the records that Kubernetes' own components keep.
+// Their warnings are not: findings quote them.
 func isBookkeeping(o kind.Object) bool {
 	writers := o.GetManagedFields()
 	if len(writers) == 0 || kind.Of(o) == kind.Definition {
@@ -143,7 +144,7 @@ func isBookkeeping(o kind.Object) bool {
 	}
 	switch writer := writers[0].Manager; kind.Of(o) {
 	case kind.Event:
-		return strings.HasPrefix(writer, "kube-")
+		return strings.HasPrefix(writer, "kube-") && o.(*corev1.Event).Type != corev1.EventTypeWarning
 	case kind.Namespace, quotaKind:
 		return false
 	default:

@@ -21,6 +21,8 @@ type translation struct {
 	alone bool
 	// redirects is nil on a server that is the user's own.
 	redirects *redirects
+	// timers is nil unless the real controllers run.
+	timers *timers
 
 	ownUIDs, realUIDs         map[types.UID]types.UID
 	ownVersions, realVersions map[string]string
@@ -49,6 +51,7 @@ func orItself[T comparable](table map[T]T, key T) T {
 func (t *translation) inward(sent, before kind.Object, stored bool) kind.Object {
 	o := kind.ShallowCopy(t.redirects.inward(sent))
 	kind.Untype(o)
+	t.timers.hide(o)
 	var shown ownership.Entries
 	if before != nil {
 		shown = before.GetManagedFields()
