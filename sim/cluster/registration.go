@@ -1,11 +1,11 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/node"
+	"github.com/squall/squall/sim/kind"
 )
 
 const (
@@ -25,8 +26,7 @@ const (
 )
 
 var (
-	zones = [...]string{"zone-a", "zone-b", "zone-c"}
-	// capacity is shared by the Node objects, which are immutable.
+	zones    = [...]string{"zone-a", "zone-b", "zone-c"}
 	capacity = corev1.ResourceList{
 		corev1.ResourcePods:             resource.MustParse("100k"),
 		corev1.ResourceCPU:              resource.MustParse("64"),
@@ -37,11 +37,16 @@ var (
 
 // machine is what the cluster remembers of a node, also once it is lost.
 type machine struct {
-	name, zone string
-	number     int
-	// kept is what a node of KeepNode registers with. It is nil for any other.
-	kept     *corev1.Node
+	name   string
+	number int
+	// like holds the labels, taints and resources that it registers with, and that its replacement takes over.
+	like corev1.Node
+	// kept says that its replacement has the same name. adopted says that a user made its Node.
+	kept, adopted bool
+	// replaced says that nothing is to take its place any more.
 	replaced bool
+	// succeeds says that it runs under the Node object of a lost machine, which is yet to be deleted.
+	succeeds bool
 }
 
 // CheckNodes is an error unless [StartWithNodes] takes this number of nodes.
@@ -52,12 +57,12 @@ func CheckNodes(nodes int) error {
 	return nil
 }
 
-// AddNode adds a node with a name that has not been used before. It takes the zone of a node that is powered off and
-// has no replacement yet, or else the next zone in turn. If a node of [Cluster.KeepNode] is powered off, AddNode
-// brings that one back instead.
+// AddNode adds a node with a name that has not been used before. It takes the zone, labels and size of a node that is
+// powered off and has no replacement yet, or else the next zone in turn. If a node of [Cluster.KeepNode] is powered
+// off, AddNode brings that one back instead.
 func (c *Cluster) AddNode() error {
 	lost := slices.DeleteFunc(slices.Clone(c.machines), func(m *machine) bool { return m.replaced || c.isRunning(m.name) })
-	if i := slices.IndexFunc(lost, func(m *machine) bool { return m.kept != nil }); i >= 0 {
+	if i := slices.IndexFunc(lost, func(m *machine) bool { return m.kept }); i >= 0 {
 		return c.join(lost[i])
 	}
 	for c.machine(c.nextName()) != nil {
@@ -65,7 +70,9 @@ func (c *Cluster) AddNode() error {
 	}
 	m := c.newMachine(c.nextName())
 	if len(lost) > 0 {
-		m.zone, lost[0].replaced = lost[0].zone, true
+		lost[0].replaced = true
+		m.like.Labels, m.like.Status = maps.Clone(lost[0].like.Labels), lost[0].like.Status
+		delete(m.like.Labels, corev1.LabelHostname)
 	}
 	return c.join(m)
 }
@@ -80,17 +87,70 @@ func (c *Cluster) KeepNode(name string, labels map[string]string) error {
 // like. The labels and resources that like lacks are those of every node.
 func (c *Cluster) KeepNodeLike(like *corev1.Node) error {
 	m := c.machine(like.Name)
-	if m == nil {
+	switch {
+	case m == nil:
 		m = c.newMachine(like.Name)
-	}
-	if m.kept != nil {
+	case m.kept:
 		return nil
 	}
-	m.kept, m.replaced = like.DeepCopy(), false
+	m.keep(like)
 	if c.isRunning(m.name) {
 		return nil
 	}
 	return c.join(m)
+}
+
+// AdoptNode runs a kubelet for a Node that a user has created, and has it fill in the labels and the status that
+// the Node lacks. The node is kept, as with [Cluster.KeepNode], until the Node is deleted while it runs.
+// A Node that says it is not ready is left alone.
+func (c *Cluster) AdoptNode(name string) error {
+	given := sim.Lookup[*corev1.Node](c.world.Objects(), "", name)
+	notReady := func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+	}
+	if given == nil || kind.Terminating(given) || slices.ContainsFunc(given.Status.Conditions, notReady) {
+		return nil
+	}
+	m := c.machine(name)
+	if m == nil {
+		m = c.newMachine(name)
+	}
+	if !c.isRunning(name) {
+		m.keep(given)
+		if err := c.join(m); err != nil {
+			return err
+		}
+		m.adopted, m.succeeds = true, false
+	}
+	own, whole := m.object(c.world.Time()), kind.ShallowCopy(given)
+	whole.Labels = own.Labels
+	kubelet := sim.Identity{Name: "kubelet/" + name, Role: sim.Cluster}
+	labelled, err := c.world.Do(kubelet, sim.Write(sim.VerbUpdate, whole))
+	if err == nil {
+		whole = kind.ShallowCopy(labelled.Object.(*corev1.Node))
+		whole.Status = own.Status
+		r := sim.Write(sim.VerbUpdate, whole)
+		r.Subresource = "status"
+		_, err = c.world.Do(kubelet, r)
+	}
+	return err
+}
+
+func (m *machine) keep(like *corev1.Node) {
+	m.kept, m.replaced = true, false
+	m.resemble(like)
+	// These come and go with a node's health and its cordon.
+	m.like.Spec.Taints = slices.DeleteFunc(slices.Clone(like.Spec.Taints), func(taint corev1.Taint) bool {
+		return strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+	})
+}
+
+// resemble takes over a node's labels and resources. The machine stays in its zone unless the labels name another.
+func (m *machine) resemble(like *corev1.Node) {
+	labels := map[string]string{corev1.LabelTopologyZone: m.like.Labels[corev1.LabelTopologyZone]}
+	maps.Copy(labels, like.Labels)
+	m.like.Labels = labels
+	m.like.Status.Capacity, m.like.Status.Allocatable = like.Status.Capacity, like.Status.Allocatable
 }
 
 func (c *Cluster) nextName() string { return "node-" + strconv.Itoa(c.nodesMade+1) }
@@ -113,7 +173,8 @@ func (c *Cluster) newMachine(name string) *machine {
 			turn++
 		}
 	}
-	m := &machine{name: name, zone: zones[turn%len(zones)]}
+	m := &machine{name: name}
+	m.like.Labels = map[string]string{corev1.LabelTopologyZone: zones[turn%len(zones)]}
 	c.machines = append(c.machines, m)
 	return m
 }
@@ -122,10 +183,19 @@ func (c *Cluster) noticeNode(change sim.Change) {
 	switch m := c.machine(change.Object().GetName()); {
 	case m == nil:
 	case change.New != nil:
-		m.zone = cmp.Or(change.New.GetLabels()[corev1.LabelTopologyZone], m.zone)
-	case m.kept != nil:
-		// The replacement may be up before the Node object of the lost machine is deleted.
+		m.resemble(change.New.(*corev1.Node))
+	case m.adopted && !m.succeeds && c.isRunning(m.name):
+		m.replaced = true
+		c.world.After(0, func() { c.retire(m) })
+	case m.kept:
+		m.succeeds = false
 		c.world.After(0, func() { c.registerAgain(m) })
+	}
+}
+
+func (c *Cluster) retire(m *machine) {
+	if m.replaced {
+		_ = c.PowerOff(m.name) // It may have been lost meanwhile.
 	}
 }
 
@@ -140,22 +210,23 @@ func (c *Cluster) registerAgain(m *machine) {
 
 func (c *Cluster) join(m *machine) error {
 	c.nodesMade++
-	m.number = c.nodesMade
+	m.number, m.succeeds = c.nodesMade, c.world.Objects().Get(sim.Key{Kind: kind.Node, Name: m.name}) != nil
 	c.nodes = append(c.nodes, node.Start(c.world, m.name, m.number, c.runtime))
 	return c.create(m.object(c.world.Time()))
 }
 
 // object returns the Node that a machine's kubelet registers.
 func (m *machine) object(now time.Time) *corev1.Node {
+	has, offers := m.like.Status.Capacity, m.like.Status.Allocatable
 	n := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: m.name, Labels: map[string]string{
 			corev1.LabelHostname: m.name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 			"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "amd64",
-			corev1.LabelTopologyZone: m.zone, corev1.LabelTopologyRegion: region,
+			corev1.LabelTopologyRegion: region,
 		}},
 		Status: corev1.NodeStatus{
 			Conditions: node.Healthy(now),
-			Capacity:   capacity, Allocatable: capacity,
+			Capacity:   overlay(capacity, offers, has), Allocatable: overlay(capacity, has, offers),
 			Addresses: []corev1.NodeAddress{
 				{Type: corev1.NodeInternalIP, Address: fmt.Sprintf("192.168.%d.%d", m.number/256, m.number%256)},
 				{Type: corev1.NodeHostName, Address: m.name},
@@ -163,12 +234,8 @@ func (m *machine) object(now time.Time) *corev1.Node {
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: 10250}},
 		},
 	}
-	if m.kept != nil {
-		maps.Copy(n.Labels, m.kept.Labels)
-		n.Spec.Taints = slices.Clone(m.kept.Spec.Taints)
-		has, offers := m.kept.Status.Capacity, m.kept.Status.Allocatable
-		n.Status.Capacity, n.Status.Allocatable = overlay(capacity, offers, has), overlay(capacity, has, offers)
-	}
+	maps.Copy(n.Labels, m.like.Labels)
+	n.Spec.Taints = slices.Clone(m.like.Spec.Taints)
 	n.Status.NodeInfo = corev1.NodeSystemInfo{
 		OperatingSystem: n.Labels[corev1.LabelOSStable], Architecture: n.Labels[corev1.LabelArchStable],
 		KubeletVersion: "v" + release + ".0", ContainerRuntimeVersion: "containerd://2.1.0",
@@ -179,7 +246,7 @@ func (m *machine) object(now time.Time) *corev1.Node {
 
 // overlay merges lists, of which the later count.
 func overlay(lists ...corev1.ResourceList) corev1.ResourceList {
-	all := corev1.ResourceList{}
+	all := make(corev1.ResourceList, len(capacity))
 	for _, list := range lists {
 		maps.Copy(all, list)
 	}

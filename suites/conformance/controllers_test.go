@@ -60,9 +60,9 @@ type testCluster struct {
 	podEvents []string
 }
 
-func startCluster(w *sim.World) *testCluster {
+func startCluster(w *sim.World, nodes int) *testCluster {
 	c := &testCluster{World: w}
-	must(cluster.Start(w)).EndJobs(endByImage)
+	must(cluster.StartWithNodes(w, nodes)).EndJobs(endByImage)
 	w.Observe(func(e sim.Event) {
 		if change, ok := e.Fact.(sim.Change); ok && change.Kind == kind.Pod && change.Op == sim.Added {
 			c.podEvents = append(c.podEvents, "+"+change.Object().GetName())
@@ -202,7 +202,7 @@ func TestControllersAgreeWithTheControlPlane_Long(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*sequenceCount; seed++ {
 		w, err := realtest.Server(t, envtest.Options{ControlPlane: true}).NewWorld(sim.Options{Seed: uint64(seed)})
 		realtest.Require(t, err)
-		simulated, actual := startCluster(sim.New(sim.Options{Seed: uint64(seed)})), startCluster(w)
+		simulated, actual := startCluster(sim.New(sim.Options{Seed: uint64(seed)}), 2), startCluster(w, 2)
 		rolls := sequences.Example(seed)
 		story := []string{fmt.Sprint("seed ", seed), simulated.surround(new(dice(slices.Clone(rolls[0]))))}
 		actual.surround(new(dice(slices.Clone(rolls[0]))))

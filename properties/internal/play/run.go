@@ -116,6 +116,7 @@ func (r *Run) observe(e sim.Event) {
 	r.lastSeq = e.Seq
 	if e.By.Role == sim.User {
 		r.usersLast = e.Seq
+		r.adoptNewNode(e)
 	}
 	if r.options.MaxEvents > 0 && e.Seq > r.options.MaxEvents {
 		r.result.Events = nil
