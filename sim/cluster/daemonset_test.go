@@ -1,13 +1,18 @@
 package cluster_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/simtest"
+	"github.com/squall/squall/sim/kind"
 )
 
 func TestADaemonSetRollsOneNodeAtATime(t *testing.T) {
@@ -31,4 +36,65 @@ func TestADaemonSetLeavesNodesThatItNoLongerSelects(t *testing.T) {
 	})
 	simtest.Equal(t, "pods", len(pods(w)), 1)
 	simtest.Equal(t, "node", pods(w)[0].Spec.NodeName, "node-2")
+}
+
+func TestADaemonSetKeepsOffTaintedNodesAndLeavesOnlyThoseThatEvict(t *testing.T) {
+	w, _ := start(t, 1)
+	taint := func(effect corev1.TaintEffect) {
+		change(w, nodeNamed(w, "node-1"), func(n *corev1.Node) { n.Spec.Taints = []corev1.Taint{{Key: "a", Effect: effect}} })
+	}
+	counts := func(set *appsv1.DaemonSet) []int32 {
+		status := simtest.Current(w, set).Status
+		return []int32{int32(len(pods(w))), status.DesiredNumberScheduled, status.NumberMisscheduled}
+	}
+	change(w, nodeNamed(w, "node-2"), func(n *corev1.Node) { n.Spec.Unschedulable = true })
+	set := settled(w, simtest.DaemonSet("agent"))
+	simtest.Equal(t, "ready, though a node is cordoned", set.Status.NumberReady, 2)
+	taint(corev1.TaintEffectNoSchedule)
+	simtest.Sequence(t, "pods, desired and misscheduled", counts(set), 2, 1, 1)
+	taint(corev1.TaintEffectNoExecute)
+	simtest.Sequence(t, "the same, once evicted", counts(set), 1, 1, 0)
+	taint(corev1.TaintEffectNoSchedule)
+	simtest.Sequence(t, "the same, kept off", counts(set), 1, 1, 0)
+}
+
+func TestADaemonSetWaitsForMinReadySeconds(t *testing.T) {
+	w, _ := start(t, 1)
+	set := settled(w, simtest.With(simtest.DaemonSet("agent"), func(s *appsv1.DaemonSet) { s.Spec.MinReadySeconds = 900 }))
+	simtest.Equal(t, "available once settled", set.Status.NumberAvailable, 2)
+	simtest.Edit(w, set, func(s *appsv1.DaemonSet) { s.Spec.Template.Spec.Containers[0].Image = "app:2" })
+	w.RunFor(14 * time.Minute)
+	status := simtest.Current(w, set).Status
+	simtest.Sequence(t, "updated, ready and available",
+		[]int32{status.UpdatedNumberScheduled, status.NumberReady, status.NumberAvailable}, 1, 2, 1)
+	w.Quiesce()
+	simtest.Sequence(t, "images", readyImages(w), "app:2", "app:2")
+}
+
+func TestADaemonSetsSurgeIsStuckOnAHostPort(t *testing.T) {
+	for port, want := range map[int32]string{0: "app:2", 80: "app:1"} {
+		w, _ := start(t, 1)
+		set := settled(w, simtest.With(simtest.DaemonSet("agent"), func(s *appsv1.DaemonSet) {
+			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{
+				MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0)),
+			}
+			s.Spec.Template.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: port}}
+		}))
+		w.Observe(func(e sim.Event) {
+			if len(readyImages(w)) < 2 || len(slices.DeleteFunc(pods(w), func(p *corev1.Pod) bool { return kind.Terminating(p) })) > 3 {
+				t.Errorf("too few or too many pods after %s", e.Fact)
+			}
+		})
+		setImage(w, set, "app:2")
+		simtest.Sequence(t, "images", readyImages(w), want, want)
+	}
+}
+
+func TestADaemonSetSaysWhyItsPodsAreRefused(t *testing.T) {
+	w, _ := start(t, 1)
+	set := settled(w, simtest.With(simtest.DaemonSet("agent"), func(s *appsv1.DaemonSet) { s.Spec.Template.Spec.PriorityClassName = "none" }))
+	said := slices.ContainsFunc(simtest.All[*corev1.Event](w), func(e *corev1.Event) bool {
+		return e.InvolvedObject.UID == set.UID && e.Reason == "FailedCreate" && strings.Contains(e.Message, "no PriorityClass")
+	})
+	simtest.Equal(t, "FailedCreate", said, true)
 }

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/simtest"
@@ -60,4 +61,49 @@ func TestAVolumeGrowsBeforeItsClaimSaysSo(t *testing.T) {
 	})
 	simtest.Equal(t, "capacity", claim.Status.Capacity.Storage().String(), "3Gi")
 	simtest.Equal(t, "conditions", len(claim.Status.Conditions), 0)
+}
+
+func lateClaim(w simtest.World) *corev1.PersistentVolumeClaim {
+	simtest.Create(w, simtest.With(simtest.StorageClass("late"), func(c *storagev1.StorageClass) {
+		c.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
+	}))
+	return simtest.With(simtest.Claim("data"), func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = new("late") })
+}
+
+func TestALateDiskStaysInItsZoneAndASharedVolumeDoesNot(t *testing.T) {
+	for mode, moves := range map[corev1.PersistentVolumeAccessMode]bool{corev1.ReadWriteOnce: false, corev1.ReadWriteMany: true} {
+		w, _ := start(t, 1)
+		claim := lateClaim(w)
+		claim.Spec.AccessModes[0] = mode
+		simtest.Equal(t, "phase with no pod", settled(w, claim).Status.Phase, corev1.ClaimPending)
+		pod := settled(w, mounting("data"))
+		simtest.Equal(t, "ready", kind.PodReady(pod), true)
+		change(w, nodeNamed(w, pod.Spec.NodeName), func(n *corev1.Node) { n.Spec.Unschedulable = true })
+		send(w, sim.Deletion(pod))
+		simtest.Equal(t, "moves with "+string(mode), kind.PodReady(settled(w, mounting("data"))), moves)
+	}
+}
+
+func TestAClaimWhoseSelectedNodeIsGoneGetsAnother(t *testing.T) {
+	w, _ := start(t, 1)
+	claim := lateClaim(w)
+	claim.Annotations = map[string]string{"volume.kubernetes.io/selected-node": "gone"}
+	simtest.Create(w, claim)
+	simtest.Equal(t, "ready", kind.PodReady(settled(w, mounting("data"))), true)
+}
+
+func TestAnEphemeralClaimComesAndGoesWithItsPod(t *testing.T) {
+	for _, policy := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground} {
+		w, _ := start(t, 1)
+		pod := simtest.Pod("user")
+		pod.Spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{
+			VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: lateClaim(w).Spec},
+		}}}}
+		pod = settled(w, pod)
+		simtest.Equal(t, "ready", kind.PodReady(pod), true)
+		simtest.Sequence(t, "claims", simtest.Names(simtest.All[*corev1.PersistentVolumeClaim](w)), "user-scratch")
+		send(w, simtest.Propagated(pod, policy))
+		left := w.Objects().Count(kind.Pod) + w.Objects().Count(kind.Claim) + w.Objects().Count(kind.Volume)
+		simtest.Equal(t, "objects left after deletion in the "+string(policy), left, 0)
+	}
 }

@@ -58,6 +58,8 @@ var (
 type testCluster struct {
 	*sim.World
 	podEvents []string
+	// placed says that it is compared which node each pod is on.
+	placed bool
 }
 
 func startCluster(w *sim.World, nodes int) *testCluster {
@@ -94,11 +96,11 @@ func (c *testCluster) apply(requests ...sim.Request) {
 }
 
 // operate draws an operation from the cluster's own state, and applies it.
-func (c *testCluster) operate(d *dice, seed int) (description string, ordered bool) {
-	if seed%(len(workloads)+1) == len(workloads) {
+func (c *testCluster) operate(d *dice, which int) (description string, ordered bool) {
+	if which == len(workloads) {
 		return c.operateOnJob(d), false
 	}
-	w := workloads[seed%(len(workloads)+1)]
+	w := workloads[which]
 	r := sim.Request{Kind: w.kind, Namespace: metav1.NamespaceDefault, Name: "w"}
 	current := c.Objects().Get(r.Key())
 	pods := c.Objects().List(kind.Pod)
@@ -139,7 +141,7 @@ func placeOf(pod *corev1.Pod) string {
 	switch {
 	case pod.Spec.Hostname != "":
 		return pod.Spec.Hostname
-	case pod.Spec.Affinity != nil:
+	case pod.Labels["pod-template-generation"] != "":
 		return pod.Spec.NodeName
 	}
 	return ""
@@ -147,8 +149,11 @@ func placeOf(pod *corev1.Pod) string {
 
 var (
 	// Where a pod lands, and so its address, is the scheduler's free choice.
-	madeUpSettled = regexp.MustCompile(`(?i)uid$|resourceVersion$|Time(stamp)?$|At$|IP$|\.ip$|nodeName$|hash$|(current|update)Revision$|volumeName$|volumeHandle$|addresses\[0\]$|clusterIPs\[0\]$`)
+	madeUpSettled = regexp.MustCompile(`(?i)uid$|resourceVersion$|Time(stamp)?$|At$|timeAdded$|IP$|\.ip$|nodeName$|hash$|(current|update)Revision$|volumeName$|volumeHandle$|containerID$|\.zone$|addresses\[0\]$|clusterIPs\[0\]$`)
 	hashedNames   = regexp.MustCompile(`[nN]ame$|message$`)
+	// A reason is that of the last attempt, whenever that was. Fresh ones are compared by freshObstacle.
+	staleMessages = regexp.MustCompile(`\.conditions\[\d+\]\.message$`)
+	staleReasons  = regexp.MustCompile(`nodes are available: .*`)
 	hashInName    = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5,10}\b|pvc-.*`)
 )
 
@@ -160,6 +165,11 @@ func (c *testCluster) settled() fields {
 		switch o := o.(type) {
 		case *corev1.Pod:
 			name = fmt.Sprint(placeOf(o), o.Spec.Containers[0].Image, o.Status.Phase, len(o.OwnerReferences))
+			if c.placed {
+				name = seatOf(o)
+			}
+		case *corev1.Event:
+			continue // The world is not shown those of the real components.
 		case *discoveryv1.EndpointSlice:
 			name = fmt.Sprint(o.GenerateName, counts[o.GenerateName])
 			counts[o.GenerateName]++
@@ -184,6 +194,7 @@ func (c *testCluster) settled() fields {
 	}
 	all.hide(madeUpSettled, regexp.MustCompile(`.+`))
 	all.hide(hashedNames, hashInName)
+	all.hide(staleMessages, staleReasons)
 	return all
 }
 
@@ -202,24 +213,40 @@ func TestControllersAgreeWithTheControlPlane_Long(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*sequenceCount; seed++ {
 		w, err := realtest.Server(t, envtest.Options{ControlPlane: true}).NewWorld(sim.Options{Seed: uint64(seed)})
 		realtest.Require(t, err)
-		simulated, actual := startCluster(sim.New(sim.Options{Seed: uint64(seed)}), 2), startCluster(w, 2)
 		rolls := sequences.Example(seed)
-		story := []string{fmt.Sprint("seed ", seed), simulated.surround(new(dice(slices.Clone(rolls[0]))))}
-		actual.surround(new(dice(slices.Clone(rolls[0]))))
-		for _, roll := range rolls[1:] {
-			description, ordered := simulated.operate(new(dice(slices.Clone(roll))), seed)
-			actual.operate(new(dice(slices.Clone(roll))), seed)
-			story = append(story, description)
-			ours, theirs := simulated.settled(), actual.settled()
-			if ordered {
-				ours["order of pods"], theirs["order of pods"] = strings.Join(simulated.podEvents, " "), strings.Join(actual.podEvents, " ")
-			}
-			if differences := ours.differences(theirs); len(differences) > 0 {
-				seen.report(t, strings.Join(story, "\n"), differences)
-				break
-			}
+		// The seeds take turns: each workload, a Job, and then each workload with rules for its placement.
+		var story, differences []string
+		if which := seed % (2*len(workloads) + 1); which <= len(workloads) {
+			story, differences = compareWorkload(w, uint64(seed), which, rolls)
+		} else {
+			story, differences = comparePlacement(w, uint64(seed), which-len(workloads)-1, rolls)
 		}
-		simulated.Close()
-		actual.Close()
+		w.Close()
+		if len(differences) > 0 {
+			seen.report(t, fmt.Sprint("seed ", seed, "\n", strings.Join(story, "\n")), differences)
+		}
 	}
 }
+
+func compareWorkload(w *sim.World, seed uint64, which int, rolls [][]uint64) (story, differences []string) {
+	simulated, actual := startCluster(sim.New(sim.Options{Seed: seed}), 2), startCluster(w, 2)
+	defer simulated.Close()
+	story = append(story, simulated.surround(diceOf(rolls[0])))
+	actual.surround(diceOf(rolls[0]))
+	for _, roll := range rolls[1:] {
+		description, ordered := simulated.operate(diceOf(roll), which)
+		actual.operate(diceOf(roll), which)
+		story = append(story, description)
+		ours, theirs := simulated.settled(), actual.settled()
+		if ordered {
+			ours["order of pods"] = strings.Join(simulated.podEvents, " ")
+			theirs["order of pods"] = strings.Join(actual.podEvents, " ")
+		}
+		if differences = ours.differences(theirs); len(differences) > 0 {
+			break
+		}
+	}
+	return story, differences
+}
+
+func diceOf(roll []uint64) *dice { return new(dice(slices.Clone(roll))) }

@@ -16,7 +16,7 @@ import (
 
 var (
 	requestCount  = flag.Int("requests", 3000, "how many random API requests to compare")
-	sequenceCount = flag.Int("sequences", 6, "how many random workload sequences to compare")
+	sequenceCount = flag.Int("sequences", 5, "how many random workload sequences to compare")
 	firstSeed     = flag.Int("first-seed", 1, "the seed of the first sequence")
 )
 

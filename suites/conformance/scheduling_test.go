@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/yaml"
 
 	"github.com/squall/squall/sim"
@@ -200,13 +202,10 @@ func creation(k *kind.Kind, text string, patches ...string) sim.Request {
 }
 
 func nodePatch(name, spec string) sim.Request {
-	return sim.Request{
-		Verb: sim.VerbPatch, Kind: kind.Node, Name: name,
-		PatchType: types.MergePatchType, Patch: []byte(fromYAML("{spec: {" + spec + "}}")),
-	}
+	return patchOf(kind.Node, name, types.MergePatchType, "{spec: {"+spec+"}}")
 }
 
-func checkPlacements(t *testing.T, w *sim.World) {
+func checkPlacements(t *testing.T, w *sim.World, events func() []corev1.Event) {
 	defer w.Close()
 	c := startCluster(w, 4)
 	requests := []sim.Request{
@@ -226,7 +225,9 @@ func checkPlacements(t *testing.T, w *sim.World) {
 	}
 	c.apply(requests...)
 
-	pod := func(name string) *corev1.Pod { return sim.Lookup[*corev1.Pod](w.Objects(), corev1.NamespaceDefault, name) }
+	pod := func(name string) *corev1.Pod {
+		return sim.Lookup[*corev1.Pod](w.Objects(), corev1.NamespaceDefault, name)
+	}
 	for _, p := range placements {
 		got := strings.TrimPrefix(pod(p.name).Spec.NodeName+obstacleOf(pod(p.name)), "0/4 nodes are available: ")
 		if want := shorthand.Replace(p.want); got != want {
@@ -237,7 +238,7 @@ func checkPlacements(t *testing.T, w *sim.World) {
 		t.Error("preemption must take the one pod that is in the way")
 	}
 	said := map[string]bool{}
-	for _, e := range sim.Only[*corev1.Event](w.Objects().List(kind.Event)) {
+	for _, e := range events() {
 		said[fmt.Sprint(e.InvolvedObject.Name, " ", e.Type, " ", e.Reason, " ", e.Message)] = true
 	}
 	wanted := []string{"gpu Warning FailedScheduling " + obstacleOf(pod("gpu"))}
@@ -260,12 +261,23 @@ func obstacleOf(pod *corev1.Pod) string {
 
 func TestPodsArePlacedOrToldWhyNot(t *testing.T) {
 	for seed := range uint64(5) {
-		checkPlacements(t, sim.New(sim.Options{Seed: seed}))
+		w := sim.New(sim.Options{Seed: seed})
+		checkPlacements(t, w, func() (events []corev1.Event) {
+			for _, e := range sim.Only[*corev1.Event](w.Objects().List(kind.Event)) {
+				events = append(events, *e)
+			}
+			return events
+		})
 	}
 }
 
 func TestTheRealSchedulerPlacesPodsAlike_Long(t *testing.T) {
-	w, err := realtest.Server(t, envtest.Options{ControlPlane: true}).NewWorld(sim.Options{})
+	server := realtest.Server(t, envtest.Options{ControlPlane: true})
+	w, err := server.NewWorld(sim.Options{})
 	realtest.Require(t, err)
-	checkPlacements(t, w)
+	// The world is not shown the Events of the real components.
+	checkPlacements(t, w, func() []corev1.Event {
+		events := kubernetes.NewForConfigOrDie(server.Config()).CoreV1().Events(corev1.NamespaceDefault)
+		return must(events.List(t.Context(), metav1.ListOptions{})).Items
+	})
 }

@@ -32,7 +32,6 @@ type Field struct {
 
 const (
 	unlimited    = "nodes have unlimited resources, and no container is killed for its use of them"
-	atOnce       = "a ready pod is available at once"
 	onlySleeps   = "only a hook's sleeping takes time, and no hook fails"
 	alwaysMounts = "the volume always mounts"
 	noTraffic    = "no traffic flows, and EndpointSlices have no hints"
@@ -68,7 +67,6 @@ var Fields = []Field{
 	{Of: Container, Path: "restartPolicyRules", Instead: "exit codes do not decide on restarts"},
 
 	{Of: "StatefulSet", Path: "spec.updateStrategy.rollingUpdate.maxUnavailable", Instead: "one pod is replaced at a time", Harmless: []string{"1"}},
-	{Of: "DaemonSet", Path: "spec.minReadySeconds", Instead: atOnce, Harmless: zero},
 	{Of: "Job", Path: "spec.podFailurePolicy", Instead: allCount},
 	{Of: "Job", Path: "spec.backoffLimitPerIndex", Instead: allCount},
 	{Of: "Job", Path: "spec.maxFailedIndexes", Instead: allCount},

@@ -74,7 +74,6 @@ var samples = map[string]string{
 	"lifecycle.preStop.httpGet":        "lifecycle: {preStop: {httpGet: {port: 1}}}",
 	"imagePullPolicy":                  "imagePullPolicy: Never",
 	"restartPolicyRules":               "restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [42]}}]",
-	"minReadySeconds":                  "minReadySeconds: 100",
 	"podFailurePolicy":                 "podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: NotIn, values: [0]}}]}",
 	"backoffLimitPerIndex":             "backoffLimitPerIndex: 0",
 	"maxFailedIndexes":                 "backoffLimitPerIndex: 0, maxFailedIndexes: 0",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -58,6 +59,7 @@ type daemonSync struct {
 	session
 	set   *appsv1.DaemonSet
 	hash  string
+	now   time.Time
 	posts []post
 	// desired counts the posts that should have a pod.
 	desired int32
@@ -82,6 +84,8 @@ func syncDaemonSet(s session, set *appsv1.DaemonSet) error {
 	if y.pods, err = claim[*corev1.Pod](s, set, set.Spec.Selector, nil); err != nil {
 		return err
 	}
+	y.now = s.World().Time()
+	y.awaitAvailability()
 	strays := y.survey()
 	if kind.Terminating(set) {
 		return y.reportStatus()
@@ -119,7 +123,24 @@ func (y *daemonSync) survey() (strays []*corev1.Pod) {
 	return strays
 }
 
-func (y *daemonSync) available(pod *corev1.Pod) bool { return kind.PodReady(pod) }
+func (y *daemonSync) available(pod *corev1.Pod) bool {
+	wait := y.set.Spec.MinReadySeconds
+	return kind.PodReady(pod) && (wait == 0 || !availableAt(pod, wait).After(y.now))
+}
+
+// awaitAvailability has the set synced again when the next of its pods has been ready for long enough.
+func (y *daemonSync) awaitAvailability() {
+	wait := y.set.Spec.MinReadySeconds
+	var next *corev1.Pod
+	for _, pod := range y.pods {
+		if kind.PodReady(pod) && !y.available(pod) && (next == nil || availableAt(pod, wait).Before(availableAt(next, wait))) {
+			next = pod
+		}
+	}
+	if next != nil {
+		y.await(y.set, availableAt(next, wait), next)
+	}
+}
 
 // pace is how many more nodes may lack an available pod, or else have two pods, in a rolling update.
 type pace struct {
@@ -220,7 +241,7 @@ func (y *daemonSync) addPod(node string) error {
 		}},
 	}
 	pod.Spec.Affinity = affinity
-	return y.create(pod)
+	return y.createPod(pod, y.set)
 }
 
 func (y *daemonSync) reportStatus() error {

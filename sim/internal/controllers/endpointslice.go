@@ -144,7 +144,8 @@ func emptySlice(service *corev1.Service, ports []discoveryv1.EndpointPort) *disc
 	}
 }
 
-func endpointOf(service *corev1.Service, pod *corev1.Pod) discoveryv1.Endpoint {
+// endpointOf takes nil for a node that is gone.
+func endpointOf(service *corev1.Service, pod *corev1.Pod, node *corev1.Node) discoveryv1.Endpoint {
 	r := reachabilityOf(pod)
 	endpoint := discoveryv1.Endpoint{
 		Addresses: []string{r.address},
@@ -156,6 +157,9 @@ func endpointOf(service *corev1.Service, pod *corev1.Pod) discoveryv1.Endpoint {
 	}
 	if pod.Spec.Hostname != "" && pod.Spec.Subdomain == service.Name {
 		endpoint.Hostname = new(pod.Spec.Hostname)
+	}
+	if node != nil && node.Labels[corev1.LabelTopologyZone] != "" {
+		endpoint.Zone = new(node.Labels[corev1.LabelTopologyZone])
 	}
 	return endpoint
 }

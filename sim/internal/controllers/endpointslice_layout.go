@@ -40,7 +40,7 @@ func (v *view) slicesFor(service *corev1.Service) []*discoveryv1.EndpointSlice {
 		l = &layout{service: service, byPod: map[string]*discoveryv1.EndpointSlice{}}
 		v.layouts[service.UID] = l
 		for _, pod := range v.podsLabelled(service.Namespace, service.Spec.Selector) {
-			l.place(pod.Name, pod)
+			l.place(v.Cache, pod.Name, pod)
 		}
 	}
 	if len(l.slices) == 0 {
@@ -52,14 +52,14 @@ func (v *view) slicesFor(service *corev1.Service) []*discoveryv1.EndpointSlice {
 func (l *layout) update(cache *sim.Cache) {
 	slices.Sort(l.changed)
 	for _, name := range slices.Compact(l.changed) {
-		l.place(name, sim.Lookup[*corev1.Pod](cache, l.service.Namespace, name))
+		l.place(cache, name, sim.Lookup[*corev1.Pod](cache, l.service.Namespace, name))
 	}
 	l.changed = l.changed[:0]
 	l.slices = slices.DeleteFunc(l.slices, func(s *discoveryv1.EndpointSlice) bool { return len(s.Endpoints) == 0 })
 }
 
 // place adds, changes or removes the endpoint of a pod, which is nil if it is gone.
-func (l *layout) place(name string, pod *corev1.Pod) {
+func (l *layout) place(cache *sim.Cache, name string, pod *corev1.Pod) {
 	before := l.byPod[name]
 	if reachabilityOf(pod).address == "" || !hasLabels(pod, l.service.Spec.Selector) {
 		if before != nil {
@@ -70,10 +70,10 @@ func (l *layout) place(name string, pod *corev1.Pod) {
 	}
 	slice, ports := before, portsOf(l.service, pod)
 	if before == nil || !shared.EqualLists(before.Ports, ports) {
-		l.place(name, nil)
+		l.place(cache, name, nil)
 		slice = l.sliceWithRoom(ports)
 	}
-	setEndpoint(slice, name, endpointOf(l.service, pod))
+	setEndpoint(slice, name, endpointOf(l.service, pod, sim.Lookup[*corev1.Node](cache, "", pod.Spec.NodeName)))
 	l.byPod[name] = slice
 }
 
