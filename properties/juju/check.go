@@ -33,9 +33,11 @@ const codeAttempts = 150
 
 // Inputs are the user's files.
 type Inputs struct {
-	// Paths are bundles, charm folders, podspecs and manifests. Each is explored in a world of its own. With none,
-	// applications are generated.
+	// Paths are bundles, charm folders, podspecs, manifests, folders of manifests and kustomizations. Each is explored
+	// in a world of its own. With none, applications are generated.
 	Paths []string
+	// Stdin, if set, holds the manifest that the path "-" stands for.
+	Stdin io.Reader
 	// Charms are folders in which charms are looked up. Overlays apply to every bundle.
 	Charms, Overlays []string
 	// Hints is a file of squall.yaml entries by charm name. Set holds placeholders' values, as KEY=VALUE.
@@ -91,7 +93,12 @@ func LoadContext(ctx context.Context, in Inputs) (*Search, error) {
 	var errs []error
 	for _, path := range in.Paths {
 		l.newWorld()
-		read, err := l.open(ctx, path, in.Overlays)
+		var read input
+		if path == "-" && in.Stdin != nil {
+			read, err = l.openStream(ctx, in.Stdin)
+		} else {
+			read, err = l.open(ctx, path, in.Overlays)
+		}
 		s.inputs, errs = append(s.inputs, read), append(errs, err)
 	}
 	if len(in.Overlays) > 0 && !l.tookOverlays && errors.Join(errs...) == nil {

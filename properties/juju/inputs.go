@@ -6,11 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties/internal/folder"
 	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/subject"
@@ -22,6 +22,8 @@ import (
 type input struct {
 	commands []model.Command
 	manifest *play.Manifest
+	// twice is as in manifests.Subject.
+	twice bool
 	// spares and lone are as in [space].
 	spares []spare
 	lone   bool
@@ -41,7 +43,8 @@ func (in input) steps() (steps []play.Step) {
 func (in input) subject(o Options) subject.Subject {
 	if in.manifest != nil {
 		return manifests.Subject{
-			Namespace: status.ModelName, Manifest: in.manifest, Kubectl: slices.Contains(o.Commands, kubectl), Faults: o.Faults,
+			Namespace: status.ModelName, Manifest: in.manifest, Twice: in.twice,
+			Kubectl: slices.Contains(o.Commands, kubectl), Faults: o.Faults,
 		}
 	}
 	return jujuSubject{
@@ -52,8 +55,14 @@ func (in input) subject(o Options) subject.Subject {
 
 // open recognises what a path holds by its content.
 func (l *loader) open(ctx context.Context, path string, overlays []string) (input, error) {
-	if info, err := os.Stat(path); (err == nil && info.IsDir()) || charm.IsPacked(path) {
+	switch info, err := os.Stat(path); {
+	case charm.IsFolder(path) || charm.IsPacked(path):
 		return l.lone(l.library.Read(path))
+	case folder.Kustomization(path) != "":
+		m, err := l.manifests.AddKustomization(path)
+		return l.plain(ctx, path, m, err)
+	case err == nil && info.IsDir():
+		return l.openFolder(ctx, path)
 	}
 	data, err := document.ReadBytes(path)
 	if err != nil {
@@ -92,17 +101,4 @@ func (l *loader) lone(c *charm.Charm, err error) (input, error) {
 		deploy = asLoneCode(deploy)
 	}
 	return l.withPartners(input{commands: []model.Command{l.adopt(deploy)}, lone: true}), nil
-}
-
-func (l *loader) openManifest(ctx context.Context, file *document.File) (input, error) {
-	m, err := l.manifests.Add(file)
-	if err != nil {
-		return input{}, err
-	}
-	if len(m.Objects) == 0 {
-		return input{}, errors.New(strings.Join(append(m.Warnings, file.Name+": there is nothing left to check"), "\n"))
-	}
-	plain := manifests.Subject{Namespace: status.ModelName, Manifest: m}
-	l.warn(plain.Assume(file.Name)...)
-	return input{manifest: m}, plain.TryApply(ctx, play.Backend{Kubernetes: l.kubernetes, Nodes: l.nodes}, file.Name, &l.ignored)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/ignored"
+	"github.com/squall/squall/properties/internal/kustomization"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
 )
@@ -73,7 +74,7 @@ func (l *loader) newWorld() {
 // manifestReader returns a reader that also notes what has no effect.
 func (l *loader) manifestReader(builtin []string) *play.Manifests {
 	reader := l.newManifests(builtin)
-	reader.Ignored = &l.ignored
+	reader.Ignored, reader.Kustomize = &l.ignored, kustomization.Build
 	return reader
 }
 

@@ -46,6 +46,17 @@ type File struct {
 	// Documents leaves out the empty ones.
 	Documents []Node
 	problems  []*Error
+	// parts are the files that it was joined from.
+	parts []*File
+}
+
+// Join returns one file with the documents of several. Each keeps its own place.
+func Join(name string, parts ...*File) *File {
+	f := &File{Name: name, parts: parts}
+	for _, part := range parts {
+		f.Documents = append(f.Documents, part.Documents...)
+	}
+	return f
 }
 
 // ReadBytes reads a file that is within the size limit.
@@ -96,6 +107,18 @@ func Read(path string) (*File, error) {
 	return Parse(path, data)
 }
 
+// ReadStream is [Read] for a stream, such as standard input. name is what messages call it.
+func ReadStream(name string, stream io.Reader) (*File, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, maxBytes+1))
+	switch {
+	case err != nil:
+		return nil, &Error{File: name, Cause: err.Error()}
+	case len(data) > maxBytes:
+		return nil, &Error{File: name, Cause: tooLarge}
+	}
+	return Parse(name, data)
+}
+
 // Parse parses a file's content. name is used in messages.
 func Parse(name string, data []byte) (*File, error) {
 	text, err := DecodeText(name, data)
@@ -142,6 +165,9 @@ func (f *File) Err() error {
 	errs := make([]error, len(f.problems))
 	for i, problem := range f.problems {
 		errs[i] = problem
+	}
+	for _, part := range f.parts {
+		errs = append(errs, part.Err())
 	}
 	return errors.Join(errs...)
 }

@@ -33,6 +33,9 @@ func (f *File) node(n *yaml.Node) Node {
 // Line returns where the value starts. For a missing key, it is where the key's mapping does.
 func (n Node) Line() int { return n.line }
 
+// FileName returns the name of the node's file.
+func (n Node) FileName() string { return n.file.Name }
+
 // Place returns "file:line".
 func (n Node) Place() string { return n.file.Name + ":" + strconv.Itoa(n.line) }
 
@@ -138,6 +141,26 @@ func (n Node) Get(key string) Node {
 		}
 	}
 	return Node{file: n.file, line: n.line, key: key}
+}
+
+// At returns what some keys lead to. It takes any shape, and so records no problem.
+func (n Node) At(keys ...string) Node {
+	for _, key := range keys {
+		if !n.IsMap() {
+			return Node{}
+		}
+		n = n.Get(key)
+	}
+	return n
+}
+
+// TextAt is the text of [Node.At], or "" if that is a mapping or a list.
+func (n Node) TextAt(keys ...string) string {
+	n = n.At(keys...)
+	if n.IsMap() || n.IsList() {
+		return ""
+	}
+	return n.Text()
 }
 
 // Has reports whether the value is a mapping with this key, even a null one.

@@ -33,6 +33,9 @@ func asDeclared(o kind.Object) kind.Object {
 	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation) // It repeats what has been masked.
 	if custom, ok := o.(*kind.Custom); ok {
 		custom.SetField("status", nil)
+	} else if node, ok := o.(*corev1.Node); ok {
+		// A node is created with its size.
+		node.Status = corev1.NodeStatus{Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable}
 	} else if status := reflect.ValueOf(o).Elem().FieldByName("Status"); status.IsValid() {
 		status.SetZero()
 	}

@@ -28,8 +28,9 @@ func Is(f *document.File) bool {
 type Content struct {
 	// Objects are as they would be sent to a server, with stand-ins for their secrets.
 	Objects []kind.Object
-	// Lines holds where each object starts.
+	// Lines holds where each object starts, and Files the name of its file.
 	Lines map[kind.Object]int
+	Files map[kind.Object]string
 	// Custom holds the custom kinds that were known, and those that the file defines.
 	Custom kind.Set
 	// Warnings name each object that is left out because its kind is not simulated.
@@ -41,6 +42,9 @@ type Content struct {
 	masked map[kind.Object]kind.Object
 }
 
+// Place returns where an object starts, as FILE:LINE.
+func (c Content) Place(o kind.Object) string { return fmt.Sprintf("%s:%d", c.Files[o], c.Lines[o]) }
+
 // Read returns a file's objects. A custom resource is read if its kind is among those given, or defined earlier in the file.
 func Read(f *document.File, custom ...*kind.Kind) (Content, error) {
 	return new(Masker).Read(f, custom...)
@@ -48,12 +52,12 @@ func Read(f *document.File, custom ...*kind.Kind) (Content, error) {
 
 // Read is [Read] for one of several files.
 func (m *Masker) Read(f *document.File, custom ...*kind.Kind) (Content, error) {
-	c := Content{Lines: map[kind.Object]int{}, Custom: slices.Clip(custom)}
+	c := Content{Lines: map[kind.Object]int{}, Files: map[kind.Object]string{}, Custom: slices.Clip(custom)}
 	for _, root := range f.Documents {
 		c.read(root, root.Get("apiVersion").Required(), root.Get("kind").Required())
 	}
 	c.releaseClaims()
-	m.maskContent(&c, f.Name)
+	m.maskContent(&c)
 	if len(f.Documents) == 0 {
 		f.Root().Errorf("the file holds no objects")
 	}
@@ -87,7 +91,7 @@ func (c *Content) read(n document.Node, version, name string) {
 			return
 		}
 		o = asStored(asDeclared(o))
-		c.Objects, c.Lines[o] = append(c.Objects, o), n.Line()
+		c.Objects, c.Lines[o], c.Files[o] = append(c.Objects, o), n.Line(), n.FileName()
 		if definition, ok := o.(*apiextensionsv1.CustomResourceDefinition); ok {
 			c.Custom = append(c.Custom, kind.Defined(definition))
 		}

@@ -59,7 +59,7 @@ func (m *Masker) Latest(k *kind.Kind, name string) any {
 	return m.latest[named{k, name}]
 }
 
-func (m *Masker) maskContent(c *Content, file string) {
+func (m *Masker) maskContent(c *Content) {
 	m.prepare()
 	trees := make([]any, len(c.Objects))
 	for i, o := range c.Objects {
@@ -75,15 +75,16 @@ func (m *Masker) maskContent(c *Content, file string) {
 		with := func(mask change) kind.Object { return rewritten(o, trees[i], mask) }
 		mask, left := m.choose(kind.Of(o), with)
 		if left > 0 {
-			c.Unmasked = append(c.Unmasked, fmt.Sprintf("%s:%d: %s", file, c.Lines[o], unmasked(kind.Of(o), o.GetName(), left)))
+			c.Unmasked = append(c.Unmasked, c.Place(o)+": "+unmasked(kind.Of(o), o.GetName(), left))
 		}
 		switch masked := with(mask); {
 		case masked == o:
 		case m.OnlySaved:
 			c.masked[o] = masked
 		default:
-			c.Objects[i], c.Lines[masked] = masked, c.Lines[o]
+			c.Objects[i], c.Lines[masked], c.Files[masked] = masked, c.Lines[o], c.Files[o]
 			delete(c.Lines, o)
+			delete(c.Files, o)
 		}
 	}
 }

@@ -230,7 +230,7 @@ func TestNothingActsOnAKindThatIsOnlyStored(t *testing.T) {
 	if got, want := changes(events), changes(plain); !slices.Equal(got, want) {
 		t.Errorf("with the stored kinds:\n%q\nwithout:\n%q", got, want)
 	}
-	for _, want := range []string{"CronJob is only stored", "could not start cronjob/192.0.2.1", "every request is allowed (5 places)"} {
+	for _, want := range []string{"CronJob is only stored", "every request is allowed (5 places)"} {
 		if !strings.Contains(strings.Join(notes, "\n"), want) {
 			t.Errorf("no %q in %q", want, notes)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,16 +14,12 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/workload"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
-
-// plainNode holds the labels that the cluster's own nodes share.
-var plainNode = labels.Set{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
 
 // assumer works out what a manifest uses and does not declare.
 type assumer struct {
@@ -69,6 +64,8 @@ func (a *assumer) meetNeeds() {
 			a.needClass(&o.Spec.VolumeClaimTemplates[i])
 		}
 	}
+	a.needNodeOfStorage()
+	a.needWebhooks()
 	spec := workload.PodSpec(a.user)
 	if spec == nil {
 		return
@@ -81,13 +78,30 @@ func (a *assumer) meetNeeds() {
 	a.needNode(spec)
 }
 
+// needWebhooks assumes that a webhook is up if its Service is kept elsewhere.
+func (a *assumer) needWebhooks() {
+	for _, hook := range workload.FailClosed(a.user) {
+		if _, declared := a.known[hook.Service]; declared {
+			continue
+		}
+		a.need(kind.Namespace, hook.Service.Namespace)
+		if service, ok := a.needIn(hook.Service.Namespace, kind.Service, hook.Service.Name).(*corev1.Service); ok {
+			service.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "assumed.squall.example"}
+		}
+	}
+}
+
 // need returns the assumed object of a name, or nil if there is a real one. The server refuses an empty name.
 func (a *assumer) need(k *kind.Kind, name string) kind.Object {
+	return a.needIn(a.user.GetNamespace(), k, name)
+}
+
+func (a *assumer) needIn(namespace string, k *kind.Kind, name string) kind.Object {
 	o := k.New()
 	o.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
 	o.SetName(name)
 	if k.Namespaced {
-		o.SetNamespace(a.user.GetNamespace())
+		o.SetNamespace(namespace)
 	}
 	key := play.KeyIn(a.namespace, o)
 	switch existing, known := a.known[key]; {
@@ -97,7 +111,7 @@ func (a *assumer) need(k *kind.Kind, name string) kind.Object {
 		return existing
 	}
 	play.MarkAssumed(o)
-	a.known[key], a.manifest.Lines[o] = o, a.manifest.Lines[a.user]
+	a.known[key], a.manifest.Lines[o], a.manifest.Files[o] = o, a.manifest.Lines[a.user], a.manifest.Files[a.user]
 	a.objects, a.assumed = append(a.objects, o), append(a.assumed, o)
 	return o
 }
@@ -153,26 +167,6 @@ func (a *assumer) isMadeByStatefulSet(claim string) bool {
 	})
 }
 
-// needNode adds a node for each set of labels that no node has yet, and for each name.
-func (a *assumer) needNode(spec *corev1.PodSpec) {
-	name, selector := spec.NodeName, labels.SelectorFromSet(spec.NodeSelector)
-	suits := func(node *corev1.Node) bool { return selector.Matches(labels.Merge(plainNode, node.Labels)) }
-	nodes := sim.Only[*corev1.Node](a.assumed)
-	if name == "" {
-		if selector.Matches(plainNode) || slices.ContainsFunc(nodes, suits) {
-			return
-		}
-		name = "assumed-" + strconv.Itoa(len(nodes)+1)
-		// Only one node may have a host name, and the cluster's own nodes have theirs.
-		if host := spec.NodeSelector[corev1.LabelHostname]; len(spec.NodeSelector) == 1 && strings.HasPrefix(host, "node-") {
-			name = host
-		}
-	}
-	if node := a.need(kind.Node, name); node != nil && len(spec.NodeSelector) > 0 {
-		node.SetLabels(labels.Merge(node.GetLabels(), spec.NodeSelector))
-	}
-}
-
 func (a *assumer) warnings(file string) (warnings []string) {
 	names := map[*kind.Kind][]string{}
 	for _, o := range a.assumed {
@@ -185,6 +179,7 @@ func (a *assumer) warnings(file string) (warnings []string) {
 		{kind.Namespace, "namespaces"}, {kind.ServiceAccount, "service accounts"}, {kind.Secret, "Secrets"},
 		{kind.ConfigMap, "ConfigMaps"}, {kind.Claim, "claims"}, {kind.StorageClass, "storage classes"},
 		{workload.PriorityClass, "priority classes"}, {workload.RuntimeClass, "runtime classes"}, {kind.Node, "nodes"},
+		{kind.Service, "webhook Services"},
 	} {
 		if len(names[of.kind]) > 0 {
 			warnings = append(warnings,
@@ -204,6 +199,9 @@ func describe(o kind.Object) string {
 	case *corev1.Node:
 		for _, key := range slices.Sorted(maps.Keys(o.Labels)) {
 			keys = append(keys, key+"="+o.Labels[key])
+		}
+		for _, name := range slices.Sorted(maps.Keys(o.Status.Allocatable)) {
+			keys = append(keys, fmt.Sprintf("%s of %s", new(o.Status.Allocatable[name]), name))
 		}
 	}
 	if len(keys) == 0 {

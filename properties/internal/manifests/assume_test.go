@@ -9,8 +9,7 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-// assume returns the warnings about a manifest, and the file under which a run of it is saved.
-func assume(t *testing.T, text string) (warnings []string, saved string) {
+func read(t *testing.T, text string) *play.Manifest {
 	t.Helper()
 	file, err := document.Parse("m.yaml", []byte(text))
 	if err != nil {
@@ -20,6 +19,13 @@ func assume(t *testing.T, text string) (warnings []string, saved string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return m
+}
+
+// assume returns the warnings about a manifest, and the file under which a run of it is saved.
+func assume(t *testing.T, text string) (warnings []string, saved string) {
+	t.Helper()
+	m := read(t, text)
 	warnings = Subject{Namespace: "squall", Manifest: m}.Assume("m.yaml")
 	return warnings, string(play.Kubectl{Verb: "apply", Manifest: m}.Step().Files()[m.Source])
 }

@@ -14,9 +14,8 @@ func (s Subject) Generate(d generate.Draw) []play.Step {
 	w := &generate.Writer{Draw: d}
 	w.ChooseWidth()
 	w.ChooseFaults(subject.Available(s, s.Faults))
-	apply := play.Kubectl{Verb: "apply", Manifest: s.Manifest}.Step()
 	if !s.Kubectl {
-		w.Add(apply, play.Settle())
+		w.Add(append(s.install(), play.Settle())...)
 		w.Mix(func() bool { return true }, nil)
 		return w.Steps
 	}
@@ -24,18 +23,27 @@ func (s Subject) Generate(d generate.Draw) []play.Step {
 	if len(w.Faults) > 0 && w.Percent(25) {
 		w.AddFault()
 	}
-	w.Add(apply)
-	w.Mix(func() bool { return w.Percent(45) }, func() { w.Add(Change(d, s.Manifest)) })
+	w.Add(s.install()...)
+	commands := generate.Few(w, 60, operations(w, s.Manifest))
+	w.Mix(func() bool { return w.Percent(45) }, func() { generate.OneOf(d, commands...)() })
 	return w.Steps
+}
+
+func (s Subject) install() []play.Step {
+	apply := play.Kubectl{Verb: "apply", Manifest: s.Manifest}.Step()
+	if s.Twice {
+		return []play.Step{apply, play.Settle(), apply}
+	}
+	return []play.Step{apply}
 }
 
 // Tours implements subject.Subject.
 func (s Subject) Tours(generate.Draw) [][]play.Step {
-	apply := play.Kubectl{Verb: "apply", Manifest: s.Manifest}.Step()
 	if !s.Kubectl {
-		return [][]play.Step{{apply}}
+		return [][]play.Step{s.install()}
 	}
-	return [][]play.Step{{apply, play.Settle(), play.Kubectl{Verb: "delete", Manifest: s.Manifest}.Step(), play.Settle(), apply}}
+	removal := []play.Step{play.Settle(), play.Kubectl{Verb: "delete", Manifest: s.Manifest}.Step(), play.Settle()}
+	return [][]play.Step{slices.Concat(s.install(), removal, s.install())}
 }
 
 // Allows implements subject.Subject.

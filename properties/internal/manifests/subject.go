@@ -3,20 +3,11 @@
 package manifests
 
 import (
-	"context"
-	"errors"
-	"fmt"
-
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
-	"github.com/squall/squall/properties/internal/workload"
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/document"
-	"github.com/squall/squall/sim/kind"
-	"github.com/squall/squall/sim/manifest"
 )
 
 // Name is what scenario files and summaries call this subject.
@@ -29,10 +20,12 @@ type Subject struct {
 	// Files is needed only to read steps.
 	Files *play.Manifests
 
-	// The rest is needed only to generate steps. Kubectl lets runs apply and delete the manifest again.
+	// The rest is needed only to generate steps. Kubectl lets runs give more commands than the first apply.
 	Manifest *play.Manifest
 	Kubectl  bool
 	Faults   []faults.Fault
+	// Twice says that the manifest has to be applied again, once its own webhooks are up.
+	Twice bool
 }
 
 // New implements play.Subject.
@@ -51,45 +44,23 @@ func (s Subject) Dialect() play.Dialect {
 
 // Invariants implements subject.Subject.
 func (s Subject) Invariants() []judge.Invariant {
+	declared := s.declared()
 	return []judge.Invariant{
-		invariant.NoChurn(invariant.CountedCauses), unitsConverge(s.declared()),
+		invariant.NoChurn(invariant.CountedCauses), unitsConverge(declared), drainsFinish(declared),
 		invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
 	}
 }
 
 // declared returns the objects that a scenario's steps may apply.
 func (s Subject) declared() (keys []sim.Key) {
-	for _, m := range s.Files.All() {
+	files := s.Files.All()
+	if s.Manifest != nil {
+		files = append(files, s.Manifest)
+	}
+	for _, m := range files {
 		for _, o := range m.Objects {
 			keys = append(keys, play.KeyIn(s.Namespace, o))
 		}
 	}
 	return keys
-}
-
-// TryApply applies the manifest once. If the server refused an object, every run would pass for want of it.
-// It notes each workload that does not start, though that is no violation. file is for messages.
-func (s Subject) TryApply(ctx context.Context, backend play.Backend, file string, notes *ignored.Notes) error {
-	m, trial := s.Manifest, play.Case{Subject: s}
-	lines := map[sim.Key]int{}
-	for _, o := range m.Objects {
-		one := &play.Manifest{Content: manifest.Content{Objects: []kind.Object{o}}}
-		trial.Steps = append(trial.Steps, play.Kubectl{Verb: "apply", Manifest: one}.Step())
-		lines[play.KeyIn(s.Namespace, o)] = m.Lines[o]
-	}
-	result, err := play.Play(ctx, trial, play.Options{Backend: backend, Record: true, MaxEvents: 1})
-	if err != nil {
-		return err
-	}
-	var errs []error
-	for _, refusal := range result.Refusals {
-		errs = append(errs, &document.Error{File: file, Line: m.Lines[m.Objects[refusal.Step]], Cause: refusal.Reason})
-	}
-	survey := workload.NewRecord(result.Objects).Survey()
-	for _, o := range survey.Workloads() {
-		if t := survey.NotReady(o); t != nil && t.Origin != workload.Manifest {
-			notes.Add(fmt.Sprintf("%s:%d", file, lines[sim.KeyOf(o)]), couldNotStart(o, t), "")
-		}
-	}
-	return errors.Join(errs...)
 }

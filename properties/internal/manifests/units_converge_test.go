@@ -3,6 +3,7 @@ package manifests
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,8 +85,10 @@ func playSteps(t *testing.T, steps string, files ...string) *play.Result {
 		t.Fatal(err)
 	}
 	result, err := play.Play(t.Context(), play.Case{Subject: s, Seed: 1, Steps: compiled}, play.Options{})
-	if err != nil || len(result.Refusals) > 0 {
-		t.Fatal(err, result)
+	// A drain that does not finish is for drains-finish to judge.
+	isMistake := func(r play.Refusal) bool { return !r.Expected && !strings.Contains(r.Reason, "is not drained") }
+	if err != nil || slices.ContainsFunc(result.Refusals, isMistake) {
+		t.Fatal(err, result.Refusals)
 	}
 	return result
 }
@@ -113,7 +116,7 @@ func TestAWorkloadThatNeverBecomesReadyIsAViolation(t *testing.T) {
 		},
 		"a rollout that cannot end": {
 			deployment("", ""), ` && settle && kubectl patch deploy/web -p '{spec: {template: {spec: {nodeSelector: {a: b}}}}}'`,
-			"deployment/web has not ended its rollout: no node has the labels a=b",
+			"didn't match Pod's node affinity/selector; no node has the labels a=b",
 		},
 		"a deletion of something else is no excuse": {
 			strings.Replace(settings+usesColour, "key: colour", "key: size", 1) + claim(""), " && kubectl delete pvc/data", noSize,
@@ -173,7 +176,7 @@ func TestWhatAStepCausesOrSquallLacksIsCounted(t *testing.T) {
 		},
 		"cordons": {
 			[]string{deployment("", "")}, fmt.Sprintf(cordon+cordon, 1, 2),
-			"units-converge", "a step cordoned, relabelled or deleted the nodes that a pod can run on",
+			"units-converge", "a step cordoned, tainted, relabelled or deleted the nodes that a pod can run on",
 		},
 		"a pause":     {[]string{workloadOf("Deployment", "paused: true,", "", "")}, "", "units-converge", "the Deployment is paused"},
 		"a Job's end": {[]string{job("backoffLimit: 0,")}, " && fault crash-loop web 1m", "units-converge", "faults or steps used up a Job's retries"},

@@ -27,9 +27,19 @@ type applied struct {
 	// wanted is in the order of the first applies, and places gives each key's place in it, from 1.
 	wanted []wanted
 	places map[sim.Key]int
+	// startsPods says that a workload has been applied since the last new webhook.
+	startsPods bool
 	// record is nil until the first command.
 	record *workload.Record
 }
+
+// What a command did to an object, besides applying or deleting it.
+const (
+	didPatch   = "patch"
+	didScale   = "scale"
+	didRestart = "restart"
+	didCordon  = "cordon"
+)
 
 func (a *applied) follow(j *judge.Judge) {
 	if a.record == nil {
@@ -115,13 +125,15 @@ func (a *applied) addEnds(ends map[string]judge.End, objects *sim.Cache) {
 		}
 		if key.Kind == kind.DaemonSet {
 			// A node that is lost before a manifest asks for it by name is both replaced and assumed.
-			end.Accepted = append(slices.Clip(end.Accepted), fmt.Sprintf("on %d nodes", objects.Count(kind.Node)))
-			end.Asked = end.Accepted[len(end.Accepted)-1]
+			end.Asked = fmt.Sprintf("on %d of %d nodes", workload.NodesFor(objects, o), objects.Count(kind.Node))
+			end.Accepted = append(slices.Clip(end.Accepted), end.Asked)
 		}
 		// A pod that runs on without what a step took away cannot return once a fault has ended it.
 		t := survey.NotReady(o)
 		if t != nil && t.Origin == workload.Step {
 			end.Excuse = t.Cause
+		} else if t != nil && t.ByPlacement {
+			end.Excuse = "where the scheduler put the pods decides how many can start"
 		}
 		// Nor could it have started afresh.
 		if t != nil {

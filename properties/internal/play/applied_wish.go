@@ -2,6 +2,7 @@ package play
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/squall/squall/properties/internal/fieldpath"
@@ -32,7 +33,7 @@ func (a *applied) wishes(objects *sim.Cache) []Wish {
 	for _, w := range a.wanted {
 		did := a.accepted[w.key]
 		hasHistory = hasHistory || len(did) > 1
-		if slices.Contains(did, "patch") {
+		if slices.Contains(did, didPatch) {
 			wish.Skipped = "the user has patched an object"
 		}
 		o := objects.Get(w.key)
@@ -40,6 +41,9 @@ func (a *applied) wishes(objects *sim.Cache) []Wish {
 			continue
 		}
 		left = append(left, w)
+		if slices.Contains(did, didScale) && sizeOf(o) != sizeOf(w.object) {
+			wish.Skipped = "the user has scaled a workload to another size"
+		}
 		if _, isWorkload := ReadyPods(o); isWorkload && len(did) > 0 {
 			wish.Ends = append(wish.Ends, endName(w.key))
 		}
@@ -64,7 +68,13 @@ func endName(key sim.Key) string { return key.Namespace + "/" + key.String() }
 func addTemplate(end *judge.End, key sim.Key, workload kind.Object) {
 	end.NotForTwins = map[string]bool{}
 	bare := key.Kind.New()
-	*kind.Template(bare) = *kind.Template(workload)
+	template := kind.Template(bare)
+	*template = *kind.Template(workload)
+	if template.Annotations[restartedAt] != "" {
+		// The mark that a restart was asked for is history.
+		template.Annotations = maps.Clone(template.Annotations)
+		delete(template.Annotations, restartedAt)
+	}
 	for path, value := range fieldpath.Flatten(bare) {
 		path = key.String() + " " + path
 		end.Fields[path], end.NotForTwins[path] = value, true

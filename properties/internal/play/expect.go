@@ -27,7 +27,7 @@ func (d Dialect) parseExpect(args []string) (Step, error) {
 	if always {
 		args = args[1:]
 	}
-	if len(args) > 0 && d.Checks[args[0]] == nil && strings.Contains(args[0], "/") {
+	if _, rest := cutNamespace(args); len(rest) > 0 && d.Checks[args[0]] == nil && strings.Contains(rest[0], "/") {
 		return d.parseFieldCheck(step.Words, args, always)
 	}
 	check, err := d.parseCheck(args)

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/jsonpath"
 
@@ -32,27 +34,27 @@ type fieldCheck struct {
 
 // parseFieldCheck reads KIND/NAME .json.path=VALUE, which args holds. words is the whole step.
 func (d Dialect) parseFieldCheck(words, args []string, always bool) (Step, error) {
+	namespace, args := cutNamespace(args)
 	if len(args) != 2 {
-		return Step{}, errors.New("expected expect KIND/NAME .json.path=VALUE")
+		return Step{}, errors.New("expected expect KIND/NAME .json.path=VALUE, with -n NAMESPACE if need be")
 	}
 	kindName, name, _ := strings.Cut(args[0], "/")
 	k, err := argument.Kind(kindName, d.Manifests.Custom...)
 	if err != nil {
 		return Step{}, err
 	}
-	c := fieldCheck{key: placed(sim.Key{Kind: k, Name: name}, d.Namespace)}
-	c.path, c.want, err = splitComparison(args[1])
+	path, want, err := splitComparison(args[1])
 	if err != nil {
 		return Step{}, err
 	}
-	if _, err := evaluate(k.New(), c.path); errors.Is(err, errBadPath) {
+	c, err := d.newFieldCheck(placed(sim.Key{Kind: k, Name: name}, cmp.Or(namespace, d.Namespace)), path, want)
+	if err != nil {
 		return Step{}, err
 	}
-	masker := &d.Manifests.Masker
-	c.place = placeAt(k, masker.Latest(k, name), c.path)
-	c.shown, c.restore = maskValue(masker.Secrets, c.place, c.want), masker.Secrets.Restorer(c.want)
 	showing := func(value string) Step {
-		return expectation(append(slices.Clone(words[:len(words)-1]), c.path+"="+value), args[0], always, c.check)
+		shown := slices.Clone(words)
+		shown[slices.Index(words, args[1])] = c.path + "=" + value
+		return expectation(shown, args[0], always, c.check)
 	}
 	step := showing(c.shown)
 	// The stored value has the very stand-ins with which a saved step holds too.
@@ -63,6 +65,27 @@ func (d Dialect) parseFieldCheck(words, args []string, always bool) (Step, error
 		return showing(c.shown)
 	}
 	return step, nil
+}
+
+func (d Dialect) newFieldCheck(key sim.Key, path, want string) (fieldCheck, error) {
+	if _, err := evaluate(key.Kind.New(), path); errors.Is(err, errBadPath) {
+		return fieldCheck{}, err
+	}
+	masker := &d.Manifests.Masker
+	c := fieldCheck{key: key, path: path, want: want, place: placeAt(key.Kind, masker.Latest(key.Kind, key.Name), path)}
+	c.shown, c.restore = maskValue(masker.Secrets, c.place, want), masker.Secrets.Restorer(want)
+	return c, nil
+}
+
+// cutNamespace takes kubectl's flag for a namespace out of some words.
+func cutNamespace(words []string) (namespace string, rest []string) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVarP(&namespace, "namespace", "n", "", "")
+	if flags.Parse(words) != nil {
+		return "", words
+	}
+	return namespace, flags.Args()
 }
 
 func splitComparison(comparison string) (path, value string, err error) {

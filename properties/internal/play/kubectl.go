@@ -4,23 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
+	"time"
 
-	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/properties/internal/scenario"
+	"github.com/squall/squall/properties/internal/workload"
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/argument"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
 )
-
-// looking holds the kubectl commands that change nothing, and are accepted because people paste them.
-var looking = []string{"get", "describe", "logs", "top", "events", "explain", "version", "cluster-info", "api-resources", "wait"}
 
 var (
 	patchTypes = map[string]types.PatchType{"strategic": types.StrategicMergePatchType, "merge": types.MergePatchType, "json": types.JSONPatchType}
@@ -29,7 +23,7 @@ var (
 	}
 )
 
-// Kubectl is a kubectl command that changes the cluster.
+// Kubectl is a kubectl apply, delete or patch.
 type Kubectl struct {
 	// Verb is apply, delete or patch.
 	Verb string
@@ -79,48 +73,46 @@ func (k Kubectl) Step() Step {
 	return step
 }
 
-func (d Dialect) parseKubectl(written scenario.Step) ([]Step, error) {
-	var k Kubectl
-	var files []string
-	flags := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.StringVarP(&k.Namespace, "namespace", "n", "", "")
-	flags.StringArrayVarP(&files, "filename", "f", nil, "")
+func parseChange(l *kubectlLine) ([]Step, error) {
+	k, flags := Kubectl{Verb: l.command}, l.flags
+	files := flags.StringArrayP("filename", "f", nil, "")
+	kustomization := flags.StringP("kustomize", "k", "", "")
+	flags.BoolP("recursive", "R", true, "") // A folder is always read whole.
 	flags.StringVarP(&k.Patch, "patch", "p", "", "")
 	flags.StringVar(&k.PatchType, "type", "", "")
 	flags.StringVar(&k.Cascade, "cascade", "", "")
 	flags.BoolVar(&k.IgnoreNotFound, "ignore-not-found", false, "")
 	force, grace := flags.Bool("force", false, ""), flags.Int64("grace-period", -1, "")
 	waits := flags.Bool("wait", false, "")
-	err := flags.Parse(written.Words[1:])
-	if flags.Arg(0) == "wait" {
-		d.Manifests.Ignored.Add(written.String(), "kubectl wait is skipped", "use settle")
-	}
-	if slices.Contains(looking, flags.Arg(0)) {
-		return nil, nil // What follows the verb may be any flag.
-	}
+	args, err := l.parse()
 	if err != nil {
-		return nil, fmt.Errorf("kubectl: %w", argument.FlagError(flags, err))
+		return nil, err
 	}
 	if *force || *grace >= 0 {
 		k.Grace = new(max(*grace, 0))
 	}
-	k.Verb = flags.Arg(0)
+	k.Namespace = l.namespace
 	if err := k.checkFlags(); err != nil {
 		return nil, err
 	}
 	if *waits {
-		d.Manifests.Ignored.Add(written.String(), "kubectl --wait is not modelled", "the next step follows at once")
+		l.note("kubectl --wait is not modelled", "the next step follows at once")
 	}
-	for _, name := range idleFlags[k.Verb] {
-		if flags.Changed(name) {
-			d.Manifests.Ignored.Add(written.String(), "kubectl "+k.Verb+" --"+name+" is not modelled", "the flag is ignored")
+	l.noteIdle(idleFlags[k.Verb]...)
+	if err := l.find(*files); err != nil {
+		return nil, err
+	}
+	if *kustomization != "" {
+		built, err := l.Manifests.AddKustomization(beside(l.written.File, *kustomization))
+		if err != nil {
+			return nil, err
 		}
+		l.files = append(l.files, built)
 	}
-	commands, err := d.withTargets(k, files, flags.Args()[1:], written.File)
+	commands, err := l.withTargets(k, l.files, args)
 	var steps []Step
 	for _, command := range commands {
-		steps, err = append(steps, command.Step()), cmp.Or(err, d.takeIn(command, written.Place))
+		steps, err = append(steps, command.Step()), cmp.Or(err, l.takeIn(command, l.written.Place))
 	}
 	return steps, err
 }
@@ -149,9 +141,7 @@ func (d Dialect) takeIn(k Kubectl, at scenario.Place) error {
 }
 
 func (k *Kubectl) checkFlags() error {
-	switch verbs := []string{"apply", "delete", "patch", "get"}; {
-	case !slices.Contains(verbs, k.Verb):
-		return errors.New(document.Unknown("kubectl command", k.Verb, verbs))
+	switch {
 	case k.PatchType != "" && patchTypes[k.PatchType] == "":
 		return errors.New("--type must be strategic, merge or json")
 	case k.Cascade != "" && cascades[k.Cascade] == "":
@@ -170,30 +160,19 @@ func (k *Kubectl) checkFlags() error {
 }
 
 // withTargets returns a command for each file or object.
-func (d Dialect) withTargets(k Kubectl, files, args []string, scenarioFile string) (commands []Kubectl, err error) {
+func (d Dialect) withTargets(k Kubectl, files []*Manifest, args []string) (commands []Kubectl, err error) {
 	if (len(files) > 0) == (len(args) > 0) || (k.Verb == "apply" && len(args) > 0) || (k.Verb == "patch" && len(files) > 0) {
 		return nil, errors.New("expected kubectl apply -f FILE, kubectl delete -f FILE, or kubectl delete|patch KIND NAME")
 	}
-	for _, file := range files {
-		k.Manifest, err = d.Manifests.Find(file, scenarioFile)
-		if err != nil {
-			return nil, err
-		}
+	for _, k.Manifest = range files {
 		commands = append(commands, k)
 	}
-	if len(args) > 1 && !strings.Contains(args[0], "/") {
-		for i := range args[1:] {
-			args[i+1] = args[0] + "/" + args[i+1]
-		}
-		args = args[1:]
+	keys, err := d.namedKeys(k.Verb, args)
+	if err != nil {
+		return nil, err
 	}
-	for _, arg := range args {
-		kindName, name, _ := strings.Cut(arg, "/")
-		k.Kind, err = argument.Kind(kindName, d.Manifests.Custom...)
-		if err != nil || name == "" {
-			return nil, cmp.Or(err, fmt.Errorf("kubectl %s %s needs a name", k.Verb, kindName))
-		}
-		k.Name = name
+	for _, key := range keys {
+		k.Kind, k.Name = key.Kind, key.Name
 		if k.Kind == kind.Secret && k.Verb == "patch" {
 			return nil, errors.New("a patch of a Secret would put its data into every report: apply a manifest instead")
 		}
@@ -222,8 +201,17 @@ func (k Kubectl) do(r *Run) error {
 	return errors.Join(errs...)
 }
 
+// headStart is how long a new webhook takes to come into force after a workload was applied. Commands take no time
+// here, so without it a webhook would always refuse the very pods that are to serve it.
+const headStart = 2 * time.Second
+
 // put applies one object of a manifest, or supplies one that the manifest assumes.
 func (r *Run) put(key sim.Key, o kind.Object) (err error) {
+	if r.applied.startsPods && len(workload.FailClosed(o)) > 0 && r.World.Objects().Get(key) == nil {
+		r.World.RunFor(headStart)
+		r.applied.startsPods = false
+	}
+	r.applied.startsPods = r.applied.startsPods || workload.PodSpec(o) != nil
 	if IsAssumed(o) {
 		err = r.supply(key, o)
 	} else {

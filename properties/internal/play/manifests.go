@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/properties/internal/folder"
 	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
@@ -50,6 +52,8 @@ func (m *Manifest) files() map[string][]byte {
 type Manifests struct {
 	Builtin []string
 	Warn    func(warnings ...string)
+	// Kustomize, if set, builds a kustomization. Those who test a controller need not link that.
+	Kustomize func(dir string) (*document.File, error)
 	// Ignored, if set, is told what the manifests and the kubectl steps hold that has no effect.
 	Ignored *ignored.Notes
 	// ForController says that a program under test may act on the objects, so only what is left out is noted here.
@@ -79,15 +83,52 @@ func (m *Manifests) Find(name, scenarioFile string) (*Manifest, error) {
 		}
 		return Builtin(builtin), nil
 	}
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(filepath.Dir(scenarioFile), name)
-	}
+	name = beside(scenarioFile, name)
 	if known := m.read[name]; known != nil {
 		return known, nil
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return m.AddFolder(name)
 	}
 	file, err := document.Read(name)
 	if err != nil {
 		return nil, err
+	}
+	return m.Add(file)
+}
+
+func beside(scenarioFile, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(scenarioFile), name)
+}
+
+// AddFolder is [Manifests.Add] for all the manifests in a folder and below it.
+func (m *Manifests) AddFolder(dir string) (*Manifest, error) {
+	file, warnings, err := folder.Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	m.Warn(warnings...)
+	return m.Add(file)
+}
+
+// AddKustomization is [Manifests.Add] for what a kustomization builds.
+func (m *Manifests) AddKustomization(path string) (*Manifest, error) {
+	dir := folder.Kustomization(path)
+	switch {
+	case dir == "":
+		return nil, &document.Error{File: path, Cause: "it holds no kustomization.yaml"}
+	case m.Kustomize == nil:
+		return nil, errors.New("a controller's steps take no kustomization: save what it builds, and give that with -f")
+	}
+	file, err := m.Kustomize(dir)
+	if err != nil {
+		return nil, err
+	}
+	if known := m.read[file.Name]; known != nil {
+		return known, nil
 	}
 	return m.Add(file)
 }
@@ -98,7 +139,7 @@ func (m *Manifests) Add(file *document.File) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSizes(file.Name, content); err != nil {
+	if err := checkSizes(content); err != nil {
 		return nil, err
 	}
 	m.noteIgnored(file, content)

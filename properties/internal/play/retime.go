@@ -27,9 +27,9 @@ type stretch struct {
 	tail time.Duration
 }
 
-// waitsForSubject is true of settle and of wait gone, but not of a wait for a fixed time.
+// waitsForSubject is true of settle, wait gone and kubectl's waits, but not of a wait for a fixed time.
 func (s Step) waitsForSubject() bool {
-	return s.Passive && (s.Words[0] == "settle" || (s.Words[0] == "wait" && len(s.Words) > 2))
+	return s.Passive && (s.Words[0] == "settle" || s.Words[0] == "kubectl" || (s.Words[0] == "wait" && len(s.Words) > 2))
 }
 
 // disturbed returns the stretches of a run. moments has one more than steps, for the last settling.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,12 +73,12 @@ func (s *sizes) set(key sim.Key, pods int) error {
 }
 
 // checkSizes holds one file to the limit.
-func checkSizes(file string, content manifest.Content) error {
+func checkSizes(content manifest.Content) error {
 	var s sizes
 	var errs []error
 	for _, o := range content.Objects {
 		if err := s.set(sim.KeyOf(o), sizeOf(o)); err != nil {
-			errs = append(errs, &document.Error{File: file, Line: content.Lines[o], Cause: err.Error()})
+			errs = append(errs, &document.Error{File: content.Files[o], Line: content.Lines[o], Cause: err.Error()})
 		}
 	}
 	return errors.Join(errs...)
@@ -94,6 +95,23 @@ func (s *sizes) command(k Kubectl, namespace string) error {
 			pods = sizeOf(o)
 		}
 		if err := s.set(placed(sim.KeyOf(o), namespace), pods); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scale takes in kubectl scale. A key with no name stands for every workload of its kind.
+func (s *sizes) scale(key sim.Key, pods int) error {
+	keys := []sim.Key{key}
+	if key.Name == "" {
+		keys = append(keys, slices.SortedFunc(maps.Keys(s.pods), sim.Key.Compare)...)
+	}
+	for _, each := range keys {
+		if each.Kind != key.Kind {
+			continue
+		}
+		if err := s.set(each, pods); err != nil {
 			return err
 		}
 	}

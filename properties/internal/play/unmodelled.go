@@ -2,6 +2,7 @@ package play
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/squall/squall/properties/internal/workload"
@@ -12,33 +13,34 @@ import (
 
 // written identifies an object in its file. The line alone does not, since JSON may be all on one.
 type written struct {
-	line       int
-	kind, name string
+	place, kind, name string
 }
+
+var placedText = regexp.MustCompile(`(?s)^(.*?:\d+): (.*)$`)
 
 // noteIgnored notes all of a file that has no effect. The file has been read without errors.
 func (m *Manifests) noteIgnored(file *document.File, content manifest.Content) {
 	for _, warning := range content.Warnings {
-		line, text, _ := strings.Cut(strings.TrimPrefix(warning, file.Name), ": ")
-		m.Ignored.Add(file.Name+line, text, "")
+		parts := placedText.FindStringSubmatch(warning)
+		m.Ignored.Add(parts[1], parts[2], "")
 	}
 	if m.ForController {
 		return
 	}
 	objects := map[written]kind.Object{}
 	for _, o := range content.Objects {
-		objects[written{content.Lines[o], kind.Of(o).Kind, o.GetName()}] = o
+		objects[written{content.Place(o), kind.Of(o).Kind, o.GetName()}] = o
 	}
 	for _, root := range file.Documents {
 		eachObject(root, "", func(n document.Node, kindName string) {
-			name := textAt(n, "metadata", "name")
-			o := objects[written{n.Line(), kindName, name}]
+			name := n.TextAt("metadata", "name")
+			o := objects[written{n.Place(), kindName, name}]
 			if o != nil && !IsAssumed(o) {
 				m.Ignored.AddWritten(kind.Of(o), n)
 			}
 			if (o == nil || workload.PodSpec(o) == nil) && asksForPods(n) {
 				what := fmt.Sprintf("could not start %s/%s", strings.ToLower(kindName), name)
-				m.Ignored.Add(n.Place(), what, "nothing here runs a "+kindName+" of "+textAt(n, "apiVersion"))
+				m.Ignored.Add(n.Place(), what, "nothing here runs a "+kindName+" of "+n.TextAt("apiVersion"))
 			}
 		})
 	}
@@ -46,7 +48,7 @@ func (m *Manifests) noteIgnored(file *document.File, content manifest.Content) {
 
 // eachObject visits a document or, if it is a list, its items.
 func eachObject(n document.Node, impliedKind string, visit func(n document.Node, kindName string)) {
-	kindName := textAt(n, "kind")
+	kindName := n.TextAt("kind")
 	if kindName == "" {
 		kindName = impliedKind
 	}
@@ -62,28 +64,9 @@ func eachObject(n document.Node, impliedKind string, visit func(n document.Node,
 
 // asksForPods reports whether an object has a pod template in one of the usual places, and has no owner to make it.
 func asksForPods(n document.Node) bool {
-	spec := nodeAt(n, "spec")
-	if nodeAt(spec, "jobTemplate").IsMap() {
-		spec = nodeAt(spec, "jobTemplate", "spec")
+	spec := n.At("spec")
+	if spec.At("jobTemplate").IsMap() {
+		spec = spec.At("jobTemplate", "spec")
 	}
-	return nodeAt(spec, "template", "spec", "containers").IsList() && nodeAt(n, "metadata", "ownerReferences").Missing()
-}
-
-// nodeAt and textAt take any shape, and so record no errors.
-func nodeAt(n document.Node, keys ...string) document.Node {
-	for _, key := range keys {
-		if !n.IsMap() {
-			return document.Node{}
-		}
-		n = n.Get(key)
-	}
-	return n
-}
-
-func textAt(n document.Node, keys ...string) string {
-	n = nodeAt(n, keys...)
-	if n.IsMap() || n.IsList() {
-		return ""
-	}
-	return n.Text()
+	return spec.At("template", "spec", "containers").IsList() && n.At("metadata", "ownerReferences").Missing()
 }

@@ -28,11 +28,12 @@ func (s Survey) Deleting() []kind.Object {
 func (s Survey) Undeleted(o kind.Object) *Trouble {
 	t := s.holderOf(o, map[sim.Key]bool{})
 	if t == nil {
-		t = trouble(Manifest, "nothing ends its deletion")
+		t = vague(Manifest, "nothing ends its deletion")
 		if finalizers := o.GetFinalizers(); len(finalizers) > 0 {
-			t = trouble(Manifest, "nothing removes the finalizers %s", strings.Join(finalizers, ", "))
+			t = vague(Manifest, "nothing removes the finalizers %s", strings.Join(finalizers, ", "))
 		}
 	}
+	t = s.behindWebhooks(t, o)
 	t.State = "is still being deleted"
 	return t
 }

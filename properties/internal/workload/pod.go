@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -33,7 +33,52 @@ func (s Survey) ofPod(pod *corev1.Pod) *Trouble {
 			}
 		}
 	}
-	return trouble(Manifest, "pod/%s is %s, and not ready", pod.Name, pod.Status.Phase)
+	return s.ofKubelet(pod)
+}
+
+// ofKubelet returns what a pod's status and Events say, once it has a node and all that it refers to.
+func (s Survey) ofKubelet(pod *corev1.Pod) *Trouble {
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		waiting := c.State.Waiting
+		if waiting != nil && waiting.Message != "" {
+			return trouble(Manifest, "container %s of pod/%s is in %s: %s", c.Name, pod.Name, waiting.Reason, waiting.Message)
+		}
+	}
+	ready := kind.PodCondition(pod, corev1.ContainersReady)
+	switch {
+	case pod.Status.Reason == batchv1.JobReasonDeadlineExceeded:
+		return trouble(Unmodelled, "it ran past its deadline, but how long its containers take is made up")
+	case pod.Status.Reason != "":
+		return trouble(Manifest, "pod/%s has failed with %s: %s", pod.Name, pod.Status.Reason, pod.Status.Message)
+	case len(pod.Spec.ReadinessGates) > 0 && ready != nil && ready.Status == corev1.ConditionTrue:
+		return trouble(Unmodelled, "the program that sets the readiness gate %s does not run", pod.Spec.ReadinessGates[0].ConditionType)
+	}
+	reasons := []string{"Unhealthy"}
+	if pod.Status.Phase == corev1.PodPending {
+		reasons = []string{"FailedAttachVolume", "FailedMount"}
+	}
+	if e := s.warning(pod, reasons...); e != nil {
+		t := trouble(Manifest, "pod/%s is %s, with %s: %s", pod.Name, pod.Status.Phase, e.Reason, e.Message)
+		t.ByPlacement = e.Reason == "FailedAttachVolume"
+		return t
+	}
+	return vague(Manifest, "pod/%s is %s, and not ready", pod.Name, pod.Status.Phase)
+}
+
+// warning returns an object's Event for the first of some reasons that it has one for, or nil.
+func (s Survey) warning(o kind.Object, reasons ...string) (latest *corev1.Event) {
+	for _, reason := range reasons {
+		for _, e := range sim.Only[*corev1.Event](s.objects.List(kind.Event)) {
+			isLater := latest == nil || latest.LastTimestamp.Before(&e.LastTimestamp)
+			if e.InvolvedObject.UID == o.GetUID() && e.Reason == reason && isLater {
+				latest = e
+			}
+		}
+		if latest != nil {
+			break
+		}
+	}
+	return latest
 }
 
 // ofReferences returns the worst trouble among the objects that a pod needs, or nil.
@@ -118,34 +163,12 @@ func (s Survey) ofClaim(claim *corev1.PersistentVolumeClaim) *Trouble {
 		return trouble(Step, "no step has yet applied a storageclass that a pod needs")
 	case len(volumes) == 0 && byHand:
 		return trouble(Unmodelled, "%s needs a volume that is made by hand, or by a program that does not run", key)
-	case class != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && !byHand:
-		return trouble(Unmodelled, "%s waits for its pod to be scheduled", key)
+	case class != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer:
+		return nil // The scheduler says why it has not been bound.
+	case s.warning(claim, "ProvisioningFailed") != nil && class != nil:
+		return &Trouble{Origin: Manifest, Cause: key.String() + ": " + s.warning(claim, "ProvisioningFailed").Message, Involves: []kind.Object{claim}}
 	case len(volumes) == 0 && class == nil:
 		return &Trouble{Origin: Manifest, Cause: key.String() + " asks for " + classKey.String() + ", which is not there", Involves: []kind.Object{claim}}
 	}
 	return &Trouble{Origin: Manifest, Cause: "no free volume suits " + key.String(), Involves: []kind.Object{claim}}
-}
-
-// ofPlace returns why a pod has no node that runs it, or nil.
-func (s Survey) ofPlace(pod *corev1.Pod) *Trouble {
-	if name := pod.Spec.NodeName; name != "" {
-		if pod.Status.StartTime == nil {
-			return trouble(Unmodelled, "no kubelet runs on %s", name)
-		}
-		return nil
-	}
-	selector := labels.SelectorFromSet(pod.Spec.NodeSelector)
-	selected := func(node kind.Object) bool { return selector.Matches(labels.Set(node.GetLabels())) }
-	suits := func(node kind.Object) bool { return selected(node) && !node.(*corev1.Node).Spec.Unschedulable }
-	nodes := s.objects.List(kind.Node)
-	if slices.ContainsFunc(nodes, suits) {
-		// That takes a real scheduler, which also looks at affinity, ports and resources, or a Node that a step made.
-		return trouble(Unmodelled, "the nodes of this cluster cannot take all of its pods")
-	}
-	for key, earlier := range s.edited {
-		if key.Kind == kind.Node && slices.ContainsFunc(earlier, suits) {
-			return trouble(Step, "a step cordoned, relabelled or deleted the nodes that a pod can run on")
-		}
-	}
-	return trouble(Manifest, "no node has the labels %s", selector)
 }

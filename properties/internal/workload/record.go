@@ -7,6 +7,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -28,6 +30,10 @@ type Record struct {
 	unmade map[sim.Key]bool
 	// disturbed says that a fault has struck, or that a step has ended a pod.
 	disturbed bool
+	// largest holds each workload that a step has scaled or deleted, as it was at its largest.
+	largest map[sim.Key]kind.Object
+	// nodeLost says that a node has been deleted.
+	nodeLost bool
 	// refusals holds the last lasting error of a built-in controller about each object, by KIND/NAME.
 	refusals map[string]string
 }
@@ -37,6 +43,7 @@ func NewRecord(objects *sim.Cache, declared ...sim.Key) *Record {
 	r := &Record{
 		objects: objects, later: map[sim.Key]bool{}, deleted: map[sim.Key]bool{}, edited: map[sim.Key][]kind.Object{},
 		released: map[sim.Key]bool{}, unmade: map[sim.Key]bool{}, refusals: map[string]string{},
+		largest: map[sim.Key]kind.Object{},
 	}
 	for _, key := range declared {
 		r.later[key] = true
@@ -75,9 +82,13 @@ func (r *Record) change(c sim.Change, byUser bool) {
 	if byUser && (c.Kind == kind.ConfigMap || c.Kind == kind.Secret || c.Kind == kind.Node) {
 		r.edited[key] = append(r.edited[key], c.Old)
 	}
+	if byUser {
+		r.noteSize(key, c.Old)
+	}
 	if !c.BeginsDeletion() {
 		return
 	}
+	r.nodeLost = r.nodeLost || c.Kind == kind.Node
 	if c.Kind == kind.Claim {
 		r.released[key] = true
 	}
@@ -85,6 +96,7 @@ func (r *Record) change(c sim.Change, byUser bool) {
 		return
 	}
 	r.deleted[key] = true
+	r.noteSize(key, c.Old)
 	r.disturbed = r.disturbed || c.Kind == kind.Pod || c.Kind == kind.Node
 	switch o := c.Old.(type) {
 	case *corev1.PersistentVolume:
@@ -94,6 +106,35 @@ func (r *Record) change(c sim.Change, byUser bool) {
 			r.unmade[sim.Key{Kind: kind.Claim, Namespace: o.Namespace, Name: o.Spec.VolumeClaimTemplates[i].Name + "-" + o.Name}] = true
 		}
 	}
+}
+
+func (r *Record) noteSize(key sim.Key, o kind.Object) {
+	if PodSpec(o) != nil && metav1.GetControllerOfNoCopy(o) == nil && size(o) > size(r.largest[key]) {
+		r.largest[key] = o
+	}
+}
+
+// size takes a workload that cannot be scaled for one pod.
+func size(o kind.Object) int32 {
+	switch {
+	case o == nil || kind.Terminating(o):
+		return 0
+	case kind.Replicas(o) == nil:
+		return 1
+	}
+	return **kind.Replicas(o)
+}
+
+// thinnedOut reports whether a step has deleted or scaled down a workload whose pods a selector takes.
+// No namespace means any.
+func (r *Record) thinnedOut(namespace string, selector labels.Selector) bool {
+	for key, largest := range r.largest {
+		inScope := namespace == "" || key.Namespace == namespace
+		if inScope && selector.Matches(podLabels(largest)) && size(r.objects.Get(key)) < size(largest) {
+			return true
+		}
+	}
+	return false
 }
 
 // lostItsMaker reports whether a step has deleted the StatefulSet that would make a claim.

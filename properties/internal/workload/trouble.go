@@ -38,6 +38,19 @@ type Trouble struct {
 	Cause string
 	// Involves holds other objects that it is about.
 	Involves []kind.Object
+	// ByPlacement says that other choices of the scheduler may have avoided it.
+	ByPlacement bool
+	// Crowded is a pod that another node may help.
+	Crowded *corev1.Pod
+
+	// vague says that the cause only describes the trouble, since Kubernetes has given no reason.
+	vague bool
+}
+
+func vague(origin Origin, format string, args ...any) *Trouble {
+	t := trouble(origin, format, args...)
+	t.vague = true
+	return t
 }
 
 func trouble(origin Origin, format string, args ...any) *Trouble {
@@ -49,6 +62,8 @@ type Survey struct {
 	*Record
 	// children holds the pods and ReplicaSets by the UID of their controller.
 	children map[types.UID][]kind.Object
+	// withinWebhook is set while a webhook's own pods are looked at.
+	withinWebhook bool
 }
 
 // Survey returns a survey of the cluster as it is now.
@@ -91,6 +106,7 @@ func (s Survey) NotReady(o kind.Object) *Trouble {
 	if t == nil {
 		t = s.ofMissingPods(o)
 	}
+	t = s.behindWebhooks(t, o)
 	t.State = state
 	return t
 }
@@ -221,11 +237,11 @@ func (s Survey) ofMissingPods(o kind.Object) *Trouble {
 		return trouble(Step, "a step deleted a persistentvolumeclaim that a pod needs")
 	}
 	for _, member := range s.family(o) {
-		if refusal := cmp.Or(s.refusals[sim.KeyOf(member).String()], replicaFailure(member)); refusal != "" {
-			return trouble(Manifest, "%s", refusal)
+		if refusal := s.refusalOf(member); refusal != "" {
+			return &Trouble{Origin: Manifest, Cause: refusal, Involves: []kind.Object{member}}
 		}
 	}
-	return trouble(Manifest, "its controller has not made all of its pods")
+	return vague(Manifest, "its controller has not made all of its pods")
 }
 
 func (s Survey) awaitsDeletedClaim(set *appsv1.StatefulSet) bool {
@@ -235,14 +251,20 @@ func (s Survey) awaitsDeletedClaim(set *appsv1.StatefulSet) bool {
 	})
 }
 
-// replicaFailure returns what a real controller says of a pod that was refused.
-func replicaFailure(o kind.Object) string {
+// refusalOf returns what a controller says of a pod that was refused.
+func (s Survey) refusalOf(o kind.Object) string {
 	if set, ok := o.(*appsv1.ReplicaSet); ok {
 		for _, c := range set.Status.Conditions {
 			if c.Type == appsv1.ReplicaSetReplicaFailure {
 				return c.Message
 			}
 		}
+		if set.Status.Replicas >= *set.Spec.Replicas {
+			return "" // Any Event is of the past.
+		}
 	}
-	return ""
+	if e := s.warning(o, "FailedCreate", "ReplicaSetCreateError"); e != nil {
+		return e.Message
+	}
+	return s.refusals[sim.KeyOf(o).String()]
 }

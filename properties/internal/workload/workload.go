@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/sim/kind"
 )
@@ -20,16 +21,31 @@ var (
 
 // PodSpec returns the spec of the pods that the cluster runs for an object, or nil if it runs none.
 func PodSpec(o kind.Object) *corev1.PodSpec {
-	switch o := o.(type) {
-	case *corev1.Pod:
-		return &o.Spec
-	case *batchv1.Job:
-		return &o.Spec.Template.Spec
+	if pod, ok := o.(*corev1.Pod); ok {
+		return &pod.Spec
 	}
-	if template := kind.Template(o); template != nil {
+	if template := templateOf(o); template != nil {
 		return &template.Spec
 	}
 	return nil
+}
+
+func templateOf(o kind.Object) *corev1.PodTemplateSpec {
+	switch o := o.(type) {
+	case *batchv1.Job:
+		return &o.Spec.Template
+	case *batchv1.CronJob:
+		return &o.Spec.JobTemplate.Spec.Template
+	}
+	return kind.Template(o)
+}
+
+// podLabels returns the labels of the pods that a workload asks for.
+func podLabels(o kind.Object) labels.Set {
+	if template := templateOf(o); template != nil {
+		return template.Labels
+	}
+	return o.GetLabels()
 }
 
 // ToStart returns what a kubelet needs to start the pods of a workload. The claims that a StatefulSet makes are left out.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/model/defects"
@@ -34,9 +37,11 @@ func checkCommand() *cobra.Command {
 		Use:   "check [PATH...]",
 		Short: "Explore random commands and faults over bundles, charms, podspecs and manifests",
 		Long: "Explores random commands and faults over the given bundles, charm folders, podspecs and manifests,\n" +
-			"each in a world of its own. With no path, it generates applications. Each violation is shrunk to a few steps.",
+			"each in a world of its own. Manifests may also be a folder, a kustomization, or - for standard input.\n" +
+			"With no path, it generates applications. Each violation is shrunk to a few steps.",
 		Example: "  squall check bundle.yaml --charms ./charms\n" +
 			"  squall check bundle.yaml --juju 3.6 --commands none --faults reboot\n" +
+			"  helm template ./chart | squall check -\n" +
 			"  squall check --for 8h --seed 7 --shard 0/4 --out shard-0\n" +
 			"  squall check --defects pvc-lookup-ignores-id --seed 1 --out out",
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -88,7 +93,10 @@ func (c *check) run(ctx context.Context, paths []string) error {
 	if err := errors.Join(optionsErr, defectsErr); err != nil {
 		return err
 	}
-	c.inputs.Paths = paths
+	c.inputs.Paths, c.inputs.Stdin = paths, c.cmd.InOrStdin()
+	if err := checkStdin(paths, c.inputs.Stdin); err != nil {
+		return err
+	}
 	start := time.Now()
 	loading, cancel := c.until(ctx, start)
 	defer cancel()
@@ -122,6 +130,19 @@ func (c *check) run(ctx context.Context, paths []string) error {
 	o.WrapUp, cancel = wrapUp(limited)
 	defer cancel()
 	return c.onBackend(limited, func() error { return c.explore(ctx, limited, search, o, on) })
+}
+
+func checkStdin(paths []string, stdin io.Reader) error {
+	first := slices.Index(paths, "-")
+	file, isFile := stdin.(*os.File)
+	switch {
+	case first < 0:
+	case slices.Contains(paths[first+1:], "-"):
+		return errors.New("- is given twice, but standard input can be read only once")
+	case isFile && term.IsTerminal(int(file.Fd())):
+		return errors.New("- reads a manifest from standard input, which is a terminal: pipe one in")
+	}
+	return nil
 }
 
 // until returns a context that also ends with --for, counted from start.

@@ -43,20 +43,20 @@ func TestWhatIsAssumedIsSavedWithAFinding(t *testing.T) {
 	found := checked.summary(t).Violations
 	again := squall(t, "run", found[0].Dir).exits(t, exitViolated)
 	if len(found) != 1 || found[0].Invariant != "mounts-bounded" || again.stderr != "" || !strings.Contains(again.stdout, found[0].Message) {
-		t.Errorf("found %+v, and the replay says\n%s%s", found, again.stdout, again.stderr)
+		t.Errorf("found %s, and the replay says\n%s%s", checked.stdout, again.stdout, again.stderr)
 	}
 }
 
-const podspecWithProbe = `version: 3
+const podspecWithSysctl = `version: 3
 containers:
   - name: web
     image: web:1
     ports: [{containerPort: 80}]
-    kubernetes:
-      livenessProbe: {httpGet: {port: 80}}
+    workingDir: /srv
+    imagePullPolicy: Never
 kubernetesResources:
   pod:
-    hostNetwork: true
+    securityContext: {sysctls: [{name: kernel.shm_rmid_forced, value: "1"}]}
 `
 
 func TestWhatHasNoEffectIsListedOnceAndWarnedOf(t *testing.T) {
@@ -67,23 +67,23 @@ metadata: {name: old}
 spec: {template: {spec: {containers: []}}}
 `,
 		"b.yaml", "bundle: kubernetes\napplications:\n  a: {charm: webapp, constraints: mem=1G}\n  b: {charm: webapp, constraints: mem=2G}\n",
-		"spec/metadata.yaml", "name: spec\nseries: [kubernetes]\ndevices: {gpu: {type: gpu}}\n", "spec/podspec.yaml", podspecWithProbe,
+		"spec/metadata.yaml", "name: spec\nseries: [kubernetes]\ndevices: {gpu: {type: gpu}}\n", "spec/podspec.yaml", podspecWithSysctl,
 		"s.yaml", steps(
 			"juju deploy webapp c --constraints mem=4G",
 			"juju deploy webapp d --constraints mem=4G",
 			"juju deploy ./b.yaml",
 			"juju deploy ./spec",
 			"kubectl apply -f m.yaml --force",
-			`kubectl patch deploy/store --type json -p '[{"op":"add","path":"/spec/template/spec/containers/0/resources","value":{"limits":{"cpu":"1"}}}]'`,
-			"kubectl wait --for=condition=Ready pod/c-0"))
+			`kubectl patch deploy/store --type json -p '[{"op":"add","path":"/spec/template/spec/runtimeClassName","value":"fast"}]'`,
+			"kubectl wait --for=condition=Ready certificate/c"))
 	played := squall(t, "run", "s.yaml", "--format", "json").exits(t, exitHeld)
 	listed := played.summary(t).NotModelled
 	want := []string{
 		"s.yaml:4: juju deploy --constraints is not modelled: pods have no resources or placement (2 places)",
 		`b.yaml:3: "constraints" is not modelled, and is left out (2 places)`,
-		"metadata.yaml:3: devices is not modelled", "podspec.yaml:7: livenessProbe is not modelled", "podspec.yaml:10: hostNetwork is not modelled",
+		"metadata.yaml:3: devices is not modelled", "podspec.yaml:7: imagePullPolicy is not modelled", "podspec.yaml:10: securityContext.sysctls is not",
 		"m.yaml:7: Gateway of", "m.yaml:28: DaemonSet of", "m.yaml:28: could not start daemonset/old", "s.yaml:8: kubectl apply --force",
-		"s.yaml:9: resources is not modelled", "s.yaml:10: kubectl wait is skipped",
+		"s.yaml:9: runtimeClassName is not modelled", "s.yaml:10: kubectl wait is skipped",
 	}
 	mustContain(t, strings.Join(listed, "\n"), want...)
 	mustContain(t, played.stderr, listed...)
