@@ -45,7 +45,7 @@ var sleep = regexp.MustCompile(`^(\S*sh -c )?(\S*/)?sleep [\d.]+[smhd]?$`)
 // Fields is the one list of them. It feeds the warnings and docs/limits.md, and a test plays each: whoever
 // implements a field has to remove its row.
 var Fields = []Field{
-	{Of: Pod, Path: "runtimeClassName", Instead: "every node runs every pod in the same way"},
+	{Of: Pod, Path: "runtimeClassName", Instead: "every node has every handler"},
 	{Of: Pod, Path: "os.name", Instead: "every node runs every pod in the same way", Harmless: []string{"linux"}},
 	{Of: Pod, Path: "serviceAccountName", Instead: "a pod starts whether or not its account exists", Harmless: []string{"default"}},
 	{Of: Pod, Path: "serviceAccount", Instead: "a pod starts whether or not its account exists", Harmless: []string{"default"}},
@@ -90,7 +90,7 @@ var actedOn = kind.Set{
 	kind.Service, kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.ReplicaSet, kind.ControllerRevision, kind.Pod,
 	kind.Job, kind.EndpointSlice, kind.DisruptionBudget, kind.Event, kind.Lease, kind.Definition, kind.MutatingWebhooks,
 	kind.ValidatingWebhooks, kind.Named("podtemplate"),
-	kind.Named("resourcequota"), kind.Named("limitrange"), kind.Named("priorityclass"),
+	kind.Named("resourcequota"), kind.Named("limitrange"), kind.Named("priorityclass"), kind.Named("runtimeclass"),
 }
 
 // rights holds the kinds that share one note, since they seldom come alone.

@@ -23,8 +23,10 @@ const world = `
 ---
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, <StorageClass> provisioner: example.com}
 ---
+{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: own}, handler: none}
+---
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {<PersistentVolume> storageClassName: fast,
-  accessModes: [ReadWriteMany, ReadWriteOncePod], capacity: {storage: 1Gi}, hostPath: {path: /d}}}
+  accessModes: [ReadWriteMany], capacity: {storage: 1Gi}, hostPath: {path: /d}}}
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared}, spec: {<Claim spec> storageClassName: fast,
   accessModes: [ReadWriteMany],
@@ -55,7 +57,7 @@ const ()
 
 // samples holds, for each field, a value that would change the run on a real cluster. It may name its own slot.
 var samples = map[string]string{
-	"runtimeClassName":                 "runtimeClassName: none",
+	"runtimeClassName":                 "runtimeClassName: own",
 	"os.name":                          "os: {name: windows}",
 	"serviceAccountName":               "serviceAccountName: none",
 	"serviceAccount":                   "serviceAccount: none",
@@ -64,7 +66,7 @@ var samples = map[string]string{
 	"resourceClaims":                   "resourceClaims: [{name: gpu, resourceClaimName: none}]",
 	"volumes.csi":                      "<Volume>{name: x, csi: {driver: none}}",
 	"volumes.nfs":                      "<Volume>{name: x, nfs: {server: none.invalid, path: /}}",
-	"volumes.iscsi":                    "<Volume>{name: x, iscsi: {targetPortal: none.invalid, iqn: iqn.2001-04.com.example, lun: 0}}",
+	"volumes.iscsi":                    "<Volume>{name: x, iscsi: {targetPortal: none.invalid, iqn: 'iqn.2001-04.com.example:a', lun: 0}}",
 	"volumes.image":                    "<Volume>{name: x, image: {reference: none.invalid/i}}",
 	"volumes.hostPath.type":            "<Volume>{name: x, hostPath: {path: /none, type: Socket}}",
 	"volumes.emptyDir.sizeLimit":       "<Volume>{name: x, emptyDir: {sizeLimit: '1'}}",

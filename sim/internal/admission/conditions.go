@@ -33,6 +33,14 @@ func compile(condition registrationv1.MatchCondition) cel.CompilationResult {
 	return result
 }
 
+// CheckCondition is an error unless a condition's expression compiles.
+func CheckCondition(condition registrationv1.MatchCondition) error {
+	if failure := compile(condition).Error; failure != nil {
+		return failure
+	}
+	return nil
+}
+
 // allowAll is the cluster's authorizer.
 func allowAll(context.Context, authorizer.Attributes) (authorizer.Decision, string, error) {
 	return authorizer.DecisionAllow, "", nil

@@ -36,6 +36,9 @@ func (s *Server) apply(r *request, v view) (view, error) {
 	if err := yaml.Unmarshal(r.Patch, &configuration.Object); err != nil {
 		return v, apierrors.NewBadRequest(fmt.Sprintf("error decoding YAML: %v", err))
 	}
+	if hasNewerFields(r.Kind, r.Patch) {
+		return v, unexplained(errNewerField.Error())
+	}
 	if r.Subresource == "scale" {
 		if err := r.widenScale(configuration, s.writer(r).ReplicasFields()); err != nil {
 			return v, err
@@ -47,6 +50,14 @@ func (s *Server) apply(r *request, v view) (view, error) {
 		return v, err
 	}
 	return v, r.decode(merged, r.Kind.New())
+}
+
+func hasNewerFields(k *kind.Kind, configuration []byte) bool {
+	if k.IsCustom() {
+		return false
+	}
+	o := k.New()
+	return yaml.Unmarshal(configuration, o) == nil && dropNewerFields(o)
 }
 
 // widenScale turns the configuration of a Scale into one of the object that it is the scale of.

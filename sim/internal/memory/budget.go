@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"strings"
+
 	policyv1 "k8s.io/api/policy/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -40,7 +42,8 @@ func (p *problems) portion(path *field.Path, value *intstr.IntOrString) {
 	if value == nil {
 		return
 	}
-	if n, err := intstr.GetScaledValueFromIntOrPercent(value, 100, true); err != nil || n < 0 || (value.Type == intstr.String && n > 100) {
+	n, err := intstr.GetScaledValueFromIntOrPercent(value, 100, true)
+	if err != nil || n < 0 || strings.ContainsAny(value.StrVal, "+-") || (value.Type == intstr.String && n > 100) {
 		p.add(field.Invalid(path, value.String(), "must be a number that is not negative, or a percentage up to 100%"))
 	}
 }

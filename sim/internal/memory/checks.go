@@ -2,8 +2,11 @@ package memory
 
 import (
 	"fmt"
+	"net/http"
+	"reflect"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,8 +46,53 @@ func (p *problems) format(path *field.Path, value string, check func(string) []s
 	}
 }
 
+// need, needAny, formatOf and forbid are about a field below a path, and build its path only for a mistake.
+
+func (p *problems) need(path *field.Path, name, value string) { p.needAny(path, name, len(value)) }
+
+func (p *problems) needAny(path *field.Path, name string, length int) {
+	if length == 0 {
+		p.add(field.Required(path.Child(name), ""))
+	}
+}
+
+func (p *problems) formatOf(path *field.Path, name, value string, check func(string) []string) {
+	p.need(path, name, value)
+	p.formatIfSet(path, name, value, check)
+}
+
+func (p *problems) forbid(path *field.Path, name string, wrong bool, why string) {
+	if wrong {
+		p.add(field.Forbidden(path.Child(name), why))
+	}
+}
+
+func (p *problems) ip(path *field.Path, address string) {
+	p.add(formats.IsValidIPForLegacyField(path, address, false, nil)...)
+}
+
+func count(conditions ...bool) (n int) {
+	for _, holds := range conditions {
+		if holds {
+			n++
+		}
+	}
+	return n
+}
+
+// pointersSet counts the members of a union that are set.
+func pointersSet[T any](union *T) (n int) {
+	v := reflect.ValueOf(union).Elem()
+	for i := range v.NumField() {
+		n += count(!v.Field(i).IsNil())
+	}
+	return n
+}
+
+const lastPort = 65535
+
 func (p *problems) port(path *field.Path, port int32) {
-	if port < 1 || port > 65535 {
+	if port < 1 || port > lastPort {
 		p.add(field.Invalid(path, port, "must be between 1 and 65535, inclusive"))
 	}
 }
@@ -121,6 +169,13 @@ func (p *problems) immutable(path *field.Path, value, old any) {
 
 // pathSegmentName is the format of a name that only has to fit into a URL.
 func pathSegmentName(name string, _ bool) []string { return content.IsPathSegmentName(name) }
+
+// unexplained is an error with no reason, as the real server gives for a few mistakes of the client's.
+func unexplained(message string) error {
+	return &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusInternalServerError, Message: message,
+	}}
+}
 
 func isTrue(flag *bool) bool { return flag != nil && *flag }
 

@@ -2,7 +2,9 @@ package memory
 
 import (
 	"bytes"
+	"encoding/json"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -28,11 +30,6 @@ var configMapRules = typedRules[*corev1.ConfigMap]{
 	},
 }
 
-var requiredKeys = map[corev1.SecretType][]string{
-	corev1.SecretTypeDockerConfigJson: {corev1.DockerConfigJsonKey},
-	corev1.SecretTypeTLS:              {corev1.TLSCertKey, corev1.TLSPrivateKeyKey},
-}
-
 var secretRules = typedRules[*corev1.Secret]{
 	defaults: func(s *corev1.Secret) {
 		orDefault(&s.Type, corev1.SecretTypeOpaque)
@@ -49,17 +46,45 @@ var secretRules = typedRules[*corev1.Secret]{
 	validate: func(s, old *corev1.Secret) field.ErrorList {
 		var p problems
 		checkData(&p, s.Data)
-		for _, key := range requiredKeys[s.Type] {
-			if _, ok := s.Data[key]; !ok {
-				p.add(field.Required(dataPath.Key(key), ""))
-			}
-		}
+		p.secretOfType(s)
 		if old != nil {
 			p.add(apivalidation.ValidateImmutableField(s.Type, old.Type, field.NewPath("type"))...)
 			p.frozen(s.Immutable, old.Immutable, maps.EqualFunc(s.Data, old.Data, bytes.Equal))
 		}
 		return p.list()
 	},
+}
+
+// secretOfType checks that a Secret holds what its type promises.
+func (p *problems) secretOfType(s *corev1.Secret) {
+	needOne := func(keys ...string) {
+		if !slices.ContainsFunc(keys, func(key string) bool { _, has := s.Data[key]; return has }) {
+			p.add(field.Required(dataPath.Key(keys[0]), ""))
+		}
+	}
+	needJSON := func(key string) {
+		needOne(key)
+		value, has := s.Data[key]
+		if has && json.Unmarshal(value, &map[string]json.RawMessage{}) != nil {
+			p.add(field.Invalid(dataPath.Key(key), "<secret contents redacted>", "must be a JSON object"))
+		}
+	}
+	switch s.Type {
+	case corev1.SecretTypeServiceAccountToken:
+		p.required(metadataPath.Child("annotations").Key(corev1.ServiceAccountNameKey), s.Annotations[corev1.ServiceAccountNameKey])
+	case corev1.SecretTypeDockercfg:
+		needJSON(corev1.DockerConfigKey)
+	case corev1.SecretTypeDockerConfigJson:
+		needJSON(corev1.DockerConfigJsonKey)
+	case corev1.SecretTypeBasicAuth:
+		needOne(corev1.BasicAuthUsernameKey, corev1.BasicAuthPasswordKey)
+	case corev1.SecretTypeSSHAuth:
+		p.required(dataPath.Key(corev1.SSHAuthPrivateKey), string(s.Data[corev1.SSHAuthPrivateKey]))
+	case corev1.SecretTypeTLS:
+		needOne(corev1.TLSCertKey)
+		needOne(corev1.TLSPrivateKeyKey)
+	default:
+	}
 }
 
 func checkData[V string | []byte](p *problems, data map[string]V) {

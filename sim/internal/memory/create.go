@@ -64,6 +64,9 @@ func (s *Server) create(r *request) (kind.Object, error) {
 	if errs = append(errs, rules.validate(o, nil)...); len(errs) > 0 {
 		return nil, invalid(r.Kind, o.GetName(), errs)
 	}
+	if err := rules.vet(s, o, nil); err != nil {
+		return nil, err
+	}
 	charged, err := s.review(r, o, nil)
 	if err != nil {
 		return nil, err

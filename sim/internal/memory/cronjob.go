@@ -25,6 +25,7 @@ var cronJobRules = typedRules[*batchv1.CronJob]{
 		orNew(&spec.FailedJobsHistoryLimit, 1)
 		defaultJobParts(&spec.JobTemplate.Spec)
 	},
+	admit:    dropGatedOfTemplate[*batchv1.CronJob],
 	validate: validateCronJob,
 }
 

@@ -57,6 +57,8 @@ func customRules(v *crd.Version) *rules {
 func (r *request) coerce(body kind.Object) error {
 	o, ok := body.(*kind.Custom)
 	switch {
+	case r.Strict && dropNewerFields(body):
+		return apierrors.NewBadRequest("strict decoding error: " + errNewerField.Error())
 	case !ok || r.version == nil:
 		return nil
 	case o.APIVersion != "" && o.APIVersion != r.version.APIVersion:
@@ -88,6 +90,9 @@ func (s *Server) list(r *request) (sim.Response, error) {
 		}
 	}
 	response, err := s.List(r.Request)
+	for i := 0; i < len(response.Items) && r.Kind == kind.Service; i++ {
+		response.Items[i] = asAnswered(response.Items[i])
+	}
 	for i := 0; i < len(response.Items) && err == nil && r.version != nil; i++ {
 		response.Items[i], err = r.fromStorage(response.Items[i])
 	}

@@ -4,23 +4,23 @@ import (
 	"net/netip"
 	"slices"
 
+	storagev1 "k8s.io/api/storage/v1"
+
 	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
 const attributesProtection = "kubernetes.io/vac-protection"
 
-// genericRules are those of a kind that has none of its own: only its metadata is checked.
+// genericRules are those of a kind that has none of its own: it gets its defaults, and only its metadata is checked.
 func genericRules(k *kind.Kind) *rules {
-	var t typedRules[kind.Object]
+	t := typedRules[kind.Object]{defaults: defaultStoredKind}
 	switch k.Kind {
 	case "ReplicationController", "Ingress", "IngressClass", "NetworkPolicy", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
 		"FlowSchema", "PriorityLevelConfiguration", "DeviceClass", "ResourceSlice":
 		t.outdates = specChanged
-	case "PodTemplate":
-		t.outdates = contentChanged
 	case "CSIDriver":
-		t.admit = countFromZero
+		t.admit = admitDriver
 	case "VolumeAttributesClass":
 		t.admit = protectAttributes
 	case "Endpoints", "RuntimeClass":
@@ -29,6 +29,9 @@ func genericRules(k *kind.Kind) *rules {
 		t.name = addressName
 	case "CertificateSigningRequest":
 		t.name = pathSegmentName
+	}
+	if k.Kind == "ReplicationController" {
+		t.admit = dropGatedOfTemplate[kind.Object]
 	}
 	t.needsVersion = slices.Contains([]string{
 		"RuntimeClass", "CSIDriver", "CSINode", "CSIStorageCapacity", "VolumeAttachment",
@@ -46,8 +49,9 @@ func contentChanged(o, old kind.Object) bool {
 	return !shared.Equivalent(o.(kind.Message), old.(kind.Message))
 }
 
-// countFromZero counts generations for a kind that is created with none.
-func countFromZero(_ *Server, o, old kind.Object) error {
+// admitDriver counts generations for a kind that is created with none.
+func admitDriver(_ *Server, o, old kind.Object) error {
+	o.(*storagev1.CSIDriver).Spec.NodeAllocatableUpdatePeriodSeconds = nil // Its gate is off.
 	if old != nil && specChanged(o, old) {
 		o.SetGeneration(old.GetGeneration() + 1)
 	}

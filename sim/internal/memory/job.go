@@ -87,6 +87,7 @@ func defaultJobParts(spec *batchv1.JobSpec) {
 }
 
 func admitJob(_ *Server, job, old *batchv1.Job) error {
+	dropGatedFields(&job.Spec.Template.Spec)
 	if spec := &job.Spec; old == nil && !*spec.ManualSelector {
 		uid := string(job.UID)
 		spec.Template.Labels = labels.Merge(generatedLabels(job.Name, uid), spec.Template.Labels)
@@ -138,7 +139,10 @@ func (p *problems) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
 	// Until a suspended Job first starts, a queue may still decide where its pods go.
 	if *before.Suspend && old.Status.StartTime == nil {
 		to, from := &template.Spec, &spec.Template.Spec
-		to.NodeSelector, to.Affinity, to.Tolerations, to.SchedulingGates = from.NodeSelector, from.Affinity, from.Tolerations, from.SchedulingGates
+		to.NodeSelector, to.Tolerations, to.SchedulingGates = from.NodeSelector, from.Tolerations, from.SchedulingGates
+		if onlyNodeAffinityDiffers(from.Affinity, to.Affinity) {
+			to.Affinity = from.Affinity
+		}
 		template.Labels, template.Annotations = spec.Template.Labels, spec.Template.Annotations
 	}
 	elastic := *spec.CompletionMode == batchv1.IndexedCompletion && equality.Semantic.DeepEqual(spec.Completions, spec.Parallelism)

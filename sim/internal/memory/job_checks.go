@@ -40,8 +40,7 @@ func (p *problems) jobSpec(path *field.Path, spec *batchv1.JobSpec) {
 	}
 	p.jobIndexes(path, spec)
 	template, restartPath := &spec.Template, path.Child("template", "spec", "restartPolicy")
-	p.labelsAndAnnotations(path.Child("template"), &template.ObjectMeta)
-	p.podSpec(path.Child("template", "spec"), &template.Spec)
+	p.podTemplate(path.Child("template"), template)
 	oneOf(p, restartPath, template.Spec.RestartPolicy, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
 	if spec.PodFailurePolicy == nil {
 		oneOfIfSet(p, path, "podReplacementPolicy", spec.PodReplacementPolicy, batchv1.Failed, batchv1.TerminatingOrFailed)

@@ -53,11 +53,3 @@ func validateMetadataUpdate(o, old kind.Object) field.ErrorList {
 	}
 	return errs
 }
-
-// validMetadata is for a plugin that Kubernetes asks only about valid objects of a kind with the usual names.
-func validMetadata(o, old kind.Object, isNew bool) bool {
-	if !isNew {
-		return len(validateMetadataUpdate(o, old)) == 0
-	}
-	return len(validation.ValidateObjectMetaAccessor(o, kind.Of(o).Namespaced, nameIsDNSSubdomain, metadataPath)) == 0
-}

@@ -79,6 +79,14 @@ func isQualifiedName(text string) []string {
 	return formats.IsQualifiedName(text)
 }
 
+func isPortName(name string) []string {
+	const longest = 15
+	if plain(name, "-") && len(name) <= longest && name[0] >= 'a' && !strings.Contains(name, "--") {
+		return nil
+	}
+	return formats.IsValidPortName(name)
+}
+
 func isDNSSubdomain(text string) []string { return nameIsDNSSubdomain(text, false) }
 
 func nameIsDNSSubdomain(name string, prefix bool) []string {

@@ -13,6 +13,10 @@ var taintEffects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.Tai
 
 var nodeRules = typedRules[*corev1.Node]{
 	defaults: defaultNode,
+	admit: func(_ *Server, node, _ *corev1.Node) error {
+		node.Spec.ConfigSource = nil //nolint:staticcheck // Its feature has been removed.
+		return nil
+	},
 	validate: validateNode,
 	admitStatus: func(_ *Server, node, _ *corev1.Node) field.ErrorList {
 		var p problems
@@ -74,6 +78,7 @@ func validateNode(node, old *corev1.Node) field.ErrorList {
 	if len(old.Spec.PodCIDRs) > 0 && !slices.Equal(spec.PodCIDRs, old.Spec.PodCIDRs) {
 		p.add(field.Forbidden(specPath.Child("podCIDRs"), `node updates may not change podCIDR except from "" to valid`))
 	}
+	p.forbid(specPath, "externalID", spec.DoNotUseExternalID != old.Spec.DoNotUseExternalID, "may not be updated")
 	if old.Spec.ProviderID != "" && spec.ProviderID != old.Spec.ProviderID {
 		p.add(field.Forbidden(specPath.Child("providerID"), `node updates may not change providerID except from "" to valid`))
 	}

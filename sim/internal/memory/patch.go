@@ -39,7 +39,7 @@ func checkPatchOptions(r *request) error {
 
 // patch gives the request a body: the current object with the patch applied.
 func (r *request) patch(current kind.Object) error {
-	if r.version == nil {
+	if r.version == nil && !r.Strict {
 		r.Object = mergeDirectly(current, r.PatchType, r.Patch)
 		if r.Object != nil {
 			return r.adoptNamespace()

@@ -3,6 +3,7 @@ package memory
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -23,6 +24,12 @@ var podRules = typedRules[*corev1.Pod]{
 		return nil
 	},
 	validate: validatePod,
+	vet: func(s *Server, pod, old *corev1.Pod) error {
+		if old != nil {
+			return nil
+		}
+		return s.vetOverhead(pod)
+	},
 }
 
 // podStatusIsComplete reports whether o is a pod that admitStatus will leave as it is, as it does a kubelet's.
@@ -33,10 +40,23 @@ func podStatusIsComplete(o, old kind.Object) bool {
 
 func validatePod(pod, old *corev1.Pod) field.ErrorList {
 	var p problems
+	if old == nil || !shared.EqualMaps(pod.Annotations, old.Annotations) {
+		p.podAnnotations(nil, pod.Annotations, &pod.Spec)
+		if old != nil {
+			p.fixedAnnotations(pod.Annotations, old.Annotations)
+		}
+	}
 	if old != nil && !specChanged(pod, old) {
 		return p.list()
 	}
 	p.podSpec(specPath, &pod.Spec)
+	p.ephemeralClaimNames(pod)
+	for c := range containersOf(&pod.Spec) {
+		if c.Image != strings.TrimSpace(c.Image) {
+			at := specPath.Child("containers").Key(c.Name).Child("image")
+			p.add(field.Invalid(at, c.Image, "must not have leading or trailing whitespace"))
+		}
+	}
 	if old != nil {
 		p.podUpdate(pod.Spec, &old.Spec)
 	} else if pod.Spec.NodeName != "" && len(pod.Spec.SchedulingGates) > 0 {
@@ -74,7 +94,11 @@ func (p *problems) podUpdate(spec corev1.PodSpec, old *corev1.PodSpec) {
 	spec.SchedulingGates = old.SchedulingGates
 	if len(old.SchedulingGates) > 0 {
 		p.narrowedPlacement(&spec, old)
-		spec.NodeSelector, spec.Affinity = old.NodeSelector, withNodeAffinityOf(spec.Affinity, old.Affinity)
+		spec.NodeSelector = old.NodeSelector
+		// Kubernetes does not let an affinity that holds nothing come or go.
+		if onlyNodeAffinityDiffers(spec.Affinity, old.Affinity) && spec.Affinity.Size()+old.Affinity.Size() > 0 {
+			spec.Affinity = old.Affinity
+		}
 	}
 	if !shared.Equivalent(&spec, old) {
 		p.add(field.Forbidden(specPath, "pod updates may not change fields other than `spec.containers[*].image`,"+
@@ -114,16 +138,10 @@ func requiredNodeTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
 	return ptr.Deref(required, corev1.NodeSelector{}).NodeSelectorTerms
 }
 
-func withNodeAffinityOf(affinity, source *corev1.Affinity) *corev1.Affinity {
-	merged, wanted := ptr.Deref(affinity, corev1.Affinity{}), ptr.Deref(source, corev1.Affinity{}).NodeAffinity
-	if equality.Semantic.DeepEqual(merged.NodeAffinity, wanted) {
-		return affinity
-	}
-	merged.NodeAffinity = wanted
-	if source == nil && merged == (corev1.Affinity{}) {
-		return nil
-	}
-	return &merged
+func onlyNodeAffinityDiffers(affinity, old *corev1.Affinity) bool {
+	a, b := ptr.Deref(affinity, corev1.Affinity{}), ptr.Deref(old, corev1.Affinity{})
+	a.NodeAffinity = b.NodeAffinity
+	return kind.Same(&a, &b)
 }
 
 func withImagesOf(containers, source []corev1.Container) []corev1.Container {

@@ -13,6 +13,7 @@ import (
 func admitPod(s *Server, pod, old *corev1.Pod) error {
 	spec := &pod.Spec
 	tolerateBriefOutages(spec)
+	dropGatedFields(spec)
 	if old != nil {
 		orDefault(&spec.Priority, old.Spec.Priority)
 		orDefault(&spec.PreemptionPolicy, old.Spec.PreemptionPolicy)
@@ -21,8 +22,12 @@ func admitPod(s *Server, pod, old *corev1.Pod) error {
 	if err := s.resolvePriority(pod); err != nil {
 		return err
 	}
+	if err := s.applyRuntimeClass(pod); err != nil {
+		return err
+	}
 	mergeLabelKeys(pod)
-	pod.Status.Phase, pod.Status.QOSClass = corev1.PodPending, qosClass(slices.Concat(spec.InitContainers, spec.Containers))
+	adoptAppArmorAnnotations(pod)
+	pod.Status.Phase, pod.Status.QOSClass = corev1.PodPending, qosClass(spec)
 	if len(spec.SchedulingGates) > 0 {
 		kind.SetPodCondition(&pod.Status, corev1.PodCondition{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonSchedulingGated,
@@ -92,13 +97,20 @@ func podAffinityTerms(affinity *corev1.Affinity) (terms []*corev1.PodAffinityTer
 	return terms
 }
 
-func qosClass(containers []corev1.Container) corev1.PodQOSClass {
+func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 	asksForAny, limitsAll := false, true
-	for i := range containers {
-		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-			request, limit := containers[i].Resources.Requests[name], containers[i].Resources.Limits[name]
+	look := func(resources *corev1.ResourceRequirements) {
+		for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+			request, limit := resources.Requests[name], resources.Limits[name]
 			asksForAny = asksForAny || !request.IsZero() || !limit.IsZero()
 			limitsAll = limitsAll && !limit.IsZero() && limit.Equal(request)
+		}
+	}
+	if spec.Resources != nil {
+		look(spec.Resources)
+	} else {
+		for c := range containersOf(spec) {
+			look(&c.Resources)
 		}
 	}
 	switch {

@@ -1,91 +1,122 @@
 package memory
 
 import (
+	"math"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
+	formats "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
+const maxNameservers, maxSearches, maxSearchLength = 3, 32, 2048
+
+// Building a path costs more than most checks. So those of a pod spec build one only for a part that is there.
+
 func (p *problems) podSpec(path *field.Path, spec *corev1.PodSpec) {
-	volumes := map[string]bool{}
-	for i := range spec.Volumes {
-		p.volume(path.Child("volumes").Index(i), &spec.Volumes[i], volumes)
+	p.volumes(path, spec.Volumes)
+	p.containers(path, spec)
+	if len(spec.EphemeralContainers) > 0 {
+		p.add(field.Forbidden(path.Child("ephemeralContainers"), "can be set only through the pod's subresource"))
 	}
-	if len(spec.Containers) == 0 {
-		p.add(field.Required(path.Child("containers"), ""))
+	oneOfIfSet(p, path, "restartPolicy", &spec.RestartPolicy,
+		corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
+	oneOfIfSet(p, path, "preemptionPolicy", spec.PreemptionPolicy, corev1.PreemptLowerPriority, corev1.PreemptNever)
+	inRange(p, path, "activeDeadlineSeconds", spec.ActiveDeadlineSeconds, 1, math.MaxInt32)
+	p.formatIfSet(path, "serviceAccountName", spec.ServiceAccountName, isDNSSubdomain)
+	p.formatIfSet(path, "nodeName", spec.NodeName, isDNSSubdomain)
+	p.formatIfSet(path, "priorityClassName", spec.PriorityClassName, isDNSSubdomain)
+	if spec.RuntimeClassName != nil {
+		p.format(path.Child("runtimeClassName"), *spec.RuntimeClassName, isDNSSubdomain)
 	}
-	names := map[string]bool{}
-	for i := range spec.Containers {
-		p.container(path.Child("containers").Index(i), &spec.Containers[i], names, volumes)
+	for i, gate := range spec.ReadinessGates {
+		p.format(path.Child("readinessGates").Index(i).Child("conditionType"), string(gate.ConditionType), isQualifiedName)
 	}
-	for i := range spec.InitContainers {
-		p.container(path.Child("initContainers").Index(i), &spec.InitContainers[i], names, volumes)
-	}
-	oneOf(p, path.Child("restartPolicy"), spec.RestartPolicy, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
-	oneOf(p, path.Child("dnsPolicy"), spec.DNSPolicy, corev1.DNSClusterFirstWithHostNet, corev1.DNSClusterFirst, corev1.DNSDefault, corev1.DNSNone)
+	p.podNames(path, spec)
+	p.placement(path, spec)
+	p.podResources(path, spec)
+	p.podSecurity(path, spec)
 }
 
-func (p *problems) volume(path *field.Path, v *corev1.Volume, names map[string]bool) {
-	p.format(path.Child("name"), v.Name, isDNSLabel)
-	p.unique(path.Child("name"), v.Name, names)
-	switch {
-	case v.ConfigMap != nil:
-		p.required(path.Child("configMap", "name"), v.ConfigMap.Name)
-	case v.Secret != nil:
-		p.required(path.Child("secret", "secretName"), v.Secret.SecretName)
-	case v.PersistentVolumeClaim != nil:
-		p.required(path.Child("persistentVolumeClaim", "claimName"), v.PersistentVolumeClaim.ClaimName)
-	case v.HostPath != nil:
-		p.required(path.Child("hostPath", "path"), v.HostPath.Path)
-	}
-}
-
-func (p *problems) container(path *field.Path, c *corev1.Container, names, volumes map[string]bool) {
-	p.format(path.Child("name"), c.Name, isDNSLabel)
-	p.unique(path.Child("name"), c.Name, names)
-	p.required(path.Child("image"), c.Image)
-	oneOf(p, path.Child("imagePullPolicy"), c.ImagePullPolicy, corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
-
-	portNames := map[string]bool{}
-	for i, port := range c.Ports {
-		at := path.Child("ports").Index(i)
-		if port.Name != "" {
-			p.format(at.Child("name"), port.Name, validation.IsValidPortName)
-			p.unique(at.Child("name"), port.Name, portNames)
-		}
-		p.port(at.Child("containerPort"), port.ContainerPort)
-		oneOf(p, at.Child("protocol"), port.Protocol, corev1.ProtocolSCTP, corev1.ProtocolTCP, corev1.ProtocolUDP)
-	}
-	for i := range c.Env {
-		p.format(path.Child("env").Index(i).Child("name"), c.Env[i].Name, validation.IsRelaxedEnvVarName)
-	}
-	for name, probe := range map[string]*corev1.Probe{"livenessProbe": c.LivenessProbe, "readinessProbe": c.ReadinessProbe, "startupProbe": c.StartupProbe} {
-		if probe != nil && probe.ProbeHandler == (corev1.ProbeHandler{}) {
-			p.add(field.Required(path.Child(name), "must specify a handler type"))
+// podNames checks what a pod is called, and how it resolves names.
+func (p *problems) podNames(path *field.Path, spec *corev1.PodSpec) {
+	p.formatIfSet(path, "hostname", spec.Hostname, isDNSLabel)
+	p.formatIfSet(path, "subdomain", spec.Subdomain, isDNSLabel)
+	for i, alias := range spec.HostAliases {
+		at := path.Child("hostAliases").Index(i)
+		p.ip(at.Child("ip"), alias.IP)
+		for j, name := range alias.Hostnames {
+			p.format(at.Child("hostnames").Index(j), name, isDNSSubdomain)
 		}
 	}
-	for name, limit := range c.Resources.Limits {
-		if request := c.Resources.Requests[name]; request.Cmp(limit) > 0 {
-			p.add(field.Invalid(path.Child("resources", "requests"), request.String(), "must be less than or equal to "+string(name)+" limit of "+limit.String()))
+	oneOfIfSet(p, path, "dnsPolicy", &spec.DNSPolicy,
+		corev1.DNSClusterFirstWithHostNet, corev1.DNSClusterFirst, corev1.DNSDefault, corev1.DNSNone)
+	config := spec.DNSConfig
+	if spec.DNSPolicy == corev1.DNSNone && (config == nil || len(config.Nameservers) == 0) {
+		p.add(field.Required(path.Child("dnsConfig", "nameservers"), "must provide at least one DNS nameserver when `dnsPolicy` is None"))
+	}
+	if config == nil {
+		return
+	}
+	path = path.Child("dnsConfig")
+	p.atMostItems(path.Child("nameservers"), len(config.Nameservers), maxNameservers)
+	for i, server := range config.Nameservers {
+		p.ip(path.Child("nameservers").Index(i), server)
+	}
+	p.atMostItems(path.Child("searches"), len(config.Searches), maxSearches)
+	if len(strings.Join(config.Searches, " ")) > maxSearchLength {
+		p.add(field.TooLong(path.Child("searches"), "", maxSearchLength))
+	}
+	for i, search := range config.Searches {
+		if search != "." {
+			p.format(path.Child("searches").Index(i), strings.TrimSuffix(search, "."), formats.IsDNS1123SubdomainWithUnderscore)
 		}
 	}
-	mountPaths := map[string]bool{}
-	for i := range c.VolumeMounts {
-		p.mount(path.Child("volumeMounts").Index(i), &c.VolumeMounts[i], c, volumes, mountPaths)
+	for i, option := range config.Options {
+		p.required(path.Child("options").Index(i), option.Name)
 	}
 }
 
-func (p *problems) mount(path *field.Path, m *corev1.VolumeMount, c *corev1.Container, volumes, mountPaths map[string]bool) {
-	if !volumes[m.Name] {
-		p.add(field.NotFound(path.Child("name"), m.Name))
+// podTemplate checks a template with its metadata. Pods have rules of their own on top.
+func (p *problems) podTemplate(path *field.Path, template *corev1.PodTemplateSpec) {
+	p.labelsAndAnnotations(path, &template.ObjectMeta)
+	p.podAnnotations(path, template.Annotations, &template.Spec)
+	p.podSpec(path.Child("spec"), &template.Spec)
+}
+
+// containersOf yields the init containers of a pod, and then the others.
+func containersOf(spec *corev1.PodSpec) func(yield func(*corev1.Container) bool) {
+	return func(yield func(*corev1.Container) bool) {
+		for _, list := range [...][]corev1.Container{spec.InitContainers, spec.Containers} {
+			for i := range list {
+				if !yield(&list[i]) {
+					return
+				}
+			}
+		}
 	}
-	p.required(path.Child("mountPath"), m.MountPath)
-	if mountPaths[m.MountPath] {
-		p.add(field.Invalid(path.Child("mountPath"), m.MountPath, "must be unique"))
+}
+
+func hasContainer(list []corev1.Container, name string) bool {
+	for i := range list {
+		if list[i].Name == name {
+			return true
+		}
 	}
-	mountPaths[m.MountPath] = true
-	privileged := c.SecurityContext != nil && c.SecurityContext.Privileged != nil && *c.SecurityContext.Privileged
-	if m.MountPropagation != nil && *m.MountPropagation == corev1.MountPropagationBidirectional && !privileged {
-		p.add(field.Forbidden(path.Child("mountPropagation"), "Bidirectional mount propagation is available only to privileged containers"))
+	return false
+}
+
+func volumeNamed(volumes []corev1.Volume, name string) *corev1.Volume {
+	for i := range volumes {
+		if volumes[i].Name == name {
+			return &volumes[i]
+		}
 	}
+	return nil
+}
+
+// repeats reports whether an entry of a short list has the key of an earlier one.
+func repeats[T any, K comparable](list []T, i int, key func(T) K) bool {
+	return slices.ContainsFunc(list[:i], func(earlier T) bool { return key(earlier) == key(list[i]) })
 }

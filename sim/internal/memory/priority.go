@@ -24,13 +24,12 @@ var systemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000
 var priorityClassRules = typedRules[*schedulingv1.PriorityClass]{
 	outdates: func(_, _ kind.Object) bool { return false },
 	defaults: func(class *schedulingv1.PriorityClass) { orNew(&class.PreemptionPolicy, corev1.PreemptLowerPriority) },
-	admit:    admitPriorityClass,
 	validate: validatePriorityClass,
+	vet:      refuseSecondDefault,
 }
 
-func admitPriorityClass(s *Server, class, old *schedulingv1.PriorityClass) error {
-	// Kubernetes looks at the other classes last, so an invalid one is refused as invalid.
-	if !class.GlobalDefault || len(validatePriorityClass(class, old)) > 0 || !validMetadata(class, old, old == nil) {
+func refuseSecondDefault(s *Server, class, old *schedulingv1.PriorityClass) error {
+	if !class.GlobalDefault {
 		return nil
 	}
 	other := s.defaultPriorityClass()

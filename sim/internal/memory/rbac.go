@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -51,6 +52,8 @@ func validateRules(rules []rbacv1.PolicyRule, namespaced bool) field.ErrorList {
 			if namespaced {
 				p.add(field.Invalid(at.Child("nonResourceURLs"), rule.NonResourceURLs, "namespaced rules cannot apply to non-resource URLs"))
 			}
+			p.forbid(at, "nonResourceURLs", len(rule.APIGroups)+len(rule.Resources)+len(rule.ResourceNames) > 0,
+				"rules cannot apply to both regular resources and non-resource URLs")
 			continue
 		}
 		if len(rule.APIGroups) == 0 {
@@ -76,13 +79,20 @@ func validateBinding(role rbacv1.RoleRef, roleChanged bool, subjects []rbacv1.Su
 	var p problems
 	path := field.NewPath("roleRef")
 	oneOf(&p, path.Child("kind"), role.Kind, roleKinds...)
-	p.required(path.Child("name"), role.Name)
+	oneOf(&p, path.Child("apiGroup"), role.APIGroup, rbacv1.GroupName)
+	p.formatOf(path, "name", role.Name, content.IsPathSegmentName)
 	if roleChanged {
 		p.add(field.Invalid(path, role, "cannot change roleRef"))
 	}
 	for i, subject := range subjects {
 		at := field.NewPath("subjects").Index(i)
 		p.required(at.Child("name"), subject.Name)
+		if subject.Kind == rbacv1.ServiceAccountKind {
+			p.formatIfSet(at, "name", subject.Name, isDNSSubdomain)
+			oneOfIfSet(&p, at, "apiGroup", &subject.APIGroup, "")
+		} else {
+			oneOfIfSet(&p, at, "apiGroup", &subject.APIGroup, rbacv1.GroupName)
+		}
 		// A RoleBinding, which alone may name a Role, lends its own namespace.
 		if subject.Kind == rbacv1.ServiceAccountKind && !slices.Contains(roleKinds, "Role") {
 			p.required(at.Child("namespace"), subject.Namespace)

@@ -21,6 +21,8 @@ type rules struct {
 	defaults func(o kind.Object)
 	admit    func(s *Server, o, old kind.Object) error
 	validate func(o, old kind.Object) field.ErrorList
+	// vet is the admission plugins that see only a valid object.
+	vet func(s *Server, o, old kind.Object) error
 	// admitStatus is admit and validate for a write of the status.
 	admitStatus func(s *Server, o, old kind.Object) field.ErrorList
 	// createsOnUpdate says that an update of an object that is not there creates it.
@@ -39,6 +41,7 @@ type typedRules[T kind.Object] struct {
 	defaults func(o T)
 	admit    func(s *Server, o, old T) error
 	validate func(o, old T) field.ErrorList
+	vet      func(s *Server, o, old T) error
 
 	admitStatus     func(s *Server, o, old T) field.ErrorList
 	createsOnUpdate bool
@@ -65,6 +68,7 @@ func (t typedRules[T]) erase() *rules {
 			return t.admitStatus(s, typed(o), typed(old))
 		},
 		defaults: func(o kind.Object) {
+			dropNewerFields(o)
 			if t.defaults != nil {
 				t.defaults(typed(o))
 			}
@@ -74,6 +78,12 @@ func (t typedRules[T]) erase() *rules {
 				return nil
 			}
 			return t.admit(s, typed(o), typed(old))
+		},
+		vet: func(s *Server, o, old kind.Object) error {
+			if t.vet == nil {
+				return nil
+			}
+			return t.vet(s, typed(o), typed(old))
 		},
 		validate: func(o, old kind.Object) field.ErrorList {
 			if t.validate == nil {
@@ -100,7 +110,7 @@ var rulesByKind = byKind(
 	statefulSetRules.erase(), deploymentRules.erase(), daemonSetRules.erase(), replicaSetRules.erase(), revisionRules.erase(),
 	jobRules.erase(), budgetRules.erase(), endpointSliceRules.erase(), leaseRules.erase(), eventRules.erase(),
 	cronJobRules.erase(), priorityClassRules.erase(), quotaRules.erase(), limitRangeRules.erase(),
-	mutatingWebhookRules.erase(), validatingWebhookRules.erase(),
+	mutatingWebhookRules.erase(), validatingWebhookRules.erase(), podTemplateRules.erase(),
 )
 
 func byKind(list ...*rules) map[*kind.Kind]*rules {

@@ -80,6 +80,7 @@ func (s *Server) do(r *request) (response sim.Response, err error) {
 	if response.Object, err = s.serve(r); err != nil {
 		return sim.Response{}, err
 	}
+	response.Object = asAnswered(response.Object)
 	response.Created = r.old == nil || r.Verb == sim.VerbCreate
 	return response, nil
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -14,12 +15,25 @@ var statefulSetRules = typedRules[*appsv1.StatefulSet]{
 	name:     nameIsDNSLabel,
 	outdates: specChanged,
 	defaults: defaultStatefulSet,
+	admit: func(_ *Server, set, _ *appsv1.StatefulSet) error {
+		dropGatedFields(&set.Spec.Template.Spec)
+		if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
+			// Its gate is off too.
+			set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: rolling.Partition}
+		}
+		return nil
+	},
 	validate: func(set, old *appsv1.StatefulSet) field.ErrorList {
-		return append(validateStatefulSet(set, old), validateStatefulPod(set, old)...)
+		p := problems(append(validateStatefulSet(set, old), validateStatefulPod(set, old)...))
+		for i := 0; i < len(set.Spec.VolumeClaimTemplates) && old == nil; i++ {
+			p.claimSpec(specPath.Child("volumeClaimTemplates").Index(i).Child("spec"), &set.Spec.VolumeClaimTemplates[i].Spec)
+		}
+		return p.list()
 	},
 }
 
-// statefulSetRulesOf133 store any pod spec, so that only the pods are refused. kubernetes/kubernetes#131790 ended that.
+// statefulSetRulesOf133 store any pod spec and claim template, so that only pods and claims are refused.
+// kubernetes/kubernetes#131790 ended that.
 func statefulSetRulesOf133() *rules {
 	typed := statefulSetRules
 	typed.validate = validateStatefulSet
@@ -45,14 +59,13 @@ func defaultStatefulSet(set *appsv1.StatefulSet) {
 	orDefault(&spec.PersistentVolumeClaimRetentionPolicy.WhenScaled, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
 	defaultPodSpec(&spec.Template.Spec)
 	for i := range spec.VolumeClaimTemplates {
-		claim := &spec.VolumeClaimTemplates[i]
-		orNew(&claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
-		orDefault(&claim.Status.Phase, corev1.ClaimPending)
+		defaultClaim(&spec.VolumeClaimTemplates[i])
 	}
 }
 
 var (
 	policyPath       = specPath.Child("podManagementPolicy")
+	retentionPath    = specPath.Child("persistentVolumeClaimRetentionPolicy")
 	strategyPath     = specPath.Child("updateStrategy")
 	strategyTypePath = strategyPath.Child("type")
 	partitionPath    = strategyPath.Child("rollingUpdate", "partition")
@@ -63,6 +76,13 @@ func validateStatefulSet(set, old *appsv1.StatefulSet) field.ErrorList {
 	spec := &set.Spec
 	p.counts(spec.Replicas, nil, spec.MinReadySeconds)
 	oneOf(&p, policyPath, spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
+	p.formatIfSet(specPath, "serviceName", spec.ServiceName, isDNSLabel)
+	if spec.Ordinals != nil {
+		atLeast(&p, specPath, "ordinals.start", &spec.Ordinals.Start, 0)
+	}
+	retention := spec.PersistentVolumeClaimRetentionPolicy
+	oneOfIfSet(&p, retentionPath, "whenDeleted", &retention.WhenDeleted, "Retain", "Delete")
+	oneOfIfSet(&p, retentionPath, "whenScaled", &retention.WhenScaled, "Retain", "Delete")
 	strategy := spec.UpdateStrategy
 	oneOf(&p, strategyTypePath, strategy.Type, appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType)
 	switch {
@@ -116,7 +136,9 @@ func sameImmutablePart(a, b *appsv1.StatefulSetSpec) bool {
 	same := a.ServiceName == b.ServiceName && a.PodManagementPolicy == b.PodManagementPolicy && len(a.VolumeClaimTemplates) == len(b.VolumeClaimTemplates) &&
 		a.Selector != nil && kind.Same(a.Selector, b.Selector)
 	for i := 0; same && i < len(a.VolumeClaimTemplates); i++ {
-		same = kind.Same(&a.VolumeClaimTemplates[i], &b.VolumeClaimTemplates[i])
+		claim, other := &a.VolumeClaimTemplates[i], &b.VolumeClaimTemplates[i]
+		same = kind.Same(&claim.ObjectMeta, &other.ObjectMeta) && shared.Equivalent(&claim.Spec, &other.Spec) &&
+			shared.Equivalent(&claim.Status, &other.Status)
 	}
 	return same
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -22,7 +23,15 @@ var storageClassRules = typedRules[*storagev1.StorageClass]{
 	},
 	validate: func(class, old *storagev1.StorageClass) field.ErrorList {
 		var p problems
-		p.required(field.NewPath("provisioner"), class.Provisioner)
+		p.formatOf(nil, "provisioner", strings.ToLower(class.Provisioner), isQualifiedName)
+		oneOfIfSet(&p, nil, "reclaimPolicy", class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete, corev1.PersistentVolumeReclaimRetain)
+		for i, term := range class.AllowedTopologies {
+			for j, e := range term.MatchLabelExpressions {
+				at := field.NewPath("allowedTopologies").Index(i).Child("matchLabelExpressions").Index(j)
+				p.formatOf(at, "key", e.Key, isQualifiedName)
+				p.needAny(at, "values", len(e.Values))
+			}
+		}
 		oneOf(&p, field.NewPath("volumeBindingMode"), *class.VolumeBindingMode, storagev1.VolumeBindingImmediate, storagev1.VolumeBindingWaitForFirstConsumer)
 		if old == nil {
 			return p.list()
@@ -40,56 +49,22 @@ var storageClassRules = typedRules[*storagev1.StorageClass]{
 	},
 }
 
-var volumeRules = typedRules[*corev1.PersistentVolume]{
-	defaults: func(volume *corev1.PersistentVolume) {
-		orDefault(&volume.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
-		orNew(&volume.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
-		orDefault(&volume.Status.Phase, corev1.VolumePending)
-	},
-	admitStatus: func(s *Server, volume, old *corev1.PersistentVolume) field.ErrorList {
-		if volume.Status.Phase != old.Status.Phase {
-			volume.Status.LastPhaseTransitionTime = new(metav1.NewTime(s.world.Time()))
-		}
-		return nil
-	},
-	admit: func(s *Server, volume, old *corev1.PersistentVolume) error {
-		if source := volume.Spec.HostPath; source != nil {
-			orNew(&source.Type, corev1.HostPathUnset)
-		}
-		if old == nil {
-			volume.Status.LastPhaseTransitionTime = new(metav1.NewTime(s.world.Time()))
-			protect(volume, kind.VolumeProtection)
-		}
-		return nil
-	},
-	validate: func(volume, old *corev1.PersistentVolume) field.ErrorList {
-		var p problems
-		p.accessModes(volume.Spec.AccessModes)
-		p.size(specPath.Child("capacity"), volume.Spec.Capacity)
-		if volume.Spec.PersistentVolumeSource == (corev1.PersistentVolumeSource{}) {
-			p.add(field.Required(specPath, "must specify a volume type"))
-		}
-		if old != nil && !kind.Same(&volume.Spec.PersistentVolumeSource, &old.Spec.PersistentVolumeSource) {
-			p.add(field.Forbidden(specPath.Child("persistentvolumesource"), "spec.persistentvolumesource is immutable after creation"))
-		}
-		return p.list()
-	},
-}
-
 var claimRules = typedRules[*corev1.PersistentVolumeClaim]{
-	defaults: func(claim *corev1.PersistentVolumeClaim) {
-		orNew(&claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
-		orDefault(&claim.Status.Phase, corev1.ClaimPending)
-	},
+	defaults: defaultClaim,
 	admit:    admitClaim,
 	validate: validateClaim,
+	vet:      vetExpansion,
 }
 
 func admitClaim(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
+	pairDataSources(claim, old)
 	if old != nil {
-		return admitExpansion(s, claim, old)
+		return nil
 	}
 	protect(claim, kind.ClaimProtection)
+	if metav1.HasAnnotation(claim.ObjectMeta, corev1.BetaStorageClassAnnotation) {
+		return nil
+	}
 	// Of several default classes the newest wins, and then the first by name.
 	classes := s.Matching(sim.Request{Kind: kind.StorageClass})
 	slices.SortStableFunc(classes, func(a, b kind.Object) int { return b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time) })
@@ -101,9 +76,8 @@ func admitClaim(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
 	return nil
 }
 
-func admitExpansion(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
-	// Kubernetes asks the class last, so an invalid claim is refused as invalid.
-	if growth(claim, old) <= 0 || len(validateClaim(claim, old)) > 0 || len(validateMetadataUpdate(claim, old)) > 0 {
+func vetExpansion(s *Server, claim, old *corev1.PersistentVolumeClaim) error {
+	if old == nil || growth(claim, old) <= 0 {
 		return nil
 	}
 	if name := old.Spec.StorageClassName; name != nil {
@@ -120,54 +94,8 @@ func growth(claim, old *corev1.PersistentVolumeClaim) int {
 	return claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage())
 }
 
-func validateClaim(claim, old *corev1.PersistentVolumeClaim) field.ErrorList {
-	var p problems
-	p.accessModes(claim.Spec.AccessModes)
-	p.size(specPath.Child("resources"), claim.Spec.Resources.Requests)
-	if old == nil {
-		return p.list()
-	}
-	// Binding and a late default class fill in two fields, once.
-	before := old.Spec
-	orDefault(&before.VolumeName, claim.Spec.VolumeName)
-	orDefault(&before.StorageClassName, claim.Spec.StorageClassName)
-	size := *claim.Spec.Resources.Requests.Storage()
-	if old.Status.Phase == corev1.ClaimBound {
-		before.Resources.Requests = maps.Clone(before.Resources.Requests)
-		before.Resources.Requests[corev1.ResourceStorage] = size
-		before.VolumeAttributesClassName = claim.Spec.VolumeAttributesClassName
-	}
-	// A claim may ask for less again, down to just above what it has.
-	if growth(claim, old) < 0 && size.Cmp(*old.Status.Capacity.Storage()) <= 0 {
-		p.add(field.Forbidden(specPath.Child("resources", "requests", "storage"), "field can not be less than status.capacity"))
-	}
-	if !kind.Same(&claim.Spec, &before) {
-		p.add(field.Forbidden(specPath, "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims"))
-	}
-	return p.list()
-}
-
 func protect(o kind.Object, finalizer string) {
 	if !slices.Contains(o.GetFinalizers(), finalizer) {
 		o.SetFinalizers(append(slices.Clip(o.GetFinalizers()), finalizer))
-	}
-}
-
-func (p *problems) accessModes(modes []corev1.PersistentVolumeAccessMode) {
-	if len(modes) == 0 {
-		p.add(field.Required(specPath.Child("accessModes"), "at least 1 access mode is required"))
-	}
-	for _, mode := range modes {
-		oneOf(p, specPath.Child("accessModes"), mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
-	}
-}
-
-func (p *problems) size(path *field.Path, resources corev1.ResourceList) {
-	size, ok := resources[corev1.ResourceStorage]
-	switch {
-	case !ok:
-		p.add(field.Required(path.Key("storage"), ""))
-	case size.Sign() <= 0:
-		p.add(field.Invalid(path.Key("storage"), size.String(), "must be greater than zero"))
 	}
 }

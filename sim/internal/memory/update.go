@@ -55,6 +55,9 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 	if view.writesSpec && rules.generations && rules.outdates(o, old) {
 		o.SetGeneration(old.GetGeneration() + 1)
 	}
+	if err := rules.vet(s, o, old); err != nil {
+		return nil, err
+	}
 	charged, err := s.review(r, view.read(o), view.read(old))
 	if err != nil {
 		return nil, err
@@ -65,8 +68,10 @@ func (s *Server) update(r *request, view view) (kind.Object, error) {
 	if o, err = s.replace(r, o); err != nil {
 		return nil, err
 	}
-	// A write that changed nothing makes nobody the owner of anything, unless it was an apply.
-	if now := s.Get(r.Key()); !r.DryRun && now != nil && (now != r.stored || r.applies()) {
+	// A write that changed nothing makes nobody the owner of anything, unless it was an apply, or what it
+	// did change was dropped.
+	now := s.Get(r.Key())
+	if !r.DryRun && now != nil && (now != r.stored || r.applies() || (view.writesSpec && r.version == nil && contentChanged(sent, now))) {
 		s.writers[r.Key()] = r.writers
 	}
 	return view.read(o), nil

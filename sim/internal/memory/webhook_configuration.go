@@ -10,6 +10,8 @@ import (
 	formats "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
+
+	"github.com/squall/squall/sim/internal/admission"
 )
 
 const maxMatchConditions = 64
@@ -148,7 +150,9 @@ func (p *problems) matchConditions(path *field.Path, conditions []admissionv1.Ma
 	for i, condition := range conditions {
 		p.format(path.Index(i).Child("name"), condition.Name, isQualifiedName)
 		p.unique(path.Index(i).Child("name"), condition.Name, names)
-		p.required(path.Index(i).Child("expression"), strings.TrimSpace(condition.Expression))
+		if err := admission.CheckCondition(condition); err != nil {
+			p.add(field.Invalid(path.Index(i).Child("expression"), condition.Expression, err.Error()))
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package memory
 import (
 	"maps"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/squall/squall/sim/internal/shared"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -23,6 +25,7 @@ var replicaSetRules = typedRules[*appsv1.ReplicaSet]{
 		orNew(&set.Spec.Replicas, 1)
 		defaultPodSpec(&set.Spec.Template.Spec)
 	},
+	admit: dropGatedOfTemplate[*appsv1.ReplicaSet],
 	validate: func(set, old *appsv1.ReplicaSet) field.ErrorList {
 		var p problems
 		p.counts(set.Spec.Replicas, nil, set.Spec.MinReadySeconds)
@@ -50,6 +53,7 @@ var deploymentRules = typedRules[*appsv1.Deployment]{
 		}
 		defaultPodSpec(&d.Spec.Template.Spec)
 	},
+	admit: dropGatedOfTemplate[*appsv1.Deployment],
 	admitStatus: func(_ *Server, d, old *appsv1.Deployment) field.ErrorList {
 		d.Labels = old.Labels
 		return nil
@@ -61,6 +65,9 @@ var deploymentRules = typedRules[*appsv1.Deployment]{
 			p.workload(d.Spec.Selector, nil, &d.Spec.Template, nil)
 		} else {
 			p.workload(d.Spec.Selector, old.Spec.Selector, &d.Spec.Template, &old.Spec.Template)
+		}
+		if deadline := *d.Spec.ProgressDeadlineSeconds; deadline <= d.Spec.MinReadySeconds {
+			p.add(field.Invalid(specPath.Child("progressDeadlineSeconds"), deadline, "must be greater than minReadySeconds"))
 		}
 		strategy, path := d.Spec.Strategy, specPath.Child("strategy")
 		oneOf(&p, path.Child("type"), strategy.Type, appsv1.RecreateDeploymentStrategyType, appsv1.RollingUpdateDeploymentStrategyType)
@@ -82,7 +89,10 @@ var daemonSetRules = typedRules[*appsv1.DaemonSet]{
 		if orDefault(&strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType); strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
 			orNew(&strategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
 			orNew(&strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
-			orNew(&strategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
+		}
+		if rolling := strategy.RollingUpdate; rolling != nil {
+			orNew(&rolling.MaxUnavailable, intstr.FromInt32(0))
+			orNew(&rolling.MaxSurge, intstr.FromInt32(0))
 		}
 		defaultPodSpec(&set.Spec.Template.Spec)
 		if !metav1.HasAnnotation(set.ObjectMeta, appsv1.DeprecatedTemplateGeneration) {
@@ -101,6 +111,7 @@ var daemonSetRules = typedRules[*appsv1.DaemonSet]{
 		strategy, path := set.Spec.UpdateStrategy, specPath.Child("updateStrategy")
 		oneOf(&p, path.Child("type"), strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType, appsv1.OnDeleteDaemonSetStrategyType)
 		if strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
+			p.portion(path.Child("rollingUpdate", "maxSurge"), strategy.RollingUpdate.MaxSurge)
 			if unavailable, surge := p.pace(path.Child("rollingUpdate"), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge); unavailable > 0 && surge > 0 {
 				p.add(field.Invalid(path.Child("rollingUpdate", "maxSurge"), strategy.RollingUpdate.MaxSurge.String(), "may not be set when maxUnavailable is non-zero"))
 			}
@@ -111,9 +122,10 @@ var daemonSetRules = typedRules[*appsv1.DaemonSet]{
 
 // countTemplates keeps the annotation in which a DaemonSet still counts its templates.
 func countTemplates(_ *Server, set, old *appsv1.DaemonSet) error {
+	dropGatedFields(&set.Spec.Template.Spec)
 	count, _ := strconv.Atoi(set.Annotations[appsv1.DeprecatedTemplateGeneration])
 	if old != nil {
-		if count, _ = strconv.Atoi(old.Annotations[appsv1.DeprecatedTemplateGeneration]); !kind.Same(&set.Spec.Template, &old.Spec.Template) {
+		if count, _ = strconv.Atoi(old.Annotations[appsv1.DeprecatedTemplateGeneration]); !shared.Equivalent(&set.Spec.Template, &old.Spec.Template) {
 			count++
 		}
 	}
@@ -152,6 +164,7 @@ func (p *problems) workload(selector, oldSelector *metav1.LabelSelector, templat
 func (p *problems) selectedTemplate(selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
 	path := templatePath
 	p.labelsAndAnnotations(path, &template.ObjectMeta)
+	p.podAnnotations(path, template.Annotations, &template.Spec)
 	oneOf(p, templateSpecPath.Child("restartPolicy"), template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
 	if template.Spec.ActiveDeadlineSeconds != nil {
 		p.add(field.Forbidden(path.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds is not supported in a workload's template"))
@@ -182,7 +195,7 @@ func (p *problems) selects(selector *metav1.LabelSelector, template *corev1.PodT
 func (p *problems) pace(path *field.Path, maxUnavailable, maxSurge *intstr.IntOrString) (unavailable, surge int) {
 	measure := func(name string, limit *intstr.IntOrString) int {
 		n, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, true)
-		if err != nil || n < 0 {
+		if err != nil || n < 0 || strings.ContainsAny(limit.StrVal, "+-") {
 			p.add(field.Invalid(path.Child(name), limit.String(), "must be a number or a percentage, and not negative"))
 			return 1
 		}

@@ -6,6 +6,8 @@ package ownership
 
 import (
 	"cmp"
+	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -75,7 +77,7 @@ func Restamp(entries, before Entries, now time.Time) Entries {
 	entries = slices.Clone(entries)
 	for i := range entries {
 		e := &entries[i]
-		e.Time = new(metav1.NewTime(now))
+		e.Time, e.FieldsV1 = new(metav1.NewTime(now)), inKeyOrder(e.FieldsV1)
 		for _, earlier := range before {
 			if compareWriters(*e, earlier) == 0 && e.FieldsV1 != nil && earlier.FieldsV1 != nil && kind.Same(e.FieldsV1, earlier.FieldsV1) {
 				e.Time = cmp.Or(earlier.Time, e.Time)
@@ -87,6 +89,19 @@ func Restamp(entries, before Entries, now time.Time) Entries {
 	})
 	return entries
 }
+
+// inKeyOrder gives a set of fields one spelling. An update lists port 53 before 443, and an apply after it, which
+// would look like a change.
+func inKeyOrder(fields *metav1.FieldsV1) *metav1.FieldsV1 {
+	var tree map[string]any
+	if fields == nil || !numberInKey.MatchString(fields.String()) || json.Unmarshal([]byte(fields.String()), &tree) != nil {
+		return fields
+	}
+	sorted, _ := json.Marshal(tree) // It has just been decoded.
+	return metav1.NewFieldsV1(string(sorted))
+}
+
+var numberInKey = regexp.MustCompile(`\\":\d`)
 
 func compareWriters(a, b metav1.ManagedFieldsEntry) int {
 	return cmp.Or(cmp.Compare(a.Operation, b.Operation), strings.Compare(a.Manager, b.Manager),
