@@ -84,7 +84,7 @@ func (s *side) send(build func() sim.Request) (outcome fields, message string) {
 	if errors.As(err, &status) {
 		outcome["error"], message = fmt.Sprint(status.Status().Code, " ", status.Status().Reason), err.Error()
 	} else if err != nil {
-		panic(err)
+		panic(fmt.Sprintf("%s %s%s: %v", r, must(json.Marshal(r.Object)), r.Patch, err))
 	}
 	// Whether a deletion is answered with the object or with a status, clients look only at the error.
 	if r.Verb != sim.VerbDelete {
@@ -128,7 +128,7 @@ func TestAPIAgreesWithEnvtest_Long(t *testing.T) {
 			ours, ourMessage := simulated.send(build(simulated))
 			theirs, theirMessage := actual.send(build(actual))
 			outcomes[theirs["error"]]++
-			if theirs.dropExternalNamePolicy(); actual.listsAManagerTwice() {
+			if actual.listsAManagerTwice() {
 				break
 			}
 			if differences := ours.differences(theirs); len(differences) > 0 {

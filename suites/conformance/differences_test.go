@@ -14,13 +14,15 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// dropExternalNamePolicy leaves out a known difference that the random requests meet.
-func (f fields) dropExternalNamePolicy() {
-	for path, value := range f {
-		if spec, ok := strings.CutSuffix(path, ".type"); ok && value == "ExternalName" && strings.HasPrefix(path, "event") {
-			delete(f, spec+".internalTrafficPolicy")
+// isKnownRefusal recognises the known differences in which only one of the servers refuses a request.
+func isKnownRefusal(r sim.Request, ours, theirs string) bool {
+	return slices.ContainsFunc(knownDifferences, func(d knownDifference) bool {
+		refused, other := theirs, ours
+		if d.actual == "" {
+			refused, other = ours, theirs
 		}
-	}
+		return d.refusal != "" && strings.Contains(refused, d.refusal) && other == "" && r.Kind == d.kind && (r.DryRun || !d.dryRun)
+	})
 }
 
 // listsAManagerTwice recognises another. From then on the real server forgets one of the two entries.
@@ -50,29 +52,45 @@ func TestOnlyTheRealServerListsAManagerTwice(t *testing.T) {
 	}
 }
 
-// knownDifferences is the list in docs/fidelity.md. Each has a request at which one field of the outcome shows it.
-var knownDifferences = []struct {
+// knownDifference has an object whose creation shows it, in one field of the outcome.
+type knownDifference struct {
 	documented        string
 	kind              *kind.Kind
-	object, patch     string
+	object            string
 	field             string
 	simulated, actual string
-}{
+	// refusal is part of the message, if the random requests or a manifest may meet it.
+	refusal string
+	dryRun  bool
+}
+
+// knownDifferences is the list in docs/fidelity.md.
+var knownDifferences = []knownDifference{
 	{
-		documented: "A mistake that no rule here covers, such as an unknown toleration operator",
-		kind:       kind.Deployment, object: `{"spec":{` + workload + `}}`,
-		patch: `{"spec":{"template":{"spec":{"tolerations":[{"key":"a","operator":"Odd"}]}}}}`,
+		documented: "A mistake in the spec of a kind that is only stored, such as an Ingress with no backend",
+		kind:       kind.Named("ingress"), object: `{}`,
 		field: "error", actual: "422 Invalid",
 	},
 	{
-		documented: "The defaults of a kind that is only stored, such as a NetworkPolicy's `policyTypes`",
-		kind:       kind.Named("networkpolicy"), object: `{}`, patch: `{}`,
-		field: "answer.spec.policyTypes[0]", actual: "Ingress",
+		documented: "The defaults of Endpoints, and of the kinds for flow control and devices",
+		kind:       kind.Named("endpoints"), object: `{"subsets":[{"addresses":[{"ip":"192.0.2.1"}],"ports":[{"port":80}]}]}`,
+		field: "answer.subsets[0].ports[0].protocol", actual: "TCP",
 	},
 	{
-		documented: "The watch event of a Service that becomes an ExternalName",
-		kind:       kind.Service, object: `{"spec":{"ports":[{"port":80}]}}`, patch: `{"spec":{"type":"ExternalName","externalName":"a.example"}}`,
-		field: "event[0].modified.spec.internalTrafficPolicy", actual: "Cluster",
+		documented: "A pod with a projected token and no `serviceAccountName`",
+		kind:       kind.Pod,
+		object:     `{"spec":{"containers":[{"name":"a","image":"a"}],"volumes":[{"name":"a","projected":{"sources":[{"serviceAccountToken":{"path":"a"}}]}}]}}`,
+		field:      "error", actual: "422 Invalid", refusal: "when serviceAccountName is not set",
+	},
+	{
+		documented: "A Service that names a `clusterIP` outside 10.152.0.0/16",
+		kind:       kind.Service, object: `{"spec":{"clusterIP":"10.96.0.10","ports":[{"port":53}]}}`,
+		field: "error", actual: "422 Invalid", refusal: "the provided network does not match the current range",
+	},
+	{
+		documented: "A dry run of a Service whose `nodePort` is out of range",
+		kind:       kind.Service, object: `{"spec":{"type":"NodePort","ports":[{"port":53,"nodePort":53}]}}`, dryRun: true,
+		field: "error", simulated: "422 Invalid", refusal: "provided port is not in the valid range",
 	},
 }
 
@@ -85,10 +103,9 @@ func TestEachKnownDifferenceIsRealAndDocumented(t *testing.T) {
 			defer simulated.Close()
 			for s, want := range map[*side]string{simulated: d.simulated, actual: d.actual} {
 				request := sim.Write(sim.VerbCreate, decode(d.kind, []byte(d.object), `{"metadata":{"name":"a","namespace":"default"}}`))
-				must(s.Do(tester, request))
-				request.Verb, request.Object, request.PatchType = sim.VerbPatch, nil, types.MergePatchType
-				request.Patch = []byte(d.patch)
-				if outcome, message := s.send(func() sim.Request { return request }); outcome[d.field] != want {
+				request.DryRun = d.dryRun
+				outcome, message := s.send(func() sim.Request { return request })
+				if outcome[d.field] != want || (message != "" && !strings.Contains(message, d.refusal)) {
 					t.Errorf("%s is %q, want %q: %s", d.field, outcome[d.field], want, message)
 				}
 			}

@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	requestCount  = flag.Int("requests", 3000, "how many random API requests to compare")
 	sequenceCount = flag.Int("sequences", 5, "how many random workload sequences to compare")
+	requestCount  = flag.Int("requests", 2080, "how many random API requests to compare; half as many again carry rich objects")
 	firstSeed     = flag.Int("first-seed", 1, "the seed of the first sequence")
 )
 

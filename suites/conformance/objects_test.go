@@ -70,15 +70,25 @@ func workloadChanges(own ...string) []string {
 var (
 	replicaChanges = []string{`{"replicas":3}`, `{"replicas":0}`, `{"replicas":-1}`, `{"replicas":null}`}
 	replicaCounts  = []string{`{"replicas":2,"readyReplicas":1}`, `{"observedGeneration":1}`}
-	ruleChanges    = []string{`{"rules":null}`, `{"rules":[{"verbs":["get"],"nonResourceURLs":["/healthz"]}]}`, `{"rules":[{"apiGroups":[""],"resources":["pods"]}]}`, `{"rules":[{"verbs":["get"]}]}`}
-	jobChanges     = inSpec(`{"parallelism":2}`, `{"parallelism":-1}`, `{"completions":3}`, `{"completions":null}`, `{"backoffLimit":0}`, `{"backoffLimit":-1}`,
+	ruleChanges    = []string{`{"rules":[{"verbs":["get"],"nonResourceURLs":["/healthz"],"resources":["pods"]}]}`,
+		`{"rules":null}`, `{"rules":[{"verbs":["get"],"nonResourceURLs":["/healthz"]}]}`, `{"rules":[{"apiGroups":[""],"resources":["pods"]}]}`, `{"rules":[{"verbs":["get"]}]}`}
+	jobChanges = inSpec(`{"parallelism":2}`, `{"parallelism":-1}`, `{"completions":3}`, `{"completions":null}`, `{"backoffLimit":0}`, `{"backoffLimit":-1}`,
 		`{"completionMode":"Indexed"}`, `{"completionMode":"Indexed","completions":2,"parallelism":2}`, `{"completions":4,"parallelism":4}`, `{"completionMode":"Odd"}`,
 		`{"suspend":true}`, `{"suspend":true}`, `{"suspend":false}`, `{"activeDeadlineSeconds":60}`, `{"activeDeadlineSeconds":-1}`, `{"ttlSecondsAfterFinished":0}`,
 		`{"manualSelector":true}`, `{"manualSelector":false}`, `{"manualSelector":true,"selector":{"matchLabels":{"app":"a"}}}`, `{"selector":{"matchLabels":{"app":"a"}}}`, `{"selector":null}`,
 		`{"template":{"metadata":{"labels":null}}}`, `{"template":{"metadata":{"labels":{"job-name":"other"}}}}`, `{"template":{"metadata":{"annotations":{"a":"b"}}}}`,
 		`{"template":{"spec":{"restartPolicy":"OnFailure"}}}`, `{"template":{"spec":{"restartPolicy":null}}}`,
 		`{"podReplacementPolicy":"Failed"}`, `{"backoffLimitPerIndex":1}`, `{"managedBy":"example.com/queue"}`)
+	typedSecrets = within(`{"type":"kubernetes.io/`, `}`, []string{
+		`basic-auth"`, `basic-auth","stringData":{"password":""}`, `ssh-auth","stringData":{"ssh-privatekey":"a"}`, `ssh-auth","stringData":{"ssh-privatekey":""}`,
+		`dockercfg"`, `dockercfg","stringData":{".dockercfg":"{}"}`, `dockerconfigjson","stringData":{".dockerconfigjson":"[]"}`,
+		`dockerconfigjson","stringData":{".dockerconfigjson":"{\"auths\":{}}"}`, `tls","stringData":{"tls.crt":""}`, `tls","stringData":{"tls.crt":"","tls.key":""}`,
+		`service-account-token"`, `service-account-token","metadata":{"annotations":{"kubernetes.io/service-account.name":"a"}}`,
+	})
 	bindingChanges = []string{
+		`{"roleRef":{"apiGroup":"rbac"}}`, `{"roleRef":{"name":"a/b"}}`, `{"subjects":[{"kind":"User","name":"u","apiGroup":"v1"}]}`,
+		`{"subjects":[{"kind":"ServiceAccount","name":"No_Good","namespace":"a"}]}`,
+		`{"subjects":[{"kind":"ServiceAccount","name":"sa","namespace":"a","apiGroup":"rbac.authorization.k8s.io"}]}`,
 		`{"roleRef":{"name":"other"}}`, `{"roleRef":{"kind":"Role"}}`, `{"subjects":[{"kind":"User","name":"u"}]}`, `{"subjects":[{"kind":"Thing","name":"u"}]}`,
 		`{"subjects":[{"kind":"ServiceAccount","name":"sa","namespace":"default"}]}`, `{"subjects":[{"kind":"ServiceAccount","name":"sa"}]}`,
 	}
@@ -89,12 +99,14 @@ var shapes = append([]shape{
 	{kind: kind.Node, valid: `{}`, changes: inSpec(`{"unschedulable":true}`), statuses: []string{`{"conditions":[{"type":"Ready","status":"True"}]}`, `{"capacity":{"pods":"10"}}`}},
 	{kind: kind.ConfigMap, valid: `{"data":{"k":"v"}}`, changes: []string{`{"data":{"k":"w"}}`, `{"data":null}`, `{"data":{"no good":"v"}}`, `{"immutable":true}`, `{"immutable":false}`, `{"binaryData":{"k":"dg=="}}`}},
 	{kind: kind.Secret, valid: `{"data":{"k":"dg=="}}`, changes: []string{`{"stringData":{"k":"w"}}`, `{"immutable":true}`, `{"type":"kubernetes.io/dockerconfigjson"}`, `{"type":"example.com/own"}`, `{"type":"kubernetes.io/tls"}`}},
+	{kind: kind.Secret, valid: `{}`, changes: typedSecrets},
 	{kind: kind.ServiceAccount, valid: `{}`, changes: []string{`{"automountServiceAccountToken":false}`}},
 	{kind: kind.Role, valid: rules, changes: ruleChanges},
 	{kind: kind.ClusterRole, valid: rules, changes: ruleChanges},
 	{kind: kind.RoleBinding, valid: `{"roleRef":{"kind":"ClusterRole","name":"r"}}`, changes: bindingChanges},
 	{kind: kind.ClusterRoleBinding, valid: `{"roleRef":{"kind":"ClusterRole","name":"r"}}`, changes: bindingChanges},
-	{kind: kind.StorageClass, valid: `{"provisioner":"example.com/disk"}`, changes: []string{`{"provisioner":"example.com/other"}`, `{"provisioner":""}`, `{"reclaimPolicy":"Retain"}`, `{"parameters":{"a":"b"}}`, `{"volumeBindingMode":"Odd"}`, `{"allowVolumeExpansion":true}`}},
+	{kind: kind.StorageClass, valid: `{"provisioner":"example.com/disk"}`, changes: []string{`{"provisioner":"example.com/other"}`, `{"provisioner":""}`, `{"reclaimPolicy":"Retain"}`, `{"parameters":{"a":"b"}}`, `{"volumeBindingMode":"Odd"}`, `{"reclaimPolicy":"Recycle"}`, `{"provisioner":"no good"}`,
+		`{"allowedTopologies":[{"matchLabelExpressions":[{"key":"zone"}]}]}`, `{"allowVolumeExpansion":true}`}},
 	{kind: kind.ControllerRevision, valid: `{"data":{"a":1},"revision":1}`, changes: []string{`{"revision":2}`, `{"revision":-1}`, `{"data":{"a":2}}`}},
 	{
 		kind: kind.Service, valid: `{"spec":{"ports":[{"name":"http","port":80}]}}`,
