@@ -10,6 +10,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -172,10 +173,14 @@ func (w *walk) next() (build func(objects *sim.Cache) (sim.Request, string), acc
 	}
 }
 
-// isUnanswerable recognises the objects on which the real server's validation panics.
-func (w *walk) isUnanswerable() bool {
+// isUnanswerable recognises the objects on which the real server panics.
+func (w *walk) isUnanswerable(objects *sim.Cache) bool {
 	var job batchv1.JobSpec
 	switch o := w.edited.(type) {
+	case *corev1.Service:
+		old, found := objects.Get(sim.KeyOf(o)).(*corev1.Service)
+		losesAddress := found && old.Spec.ClusterIP != corev1.ClusterIPNone && o.Spec.ClusterIP == corev1.ClusterIPNone
+		return losesAddress && (len(o.Spec.Selector) == 0 || len(o.Spec.IPFamilies) > 1)
 	case *batchv1.Job:
 		job = o.Spec
 	case *batchv1.CronJob:

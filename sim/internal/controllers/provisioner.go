@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/squall/squall/sim"
@@ -84,7 +86,7 @@ func provision(s session, claim *corev1.PersistentVolumeClaim) error {
 			ClaimRef:                      referenceTo(claim),
 			NodeAffinity:                  reach(claim, class, node),
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				CSI: &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: name},
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: driverOf(class.Provisioner), VolumeHandle: name},
 			},
 		},
 	})
@@ -164,4 +166,10 @@ var reclaimer = controller{
 func reclaimable(o kind.Object) bool {
 	volume := o.(*corev1.PersistentVolume)
 	return volume.Status.Phase == corev1.VolumeReleased && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !kind.Terminating(volume)
+}
+
+// driverOf makes a valid name for a CSI driver out of a provisioner's, which may be like rancher.io/local-path.
+func driverOf(provisioner string) string {
+	name := strings.ReplaceAll(strings.ReplaceAll(provisioner, "/", "."), "_", "-")
+	return strings.TrimRight(name[:min(len(name), validation.DNS1123LabelMaxLength)], ".-")
 }
