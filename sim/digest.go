@@ -59,6 +59,12 @@ func withoutErrors(o kind.Object) kind.Object {
 		o = kind.ShallowCopy(o)
 		o.Message = ""
 		return o
+	case *corev1.Namespace:
+		o = o.DeepCopy()
+		for i := range o.Status.Conditions {
+			o.Status.Conditions[i].Message = ""
+		}
+		return o
 	case *appsv1.ReplicaSet:
 		if len(o.Status.Conditions) > 0 {
 			o = kind.ShallowCopy(o)

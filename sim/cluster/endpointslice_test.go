@@ -66,3 +66,15 @@ func slicesByPod(w simtest.World) map[string]string {
 	}
 	return byPod
 }
+
+func TestAnEndpointHasTheZoneOfItsNode(t *testing.T) {
+	w, _ := start(t, 1)
+	settled(w, simtest.Deployment("web", 2))
+	settled(w, simtest.With(simtest.Service("web", ""), func(s *corev1.Service) { s.Spec.Selector = map[string]string{"app": "web"} }))
+	zones := map[string]string{"node-1": "zone-a", "node-2": "zone-b"}
+	endpoints := simtest.All[*discoveryv1.EndpointSlice](w)[0].Endpoints
+	simtest.Equal(t, "endpoints", len(endpoints), 2)
+	for _, e := range endpoints {
+		simtest.Equal(t, "zone", *e.Zone, zones[*e.NodeName])
+	}
+}

@@ -35,7 +35,6 @@ const (
 	onlySleeps   = "only a hook's sleeping takes time, and no hook fails"
 	alwaysMounts = "the volume always mounts"
 	noTraffic    = "no traffic flows, and EndpointSlices have no hints"
-	allCount     = "every failure counts against backoffLimit"
 )
 
 var zero = []string{"0"}
@@ -67,10 +66,6 @@ var Fields = []Field{
 	{Of: Container, Path: "restartPolicyRules", Instead: "exit codes do not decide on restarts"},
 
 	{Of: "StatefulSet", Path: "spec.updateStrategy.rollingUpdate.maxUnavailable", Instead: "one pod is replaced at a time", Harmless: []string{"1"}},
-	{Of: "Job", Path: "spec.podFailurePolicy", Instead: allCount},
-	{Of: "Job", Path: "spec.backoffLimitPerIndex", Instead: allCount},
-	{Of: "Job", Path: "spec.maxFailedIndexes", Instead: allCount},
-	{Of: "Job", Path: "spec.successPolicy", Instead: "every index has to succeed"},
 
 	{Of: Claim, Path: "dataSource", Instead: "the volume is made at once, with no source"},
 	{Of: Claim, Path: "dataSourceRef", Instead: "the volume is made at once, with no source"},

@@ -1,10 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/event"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -36,6 +39,9 @@ func syncBudget(s session, old *policyv1.PodDisruptionBudget) error {
 	status := &budget.Status
 	allowed := metav1.Condition{Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: policyv1.InsufficientPodsReason}
 	if expected, desired, err := s.demands(&budget.Spec, pods); err != nil {
+		if c := meta.FindStatusCondition(old.Status.Conditions, allowed.Type); c == nil || c.Reason != policyv1.SyncFailedReason {
+			event.Warn(s.Actor, old, "CalculateExpectedPodCountFailed", "Failed to calculate the number of expected pods: "+err.Error())
+		}
 		status.DisruptionsAllowed, allowed.Reason, allowed.Message = 0, policyv1.SyncFailedReason, err.Error()
 	} else {
 		status.ObservedGeneration, status.ExpectedPods, status.DesiredHealthy = budget.Generation, expected, desired
@@ -76,40 +82,60 @@ func pendingEvictions(s session, budget *policyv1.PodDisruptionBudget, pods []*c
 }
 
 // demands returns how many pods there should be, and how many of them must be healthy.
-func (v *view) demands(spec *policyv1.PodDisruptionBudgetSpec, pods []*corev1.Pod) (expected, desired int32, err error) {
+func (s session) demands(spec *policyv1.PodDisruptionBudgetSpec, pods []*corev1.Pod) (expected, desired int32, err error) {
 	switch {
 	case spec.MaxUnavailable != nil:
-		expected, err = v.totalScale(pods)
+		expected, err = s.totalScale(pods)
 		return expected, max(0, expected-share(spec.MaxUnavailable, expected, true)), err
 	case spec.MinAvailable == nil:
 		return 0, 0, nil
 	case spec.MinAvailable.Type == intstr.Int:
 		return int32(len(pods)), spec.MinAvailable.IntVal, nil
 	}
-	expected, err = v.totalScale(pods)
+	expected, err = s.totalScale(pods)
 	return expected, share(spec.MinAvailable, expected, true), err
 }
 
 // totalScale adds up the replicas that the pods' workloads ask for. A pod with no workload adds none.
-func (v *view) totalScale(pods []*corev1.Pod) (total int32, err error) {
+func (s session) totalScale(pods []*corev1.Pod) (total int32, err error) {
 	counted := map[types.UID]bool{}
 	for _, pod := range pods {
 		ref := metav1.GetControllerOfNoCopy(pod)
 		if ref == nil {
 			continue
 		}
-		workload := v.workloadOf(pod, *ref)
-		switch {
-		case workload == nil:
+		workload := s.workloadOf(pod, *ref)
+		if workload == nil {
 			return 0, fmt.Errorf("found no controllers for pod %q", pod.Name)
-		case kind.Replicas(workload) == nil:
-			return 0, fmt.Errorf("%s does not implement the scale subresource", kind.Of(workload).GroupResource())
-		case !counted[workload.GetUID()]:
-			counted[workload.GetUID()] = true
-			total += **kind.Replicas(workload)
 		}
+		if counted[workload.GetUID()] {
+			continue
+		}
+		counted[workload.GetUID()] = true
+		replicas, err := s.scaleOf(workload)
+		if err != nil {
+			return 0, err
+		}
+		total += replicas
 	}
 	return total, nil
+}
+
+// scaleOf asks the server for the scale of a custom resource.
+func (s session) scaleOf(workload kind.Object) (int32, error) {
+	if replicas := kind.Replicas(workload); replicas != nil {
+		return **replicas, nil
+	}
+	k := kind.Of(workload)
+	if k.IsCustom() {
+		response, err := s.World().Do(s.Identity(), sim.Request{
+			Verb: sim.VerbGet, Kind: k, Namespace: workload.GetNamespace(), Name: workload.GetName(), Subresource: "scale",
+		})
+		if scale, ok := response.Object.(*autoscalingv1.Scale); ok && err == nil {
+			return scale.Spec.Replicas, nil
+		}
+	}
+	return 0, fmt.Errorf("%s does not implement the scale subresource", k.GroupResource())
 }
 
 // workloadOf looks past a ReplicaSet to its Deployment, whose scale holds through a rollout.
@@ -117,7 +143,7 @@ func (v *view) workloadOf(pod *corev1.Pod, ref metav1.OwnerReference) kind.Objec
 	owner := v.ownerOf(pod, ref)
 	if kind.Of(owner) == kind.ReplicaSet {
 		if above := metav1.GetControllerOfNoCopy(owner); above != nil && v.ownerKind(*above) == kind.Deployment {
-			return v.ownerOf(owner, *above)
+			return cmp.Or(v.ownerOf(owner, *above), owner)
 		}
 	}
 	return owner

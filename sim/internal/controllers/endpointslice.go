@@ -155,6 +155,9 @@ func endpointOf(service *corev1.Service, pod *corev1.Pod, node *corev1.Node) dis
 		TargetRef: &corev1.ObjectReference{Kind: kind.Pod.Kind, Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
 		NodeName:  new(pod.Spec.NodeName),
 	}
+	if node != nil && node.Labels[corev1.LabelTopologyZone] != "" {
+		endpoint.Zone = new(node.Labels[corev1.LabelTopologyZone])
+	}
 	if pod.Spec.Hostname != "" && pod.Spec.Subdomain == service.Name {
 		endpoint.Hostname = new(pod.Spec.Hostname)
 	}
@@ -180,10 +183,24 @@ func targetOf(port *corev1.ServicePort, pod *corev1.Pod) (number int32, found bo
 		return port.TargetPort.IntVal, true
 	}
 	for i := range pod.Spec.Containers {
-		for _, offered := range pod.Spec.Containers[i].Ports {
-			if offered.Name == port.TargetPort.StrVal && offered.Protocol == port.Protocol {
-				return offered.ContainerPort, true
-			}
+		if number, found := namedPort(&pod.Spec.Containers[i], port); found {
+			return number, true
+		}
+	}
+	for i := range pod.Spec.InitContainers {
+		c := &pod.Spec.InitContainers[i]
+		isSidecar := c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
+		if number, found := namedPort(c, port); found && isSidecar {
+			return number, true
+		}
+	}
+	return 0, false
+}
+
+func namedPort(c *corev1.Container, port *corev1.ServicePort) (number int32, found bool) {
+	for _, offered := range c.Ports {
+		if offered.Name == port.TargetPort.StrVal && offered.Protocol == port.Protocol {
+			return offered.ContainerPort, true
 		}
 	}
 	return 0, false

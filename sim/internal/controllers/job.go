@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/internal/event"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -40,16 +41,26 @@ func syncJob(s session, old *batchv1.Job) error {
 	}
 	job := old.DeepCopy()
 	tally(job, pods)
-	if judge(s, job, pods); !kind.Same(&job.Status, &old.Status) {
-		return s.updateStatus(job)
+	judge(s, job, pods)
+	if !kind.Same(&job.Status, &old.Status) {
+		return reportJob(s, job)
 	}
+	last := lastFailuresOf(job, pods)
 	for _, pod := range pods {
-		if tracked(pod) && (outcome(job, pod) != "" || kind.Terminating(job)) {
+		if tracked(pod) && (outcome(job, pod) != "" || kind.Terminating(job)) && !last.holds(job, pod) {
 			// One at a time: the change has the Job queued again.
 			return s.removeFinalizer(pod, batchv1.JobTrackingFinalizer)
 		}
 	}
 	return matchParallelism(s, job, pods)
+}
+
+func reportJob(s session, job *batchv1.Job) error {
+	err := s.updateStatus(job)
+	if failed := jobCondition(job, batchv1.JobFailed); err == nil && failed != nil {
+		event.Warn(s.Actor, job, failed.Reason, failed.Message)
+	}
+	return err
 }
 
 func matchParallelism(s session, job *batchv1.Job, pods []*corev1.Pod) error {
@@ -64,10 +75,10 @@ func matchParallelism(s session, job *batchv1.Job, pods []*corev1.Pod) error {
 	if *job.Spec.PodReplacementPolicy == batchv1.Failed {
 		running = slices.DeleteFunc(slices.Clone(pods), kind.PodFinished)
 	}
-	if len(running) >= wanted || !s.reached(s.failureStreaks[job.UID].retryAt(), job) {
+	if len(running) >= wanted || (!retriesByIndex(job) && !s.reached(s.failureStreaks[job.UID].retryAt(), job)) {
 		return nil
 	}
-	for _, pod := range newJobPods(job, running, wanted-len(running)) {
+	for _, pod := range newJobPods(s, job, pods, running, wanted-len(running)) {
 		pod.Finalizers = append(pod.Finalizers, batchv1.JobTrackingFinalizer)
 		if err := s.createPod(pod, job); err != nil {
 			return err
@@ -115,10 +126,18 @@ func stopPods(s session, job *batchv1.Job, pods []*corev1.Pod) error {
 	return nil
 }
 
-func newJobPods(job *batchv1.Job, running []*corev1.Pod, n int) (pods []*corev1.Pod) {
+func newJobPods(s session, job *batchv1.Job, all, running []*corev1.Pod, n int) (pods []*corev1.Pod) {
 	if indexed(job) {
-		for _, index := range openIndexes(job, running, n) {
-			pods = append(pods, indexedPod(job, index))
+		last := lastFailuresOf(job, all)
+		for _, index := range openIndexes(job, running, n+len(last)) {
+			if len(pods) == n || !s.reached(last.retryAt(index), job) {
+				continue
+			}
+			pod := indexedPod(job, index)
+			if retriesByIndex(job) {
+				last.handOver(job, index, pod)
+			}
+			pods = append(pods, pod)
 		}
 		return pods
 	}
@@ -145,11 +164,11 @@ func watchFailures(v *view, w *sim.World) {
 	v.Subscribe(kind.Pod, func(c sim.Change) {
 		old, _ := c.Old.(*corev1.Pod)
 		pod, _ := c.New.(*corev1.Pod)
-		if old == nil || pod == nil || !tracked(pod) || !active(old) || active(pod) {
+		if old == nil || pod == nil || !tracked(pod) || active(pod) {
 			return
 		}
 		switch job := v.jobOf(pod); {
-		case job == nil:
+		case job == nil || outcome(job, old) != "" || outcome(job, pod) == "":
 		case pod.Status.Phase == corev1.PodSucceeded:
 			delete(v.failureStreaks, job.UID)
 		default:

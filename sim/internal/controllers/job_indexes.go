@@ -23,18 +23,29 @@ func indexOf(job *batchv1.Job, pod *corev1.Pod) (index int, inRange bool) {
 	return index, err == nil && index >= 0 && index < int(*job.Spec.Completions)
 }
 
-// completedIndexes reads a list such as "0-2,5", less what a smaller Job has no place for.
 func completedIndexes(job *batchv1.Job) map[int]bool {
-	completed := map[int]bool{}
-	for span := range strings.SplitSeq(job.Status.CompletedIndexes, ",") {
+	return readIndexes(job, job.Status.CompletedIndexes)
+}
+
+// endedIndexes returns those that need no more pods.
+func endedIndexes(job *batchv1.Job) map[int]bool {
+	ended := completedIndexes(job)
+	maps.Copy(ended, failedIndexes(job))
+	return ended
+}
+
+// readIndexes reads a list such as "0-2,5", less what a smaller Job has no place for.
+func readIndexes(job *batchv1.Job, list string) map[int]bool {
+	indexes := map[int]bool{}
+	for span := range strings.SplitSeq(list, ",") {
 		from, to, _ := strings.Cut(span, "-")
 		first, err := strconv.Atoi(from)
 		last, _ := strconv.Atoi(to) // A single index has no end.
 		for i := first; err == nil && i <= max(first, last) && i < int(*job.Spec.Completions); i++ {
-			completed[i] = true
+			indexes[i] = true
 		}
 	}
-	return completed
+	return indexes
 }
 
 func completeIndexes(job *batchv1.Job, succeeded []*corev1.Pod) {
@@ -44,31 +55,35 @@ func completeIndexes(job *batchv1.Job, succeeded []*corev1.Pod) {
 			completed[index] = true
 		}
 	}
+	job.Status.Succeeded, job.Status.CompletedIndexes = int32(len(completed)), writeIndexes(completed)
+}
+
+func writeIndexes(indexes map[int]bool) string {
 	var spans []string
-	for _, index := range slices.Sorted(maps.Keys(completed)) {
-		if !completed[index-1] {
+	for _, index := range slices.Sorted(maps.Keys(indexes)) {
+		if !indexes[index-1] {
 			spans = append(spans, strconv.Itoa(index))
-		} else if !completed[index+1] {
-			spans[len(spans)-1] += separatorBefore(completed, index) + strconv.Itoa(index)
+		} else if !indexes[index+1] {
+			spans[len(spans)-1] += separatorBefore(indexes, index) + strconv.Itoa(index)
 		}
 	}
-	job.Status.Succeeded, job.Status.CompletedIndexes = int32(len(completed)), strings.Join(spans, ",")
+	return strings.Join(spans, ",")
 }
 
 // separatorBefore the last index of a run: a run of two is written as a list.
-func separatorBefore(completed map[int]bool, last int) string {
-	if completed[last-2] {
+func separatorBefore(indexes map[int]bool, last int) string {
+	if indexes[last-2] {
 		return "-"
 	}
 	return ","
 }
 
-// withoutWork returns the pods whose index is out of range, completed, or taken by an earlier one of them.
+// withoutWork returns the pods whose index is out of range, ended, or taken by an earlier one of them.
 func withoutWork(job *batchv1.Job, running []*corev1.Pod) (idle []*corev1.Pod) {
 	if !indexed(job) {
 		return nil
 	}
-	taken := completedIndexes(job)
+	taken := endedIndexes(job)
 	for _, pod := range running {
 		if index, inRange := indexOf(job, pod); inRange && !taken[index] {
 			taken[index] = true
@@ -79,9 +94,9 @@ func withoutWork(job *batchv1.Job, running []*corev1.Pod) (idle []*corev1.Pod) {
 	return idle
 }
 
-// openIndexes returns the first n indexes that are neither completed nor being worked on.
+// openIndexes returns the first n indexes that are neither ended nor being worked on.
 func openIndexes(job *batchv1.Job, running []*corev1.Pod, n int) (open []int) {
-	taken := completedIndexes(job)
+	taken := endedIndexes(job)
 	for _, pod := range running {
 		if index, inRange := indexOf(job, pod); inRange {
 			taken[index] = true

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -20,11 +21,11 @@ func tracked(pod kind.Object) bool {
 
 // outcome returns the phase that a pod counts as having ended in, or nothing if it has not ended.
 func outcome(job *batchv1.Job, pod *corev1.Pod) corev1.PodPhase {
-	switch grace := pod.DeletionGracePeriodSeconds; {
+	switch {
 	case kind.PodFinished(pod):
 		return pod.Status.Phase
-	// With no grace period left, there may be no kubelet to report the end.
-	case kind.Terminating(pod) && (*job.Spec.PodReplacementPolicy != batchv1.Failed || grace == nil || *grace == 0):
+	case !kind.Terminating(pod):
+	case *job.Spec.PodReplacementPolicy != batchv1.Failed || jobCondition(job, batchv1.JobFailureTarget) != nil:
 		return corev1.PodFailed
 	}
 	return ""
@@ -38,11 +39,18 @@ func tally(job *batchv1.Job, pods []*corev1.Pod) {
 	status.Terminating = new(count(pods, func(pod *corev1.Pod) bool { return kind.Terminating(pod) && !kind.PodFinished(pod) }))
 
 	before, after := cmp.Or(status.UncountedTerminatedPods, &batchv1.UncountedTerminatedPods{}), &batchv1.UncountedTerminatedPods{}
+	if retriesByIndex(job) && verdict(job) == nil {
+		failIndexes(job, pods)
+	}
 	var finished []*corev1.Pod
+	last := lastFailuresOf(job, pods)
 	for _, pod := range pods {
 		switch phase := outcome(job, pod); {
 		case !tracked(pod) || phase == "":
-		case phase == corev1.PodFailed || slices.Contains(before.Failed, pod.UID):
+		case slices.Contains(before.Failed, pod.UID):
+			after.Failed = append(after.Failed, pod.UID)
+		case phase == corev1.PodFailed && (isIgnored(job, pod) || last.holds(job, pod)):
+		case phase == corev1.PodFailed:
 			after.Failed = append(after.Failed, pod.UID)
 		case indexed(job):
 			finished = append(finished, pod) // An index can only be completed once, so it needs no such care.
@@ -113,11 +121,21 @@ func reachVerdict(s session, job *batchv1.Job, pods []*corev1.Pod) (_ batchv1.Jo
 	if spec.Completions != nil {
 		enough = succeeded >= *spec.Completions
 	}
+	fatal, lost, rule := fatalFailure(job, pods), int32(len(failedIndexes(job))), metSuccessRule(job)
 	switch deadline := spec.ActiveDeadlineSeconds; {
+	case fatal != "":
+		return holds(batchv1.JobFailureTarget, batchv1.JobReasonPodFailurePolicy, fatal), true
 	case failed > *spec.BackoffLimit || restarts(job, pods) >= max(1, *spec.BackoffLimit):
 		return holds(batchv1.JobFailureTarget, batchv1.JobReasonBackoffLimitExceeded, "Job has reached the specified backoff limit"), true
 	case deadline != nil && !*spec.Suspend && s.reached(job.Status.StartTime.Add(seconds(*deadline)), job):
 		return holds(batchv1.JobFailureTarget, batchv1.JobReasonDeadlineExceeded, "Job was active longer than specified deadline"), true
+	case spec.MaxFailedIndexes != nil && lost > *spec.MaxFailedIndexes:
+		return holds(batchv1.JobFailureTarget, batchv1.JobReasonMaxFailedIndexesExceeded,
+			"Job has exceeded the specified maximal number of failed indexes"), true
+	case lost > 0 && lost+succeeded >= *spec.Completions:
+		return holds(batchv1.JobFailureTarget, batchv1.JobReasonFailedIndexes, "Job has failed indexes"), true
+	case rule >= 0:
+		return holds(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonSuccessPolicy, fmt.Sprint("Matched rules at index ", rule)), true
 	case enough && job.Status.Active == 0:
 		return holds(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonCompletionsReached, "Reached expected number of succeeded pods"), true
 	}

@@ -38,7 +38,7 @@ var (
 	builtIn = []controller{
 		statefulSets, deployments, replicaSets, daemonSets, garbageCollector, namespaces,
 		binder, volumePhases, claimProtection, volumeProtection, ephemeralVolumes, scheduler,
-		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, endpointSlices,
+		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, staleTargets, endpointSlices,
 		resourceQuotas, defaultAccounts, rootCAPublisher,
 	}
 	// surroundings is what a cloud and a storage driver do.

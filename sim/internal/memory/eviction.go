@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -79,6 +80,13 @@ func (s *Server) spendBudget(pod *corev1.Pod, dryRun bool) error {
 	budget.Status.DisruptionsAllowed--
 	budget.Status.DisruptedPods = map[string]metav1.Time{pod.Name: metav1.NewTime(s.world.Time())}
 	maps.Copy(budget.Status.DisruptedPods, status.DisruptedPods)
+	if budget.Status.DisruptionsAllowed == 0 {
+		budget.Status.Conditions = slices.Clone(status.Conditions)
+		meta.SetStatusCondition(&budget.Status.Conditions, metav1.Condition{
+			Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: policyv1.InsufficientPodsReason,
+			ObservedGeneration: status.ObservedGeneration, LastTransitionTime: metav1.NewTime(s.world.Time()),
+		})
+	}
 	s.commit(sim.Change{Op: sim.Modified, Kind: kind.DisruptionBudget, Old: old, New: budget})
 	return nil
 }
