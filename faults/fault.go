@@ -46,7 +46,7 @@ type plan interface {
 
 var all = []Fault{
 	reboot, forceRemove, etcdTimeout, mapReorder, workerCrash, staleRead, rewind, watchDrop, throttle, slowDelete, nodeLoss, crashLoop,
-	slowStop, hookKill, containerRestart, slowStart, leaderChange,
+	slowStop, hookKill, containerRestart, slowStart, leaderChange, controllerLag,
 }
 
 // All returns every fault.

@@ -19,7 +19,11 @@ func (w *World) Settle(quiet, patience time.Duration) bool {
 func (w *World) SettleUntil(quiet, patience time.Duration, done func() bool) bool {
 	start, nextHurry := w.now, w.spent+waitCost
 	w.rollouts = newRollouts(w)
-	defer func() { w.rollouts = nil }()
+	w.recurring.heldFrom = start + quiet
+	defer func() {
+		w.rollouts = nil
+		w.recurring.endSettling()
+	}()
 	for w.err == nil {
 		if done != nil && done() {
 			return true

@@ -70,7 +70,8 @@ type World struct {
 	waits      []podWait
 	waitEnded  time.Duration
 	// rollouts is nil except while the world settles.
-	rollouts *rollouts
+	rollouts  *rollouts
+	recurring recurring
 
 	backend      Backend
 	objects      *Cache
@@ -121,7 +122,10 @@ func (w *World) Halt(reason error) {
 }
 
 // RunFor lets d pass.
-func (w *World) RunFor(d time.Duration) { w.RunUntil(w.now+d, nil) }
+func (w *World) RunFor(d time.Duration) {
+	w.recurring.beginWait(w.now, w.now+d)
+	w.RunUntil(w.now+d, nil)
+}
 
 // RunUntil runs the world until done returns true, and reports whether it did by the deadline.
 // done is asked after every event, and may be nil.

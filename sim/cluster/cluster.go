@@ -149,6 +149,12 @@ func (c *Cluster) RebootControllers(down time.Duration) {
 	c.controllers.Restart(func(name string) time.Duration { return c.downtime(name, down) })
 }
 
+// LagControllers has the caches of the built-in workload controllers lag until remove is called. lag returns how long
+// to hold back a change of a kind. Each kind's changes still arrive in order.
+func (c *Cluster) LagControllers(lag func(*kind.Kind) time.Duration) (remove func()) {
+	return c.controllers.Lag(lag)
+}
+
 // downtime lets the parts that go down together come back in any order.
 func (c *Cluster) downtime(part string, least time.Duration) time.Duration {
 	down := least + c.world.Rand("restart/"+part).Between(0, 2*time.Second)

@@ -64,6 +64,7 @@ var (
 	ControllerRevision = define(apps, &appsv1.ControllerRevision{}, "controllerrevisions", "", namespaced)
 	Pod                = define(core, &corev1.Pod{}, "pods", "po", namespaced)
 	Job                = define(batchv1.SchemeGroupVersion, &batchv1.Job{}, "jobs", "", namespaced)
+	CronJob            = define(batchv1.SchemeGroupVersion, &batchv1.CronJob{}, "cronjobs", "cj", namespaced)
 	EndpointSlice      = define(discoveryv1.SchemeGroupVersion, &discoveryv1.EndpointSlice{}, "endpointslices", "", namespaced)
 	DisruptionBudget   = define(policyv1.SchemeGroupVersion, &policyv1.PodDisruptionBudget{}, "poddisruptionbudgets", "pdb", namespaced)
 	Event              = define(core, &corev1.Event{}, "events", "ev", namespaced)
@@ -80,7 +81,6 @@ var _ = Set{
 	define(core, &corev1.PodTemplate{}, "podtemplates", "", namespaced),
 	define(core, &corev1.ReplicationController{}, "replicationcontrollers", "rc", namespaced),
 	define(core, &corev1.ResourceQuota{}, "resourcequotas", "quota", namespaced),
-	define(batchv1.SchemeGroupVersion, &batchv1.CronJob{}, "cronjobs", "cj", namespaced),
 	define(autoscalingv2.SchemeGroupVersion, &autoscalingv2.HorizontalPodAutoscaler{}, "horizontalpodautoscalers", "hpa", namespaced),
 	define(networking, &networkingv1.Ingress{}, "ingresses", "ing", namespaced),
 	define(networking, &networkingv1.IngressClass{}, "ingressclasses", "", clusterScoped),

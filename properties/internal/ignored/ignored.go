@@ -120,6 +120,7 @@ var partsOf = func() map[string][]located {
 	for _, k := range []*kind.Kind{kind.Deployment, kind.ReplicaSet, kind.StatefulSet, kind.DaemonSet, kind.Job} {
 		parts[k.Kind] = podAt("spec.template.spec")
 	}
+	parts[kind.CronJob.Kind] = podAt("spec.jobTemplate.spec.template.spec")
 	parts[kind.StatefulSet.Kind] = append(parts[kind.StatefulSet.Kind], located{Claim, "spec.volumeClaimTemplates.spec"})
 	for _, field := range Fields {
 		whole := located{part: field.Of}

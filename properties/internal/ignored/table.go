@@ -83,7 +83,7 @@ var Fields = []Field{
 var actedOn = kind.Set{
 	kind.Namespace, kind.Node, kind.StorageClass, kind.Volume, kind.Claim, kind.ConfigMap, kind.Secret, kind.ServiceAccount,
 	kind.Service, kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.ReplicaSet, kind.ControllerRevision, kind.Pod,
-	kind.Job, kind.EndpointSlice, kind.DisruptionBudget, kind.Event, kind.Lease, kind.Definition, kind.MutatingWebhooks,
+	kind.Job, kind.CronJob, kind.EndpointSlice, kind.DisruptionBudget, kind.Event, kind.Lease, kind.Definition, kind.MutatingWebhooks,
 	kind.ValidatingWebhooks, kind.Named("podtemplate"),
 	kind.Named("resourcequota"), kind.Named("limitrange"), kind.Named("priorityclass"), kind.Named("runtimeclass"),
 }

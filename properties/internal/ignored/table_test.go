@@ -201,7 +201,6 @@ func TestAFieldThatIsModelledChangesTheStory(t *testing.T) {
 func TestNothingActsOnAKindThatIsOnlyStored(t *testing.T) {
 	const pods = "template: {metadata: {labels: {a: b}}, spec: {restartPolicy: %s, containers: [{name: c, image: i}]}}"
 	bodies := map[string]string{
-		"CronJob":                 "spec: {schedule: '* * * * *', jobTemplate: {spec: {" + fmt.Sprintf(pods, "Never") + "}}}",
 		"ReplicationController":   "spec: {replicas: 1, " + fmt.Sprintf(pods, "Always") + "}",
 		"HorizontalPodAutoscaler": "spec: {minReplicas: 5, maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: web}}",
 		"ResourceQuota":           "spec: {hard: {pods: '0'}}",
@@ -228,7 +227,7 @@ func TestNothingActsOnAKindThatIsOnlyStored(t *testing.T) {
 	if got, want := changes(events), changes(plain); !slices.Equal(got, want) {
 		t.Errorf("with the stored kinds:\n%q\nwithout:\n%q", got, want)
 	}
-	for _, want := range []string{"CronJob is only stored", "every request is allowed (5 places)"} {
+	for _, want := range []string{"ReplicationController is only stored", "every request is allowed (5 places)"} {
 		if !strings.Contains(strings.Join(notes, "\n"), want) {
 			t.Errorf("no %q in %q", want, notes)
 		}

@@ -63,6 +63,10 @@ func (w *churnWatch) observe(e sim.Event) {
 			w.settled = false
 			w.check.Excuse("a Job's own timer ran out")
 		}
+		if w.settled && e.By.Role == sim.Cluster && (followsSchedule(fact) || timesOut(fact)) {
+			w.settled = false
+			w.check.Excuse("a schedule or a deadline came due")
+		}
 		owner := w.OwnerOf(fact.Object())
 		if owner != nil && !owner.Removed && w.causes.Covers(fact, e.By) {
 			w.change(fact, e.By, owner)

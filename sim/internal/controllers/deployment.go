@@ -16,6 +16,7 @@ import (
 var deployments = controller{
 	name: "deployment-controller",
 	kind: kind.Deployment,
+	lags: true,
 	sync: func(s session, o kind.Object) error { return syncDeployment(s, o.(*appsv1.Deployment)) },
 	watch: func(v *view, q *queue) {
 		watchOwned(v, q, kind.ReplicaSet)

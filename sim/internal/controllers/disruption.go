@@ -26,6 +26,7 @@ const evictionTimeout = 2 * time.Minute
 var disruptionBudgets = controller{
 	name: "disruption-controller",
 	kind: kind.DisruptionBudget,
+	lags: true,
 	sync: func(s session, o kind.Object) error { return syncBudget(s, o.(*policyv1.PodDisruptionBudget)) },
 	watch: func(v *view, q *queue) {
 		for _, k := range []*kind.Kind{kind.Pod, kind.StatefulSet, kind.Deployment, kind.ReplicaSet} {

@@ -22,6 +22,8 @@ const (
 var endpointSlices = controller{
 	name:     "endpointslice-controller",
 	kind:     kind.Service,
+	lags:     true,
+	expects:  kind.EndpointSlice,
 	concerns: selectsPods,
 	sync:     func(s session, o kind.Object) error { return syncSlices(s, o.(*corev1.Service)) },
 	watch: func(v *view, q *queue) {
@@ -101,7 +103,7 @@ func (v *view) servicesOf(pod *corev1.Pod) (services []kind.Object) {
 }
 
 func syncSlices(s session, service *corev1.Service) error {
-	if !selectsPods(service) {
+	if !selectsPods(service) || s.expecting() {
 		return nil
 	}
 	spare := slices.DeleteFunc(s.slicesByService.Get(qualified(service.Namespace, service.Name)), kind.Terminating)

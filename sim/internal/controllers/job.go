@@ -21,9 +21,11 @@ const (
 )
 
 var jobs = controller{
-	name: "job-controller",
-	kind: kind.Job,
-	sync: func(s session, o kind.Object) error { return syncJob(s, o.(*batchv1.Job)) },
+	name:    "job-controller",
+	kind:    kind.Job,
+	lags:    true,
+	expects: kind.Pod,
+	sync:    func(s session, o kind.Object) error { return syncJob(s, o.(*batchv1.Job)) },
 	watch: func(v *view, q *queue) {
 		watchOwned(v, q, kind.Pod)
 		watchFailures(v, q.world)
@@ -33,6 +35,9 @@ var jobs = controller{
 // syncJob stores what it makes of the pods before it acts on them, so that a crash between the two loses no count.
 func syncJob(s session, old *batchv1.Job) error {
 	if by := old.Spec.ManagedBy; jobEnd(old) != nil || (by != nil && *by != batchv1.JobControllerName) {
+		return nil
+	}
+	if s.expecting() {
 		return nil
 	}
 	pods, err := claim[*corev1.Pod](s, old, old.Spec.Selector, nil)

@@ -1,7 +1,7 @@
 // Package controllers holds Kubernetes' built-in controllers and its scheduler.
 //
-// They read the world's view of the cluster, which never lags, and write through the backend, where
-// faults can reach them. Each is one actor with a work queue, so a decision can be out of date by
+// They read the world's view of the cluster, which for some a fault can make lag, and write through the backend,
+// where faults can reach them. Each is one actor with a work queue, so a decision can be out of date by
 // the time its write lands: writes carry preconditions.
 package controllers
 
@@ -25,12 +25,17 @@ type controller struct {
 	watch func(v *view, q *queue)
 	// concerns narrows which objects of kind are queued. Nil means all.
 	concerns func(o kind.Object) bool
+	// lags says that the controller has the real one's guards against a stale view, and so may be given one.
+	lags bool
+	// expects is the kind of which it has to see its own writes before it writes more.
+	expects *kind.Kind
 }
 
 // Manager runs the controllers.
 type Manager struct {
-	view   *view
-	queues []*queue
+	view      *view
+	queues    []*queue
+	informers *informers
 }
 
 var (
@@ -38,7 +43,7 @@ var (
 	builtIn = []controller{
 		statefulSets, deployments, replicaSets, daemonSets, garbageCollector, namespaces,
 		binder, volumePhases, claimProtection, volumeProtection, ephemeralVolumes, scheduler,
-		jobs, jobPodReleaser, jobExpiry, disruptionBudgets, staleTargets, endpointSlices,
+		cronJobs, jobs, jobPodReleaser, jobExpiry, disruptionBudgets, staleTargets, endpointSlices,
 		resourceQuotas, defaultAccounts, rootCAPublisher,
 	}
 	// surroundings is what a cloud and a storage driver do.
@@ -48,13 +53,17 @@ var (
 // Start runs every controller or, beside the real ones, those that they lack.
 func Start(w *sim.World, heartbeats *node.Heartbeats, besideRealOnes bool) *Manager {
 	m := &Manager{view: newView(w.Objects())}
+	m.informers = newInformers(w, m.view)
 	running := slices.Concat(surroundings, builtIn)
 	if besideRealOnes {
 		running = surroundings
 	}
 	for _, c := range slices.Concat(running, nodeControllers(w.Objects(), heartbeats, besideRealOnes)) {
 		q := &queue{controller: c, world: w, view: m.view}
-		m.view.Subscribe(c.kind, func(change sim.Change) {
+		if c.lags {
+			q.view = m.informers.view
+		}
+		q.view.Subscribe(c.kind, func(change sim.Change) {
 			if change.New != nil {
 				q.addObject(change.New)
 			} else if len(q.awaited) > 0 {
@@ -62,7 +71,7 @@ func Start(w *sim.World, heartbeats *node.Heartbeats, besideRealOnes bool) *Mana
 			}
 		})
 		if c.watch != nil {
-			c.watch(m.view, q)
+			c.watch(q.view, q)
 		}
 		q.start(0)
 		m.queues = append(m.queues, q)
@@ -72,6 +81,7 @@ func Start(w *sim.World, heartbeats *node.Heartbeats, besideRealOnes bool) *Mana
 
 // Restart kills every controller. Each comes back, with no memory, after the time that down gives for it.
 func (m *Manager) Restart(down func(controller string) time.Duration) {
+	m.informers.relist()
 	for _, q := range m.queues {
 		q.actor.Kill(nil)
 		q.start(down(q.name))

@@ -34,11 +34,17 @@ type queue struct {
 	// awaited holds the waits that keep the world from settling. They outlast a restart.
 	awaited map[sim.Key]*awaited
 	stalled stalled
+	// current is the key that is being synced.
+	current  sim.Key
+	expected map[sim.Key]expectation
 }
 
 func (q *queue) start(delay time.Duration) {
 	q.keys, q.queued, q.backoff, q.delayed = nil, map[sim.Key]bool{}, map[sim.Key]time.Duration{}, map[sim.Key]time.Duration{}
 	q.logged, q.warned = map[sim.Key]string{}, map[sim.Key]string{}
+	if q.expects != nil {
+		q.expected = map[sim.Key]expectation{}
+	}
 	q.actor = q.world.Go(sim.Identity{Name: q.name, Role: sim.Cluster}, func(a *sim.Actor) error {
 		a.Sleep(delay)
 		q.addAll()
@@ -60,6 +66,7 @@ func (q *queue) start(delay time.Duration) {
 
 func (q *queue) process(key sim.Key) {
 	var err error
+	q.current = key
 	if o := q.view.Get(key); o != nil {
 		err = q.sync(session{Actor: q.actor, view: q.view, queue: q}, o)
 	}

@@ -16,10 +16,12 @@ import (
 )
 
 var replicaSets = controller{
-	name:  "replicaset-controller",
-	kind:  kind.ReplicaSet,
-	sync:  func(s session, o kind.Object) error { return syncReplicaSet(s, o.(*appsv1.ReplicaSet)) },
-	watch: func(v *view, q *queue) { watchOwned(v, q, kind.Pod) },
+	name:    "replicaset-controller",
+	kind:    kind.ReplicaSet,
+	lags:    true,
+	expects: kind.Pod,
+	sync:    func(s session, o kind.Object) error { return syncReplicaSet(s, o.(*appsv1.ReplicaSet)) },
+	watch:   func(v *view, q *queue) { watchOwned(v, q, kind.Pod) },
 }
 
 func syncReplicaSet(s session, set *appsv1.ReplicaSet) error {
@@ -37,7 +39,7 @@ func syncReplicaSet(s session, set *appsv1.ReplicaSet) error {
 		ReadyReplicas:        ready,
 		AvailableReplicas:    ready - s.countUnproven(set, set.Spec.MinReadySeconds, pods.members[:replicas]),
 	}
-	if !kind.Terminating(set) {
+	if !kind.Terminating(set) && !s.expecting() {
 		err = matchReplicas(s, set, pods.members[:replicas])
 	}
 	status.Conditions = withReplicaFailure(set, replicas, err, s.World().Time())

@@ -133,6 +133,9 @@ func (s session) release(o, owner kind.Object) error {
 func adopt[T kind.Object](s session, owner kind.Object, belongs func(T) bool) error {
 	for _, o := range sim.Only[T](s.orphans.Get(owner.GetNamespace())) {
 		if belongs(o) && !kind.Terminating(o) {
+			if err := s.checkMayAdopt(owner); err != nil {
+				return err
+			}
 			o = kind.ShallowCopy(o)
 			o.SetOwnerReferences(slices.Concat(o.GetOwnerReferences(), controlledBy(owner)))
 			if err := s.update(o); err != nil {

@@ -20,6 +20,7 @@ import (
 var statefulSets = controller{
 	name: "statefulset-controller",
 	kind: kind.StatefulSet,
+	lags: true,
 	sync: func(s session, o kind.Object) error { return syncStatefulSet(s, o.(*appsv1.StatefulSet)) },
 	watch: func(v *view, q *queue) {
 		watchOwned(v, q, kind.Pod)

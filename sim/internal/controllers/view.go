@@ -17,6 +17,8 @@ import (
 // view is the cluster with the indexes that the controllers share.
 type view struct {
 	*sim.Cache
+	// informers is nil in the view that never lags.
+	informers                *informers
 	byOwner, blockersByOwner *sim.Index
 	// byController has an index for each kind that workloads control.
 	byController map[*kind.Kind]*sim.Index
@@ -37,7 +39,9 @@ type view struct {
 	// layouts holds the slices that each Service should have, by its UID.
 	layouts        map[types.UID]*layout
 	templateHashes map[types.UID]hashedTemplate
-	ledger         *scheduling.Ledger
+	// skips holds the last of each CronJob, by its UID.
+	skips  map[types.UID]*skip
+	ledger *scheduling.Ledger
 }
 
 func newView(c *sim.Cache) *view {
@@ -86,6 +90,7 @@ func newView(c *sim.Cache) *view {
 		budgetsByNamespace: c.Index(kind.DisruptionBudget, func(o kind.Object) []string { return []string{o.GetNamespace()} }),
 		failureStreaks:     map[types.UID]failureStreak{},
 		byController:       map[*kind.Kind]*sim.Index{},
+		skips:              map[types.UID]*skip{},
 		layouts:            map[types.UID]*layout{},
 		templateHashes:     map[types.UID]hashedTemplate{},
 	}
