@@ -37,7 +37,8 @@ func unscheduled(o kind.Object) bool {
 }
 
 func schedule(s session, pod *corev1.Pod) error {
-	if !unscheduled(pod) {
+	pod = sim.Lookup[*corev1.Pod](s.World().Objects(), pod.Namespace, pod.Name)
+	if pod == nil || !unscheduled(pod) {
 		return nil
 	}
 	decision := s.ledger.Place(pod, s.World().Rand("placement"))
