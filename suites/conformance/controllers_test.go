@@ -149,7 +149,7 @@ func placeOf(pod *corev1.Pod) string {
 
 var (
 	// Where a pod lands, and so its address, is the scheduler's free choice.
-	madeUpSettled = regexp.MustCompile(`(?i)uid$|resourceVersion$|Time(stamp)?$|At$|timeAdded$|IP$|\.ip$|nodeName$|hash$|(current|update)Revision$|volumeName$|volumeHandle$|containerID$|\.zone$|addresses\[0\]$|clusterIPs\[0\]$`)
+	madeUpSettled = regexp.MustCompile(`(?i)uid$|resourceVersion$|Time(stamp)?$|At$|timeAdded$|IP$|\.ip$|nodeName$|hash$|(current|update)Revision$|volumeName$|volumeHandle$|containerID$|ca\.crt$|io/description$|\.zone$|addresses\[0\]$|clusterIPs\[0\]$`)
 	hashedNames   = regexp.MustCompile(`[nN]ame$|message$`)
 	// A reason is that of the last attempt, whenever that was. Fresh ones are compared by freshObstacle.
 	staleMessages = regexp.MustCompile(`\.conditions\[\d+\]\.message$`)
@@ -169,7 +169,7 @@ func (c *testCluster) settled() fields {
 				name = seatOf(o)
 			}
 		case *corev1.Event:
-			continue // The world is not shown those of the real components.
+			continue // The real components record many more.
 		case *discoveryv1.EndpointSlice:
 			name = fmt.Sprint(o.GenerateName, counts[o.GenerateName])
 			counts[o.GenerateName]++
@@ -192,7 +192,7 @@ func (c *testCluster) settled() fields {
 		counts[name]++
 		all.add(fmt.Sprintf("%s[%d]", name, counts[name]), o)
 	}
-	all.hide(madeUpSettled, regexp.MustCompile(`.+`))
+	all.hide(madeUpSettled, regexp.MustCompile(`(?s).+`))
 	all.hide(hashedNames, hashInName)
 	all.hide(staleMessages, staleReasons)
 	return all

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -118,10 +117,6 @@ func (c *testCluster) operateOnPlaces(d *dice, which int) (description, answers 
 			forms = append(forms, "{spec: {template: {spec: {"+rule+"}}}}")
 		}
 		description = "create " + k.String() + " " + strings.Join(forms[:3], " ")
-		if k == kind.Deployment {
-			// A rollout may well be stuck, and the real controller's deadline would pass in real time.
-			forms = append(forms, fmt.Sprintf("{spec: {progressDeadlineSeconds: %d}}", math.MaxInt32))
-		}
 		for i := range forms {
 			forms[i] = fromYAML(forms[i])
 		}
@@ -136,7 +131,6 @@ func (c *testCluster) operateOnPlaces(d *dice, which int) (description, answers 
 		}
 		c.apply(r)
 	}
-	c.hurryRetries()
 	return description, answers
 }
 
@@ -182,22 +176,6 @@ func (c *testCluster) drain(node string) (answers string) {
 	}
 	c.apply()
 	return answers
-}
-
-// hurryRetries has the controllers try again what a quota has refused. The real ones back off in real time.
-func (c *testCluster) hurryRetries() {
-	for before := ""; c.Objects().Count(quotas) > 0 && c.seats() != before; {
-		before = c.seats()
-		var touches []sim.Request
-		for _, k := range []*kind.Kind{kind.ReplicaSet, kind.StatefulSet, kind.DaemonSet} {
-			for _, o := range c.Objects().List(k) {
-				for _, value := range []string{"now", "null"} {
-					touches = append(touches, patchOf(k, o.GetName(), types.MergePatchType, "{metadata: {annotations: {retry: "+value+"}}}"))
-				}
-			}
-		}
-		c.apply(touches...)
-	}
 }
 
 // freshObstacle returns why a copy of the first waiting pod finds no node. The pod's own reason may be stale.
@@ -314,7 +292,7 @@ func comparePlacement(w *sim.World, seed uint64, which int, rolls [][]uint64) (s
 		if len(found) == 0 {
 			return story, nil
 		}
-		if matched > furthest {
+		if matched > furthest || (matched == furthest && strings.HasPrefix(differences[0], "seats")) {
 			furthest, differences = matched, found
 		}
 	}

@@ -275,7 +275,7 @@ func TestTheRealSchedulerPlacesPodsAlike_Long(t *testing.T) {
 	server := realtest.Server(t, envtest.Options{ControlPlane: true})
 	w, err := server.NewWorld(sim.Options{})
 	realtest.Require(t, err)
-	// The world is not shown the Events of the real components.
+	// The world is not shown the Normal Events of the real components.
 	checkPlacements(t, w, func() []corev1.Event {
 		events := kubernetes.NewForConfigOrDie(server.Config()).CoreV1().Events(corev1.NamespaceDefault)
 		return must(events.List(t.Context(), metav1.ListOptions{})).Items
