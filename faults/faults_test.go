@@ -316,7 +316,7 @@ func TestNodeLossEvictsAndReplaces(t *testing.T) {
 }
 
 func TestNodeLossHasTwoEndings(t *testing.T) {
-	for flag, want := range map[string]string{"": "DeletionByPodGC", " --deleted-after 7m": "DeletionByTaintManager"} {
+	for flag, want := range map[string]string{"": "DeletionByPodGC", "--deleted-after 7m": "DeletionByTaintManager"} {
 		b := newBench(t)
 		b.startPod()
 		var first string
@@ -325,7 +325,7 @@ func TestNodeLossHasTwoEndings(t *testing.T) {
 				first = target.Reason
 			}
 		})
-		b.inject("node-loss " + b.pod().Spec.NodeName + flag)
+		b.inject("node-loss " + b.pod().Spec.NodeName + " " + flag)
 		b.RunUntil(b.FaultsEnd(), nil)
 		b.want(first == want && b.pod() == nil, "the pod gone within the fault's time, by "+want)
 	}

@@ -49,7 +49,6 @@ func TestWhatKubectlGetPrintsCanBeApplied(t *testing.T) {
 	g.Expect(outcome, err).To(Pass())
 	g.Expect(outcome.Warnings).To(ConsistOf(
 		ContainSubstring("exported.json:2: pod/web-5d4-x7k is left out: it is for its ReplicaSet to make"),
-		ContainSubstring("exported.json:9: accessModes is not modelled"),
 	))
 	g.Expect(suites.Objects[*appsv1.Deployment](outcome, "web")).To(ConsistOf(HaveField("Status.ReadyReplicas", int32(2))))
 	g.Expect(slices.Contains(suites.Objects[*corev1.PersistentVolumeClaim](outcome, "data")[0].Finalizers, "other.example/hold")).To(BeFalse())

@@ -84,7 +84,7 @@ var actedOn = kind.Set{
 	kind.Namespace, kind.Node, kind.StorageClass, kind.Volume, kind.Claim, kind.ConfigMap, kind.Secret, kind.ServiceAccount,
 	kind.Service, kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.ReplicaSet, kind.ControllerRevision, kind.Pod,
 	kind.Job, kind.CronJob, kind.EndpointSlice, kind.DisruptionBudget, kind.Event, kind.Lease, kind.Definition, kind.MutatingWebhooks,
-	kind.ValidatingWebhooks, kind.Named("podtemplate"),
+	kind.ValidatingWebhooks, kind.Named("podtemplate"), kind.Named("csidriver"),
 	kind.Named("resourcequota"), kind.Named("limitrange"), kind.Named("priorityclass"), kind.Named("runtimeclass"),
 }
 

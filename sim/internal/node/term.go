@@ -41,8 +41,9 @@ func (p *podWorker) beginShutdown(pod *corev1.Pod) *shutdown {
 	s := &shutdown{began: p.now(), killAt: never}
 	p.shutdown = s
 	grace, slow := gracePeriod(pod), p.node.runtime.SlowStops
+	runs := slices.ContainsFunc(p.inits, (*container).running) || slices.ContainsFunc(p.containers, (*container).running)
 	switch {
-	case grace == 0 || !(slices.ContainsFunc(p.inits, (*container).running) || slices.ContainsFunc(p.containers, (*container).running)):
+	case grace == 0 || !runs:
 	case len(slow) > 0:
 		s.ignoresTerm = true
 		(*slow[0])(pod)
