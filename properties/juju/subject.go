@@ -110,6 +110,7 @@ func (i *instance) give(c model.Command) error {
 		c.Charm = c.Charm.Blank()
 	}
 	i.hasBehaviour = i.hasBehaviour || (c.Charm != nil && !c.Charm.IsBlank())
+	i.assumePriorityClass(c)
 	return i.Execute(play.User, c)
 }
 

@@ -134,7 +134,7 @@ func TestAPIAgreesWithEnvtest_Long(t *testing.T) {
 			ours, ourMessage := simulated.send(build(simulated))
 			theirs, theirMessage := actual.send(build(actual))
 			outcomes[theirs["error"]]++
-			if actual.listsAManagerTwice() {
+			if actual.listsAManagerTwice() || actual.spokeUp() {
 				break
 			}
 			if differences := ours.differences(theirs); len(differences) > 0 {

@@ -88,6 +88,11 @@ var knownDifferences = []knownDifference{
 		field: "error", actual: "422 Invalid", refusal: "the provided network does not match the current range",
 	},
 	{
+		documented: "A Pod Security label with no such level. Nor does `memory` enforce a valid one",
+		kind:       kind.Namespace, object: `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"odd"}}}`,
+		field: "error", actual: "422 Invalid",
+	},
+	{
 		documented: "A dry run of a Service whose `nodePort` is out of range",
 		kind:       kind.Service, object: `{"spec":{"type":"NodePort","ports":[{"port":53,"nodePort":53}]}}`, dryRun: true,
 		field: "error", simulated: "422 Invalid", refusal: "provided port is not in the valid range",
@@ -110,6 +115,22 @@ func TestEachKnownDifferenceIsRealAndDocumented(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOnlyTheRealServerRefusesAContradictoryStatus(t *testing.T) {
+	mustBeDocumented(t, "A status that contradicts itself, such as more ready replicas than replicas")
+	simulated, actual := bothSides(t, 1)
+	defer actual.Close()
+	defer simulated.Close()
+	for s, want := range map[*side]string{simulated: "", actual: "422 Invalid"} {
+		r := sim.Write(sim.VerbCreate, decode(kind.Deployment, []byte(`{"metadata":{"name":"a","namespace":"default"},"spec":{`+workload+`}}`)))
+		must(s.Do(tester, r))
+		r.Verb, r.Object, r.Subresource = sim.VerbPatch, nil, "status"
+		r.PatchType, r.Patch = types.MergePatchType, []byte(`{"status":{"readyReplicas":1}}`)
+		if outcome, message := s.send(func() sim.Request { return r }); outcome["error"] != want {
+			t.Errorf("real %v: got %q, want %q: %s", s == actual, outcome["error"], want, message)
+		}
 	}
 }
 
