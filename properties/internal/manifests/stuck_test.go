@@ -91,6 +91,11 @@ func TestAWorkloadIsNotBlamedForTheClusterOrAStep(t *testing.T) {
 		"a deleted webhook server": {
 			guarded, apply + "; settle; kubectl delete deploy/web; settle; kubectl rollout restart deploy/other", "units-converge", "a webhook's pods",
 		},
+		"a deleted LimitRange": {
+			object("ResourceQuota", "q", "spec: {hard: {requests.cpu: 9}}") + deployment("", "") +
+				object("LimitRange", "l", "spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}"),
+			apply + "; settle; kubectl delete limitrange/l" + roll, "units-converge", "deleted the limitrange",
+		},
 		"a budget after a scale-down": {
 			replicated("Deployment", "2", "") + budget("minAvailable: 1"), onFirstNode + "kubectl scale deploy/web --replicas=1; settle; " + drainOne,
 			"drains-finish", "scaled down",

@@ -237,7 +237,11 @@ func (s Survey) ofMissingPods(o kind.Object) *Trouble {
 		return trouble(Step, "a step deleted a persistentvolumeclaim that a pod needs")
 	}
 	for _, member := range s.family(o) {
-		if refusal := s.refusalOf(member); refusal != "" {
+		refusal := s.refusalOf(member)
+		if strings.Contains(refusal, "failed quota") && s.deletedAny(limitRanges) {
+			return trouble(Step, "a step deleted the limitrange that gives pods the requests which a quota asks for")
+		}
+		if refusal != "" {
 			return &Trouble{Origin: Manifest, Cause: refusal, Involves: []kind.Object{member}}
 		}
 	}

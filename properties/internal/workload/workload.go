@@ -13,11 +13,13 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// Kinds that a pod can name, and that the cluster in memory only stores.
+// Kinds that a pod can name.
 var (
 	PriorityClass = kind.Named("priorityclass")
 	RuntimeClass  = kind.Named("runtimeclass")
 )
+
+var limitRanges = kind.Named("limitrange")
 
 // PodSpec returns the spec of the pods that the cluster runs for an object, or nil if it runs none.
 func PodSpec(o kind.Object) *corev1.PodSpec {
