@@ -18,8 +18,10 @@ import (
 	"github.com/squall/squall/sim/cluster"
 )
 
-// Invariants returns every invariant that the model is held to. Their type is properties.Invariant.
-func Invariants() []judge.Invariant { return append(invariants(nil), hooksSucceed(nil)) }
+// Invariants returns every invariant that the model or a manifest is held to. Their type is properties.Invariant.
+func Invariants() []judge.Invariant {
+	return append(jujuSubject{}.Invariants(), manifests.DrainsFinish())
+}
 
 func invariants(l *ledger) []judge.Invariant {
 	return []judge.Invariant{
@@ -74,7 +76,7 @@ func (s jujuSubject) Tours(d generate.Draw) [][]play.Step { return s.space.tours
 
 func (s jujuSubject) Allows(fault string) bool { return subject.Has(s.space.faults, fault) }
 
-func (jujuSubject) Invariants() []judge.Invariant { return Invariants() }
+func (jujuSubject) Invariants() []judge.Invariant { return append(invariants(nil), hooksSucceed(nil)) }
 
 // withRelease returns a subject with another release of the model. Plain manifests have no model.
 func withRelease(s play.Subject, release model.Release) play.Subject {

@@ -7,8 +7,8 @@ import (
 	"github.com/squall/squall/sim"
 )
 
-// drainsFinish takes the objects that the run's steps may apply.
-func drainsFinish(declared []sim.Key) judge.Invariant {
+// DrainsFinish takes the objects that the run's steps may apply.
+func DrainsFinish(declared ...sim.Key) judge.Invariant {
 	return judge.Invariant{
 		Name:    "drains-finish",
 		Promise: "A node can be drained",

@@ -21,6 +21,11 @@ var (
 `
 )
 
+func cronJob(schedule, pod, container string) string {
+	return "---\n{apiVersion: batch/v1, kind: CronJob, metadata: {name: web}, spec: {schedule: '" + schedule +
+		"', jobTemplate: {spec: {template: {spec: {" + pod + " restartPolicy: Never, containers: [{" + container + " name: c, image: i}]}}}}}}\n"
+}
+
 func renamed(manifest, name string) string { return strings.ReplaceAll(manifest, "web", name) }
 
 func TestAFindingGivesKubernetesOwnReason(t *testing.T) {
@@ -48,6 +53,11 @@ func TestAFindingGivesKubernetesOwnReason(t *testing.T) {
 		},
 		"a webhook for its own pod": {
 			deployment("", "") + webService + podWebhook, onFirstNode + drainOne, "units-converge", `no endpoints available for service "web"`,
+		},
+		"a CronJob's pod": {cronJob("* * * * *", "nodeSelector: {a: b},", ""), apply, "units-converge", "cronjob/web has a Job that is stuck: pod/"},
+		"a CronJob's key": {
+			settings + cronJob("0 0 1 6 *", "", "env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: size}}}],"), apply,
+			"units-converge", "cronjob/web will not be able to run: couldn't find key size",
 		},
 		"a budget": {
 			deployment("", "") + budget("minAvailable: 1"), onFirstNode + drainOne, "drains-finish",
@@ -91,6 +101,7 @@ func TestAWorkloadIsNotBlamedForTheClusterOrAStep(t *testing.T) {
 		"a deleted webhook server": {
 			guarded, apply + "; settle; kubectl delete deploy/web; settle; kubectl rollout restart deploy/other", "units-converge", "a webhook's pods",
 		},
+		"a CronJob of the summer": {cronJob("0 0 1 6 *", "", ""), apply, "units-converge", "has not come due"},
 		"a deleted LimitRange": {
 			object("ResourceQuota", "q", "spec: {hard: {requests.cpu: 9}}") + deployment("", "") +
 				object("LimitRange", "l", "spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}"),

@@ -46,7 +46,7 @@ func (s Subject) Dialect() play.Dialect {
 func (s Subject) Invariants() []judge.Invariant {
 	declared := s.declared()
 	return []judge.Invariant{
-		invariant.NoChurn(invariant.CountedCauses), unitsConverge(declared), drainsFinish(declared),
+		invariant.NoChurn(invariant.CountedCauses), unitsConverge(declared), DrainsFinish(declared...),
 		invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
 	}
 }

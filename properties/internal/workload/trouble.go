@@ -60,7 +60,7 @@ func trouble(origin Origin, format string, args ...any) *Trouble {
 // Survey looks at a cluster that is at rest.
 type Survey struct {
 	*Record
-	// children holds the pods and ReplicaSets by the UID of their controller.
+	// children holds the pods, Jobs and ReplicaSets by the UID of their controller.
 	children map[types.UID][]kind.Object
 	// withinWebhook is set while a webhook's own pods are looked at.
 	withinWebhook bool
@@ -69,7 +69,7 @@ type Survey struct {
 // Survey returns a survey of the cluster as it is now.
 func (r *Record) Survey() Survey {
 	s := Survey{Record: r, children: map[types.UID][]kind.Object{}}
-	for _, o := range slices.Concat(r.objects.List(kind.ReplicaSet), r.objects.List(kind.Pod)) {
+	for _, o := range slices.Concat(r.objects.List(kind.ReplicaSet), r.objects.List(kind.Job), r.objects.List(kind.Pod)) {
 		if parent := metav1.GetControllerOfNoCopy(o); parent != nil {
 			s.children[parent.UID] = append(s.children[parent.UID], o)
 		}
@@ -95,6 +95,9 @@ func (s Survey) family(o kind.Object) []kind.Object {
 
 // NotReady returns why a workload is not ready or its rollout has not ended, or nil.
 func (s Survey) NotReady(o kind.Object) *Trouble {
+	if cron, ok := o.(*batchv1.CronJob); ok {
+		return s.ofCronJob(cron)
+	}
 	state := shortfall(o)
 	if state == "" {
 		return nil
