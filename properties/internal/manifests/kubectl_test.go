@@ -66,6 +66,10 @@ func TestKubectlCommands(t *testing.T) {
 				"expect ds/web .status.numberReady=2"},
 		"drain past a budget": {deployment("", "") + budget("minAvailable: 1"), onFirstNode + "kubectl drain node-1 --timeout=1m" + refused +
 			"kubectl drain node-1 --disable-eviction"},
+		"apply puts right only what has changed": {
+			deployment("", "") + webService + settings + strings.NewReplacer("[pods]", "[configmaps]", "CREATE", "UPDATE").Replace(podWebhook),
+			apply + "; settle; kubectl patch cm/settings -p '{data: {colour: blue}}'; " + apply + "; expect cm/settings .data.colour=red;" +
+				"kubectl label cm/settings a=b; kubectl scale deploy/web --replicas=0; settle; " + apply + "; kubectl label cm/settings c=d" + refused},
 		"a namespace": {strings.Replace(settings, "{name: settings}", "{name: settings, namespace: default}", 1), apply +
 			"; kubectl -n default label cm settings a=b; expect -n default cm/settings .metadata.labels.a=b;" +
 			"expect always cm/settings .data.colour=red --namespace=default"},

@@ -1,7 +1,7 @@
 package play
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,7 +21,7 @@ import (
 // applied is what the user has done with kubectl. kubectl keeps the last applied form in an annotation;
 // here it is kept aside, where it does not repeat every field in every report.
 type applied struct {
-	last map[sim.Key][]byte
+	last map[sim.Key]*application
 	// accepted holds what was done to each object, in order.
 	accepted map[sim.Key][]string
 	// wanted is in the order of the first applies, and places gives each key's place in it, from 1.
@@ -32,6 +32,9 @@ type applied struct {
 	// record is nil until the first command.
 	record *workload.Record
 }
+
+// application is an object's last apply: the object as it was written, and as the server then had it.
+type application struct{ written, stored kind.Object }
 
 // What a command did to an object, besides applying or deleting it.
 const (
@@ -52,48 +55,65 @@ func (a *applied) follow(j *judge.Judge) {
 func (a *applied) note(key sim.Key, did string) { a.accepted[key] = append(a.accepted[key], did) }
 
 // apply creates an object, or makes a three-way merge as kubectl does.
-func (a *applied) apply(w *sim.World, key sim.Key, o kind.Object) error {
-	o = o.DeepCopyObject().(kind.Object)
-	o.SetNamespace(key.Namespace)
-	wanted, err := json.Marshal(o)
-	if err != nil {
-		return err
-	}
+func (a *applied) apply(w *sim.World, key sim.Key, written kind.Object) error {
 	if key.Kind == kind.StorageClass && key.Name == ClusterClass && a.last[key] == nil {
 		// The user's class takes the place of the cluster's own, which could not be changed into it.
 		if _, err := w.Do(User, sim.Request{Verb: sim.VerbDelete, Kind: key.Kind, Name: key.Name}); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
-	request, did := sim.Write(sim.VerbCreate, o), "created"
-	if live := w.Objects().Get(key); live != nil {
-		request, err = mergeRequest(a.last[key], wanted, o, live)
-		if err != nil {
+	last, live := cmp.Or(a.last[key], &application{}), w.Objects().Get(key)
+	// Merging a large definition costs more than the rest of a run.
+	if unchanged := live != nil && last.written == written && last.stored == live; !unchanged {
+		if err := send(w, inNamespace(key, last.written), inNamespace(key, written), live); err != nil {
 			return err
 		}
-		did = "configured"
-		if live.GetDeletionTimestamp() != nil {
-			did = "configured, while it was being deleted,"
-		}
 	}
-	if _, err := w.Do(User, request); err != nil {
-		return err
+	a.last[key] = &application{written: written, stored: w.Objects().Get(key)}
+	switch {
+	case live == nil:
+		a.note(key, "created")
+	case kind.Terminating(live):
+		a.note(key, "configured, while it was being deleted,")
+	default:
+		a.note(key, "configured")
 	}
-	a.last[key] = wanted
-	a.note(key, did)
 	return nil
 }
 
-func mergeRequest(last, wanted []byte, o, live kind.Object) (sim.Request, error) {
-	request := sim.Write(sim.VerbPatch, o)
+func inNamespace(key sim.Key, o kind.Object) kind.Object {
+	if o == nil {
+		return nil
+	}
+	o = o.DeepCopyObject().(kind.Object)
+	o.SetNamespace(key.Namespace)
+	return o
+}
+
+// send makes the request of an apply. last and live may be nil.
+func send(w *sim.World, last, o, live kind.Object) (err error) {
+	request := sim.Write(sim.VerbCreate, o)
+	if live != nil {
+		request, err = mergeRequest(last, o, live)
+	}
+	// kubectl sends no empty patch, so no webhook hears of it.
+	if err == nil && string(request.Patch) != "{}" {
+		_, err = w.Do(User, request)
+	}
+	return err
+}
+
+func mergeRequest(earlier, o, live kind.Object) (request sim.Request, err error) {
+	request = sim.Write(sim.VerbPatch, o)
 	if custom, ok := o.(*kind.Custom); ok {
 		request.APIVersion = custom.APIVersion
 	}
-	current, err := json.Marshal(live)
 	request.Object = nil
-	if err != nil {
-		return request, err
+	var last []byte
+	if earlier != nil {
+		last = []byte(asJSON(earlier))
 	}
+	wanted, current := []byte(asJSON(kind.Typed(o))), []byte(asJSON(kind.Typed(live)))
 	if request.Kind.IsCustom() || request.Kind == kind.Definition {
 		request.PatchType = types.MergePatchType
 		request.Patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(last, wanted, current)

@@ -112,7 +112,7 @@ func (r *Run) setImages(o kind.Object, changes []string) error {
 			errs = append(errs, fmt.Errorf("unable to find container named %q in %s", name, sim.KeyOf(o)))
 		}
 	}
-	request, err := mergeRequest(nil, []byte(asJSON(changed)), changed, o)
+	request, err := mergeRequest(nil, changed, o)
 	if err == nil {
 		err = r.edit(o, didPatch, "", request.PatchType, string(request.Patch))
 	}

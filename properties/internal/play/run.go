@@ -86,7 +86,7 @@ func (r *Run) start(ctx context.Context) (err error) {
 	r.Judge = judge.New(judge.NewHistory(w.Objects()))
 	r.Judge.History.FaultsEnd = w.FaultsEnd
 	r.Judge.HistoryOnly = r.options.asTwin
-	r.applied.last = map[sim.Key][]byte{}
+	r.applied.last = map[sim.Key]*application{}
 	if r.options.States {
 		r.states = newStates()
 		r.result.States = r.states.seen
