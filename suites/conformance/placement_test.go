@@ -130,8 +130,23 @@ func (c *testCluster) operateOnPlaces(d *dice, which int) (description, answers 
 			description += string(must(json.Marshal(quota.Spec)))
 		}
 		c.apply(r)
+		if (k == kind.DaemonSet && r.Kind == kind.Node) || (k == kind.StatefulSet && operation == "scale") {
+			c.refresh(k, kind.DisruptionBudget)
+		}
 	}
 	return description, answers
+}
+
+// refresh has the objects named w synced. The real controllers leave a DaemonSet's or a budget's counts stale
+// after a change that neither adds nor removes a pod.
+func (c *testCluster) refresh(kinds ...*kind.Kind) {
+	var touches []sim.Request
+	for _, k := range kinds {
+		for _, value := range []string{"now", "null"} {
+			touches = append(touches, patchOf(k, "w", types.MergePatchType, "{metadata: {annotations: {sync: "+value+"}}}"))
+		}
+	}
+	c.apply(touches...)
 }
 
 func (c *testCluster) changeOfPlaces(d *dice, operation string, k *kind.Kind, node string) sim.Request {
