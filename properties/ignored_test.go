@@ -22,14 +22,14 @@ func TestAPassSaysWhatTheClusterIgnoredOfTheControllersWrites(t *testing.T) {
 		return ctrl.Result{}, client.IgnoreAlreadyExists(c.Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace},
 			Spec: corev1.PodSpec{
-				SchedulingGates: []corev1.PodSchedulingGate{{Name: "example.com/wait"}},
-				Containers:      []corev1.Container{{Name: "c", Image: "c"}},
+				ImagePullSecrets: []corev1.LocalObjectReference{{Name: "registry"}},
+				Containers:       []corev1.Container{{Name: "c", Image: "c"}},
 			},
 		}))
 	})
 	summary, err := replay(t, s, "create configmap/a")
 	must(t, err)
-	want := []string{"Pod written by controller: schedulingGates is not modelled: the pod is scheduled at once"}
+	want := []string{"Pod written by controller: imagePullSecrets is not modelled: no registry asks for a password"}
 	if !slices.Equal(summary.NotModelled, want) || !slices.Contains(summary.Warnings, want[0]) {
 		t.Errorf("not modelled: %q; warnings: %q", summary.NotModelled, summary.Warnings)
 	}

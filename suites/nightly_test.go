@@ -40,9 +40,6 @@ func TestARealServerAcceptsTheNightlyJob(t *testing.T) {
 	g, s := NewWithT(t), story("kubectl apply -f ../.ci/nightly/job.yaml")
 	s.Backend = realtest.Server(t, envtest.Options{}).NewWorld
 	outcome, err := s.Play(t.Context())
-	g.Expect(outcome, err).To(HaveField("Warnings", ConsistOf(
-		ContainSubstring("resources is not modelled"), ContainSubstring("podFailurePolicy is not modelled"),
-		ContainSubstring("backoffLimitPerIndex is not modelled"),
-	)))
+	g.Expect(outcome, err).To(HaveField("Warnings", BeEmpty()))
 	g.Expect(suites.Objects[*batchv1.Job](outcome, "squall-nightly")).To(ConsistOf(HaveField("Status.CompletedIndexes", "0-7")))
 }

@@ -16,7 +16,7 @@ import (
 
 func TestAPodWaitsForItsClaim(t *testing.T) {
 	w, _ := start(t, 1)
-	pod := settled(w, mounting("data"))
+	pod := settled(w, mountingData())
 	simtest.Equal(t, "reason", kind.PodCondition(pod, corev1.PodScheduled).Reason, corev1.PodReasonUnschedulable)
 	settled(w, simtest.Claim("data"))
 	simtest.Equal(t, "ready", kind.PodReady(simtest.Current(w, pod)), true)

@@ -13,9 +13,9 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-func mounting(claim string) *corev1.Pod {
+func mountingData() *corev1.Pod {
 	pod := simtest.Pod("user")
-	pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}}}
+	pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
 	return pod
 }
 
@@ -39,7 +39,7 @@ func TestAClaimWaitsForItsClassAndARetainedVolumeStays(t *testing.T) {
 
 func TestStorageInUseIsProtected(t *testing.T) {
 	w, _ := start(t, 1)
-	claim, pod := settled(w, simtest.Claim("data")), settled(w, mounting("data"))
+	claim, pod := settled(w, simtest.Claim("data")), settled(w, mountingData())
 	volume := simtest.All[*corev1.PersistentVolume](w)[0]
 	send(w, sim.Deletion(claim))
 	send(w, sim.Deletion(volume))
@@ -76,11 +76,11 @@ func TestALateDiskStaysInItsZoneAndASharedVolumeDoesNot(t *testing.T) {
 		claim := lateClaim(w)
 		claim.Spec.AccessModes[0] = mode
 		simtest.Equal(t, "phase with no pod", settled(w, claim).Status.Phase, corev1.ClaimPending)
-		pod := settled(w, mounting("data"))
+		pod := settled(w, mountingData())
 		simtest.Equal(t, "ready", kind.PodReady(pod), true)
 		change(w, nodeNamed(w, pod.Spec.NodeName), func(n *corev1.Node) { n.Spec.Unschedulable = true })
 		send(w, sim.Deletion(pod))
-		simtest.Equal(t, "moves with "+string(mode), kind.PodReady(settled(w, mounting("data"))), moves)
+		simtest.Equal(t, "moves with "+string(mode), kind.PodReady(settled(w, mountingData())), moves)
 	}
 }
 
@@ -89,7 +89,7 @@ func TestAClaimWhoseSelectedNodeIsGoneGetsAnother(t *testing.T) {
 	claim := lateClaim(w)
 	claim.Annotations = map[string]string{"volume.kubernetes.io/selected-node": "gone"}
 	simtest.Create(w, claim)
-	simtest.Equal(t, "ready", kind.PodReady(settled(w, mounting("data"))), true)
+	simtest.Equal(t, "ready", kind.PodReady(settled(w, mountingData())), true)
 }
 
 func TestAnEphemeralClaimComesAndGoesWithItsPod(t *testing.T) {
