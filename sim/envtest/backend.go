@@ -35,8 +35,8 @@ type backend struct {
 	// activeAt and activeWhen are the world's time and the real time of the last change.
 	activeAt   time.Duration
 	activeWhen time.Time
-	// pokedWhen is the real time at which a real controller was last given cause to act.
-	pokedWhen time.Time
+	// heldUntil is the real time until which virtual time stands still, for a real controller to act.
+	heldUntil time.Time
 }
 
 func newBackend(r *remote, release func()) *backend {

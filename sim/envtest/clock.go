@@ -51,7 +51,7 @@ func (c *patientClock) AdvanceTo(t time.Time) {
 	case idle > 200*time.Millisecond:
 		moment = 60 * time.Millisecond
 	}
-	if c.remote.pump(time.Until(c.pokedWhen.Add(reaction)), nil, c.unsolicited) {
+	if c.remote.pump(time.Until(c.heldUntil), nil, c.unsolicited) {
 		return
 	}
 	if c.guest != nil {

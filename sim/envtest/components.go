@@ -40,7 +40,7 @@ var nodeFlags = []string{
 }
 
 // resyncFlags have what a controller missed in a race mended before virtual time makes a long jump.
-var resyncFlags = []string{"--pvclaimbinder-sync-period=500ms", "--resource-quota-sync-period=2s"}
+var resyncFlags = []string{"--pvclaimbinder-sync-period=500ms", "--resource-quota-sync-period=" + quotaResync.String()}
 
 // components are the processes of the control plane that envtest does not start.
 type components struct {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	quotav1 "k8s.io/apiserver/pkg/quota/v1"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -12,6 +13,9 @@ import (
 
 // admissionLag is ample for the server's admission plugins to see a write that its watch has already shown.
 const admissionLag = 30 * time.Millisecond
+
+// quotaResync is how often the real controller counts anew.
+const quotaResync = 2 * time.Second
 
 var quotaKind, limitRangeKind = kind.Of(&corev1.ResourceQuota{}), kind.Of(&corev1.LimitRange{})
 
@@ -57,3 +61,13 @@ func (b *backend) catchUpWithQuotas(r sim.Request) error {
 }
 
 func (b *backend) awaitAdmission() { b.remote.errands.Run(func() { time.Sleep(admissionLag) }) }
+
+// awaitRecount holds virtual time after a quota's first count, which misses what is being made at that moment.
+func (b *backend) awaitRecount(c sim.Change) {
+	if c.Op != sim.Modified {
+		return
+	}
+	if !quotav1.Equals(c.Old.(*corev1.ResourceQuota).Status.Hard, c.New.(*corev1.ResourceQuota).Status.Hard) {
+		b.holdFor(quotaResync + reaction)
+	}
+}

@@ -48,6 +48,7 @@ func startTimers(b *backend) *timers {
 	}
 	b.world.Objects().Subscribe(kind.Deployment, t.followDeployment)
 	b.world.Objects().Subscribe(kind.Job, t.followJob)
+	b.world.Objects().Subscribe(quotaKind, b.awaitRecount)
 	return t
 }
 
@@ -72,7 +73,14 @@ func (b *backend) poke(key sim.Key, subresource string, how types.PatchType, pat
 	outer := b.sending
 	b.sending = r
 	_, _ = b.remote.do(r)
-	b.sending, b.pokedWhen = outer, time.Now()
+	b.sending = outer
+	b.holdFor(reaction)
+}
+
+func (b *backend) holdFor(d time.Duration) {
+	if end := time.Now().Add(d); end.After(b.heldUntil) {
+		b.heldUntil = end
+	}
 }
 
 func seconds[T int32 | int64](n T) time.Duration {
