@@ -135,6 +135,10 @@ func TestControllersRunOnAnyEnvtest_Long(t *testing.T) {
 		d, ok := e.Object.(*appsv1.Deployment)
 		return ok && d.Status.ReadyReplicas == 2
 	})
+	await(must[watch.Interface](t)(client.CoreV1().ConfigMaps("mine").Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})), func(e watch.Event) bool {
+		root, ok := e.Object.(*corev1.ConfigMap)
+		return ok && root.Data["ca.crt"] == string(server.Config().CAData)
+	})
 	// A custom resource, of a kind that is defined only now, takes what it owns with it.
 	custom := dynamic.NewForConfigOrDie(server.Config())
 	create := func(in dynamic.ResourceInterface, document string) *unstructured.Unstructured {

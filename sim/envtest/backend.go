@@ -11,6 +11,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/store"
@@ -46,7 +47,7 @@ func newBackend(r *remote, release func()) *backend {
 func (b *backend) attach(o sim.Options) (*sim.World, error) {
 	b.world = sim.New(o)
 	if b.components != nil {
-		b.timers = startTimers(b)
+		b.timers, b.schedules = startTimers(b), &schedules{started: map[types.UID]time.Time{}}
 	}
 	for _, existing := range b.remote.objects.List(nil) {
 		b.mirror(sim.Change{Op: sim.Added, Kind: kind.Of(existing), New: existing}, false)

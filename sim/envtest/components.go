@@ -27,7 +27,7 @@ const (
 
 // realControllers are those that Squall has a counterpart of.
 var realControllers = []string{
-	"statefulset", "deployment", "replicaset", "daemonset", "job", "ttl-after-finished", "disruption", "endpointslice",
+	"statefulset", "deployment", "replicaset", "daemonset", "job", "cronjob", "ttl-after-finished", "disruption", "endpointslice",
 	"garbagecollector", "namespace", "resourcequota", "serviceaccount", "root-ca-cert-publisher",
 	"persistentvolume-binder", "pvc-protection", "pv-protection", "ephemeral-volume",
 	"node-lifecycle-controller", "taint-eviction-controller",

@@ -79,7 +79,7 @@ func removalOrder(o kind.Object) int {
 		return -1 // Nothing answers them any longer.
 	case k == kind.Job:
 		return 0
-	case k == kind.Named("cronjob"):
+	case k == kind.CronJob:
 		return -1
 	case isPublished(o):
 		return 3 // Until its namespace has gone, it would be made again.

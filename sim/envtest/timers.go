@@ -40,6 +40,8 @@ const (
 	progressDeadline = "progressDeadlineSeconds"
 	activeDeadline   = "activeDeadlineSeconds"
 	timeToLive       = "ttlSecondsAfterFinished"
+	// settling names the wait that keeps the world from settling before an object's timer.
+	settling = "settling"
 )
 
 func startTimers(b *backend) *timers {
@@ -48,6 +50,8 @@ func startTimers(b *backend) *timers {
 	}
 	b.world.Objects().Subscribe(kind.Deployment, t.followDeployment)
 	b.world.Objects().Subscribe(kind.Job, t.followJob)
+	b.world.Objects().Subscribe(kind.Pod, t.followPod)
+	b.world.Objects().Subscribe(kind.Pod, t.awaitJobBatch)
 	b.world.Objects().Subscribe(quotaKind, b.awaitRecount)
 	return t
 }
@@ -105,7 +109,7 @@ func (t *timers) followDeployment(c sim.Change) {
 	old, _ := c.Old.(*appsv1.Deployment)
 	d, _ := c.New.(*appsv1.Deployment)
 	key, uid := sim.KeyOf(c.Object()), c.Object().GetUID()
-	name, wait := timerName{uid, progressDeadline}, timerName{uid, "settling"}
+	name, wait := timerName{uid, progressDeadline}, timerName{uid, settling}
 	before, now := progressing(old), progressing(d)
 	switch {
 	case now == nil || *d.Spec.ProgressDeadlineSeconds == math.MaxInt32:
@@ -153,6 +157,14 @@ func (t *timers) followJob(c sim.Change) {
 	t.countDown(job, timeToLive, c.New != nil && hasEnded(job), ttl)
 }
 
+// awaitJobBatch holds virtual time for the real Job controller, which looks at a pod's end only after a second.
+func (t *timers) awaitJobBatch(c sim.Change) {
+	pod := c.Object().(*corev1.Pod)
+	if pod.Labels[batchv1.JobNameLabel] != "" && (kind.PodFinished(pod) || kind.Terminating(pod)) {
+		t.holdFor(time.Second + reaction)
+	}
+}
+
 // countDown sets a field of a Job to zero once a state has lasted for that many seconds.
 func (t *timers) countDown(job *batchv1.Job, field string, inState bool, limit *int64) {
 	name := timerName{job.UID, field}
@@ -179,6 +191,9 @@ func (t *timers) hide(o kind.Object) {
 	if _, retried := o.GetAnnotations()[retryAnnotation]; retried {
 		o.SetAnnotations(maps.Clone(o.GetAnnotations()))
 		delete(o.GetAnnotations(), retryAnnotation)
+	}
+	if pod, isPod := o.(*corev1.Pod); isPod {
+		restoreReadiness(pod)
 	}
 	job, isJob := o.(*batchv1.Job)
 	if !isJob {

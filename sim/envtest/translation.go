@@ -21,8 +21,9 @@ type translation struct {
 	alone bool
 	// redirects is nil on a server that is the user's own.
 	redirects *redirects
-	// timers is nil unless the real controllers run.
-	timers *timers
+	// timers and schedules are nil unless the real controllers run.
+	timers    *timers
+	schedules *schedules
 
 	ownUIDs, realUIDs         map[types.UID]types.UID
 	ownVersions, realVersions map[string]string
@@ -52,6 +53,7 @@ func (t *translation) inward(sent, before kind.Object, stored bool) kind.Object 
 	o := kind.ShallowCopy(t.redirects.inward(sent))
 	kind.Untype(o)
 	t.timers.hide(o)
+	t.schedules.restore(o, before)
 	var shown ownership.Entries
 	if before != nil {
 		shown = before.GetManagedFields()
@@ -91,10 +93,15 @@ func grace(o kind.Object) time.Duration {
 // precondition finds the UID and the resource version in a merge patch, or in a test of a JSON patch.
 var precondition = regexp.MustCompile(`((?:"uid"|"resourceVersion"|"/metadata/(?:uid|resourceVersion)"\s*,\s*"value")\s*:\s*")([^"]*)`)
 
+// replaced returns an object with stand-ins for what the server must not act on: addresses, schedules and dates.
+func (t *translation) replaced(o kind.Object, manager string) kind.Object {
+	return t.timers.postdate(t.schedules.outward(t.redirects.outward(o, manager)))
+}
+
 // outward returns a request in the server's terms. actual is the named object as the server has it, if it does.
 func (t *translation) outward(r sim.Request, actual kind.Object) sim.Request {
 	if r.Object != nil {
-		r.Object = kind.ShallowCopy(t.redirects.outward(r.Object, r.Manager))
+		r.Object = kind.ShallowCopy(t.replaced(r.Object, r.Manager))
 		r.Object.SetUID(orItself(t.realUIDs, r.Object.GetUID()))
 		r.Object.SetResourceVersion(orItself(t.realVersions, r.Object.GetResourceVersion()))
 		if actual != nil && kind.Terminating(actual) && kind.Terminating(r.Object) {

@@ -6,11 +6,16 @@ import (
 	"testing"
 	"time"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/cluster"
+	"github.com/squall/squall/sim/envtest"
 	"github.com/squall/squall/sim/kind"
+	"github.com/squall/squall/suites/internal/realtest"
 )
 
 // admissionStep creates an object in the namespace "default", or patches it if it is there. An empty body deletes it.
@@ -151,5 +156,31 @@ func TestAdmissionAgreesWithEnvtest(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestARealServerStoresOnlySquallsOwnWebhookAddress(t *testing.T) {
+	server := realtest.Server(t, envtest.Options{})
+	w := must(server.NewWorld(sim.Options{}))
+	defer w.Close()
+	stored := must(kubernetes.NewForConfig(server.Config())).AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	const typed = `{"apiVersion":"admissionregistration.k8s.io/v1","kind":"ValidatingWebhookConfiguration","metadata":{"name":"a"},`
+	for i, write := range []struct {
+		how   types.PatchType
+		patch string
+	}{
+		{types.ApplyPatchType, typed + strings.Replace(hookWith(``), "gate", "gate0", 1)[1:]},
+		{types.ApplyPatchType, typed + `"webhooks":[{"name":"a.example.com","clientConfig":{"service":{"namespace":"a","name":"gate1"}}}]}`},
+		{types.StrategicMergePatchType, `{"webhooks":[{"name":"a.example.com","clientConfig":{"service":{"name":"gate2"}}}]}`},
+		{types.JSONPatchType, `[{"op":"replace","path":"/webhooks/0/clientConfig/service/name","value":"gate3"}]`},
+	} {
+		seen := must(w.Do(tester, sim.Request{
+			Verb: sim.VerbPatch, Kind: kind.ValidatingWebhooks, Name: "a", PatchType: write.how, Patch: []byte(write.patch),
+			Manager: fmt.Sprint("manager", i), Force: write.how == types.ApplyPatchType,
+		})).Object.(*registrationv1.ValidatingWebhookConfiguration).Webhooks[0].ClientConfig
+		actual := must(stored.Get(t.Context(), "a", metav1.GetOptions{})).Webhooks[0].ClientConfig
+		if seen.Service.Name != fmt.Sprint("gate", i) || actual.Service != nil || !strings.HasPrefix(*actual.URL, "https://127.0.0.1:") {
+			t.Errorf("after %s the world sees %v, and the server has %v", write.patch, seen, actual)
+		}
 	}
 }

@@ -101,13 +101,19 @@ func (c *cronSync) keepNewest(end batchv1.JobConditionType, limit int32) error {
 	return nil
 }
 
+// allowedStart returns the time for which a Job is due and may be started, or zero.
+func (c *cronSync) allowedStart() time.Time {
+	spec := &c.cron.Spec
+	forbidden := spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(c.cron.Status.Active) > 0
+	if kind.Terminating(c.cron) || *spec.Suspend || forbidden {
+		return time.Time{}
+	}
+	return c.dueStart()
+}
+
 func (c *cronSync) startIfDue() error {
 	spec, status := &c.cron.Spec, &c.cron.Status
-	forbidden := spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(status.Active) > 0
-	if kind.Terminating(c.cron) || *spec.Suspend || forbidden {
-		return nil
-	}
-	at := c.dueStart()
+	at := c.allowedStart()
 	if at.IsZero() {
 		return nil
 	}

@@ -56,7 +56,7 @@ func Start(w *sim.World, heartbeats *node.Heartbeats, besideRealOnes bool) *Mana
 	m.informers = newInformers(w, m.view)
 	running := slices.Concat(surroundings, builtIn)
 	if besideRealOnes {
-		running = surroundings
+		running = append(slices.Clip(surroundings), cronClock)
 	}
 	for _, c := range slices.Concat(running, nodeControllers(w.Objects(), heartbeats, besideRealOnes)) {
 		q := &queue{controller: c, world: w, view: m.view}

@@ -19,10 +19,12 @@ import (
 
 var kindsWithAddresses = kind.Set{kind.MutatingWebhooks, kind.ValidatingWebhooks, kind.Definition}
 
-// redirectPatch keeps a patch from giving the server a webhook's own address. A patch may name a part of one, so it
-// is applied here, and its result is sent as an update. A patch that involves no address is left as it is.
+// redirectPatch keeps a patch from giving the server a webhook's own address, or a CronJob's own schedule. A patch may
+// name a part of one, so it is applied here, and its result is sent as an update. Any other patch is left as it is.
 func (b *backend) redirectPatch(r sim.Request) (sim.Request, error) {
-	if b.redirects == nil || r.Verb != sim.VerbPatch || r.Subresource != "" || !slices.Contains(kindsWithAddresses, r.Kind) {
+	hasSchedule := b.schedules != nil && r.Kind == kind.CronJob
+	mayHaveAddresses := b.redirects != nil && slices.Contains(kindsWithAddresses, r.Kind)
+	if r.Verb != sim.VerbPatch || r.Subresource != "" || (!hasSchedule && !mayHaveAddresses) {
 		return r, nil
 	}
 	if r.PatchType == types.ApplyPatchType {
@@ -34,13 +36,16 @@ func (b *backend) redirectPatch(r sim.Request) (sim.Request, error) {
 	}
 	o, err := patched(old, r.PatchType, r.Patch)
 	switch {
-	case err != nil && !hasAddresses(old) && !mentionsAddresses(r.Patch):
+	case err != nil && !hasSchedule && !hasAddresses(old) && !mentionsAddresses(r.Patch):
 		return r, nil
 	case err != nil:
 		return r, apierrors.NewBadRequest(err.Error())
-	case hasAddresses(o) || hasAddresses(old):
-		r.Verb, r.Object, r.PatchType, r.Patch = sim.VerbUpdate, o, "", nil
+	case hasSchedule && o.GetResourceVersion() == old.GetResourceVersion():
+		o.SetResourceVersion("") // The real controller may have written its status since.
+	case !hasSchedule && !hasAddresses(o) && !hasAddresses(old):
+		return r, nil
 	}
+	r.Verb, r.Object, r.PatchType, r.Patch = sim.VerbUpdate, o, "", nil
 	return r, nil
 }
 
@@ -78,7 +83,7 @@ func patched(old kind.Object, how types.PatchType, patch []byte) (kind.Object, e
 	return o, json.Unmarshal(data, o)
 }
 
-// redirectApply changes only the addresses in an applied object: any field that it added would be owned too.
+// redirectApply changes only what has a stand-in in an applied object: any field that it added would be owned too.
 func (b *backend) redirectApply(r sim.Request) (sim.Request, error) {
 	o := r.Kind.New()
 	sent, err := yaml.YAMLToJSON(r.Patch)
@@ -89,7 +94,7 @@ func (b *backend) redirectApply(r sim.Request) (sim.Request, error) {
 		assumeRules(o)
 	}
 	before, _ := json.Marshal(o)
-	after, _ := json.Marshal(b.redirects.outward(o, r.Manager))
+	after, _ := json.Marshal(b.replaced(o, r.Manager))
 	changes, err := difference.CreatePatch(before, after)
 	if err != nil || len(changes) == 0 {
 		return r, err
