@@ -59,6 +59,8 @@ func (b *backend) prime(r sim.Request) error {
 		return nil
 	case b.redirects.server != nil && (r.Kind == kind.MutatingWebhooks || r.Kind == kind.ValidatingWebhooks):
 		return b.remote.awaitWebhooks(r.Kind)
+	case b.components != nil && r.Kind == kind.Namespace && r.Verb == sim.VerbCreate:
+		b.awaitPublished(r.Name)
 	case governsAdmission(r):
 		b.awaitAdmission()
 	case b.remote.errands != nil && r.Kind == kind.Definition && r.Verb == sim.VerbCreate:

@@ -137,3 +137,14 @@ func (r *remote) awaitControlPlane(c *components) error {
 	}
 	return nil
 }
+
+// awaitPublished lets the real controllers fill a new namespace. The next step may apply the same objects, and decides
+// by the world's view whether to create them. A webhook may refuse them, hence the limit.
+func (b *backend) awaitPublished(namespace string) {
+	has := func(k *kind.Kind, name string) bool {
+		return b.Get(sim.Key{Kind: k, Namespace: namespace, Name: name}) != nil
+	}
+	b.remote.pumpUntil(2*time.Second, b.unsolicited, func() bool {
+		return has(kind.ServiceAccount, defaultAccount) && has(kind.ConfigMap, rootCAName)
+	})
+}

@@ -14,6 +14,8 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
+const defaultAccount, rootCAName = "default", "kube-root-ca.crt"
+
 func isLasting(namespace string) bool {
 	return namespace == metav1.NamespaceDefault || namespace == metav1.NamespaceSystem
 }
@@ -33,9 +35,9 @@ func isPublished(o kind.Object) bool {
 	case byOthers || kind.Terminating(o):
 		return false
 	case kind.Of(o) == kind.ServiceAccount:
-		return o.GetName() == "default"
+		return o.GetName() == defaultAccount
 	}
-	return kind.Of(o) == kind.ConfigMap && o.GetName() == "kube-root-ca.crt"
+	return kind.Of(o) == kind.ConfigMap && o.GetName() == rootCAName
 }
 
 // reset removes all that runs have made. Real controllers make some of it again meanwhile, hence the rounds.
