@@ -122,7 +122,7 @@ func TestAPIAgreesWithEnvtest_Long(t *testing.T) {
 			}
 		}
 		// Half of the sequences apply. In the rest no object ever shows its managed fields.
-		applies := seed/len(all)%2 == seed%2
+		applies := seed/len(all)%2 == seed%len(all)%2
 		for _, roll := range rolls[1:] {
 			var text string
 			build := func(s *side) func() sim.Request {

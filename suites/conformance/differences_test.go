@@ -88,11 +88,6 @@ var knownDifferences = []knownDifference{
 		field: "error", actual: "422 Invalid", refusal: "the provided network does not match the current range",
 	},
 	{
-		documented: "A Pod Security label with no such level. Nor does `memory` enforce a valid one",
-		kind:       kind.Namespace, object: `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"odd"}}}`,
-		field: "error", actual: "422 Invalid",
-	},
-	{
 		documented: "A dry run of a Service whose `nodePort` is out of range",
 		kind:       kind.Service, object: `{"spec":{"type":"NodePort","ports":[{"port":53,"nodePort":53}]}}`, dryRun: true,
 		field: "error", simulated: "422 Invalid", refusal: "provided port is not in the valid range",

@@ -70,6 +70,9 @@ func defaultJob(job *batchv1.Job) {
 	orNew(&spec.CompletionMode, batchv1.NonIndexedCompletion)
 	orNew(&spec.Suspend, false)
 	orNew(&spec.ManualSelector, false)
+	if len(job.Labels) == 0 && len(spec.Template.Labels) > 0 {
+		job.Labels = spec.Template.Labels // They count as the client's own.
+	}
 	defaultJobParts(spec)
 }
 
@@ -89,6 +92,9 @@ func defaultJobParts(spec *batchv1.JobSpec) {
 func admitJob(_ *Server, job, old *batchv1.Job) error {
 	dropGatedFields(&job.Spec.Template.Spec)
 	if spec := &job.Spec; old == nil && !*spec.ManualSelector {
+		if shared.Map(job.Labels, spec.Template.Labels) {
+			job.Labels = nil // It inherits the generated ones too.
+		}
 		uid := string(job.UID)
 		spec.Template.Labels = labels.Merge(generatedLabels(job.Name, uid), spec.Template.Labels)
 		var selector metav1.LabelSelector

@@ -52,7 +52,13 @@ func (w Write) Track(before Entries) Entries {
 	if err != nil || w.scalesUnowned(before) {
 		return before
 	}
-	result, err := manager.Update(w.given(w.withoutZero(w.Before), before), w.given(w.withoutZero(w.Sent), w.Sent.GetManagedFields()), w.Manager)
+	live, sent := w.withoutZero(w.Before), w.withoutZero(w.Sent)
+	// A new scale of a custom resource takes the field from its owners, and gives it to nobody.
+	if w.Subresource == "scale" && w.Custom != nil && w.replicas(w.Before) != w.replicas(w.Sent) {
+		live, sent = w.Before, kind.ShallowCopy(w.Sent)
+		w.Custom.Scale.Drop(sent.(*kind.Custom))
+	}
+	result, err := manager.Update(w.given(live, before), w.given(sent, w.Sent.GetManagedFields()), w.Manager)
 	if err != nil {
 		return before
 	}
