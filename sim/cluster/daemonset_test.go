@@ -98,3 +98,14 @@ func TestADaemonSetSaysWhyItsPodsAreRefused(t *testing.T) {
 	})
 	simtest.Equal(t, "FailedCreate", said, true)
 }
+
+func TestADaemonSetMayBeginOnAnyNode(t *testing.T) {
+	first := map[string]bool{}
+	eachSeed(t, func(_ *testing.T, w simtest.World) {
+		simtest.Create(w, simtest.DaemonSet("agent"))
+		isPlaced := func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }
+		w.RunUntil(time.Minute, func() bool { return slices.ContainsFunc(pods(w), isPlaced) })
+		first[pods(w)[slices.IndexFunc(pods(w), isPlaced)].Spec.NodeName] = true
+	})
+	simtest.Equal(t, "nodes that came first", len(first), 2)
+}

@@ -28,6 +28,11 @@ const (
 	nearMisses = 3
 )
 
+// luck names the streams of chance that decide where pods go.
+var luck = []string{
+	"placement", "scheduler", "replicaset-controller", "deployment-controller", "statefulset-controller", "daemonset-controller",
+}
+
 const ownPods = "labelSelector: {matchLabels: {app: a}}"
 
 // placementRules are parts of a pod spec. node-1 and node-3 are in rack a. node-2 is in rack b, and has a pod app=db.
@@ -249,7 +254,7 @@ func (r rehearsal) play(wanted string) (last outcome) {
 	c, _ := startRacks(sim.New(sim.Options{Seed: r.seed, NoDigest: true}), r.rolls[0])
 	defer c.Close()
 	for i, choice := range r.choices {
-		for _, stream := range []string{"placement", "scheduler", "replicaset-controller", "deployment-controller", "statefulset-controller"} {
+		for _, stream := range luck {
 			for range 3 * choice {
 				c.Rand(stream).IntN(2)
 			}

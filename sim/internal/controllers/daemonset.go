@@ -162,6 +162,11 @@ func (y *daemonSync) movePods(strays []*corev1.Pod) error {
 			errs = append(errs, y.delete(pod))
 		}
 	}
+	// The real controller takes the nodes in any order, and the first pod to be placed may keep others out.
+	for i := len(y.posts) - 1; i > 0; i-- {
+		j := y.Rand().IntN(i + 1)
+		y.posts[i], y.posts[j] = y.posts[j], y.posts[i]
+	}
 	left := y.pace()
 	for _, p := range y.posts {
 		if p.allowed {
