@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	failing = `"template":{"spec":{"containers":[{"name":"main","image":"fails:1"}]}}`
+	failing       = `"template":{"spec":{"containers":[{"name":"main","image":"fails:1"}]}}`
+	neverRestarts = `"template":{"spec":{"restartPolicy":"Never","containers":[{"name":"main","image":"fails:1"}]}}`
 	// A lost pod fails such a Job, since the real controller would wait ten real seconds to replace it.
 	endless = `"backoffLimit":0,"template":{"spec":{"containers":[{"name":"main","image":"stays:1"}]}}`
 )
@@ -27,6 +28,10 @@ var jobForms = inSpec(
 	`{"completions":0}`, `{"suspend":true}`, `{"ttlSecondsAfterFinished":0}`, `{"backoffLimit":0,`+failing+`}`, `{"backoffLimit":2,`+failing+`}`,
 	`{`+endless+`}`, `{"parallelism":2,`+endless+`}`, `{"completions":3,"parallelism":3,"completionMode":"Indexed",`+endless+`}`,
 	`{"podReplacementPolicy":"Failed",`+endless+`}`, `{"activeDeadlineSeconds":2,`+endless+`}`,
+	`{"podFailurePolicy":{"rules":[{"action":"FailJob","onExitCodes":{"operator":"In","values":[1]}}]},`+neverRestarts+`}`,
+	`{"completions":2,"parallelism":2,"completionMode":"Indexed","backoffLimitPerIndex":0,`+neverRestarts+`}`,
+	`{"completions":1,"completionMode":"Indexed","backoffLimitPerIndex":0,"maxFailedIndexes":0,`+neverRestarts+`}`,
+	`{"completions":2,"parallelism":2,"completionMode":"Indexed","successPolicy":{"rules":[{"succeededCount":2}]}}`,
 )
 
 func endByImage(pod *corev1.Pod) (after time.Duration, succeeds bool) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
@@ -22,7 +23,7 @@ var drawn = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-
 func (l *ledger) ends() map[string]judge.End {
 	ends, made := map[string]judge.End{}, map[*judge.Owner][]kind.Object{}
 	for _, o := range l.Objects.List(nil) {
-		if l.made[o.GetUID()] || (kind.Of(o) == kind.Claim && l.rootOf(o) == nil) {
+		if l.made[o.GetUID()] || (kind.Of(o) == kind.Claim && l.rootOf(o) == nil && !goesWithPod(o)) {
 			made[l.OwnerOf(o)] = append(made[l.OwnerOf(o)], o)
 		}
 	}
@@ -34,6 +35,12 @@ func (l *ledger) ends() map[string]judge.End {
 		}
 	}
 	return ends
+}
+
+// goesWithPod is true of an ephemeral volume's claim, which is named for a pod whose own name chance or a schedule decides.
+func goesWithPod(claim kind.Object) bool {
+	ref := metav1.GetControllerOfNoCopy(claim)
+	return ref != nil && ref.Kind == kind.Pod.Kind
 }
 
 func (r *root) endName() string { return r.key.Namespace + "/" + r.Name }

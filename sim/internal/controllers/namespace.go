@@ -34,13 +34,15 @@ func emptyNamespace(s session, namespace *corev1.Namespace) error {
 	if !kind.Terminating(namespace) || !slices.Contains(namespace.Spec.Finalizers, corev1.FinalizerKubernetes) {
 		return nil
 	}
-	left, refusals := s.deleteContents(namespace, kind.Pod)
+	pods, refusals := s.deleteContents(namespace, kind.Pod)
 	failures := refusals
+	// As in 1.34, the conditions do not count the pods that are left.
+	var left []kind.Object
 	switch {
-	case len(left) == 0:
+	case len(pods) == 0:
 		left, refusals = s.deleteContents(namespace, nil)
 		failures = refusals
-	case len(refusals) == 0 && s.podsAreOverdue(namespace, sim.Only[*corev1.Pod](left)):
+	case len(refusals) == 0 && s.podsAreOverdue(namespace, sim.Only[*corev1.Pod](pods)):
 		failures = []error{fmt.Errorf("unexpected items still remain in namespace: %s for gvr: /v1, Resource=pods", namespace.Name)}
 	}
 	updated := kind.ShallowCopy(namespace)
@@ -49,7 +51,7 @@ func emptyNamespace(s session, namespace *corev1.Namespace) error {
 		// The write has the namespace queued again.
 		return errors.Join(append(refusals, s.updateStatus(updated))...)
 	}
-	if len(left) > 0 || len(refusals) > 0 {
+	if len(pods) > 0 || len(left) > 0 || len(refusals) > 0 {
 		return errors.Join(refusals...)
 	}
 	updated.Spec.Finalizers = slices.DeleteFunc(slices.Clone(namespace.Spec.Finalizers), func(f corev1.FinalizerName) bool {

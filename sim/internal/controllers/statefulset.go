@@ -186,7 +186,7 @@ func (y *setSync) addPod(ordinal int) error {
 
 // warnOfFailure tells of a pass's first failure only: the pods of a parallel set would take turns in the Event.
 func (y *setSync) warnOfFailure(what string, err error) {
-	if !y.warned {
+	if !y.warned && !namespaceIsGoing(err) {
 		y.warned = true
 		y.warn(y.set, failedCreate, fmt.Sprintf("create %s in StatefulSet %s failed error: %s", what, y.set.Name, err))
 	}
