@@ -136,19 +136,22 @@ func (c *testCluster) operateOnPlaces(d *dice, which int) (description, answers 
 		}
 		c.apply(r)
 		if (k == kind.DaemonSet && r.Kind == kind.Node) || (k == kind.StatefulSet && operation == "scale") {
-			c.refresh(k, kind.DisruptionBudget)
+			c.refresh(k, kind.Pod, kind.DisruptionBudget)
 		}
 	}
 	return description, answers
 }
 
-// refresh has the objects named w synced. The real controllers leave a DaemonSet's or a budget's counts stale
+// refresh has the objects of some kinds synced. The real controllers leave a DaemonSet's or a budget's counts stale
 // after a change that neither adds nor removes a pod.
 func (c *testCluster) refresh(kinds ...*kind.Kind) {
 	var touches []sim.Request
 	for _, k := range kinds {
-		for _, value := range []string{"now", "null"} {
-			touches = append(touches, patchOf(k, "w", types.MergePatchType, "{metadata: {annotations: {sync: "+value+"}}}"))
+		for _, o := range c.Objects().List(k) {
+			for _, value := range []string{"now", "null"} {
+				patch := "{metadata: {annotations: {sync: " + value + "}}}"
+				touches = append(touches, patchOf(k, o.GetName(), types.MergePatchType, patch))
+			}
 		}
 	}
 	c.apply(touches...)
