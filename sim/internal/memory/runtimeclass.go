@@ -18,6 +18,9 @@ var runtimeClassKind = kind.Of(&nodev1.RuntimeClass{})
 func (s *Server) applyRuntimeClass(pod *corev1.Pod) error {
 	spec, class := &pod.Spec, &nodev1.RuntimeClass{}
 	if name := spec.RuntimeClassName; name != nil {
+		if *name == "" {
+			return unexplained("runtimeClassName: resource name may not be empty")
+		}
 		class, _ = s.Get(sim.Key{Kind: runtimeClassKind, Name: *name}).(*nodev1.RuntimeClass)
 		if class == nil {
 			return refusePod(pod, "pod rejected: RuntimeClass %q not found", *name)
