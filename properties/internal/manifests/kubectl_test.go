@@ -70,6 +70,11 @@ func TestKubectlCommands(t *testing.T) {
 			deployment("", "") + webService + settings + strings.NewReplacer("[pods]", "[configmaps]", "CREATE", "UPDATE").Replace(podWebhook),
 			apply + "; settle; kubectl patch cm/settings -p '{data: {colour: blue}}'; " + apply + "; expect cm/settings .data.colour=red;" +
 				"kubectl label cm/settings a=b; kubectl scale deploy/web --replicas=0; settle; " + apply + "; kubectl label cm/settings c=d" + refused},
+		"delete by label": {replicated("Deployment", "2", ""), apply + "; settle; kubectl delete pod -l app=none; kubectl delete pod --all -n default;" +
+			"expect deploy/web .status.readyReplicas=2; kubectl delete pod -l app=web --force; wait 200ms; expect deploy/web .status.readyReplicas="},
+		"patch a status": {deployment("", "resources: {limits: {a.io/gpu: 1}},"), apply + "; settle; expect deploy/web .status.readyReplicas=;" +
+			"kubectl patch node/node-2 --subresource=status -p '{status: {capacity: {a.io/gpu: 1}, allocatable: {a.io/gpu: 1}}}'; settle;" +
+			"expect deploy/web .status.readyReplicas=1"},
 		"a namespace": {strings.Replace(settings, "{name: settings}", "{name: settings, namespace: default}", 1), apply +
 			"; kubectl -n default label cm settings a=b; expect -n default cm/settings .metadata.labels.a=b;" +
 			"expect always cm/settings .data.colour=red --namespace=default"},

@@ -35,7 +35,9 @@ type Kubectl struct {
 	Name     string
 
 	Patch, PatchType string
-	Cascade          string
+	// Subresource is status, scale or empty.
+	Subresource string
+	Cascade     string
 	// Grace is in seconds, and nil for the object's own.
 	Grace          *int64
 	IgnoreNotFound bool
@@ -60,6 +62,7 @@ func (k Kubectl) Step() Step {
 		words = append(words, k.Kind.String()+"/"+k.Name)
 	}
 	add("-n", k.Namespace)
+	add("--subresource", k.Subresource)
 	add("--type", k.PatchType)
 	add("-p", cmp.Or(k.shownPatch, k.Patch))
 	add("--cascade", k.Cascade)
@@ -75,11 +78,12 @@ func (k Kubectl) Step() Step {
 
 func parseChange(l *kubectlLine) ([]Step, error) {
 	k, flags := Kubectl{Verb: l.command}, l.flags
-	files := flags.StringArrayP("filename", "f", nil, "")
+	read := l.targetFlags(targets{})
 	kustomization := flags.StringP("kustomize", "k", "", "")
 	flags.BoolP("recursive", "R", true, "") // A folder is always read whole.
 	flags.StringVarP(&k.Patch, "patch", "p", "", "")
 	flags.StringVar(&k.PatchType, "type", "", "")
+	flags.StringVar(&k.Subresource, "subresource", "", "")
 	flags.StringVar(&k.Cascade, "cascade", "", "")
 	flags.BoolVar(&k.IgnoreNotFound, "ignore-not-found", false, "")
 	force, grace := flags.Bool("force", false, ""), flags.Int64("grace-period", -1, "")
@@ -99,7 +103,11 @@ func parseChange(l *kubectlLine) ([]Step, error) {
 		l.note("kubectl --wait is not modelled", "the next step follows at once")
 	}
 	l.noteIdle(idleFlags[k.Verb]...)
-	if err := l.find(*files); err != nil {
+	if flags.Changed("selector") || flags.Changed("all") || flags.Changed("all-namespaces") {
+		return k.selected(l, args, read)
+	}
+	files, _ := flags.GetStringArray("filename") // The flag is of that type.
+	if err := l.find(files); err != nil {
 		return nil, err
 	}
 	if *kustomization != "" {
@@ -115,6 +123,23 @@ func parseChange(l *kubectlLine) ([]Step, error) {
 		steps, err = append(steps, command.Step()), cmp.Or(err, l.takeIn(command, l.written.Place))
 	}
 	return steps, err
+}
+
+// selected returns the step that deletes what a selector takes when its turn comes.
+func (k Kubectl) selected(l *kubectlLine, args []string, read func([]string) (targets, error)) ([]Step, error) {
+	if k.Verb != "delete" {
+		return nil, fmt.Errorf("-l, --all and -A are not simulated for kubectl %s", k.Verb)
+	}
+	t, err := read(args)
+	k.IgnoreNotFound = true // One deletion may bring another.
+	return []Step{l.step(args, func(r *Run) error {
+		keys, _ := t.keys(r) // That nothing matches is no error here.
+		var errs []error
+		for _, key := range keys {
+			errs = append(errs, k.send(r, key))
+		}
+		return errors.Join(errs...)
+	})}, err
 }
 
 // idleFlags holds the flags that each verb accepts and ignores.
@@ -148,6 +173,8 @@ func (k *Kubectl) checkFlags() error {
 		return errors.New("--cascade must be background, foreground or orphan")
 	case (k.Verb == "patch") != (k.Patch != ""):
 		return errors.New("kubectl patch needs -p, and no other command takes it")
+	case k.Subresource != "" && (k.Verb != "patch" || (k.Subresource != "status" && k.Subresource != "scale")):
+		return errors.New("--subresource is for kubectl patch, and must be status or scale")
 	case k.Verb != "patch":
 		return nil
 	}
@@ -239,6 +266,7 @@ func (k Kubectl) send(r *Run, key sim.Key) error {
 		return nil
 	}
 	request := sim.Request{Verb: sim.Verb(k.Verb), Kind: key.Kind, Namespace: key.Namespace, Name: key.Name}
+	request.Subresource = k.Subresource
 	request.PatchType, request.Patch = patchTypes[cmp.Or(k.PatchType, "strategic")], []byte(k.Patch)
 	request.Delete = metav1.DeleteOptions{GracePeriodSeconds: k.Grace, PropagationPolicy: new(cascades[cmp.Or(k.Cascade, "background")])}
 	_, err := r.World.Do(User, request)
