@@ -31,6 +31,8 @@ type End struct {
 	Involves []string
 	// Excuse, if set, names a step of the user's that decides this end, and so explains any difference.
 	Excuse string
+	// Stuck says that it has not become what was asked for. A twin that is stuck is no measure.
+	Stuck bool
 
 	// Historic holds the paths at which the past may rightly show, and NotForTwins those that only a fresh start
 	// is compared in.
@@ -110,7 +112,13 @@ func (e Ends) Differences(name string) (harm []fieldpath.Field, timed int) {
 }
 
 // Excuse returns the excuse of an end, or else that of the twin's.
-func (e Ends) Excuse(name string) string { return cmp.Or(e.Own[name].Excuse, e.Twin[name].Excuse) }
+func (e Ends) Excuse(name string) string {
+	excuse := cmp.Or(e.Own[name].Excuse, e.Twin[name].Excuse)
+	if excuse == "" && e.Twin[name].Stuck {
+		return "the workload is stuck with no faults"
+	}
+	return excuse
+}
 
 // Differ reports whether the run's end differs from the twin's in a way that timing does not explain.
 func (e Ends) Differ() bool {

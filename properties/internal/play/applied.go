@@ -157,6 +157,7 @@ func (a *applied) addEnds(ends map[string]judge.End, objects *sim.Cache) {
 		}
 		// Nor could it have started afresh.
 		if t != nil {
+			end.Stuck = true
 			end.Asked += fmt.Sprintf(" with only %d ready", ready)
 		}
 		addTemplate(&end, key, o)
