@@ -11,14 +11,16 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// watchLost says that the watch of a custom kind has ended for good. The server starts such a kind's cache
-// late, and again when its definition changes, and then refuses a watch from before that as too old.
+// watchLost says that the watch of a kind has ended for good. When the server starts a kind's cache anew, it refuses
+// a watch from before that as too old. It does so late for a custom kind, and again when its definition changes.
 const watchLost watch.EventType = "LOST"
 
-// followAgain lists a custom kind anew, as an informer would.
+// followAgain lists a kind anew, as an informer would.
 func (r *remote) followAgain(k *kind.Kind, seen func(sim.Change)) {
 	f, isFollowed := r.custom[k]
-	if !isFollowed {
+	if !k.IsCustom() {
+		f.ctx = r.ctx
+	} else if !isFollowed {
 		return
 	}
 	// If its definition has gone, the event of that is on its way.

@@ -111,7 +111,7 @@ func (r *remote) startWatch(ctx context.Context, request sim.Request, after stri
 			case <-ctx.Done():
 			}
 		}
-		if ctx.Err() == nil && request.Kind.IsCustom() {
+		if ctx.Err() == nil {
 			select {
 			case r.events <- watch.Event{Type: watchLost, Object: request.Kind.New()}:
 			case <-ctx.Done():

@@ -194,6 +194,12 @@ func (c *testCluster) settled() fields {
 	}
 	all.hide(madeUpSettled, regexp.MustCompile(`(?s).+`))
 	all.hide(hashedNames, hashInName)
+	// matchLabelKeys copies a pod's hash into its selectors.
+	for path, key := range all {
+		if expression, isKey := strings.CutSuffix(path, ".key"); isKey && key == appsv1.DefaultDeploymentUniqueLabelKey {
+			all[expression+".values[0]"] = "*"
+		}
+	}
 	all.hide(staleMessages, staleReasons)
 	return all
 }
@@ -222,6 +228,7 @@ func TestControllersAgreeWithTheControlPlane_Long(t *testing.T) {
 			story, differences = comparePlacement(w, uint64(seed), which-len(workloads)-1, rolls)
 		}
 		w.Close()
+		t.Log("compared seed", seed)
 		if len(differences) > 0 {
 			seen.report(t, fmt.Sprint("seed ", seed, "\n", strings.Join(story, "\n")), differences)
 		}

@@ -94,7 +94,8 @@ func TestFailOnCharmToleratesWhatABlankCharmMeetsToo(t *testing.T) {
 func TestASearchThatRanNoHookIsNoPass(t *testing.T) {
 	inFolder(t, "broken/charmcraft.yaml", smallMetadata, "broken/src/charm.py", "1 / 0")
 	// This seed's first run destroys the model before the unit has a pod.
-	r := withCode(t, "check", "broken", "--charm-code", "--runs", "1", "--seed", "247567209").exits(t, exitBroken)
+	r := withCode(t, "check", "broken", "--charm-code", "--runs", "1", "--seed", "34",
+		"--faults", "none", "--commands", "destroy-model").exits(t, exitBroken)
 	mustContain(t, r.stdout, "no hook of a charm's code was judged")
 }
 

@@ -56,7 +56,7 @@ func TestExpectViolation(t *testing.T) {
 
 func TestSpentBudgetNamesTheActor(t *testing.T) {
 	inFolder(t, "s.yaml", steps("juju deploy webapp -n 3"))
-	mustContain(t, squall(t, "run", "s.yaml", "--max-events", "60").exits(t, exitViolated).stdout, "the event budget is spent: caas-broker-tracker spent")
+	mustContain(t, squall(t, "run", "s.yaml", "--max-events", "120").exits(t, exitViolated).stdout, "the event budget is spent: caas-broker-tracker spent")
 }
 
 func TestRunFolderStandsAloneAndHoldsNoSecret(t *testing.T) {
