@@ -1,6 +1,9 @@
 package cluster_test
 
 import (
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,7 +44,22 @@ func TestAParallelSetWaitsForNoPod(t *testing.T) {
 	set.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	steps := podSteps(w)
 	change(w, settled(w, set), func(s *appsv1.StatefulSet) { *s.Spec.Replicas = 0 })
-	simtest.Sequence(t, "steps", steps(), "add db-0", "add db-1", "add db-2", "stop db-2", "stop db-1", "stop db-0")
+	taken := steps()
+	slices.Sort(taken[1:3]) // They are of one batch.
+	simtest.Sequence(t, "steps", taken, "add db-0", "add db-1", "add db-2", "stop db-2", "stop db-1", "stop db-0")
+}
+
+func TestThePodsOfAParallelSetsBatchComeInAnyOrder(t *testing.T) {
+	orders := map[string]bool{}
+	for seed := range uint64(10) {
+		w, _ := start(t, seed)
+		set, steps := simtest.StatefulSet("db", 4), podSteps(w)
+		set.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
+		settled(w, set)
+		added := slices.DeleteFunc(steps(), func(step string) bool { return !strings.HasPrefix(step, "add ") })
+		orders[strings.ReplaceAll(strings.Join(added, ""), "add db-", "")] = true
+	}
+	simtest.Sequence(t, "orders", slices.Sorted(maps.Keys(orders)), "0123", "0213")
 }
 
 func TestPodsBelowThePartitionKeepTheOldTemplate(t *testing.T) {

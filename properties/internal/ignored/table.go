@@ -31,17 +31,14 @@ type Field struct {
 }
 
 const (
-	unlimited    = "nodes have unlimited resources, and no container is killed for its use of them"
 	onlySleeps   = "only a hook's sleeping takes time, and no hook fails"
 	alwaysMounts = "the volume always mounts"
 	noTraffic    = "no traffic flows, and EndpointSlices have no hints"
 )
 
-var zero = []string{"0"}
-
 var sleep = regexp.MustCompile(`^(\S*sh -c )?(\S*/)?sleep [\d.]+[smhd]?$`)
 
-// Fields is the one list of them. It feeds the warnings and docs/limits.md, and a test plays each: whoever
+// Fields is the one list of them. It feeds the warnings and docs/manifests.md, and a test plays each: whoever
 // implements a field has to remove its row.
 var Fields = []Field{
 	{Of: Pod, Path: "runtimeClassName", Instead: "every node has every handler"},

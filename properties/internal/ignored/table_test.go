@@ -53,8 +53,6 @@ var others = map[ignored.Part]string{
 	"Job":        "batch/v1, spec: {<Job> completionMode: Indexed, completions: 3, backoffLimit: 9, <Template>",
 }
 
-const ()
-
 // samples holds, for each field, a value that would change the run on a real cluster. It may name its own slot.
 var samples = map[string]string{
 	"runtimeClassName":                 "runtimeClassName: own",

@@ -124,15 +124,18 @@ func (y *setSync) pod(ordinal int) *member {
 func (y *setSync) movePods() error {
 	ordered := y.set.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement
 	var errs []error
-	for ordinal := y.first; ordinal < y.end; ordinal++ {
+	for ordinal := y.first; ordered && ordinal < y.end; ordinal++ {
 		m := y.pod(ordinal)
 		err := y.ensurePod(ordinal, m)
-		if ordered && !y.available(m) {
+		if !y.available(m) {
 			return err
 		}
 		if err != nil {
 			errs = append(errs, err)
 		}
+	}
+	for first, size := y.first, 1; !ordered && first < y.end; first, size = first+size, 2*size {
+		errs = y.ensureBatch(first, min(first+size, y.end), errs)
 	}
 	for _, condemned := range [][]*member{y.pods[y.from(y.end):], y.pods[:y.from(y.first)]} {
 		for _, m := range slices.Backward(condemned) {
@@ -148,6 +151,29 @@ func (y *setSync) movePods() error {
 		return err
 	}
 	return y.roll()
+}
+
+// ensureBatch is for a parallel set. The real controller makes the pods of a batch at once, so they come in any order.
+func (y *setSync) ensureBatch(first, end int, errs []error) []error {
+	var missing []int
+	for ordinal := first; ordinal < end; ordinal++ {
+		if m := y.pod(ordinal); m == nil {
+			missing = append(missing, ordinal)
+		} else if err := y.ensurePod(ordinal, m); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	for left := len(missing); left > 0; left-- {
+		next := 0
+		if left > 1 {
+			next = y.World().Rand("batch/" + y.set.Name).IntN(left)
+		}
+		if err := y.addPod(missing[next]); err != nil {
+			errs = append(errs, err)
+		}
+		missing[next] = missing[left-1]
+	}
+	return errs
 }
 
 // mayGoInOrder holds back a surplus pod that is unavailable while an earlier one is too.
