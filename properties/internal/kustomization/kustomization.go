@@ -70,6 +70,10 @@ func (d *localDisk) ReadFile(path string) ([]byte, error) {
 		err = nil // It may be any file of a generated ConfigMap.
 	}
 	d.refusal = cmp.Or(d.refusal, err)
+	if err == nil && file != nil && len(file.Documents) > 1 {
+		// With other line ends, kustomize may read only the first document.
+		return document.DecodeText(path, data)
+	}
 	return data, err
 }
 

@@ -102,6 +102,7 @@ func TestAWorkloadIsNotBlamedForTheClusterOrAStep(t *testing.T) {
 			guarded, apply + "; settle; kubectl delete deploy/web; settle; kubectl rollout restart deploy/other", "units-converge", "a webhook's pods",
 		},
 		"a CronJob of the summer": {cronJob("0 0 1 6 *", "", ""), apply, "units-converge", "has not come due"},
+		"a CronJob's start": {cronJob("30 * * * *", "", ""), apply + "; settle; wait 1h", "no-churn", "a schedule or a deadline came due"},
 		"a deleted LimitRange": {
 			object("ResourceQuota", "q", "spec: {hard: {requests.cpu: 9}}") + deployment("", "") +
 				object("LimitRange", "l", "spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}"),

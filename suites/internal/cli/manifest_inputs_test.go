@@ -62,7 +62,7 @@ func TestAMistakeInAFolderNamesItsFile(t *testing.T) {
 
 func TestAKustomizationIsBuilt(t *testing.T) {
 	inFolder(t, "base/app.yaml", cacheManifest, "base/kustomization.yaml", "resources: [app.yaml]",
-		"prod/budget.yaml", budgetManifest, "prod/conf", "not: [yaml",
+		"prod/budget.yaml", claimManifest+"\r---\r"+budgetManifest, "prod/conf", "not: [yaml",
 		"prod/kustomization.yaml", "namePrefix: prod-\nresources: [../base, budget.yaml]\nconfigMapGenerator: [{name: c, files: [conf], literals: [url=https://example.com]}]",
 		"s.yaml", steps("kubectl apply -k prod", "expect deploy/prod-cache .spec.replicas=1", "kubectl delete -k prod"))
 	squall(t, "run", "s.yaml").exits(t, exitHeld)
