@@ -34,7 +34,8 @@ func registered(node *corev1.Node) *corev1.Node {
 func (a *assumer) needNode(spec *corev1.PodSpec) {
 	nodes := sim.Only[*corev1.Node](a.assumed)
 	suits := func(node *corev1.Node) bool { return workload.Selects(spec, registered(node)) }
-	if spec.NodeName == "" && (suits(&corev1.Node{}) || slices.ContainsFunc(nodes, suits)) {
+	declared := sim.Only[*corev1.Node](a.manifest.Objects)
+	if spec.NodeName == "" && slices.ContainsFunc(slices.Concat([]*corev1.Node{{}}, declared, nodes), suits) {
 		return
 	}
 	wanted := nodeFor(spec, nodes, 0)

@@ -60,6 +60,7 @@ func TestEnoughNodesAreAssumedForTheReplicas(t *testing.T) {
 func TestNoNodeIsAssumedThatIsNotNeededOrWouldNotHelp(t *testing.T) {
 	for _, text := range []string{
 		replicated("Deployment", "2", apart),
+		strings.Replace(object("Node", "big", ""), "big", "big, labels: {a: b}", 1) + deployment("nodeSelector: {a: b},", ""),
 		workloadOf("DaemonSet", "", "", port80) + renamed(deployment("", port80), "app"),
 		deployment("affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: "+
 			"[{key: kubernetes.io/arch, operator: In, values: [arm64, amd64]}, {key: spot, operator: DoesNotExist}]}]}}},", ""),

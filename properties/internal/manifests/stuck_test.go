@@ -59,6 +59,14 @@ func TestAFindingGivesKubernetesOwnReason(t *testing.T) {
 			settings + cronJob("0 0 1 6 *", "", "env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: size}}}],"), apply,
 			"units-converge", "cronjob/web will not be able to run: couldn't find key size",
 		},
+		"a webhook in the namespace that it guards": {
+			deployment("", "") + webService + strings.NewReplacer("CREATE", "DELETE", "[pods]", "[pods, configmaps]").Replace(podWebhook),
+			apply + "; settle; kubectl delete ns/squall", "units-converge", "guards the namespace that it was served from",
+		},
+		"a request with no unit": {deployment("", "resources: {requests: {cpu: 5000}},"), apply, "units-converge", "2 Insufficient cpu; no machine"},
+		"pods that a kubelet rejects": {
+			workloadOf("Deployment", "replicas: 2,", "nodeName: node-1,", port80), apply, "units-converge", "has failed with NodePorts",
+		},
 		"a budget": {
 			deployment("", "") + budget("minAvailable: 1"), onFirstNode + drainOne, "drains-finish",
 			"The disruption budget web needs 1 healthy pods and has 1 currently",
@@ -102,7 +110,7 @@ func TestAWorkloadIsNotBlamedForTheClusterOrAStep(t *testing.T) {
 			guarded, apply + "; settle; kubectl delete deploy/web; settle; kubectl rollout restart deploy/other", "units-converge", "a webhook's pods",
 		},
 		"a CronJob of the summer": {cronJob("0 0 1 6 *", "", ""), apply, "units-converge", "has not come due"},
-		"a CronJob's start": {cronJob("30 * * * *", "", ""), apply + "; settle; wait 1h", "no-churn", "a schedule or a deadline came due"},
+		"a CronJob's start":       {cronJob("30 * * * *", "", ""), apply + "; settle; wait 1h", "no-churn", "a schedule or a deadline came due"},
 		"a deleted LimitRange": {
 			object("ResourceQuota", "q", "spec: {hard: {requests.cpu: 9}}") + deployment("", "") +
 				object("LimitRange", "l", "spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}"),

@@ -25,8 +25,12 @@ func unitsConverge(declared []sim.Key) judge.Invariant {
 					check.Held()
 					judgeAtRest(record.Survey(), check)
 				default:
+					last := settled.Restless
+					if rejection := record.Rejection(); rejection != "" {
+						last += "; " + rejection
+					}
 					check.Breach("unsettled", "", nil, "still changing, though no rollout has made progress for %.0f minutes; last with: %s",
-						play.DefaultPatience.Minutes(), settled.Restless)
+						play.DefaultPatience.Minutes(), last)
 				}
 			}
 		},

@@ -7,8 +7,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	resourcehelper "k8s.io/component-helpers/resource"
 	helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -85,6 +87,8 @@ func (s Survey) ofUnschedulable(pod *corev1.Pod, reasons string) *Trouble {
 		return trouble(Manifest, "; no node has the labels %s", labels.Set(pod.Spec.NodeSelector))
 	case len(selected) == 0 || because("ReadWriteOncePod"):
 		return trouble(Manifest, "")
+	case because("Insufficient ") && fitsNoMachine(pod):
+		return trouble(Manifest, "; no machine is that large")
 	case because("Insufficient ", "Too many pods"):
 		return &Trouble{Origin: Unmodelled, Cause: "the nodes of this cluster have no room for its pods", Crowded: pod}
 	case because("didn't match pod affinity rules"):
@@ -99,6 +103,16 @@ func (s Survey) ofUnschedulable(pod *corev1.Pod, reasons string) *Trouble {
 		return trouble(Unmodelled, "no node of this cluster suits both its pods and their volumes")
 	}
 	return trouble(Manifest, "")
+}
+
+// largestMachine is well above any that clouds offer, so a larger request is a slip, such as a missing unit.
+var largestMachine = corev1.ResourceList{
+	corev1.ResourceCPU: resource.MustParse("4096"), corev1.ResourceMemory: resource.MustParse("64Ti"),
+}
+
+func fitsNoMachine(pod *corev1.Pod) bool {
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	return requests.Cpu().Cmp(*largestMachine.Cpu()) > 0 || requests.Memory().Cmp(*largestMachine.Memory()) > 0
 }
 
 // lostNodeByStep reports whether a step has closed to a pod a node that was open to it.

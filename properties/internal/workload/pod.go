@@ -49,7 +49,7 @@ func (s Survey) ofKubelet(pod *corev1.Pod) *Trouble {
 	case pod.Status.Reason == batchv1.JobReasonDeadlineExceeded:
 		return trouble(Unmodelled, "it ran past its deadline, but how long its containers take is made up")
 	case pod.Status.Reason != "":
-		return trouble(Manifest, "pod/%s has failed with %s: %s", pod.Name, pod.Status.Reason, pod.Status.Message)
+		return trouble(Manifest, "%s", failure(pod))
 	case len(pod.Spec.ReadinessGates) > 0 && ready != nil && ready.Status == corev1.ConditionTrue:
 		return trouble(Unmodelled, "the program that sets the readiness gate %s does not run", pod.Spec.ReadinessGates[0].ConditionType)
 	}

@@ -32,6 +32,8 @@ type Record struct {
 	disturbed bool
 	// largest holds each workload that a step has scaled or deleted, as it was at its largest.
 	largest map[sim.Key]kind.Object
+	// rejection says why a kubelet last failed a pod.
+	rejection string
 	// nodeLost says that a node has been deleted.
 	nodeLost bool
 	// refusals holds the last lasting error of a built-in controller about each object, by KIND/NAME.
@@ -82,6 +84,9 @@ func (r *Record) change(c sim.Change, byUser bool) {
 	if byUser && (c.Kind == kind.ConfigMap || c.Kind == kind.Secret || c.Kind == kind.Node) {
 		r.edited[key] = append(r.edited[key], c.Old)
 	}
+	if pod, ok := c.New.(*corev1.Pod); ok && pod.Status.Reason != "" {
+		r.rejection = failure(pod)
+	}
 	if byUser {
 		r.noteSize(key, c.Old)
 	}
@@ -106,6 +111,13 @@ func (r *Record) change(c sim.Change, byUser bool) {
 			r.unmade[sim.Key{Kind: kind.Claim, Namespace: o.Namespace, Name: o.Spec.VolumeClaimTemplates[i].Name + "-" + o.Name}] = true
 		}
 	}
+}
+
+// Rejection says why a kubelet last failed a pod, or returns "". Pods that are replaced for ever have no other trace.
+func (r *Record) Rejection() string { return r.rejection }
+
+func failure(pod *corev1.Pod) string {
+	return "pod/" + pod.Name + " has failed with " + pod.Status.Reason + ": " + pod.Status.Message
 }
 
 func (r *Record) noteSize(key sim.Key, o kind.Object) {

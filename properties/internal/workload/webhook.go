@@ -68,6 +68,9 @@ func (s Survey) behindWebhooks(t *Trouble, o kind.Object) *Trouble {
 			}
 			switch down := s.ofWebhook(hook); {
 			case down == nil:
+			case t.Origin == Manifest && s.goesWithItsWebhook(o, hook):
+				cause := "the webhook " + hook.Name + " guards the namespace that it was served from"
+				return &Trouble{Origin: Manifest, Cause: t.Cause + "; " + cause, Involves: []kind.Object{configuration}}
 			case down.Origin != Manifest:
 				return down
 			case t.vague:
@@ -79,6 +82,12 @@ func (s Survey) behindWebhooks(t *Trouble, o kind.Object) *Trouble {
 		}
 	}
 	return t
+}
+
+// goesWithItsWebhook reports whether an object is being deleted with the namespace of a webhook's Service.
+func (s Survey) goesWithItsWebhook(o kind.Object, hook Webhook) bool {
+	home := sim.Key{Kind: kind.Namespace, Name: hook.Service.Namespace}
+	return kind.Terminating(o) && s.deleted[home] && (sim.KeyOf(o) == home || o.GetNamespace() == home.Name)
 }
 
 // ofWebhook returns why a webhook is down, or nil if it has a ready pod.
