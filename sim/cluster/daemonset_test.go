@@ -87,6 +87,9 @@ func TestADaemonSetsSurgeIsStuckOnAHostPort(t *testing.T) {
 		})
 		setImage(w, set, "app:2")
 		simtest.Sequence(t, "images", readyImages(w), want, want)
+		setImage(w, set, "app:3")
+		isOutdated := func(p *corev1.Pod) bool { return p.Spec.Containers[0].Image == "app:2" }
+		simtest.Equal(t, "a pod of the earlier rollout stays", slices.ContainsFunc(pods(w), isOutdated), false)
 	}
 }
 

@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/internal/simtest"
+	"github.com/squall/squall/sim/kind"
 )
 
 func revisions(w simtest.World) (list []string) {
@@ -88,4 +91,32 @@ func TestARollBackThatScalesNothingIsStillANewRevision(t *testing.T) {
 		setImage(w, d, "app:1")
 		simtest.Sequence(t, string(strategy), revisions(w), "2 app:2", "3 app:1")
 	}
+}
+
+func TestAScaleDownTakesACheapPodFirstAndThenAMuchYoungerOne(t *testing.T) {
+	eachSeed(t, func(t *testing.T, w simtest.World) {
+		names := func() (all []string) {
+			for _, pod := range w.Objects().List(kind.Pod) {
+				all = append(all, pod.GetName())
+			}
+			return all
+		}
+		scale := func(d *appsv1.Deployment, replicas int32) *appsv1.Deployment {
+			return change(w, d, func(d *appsv1.Deployment) { *d.Spec.Replicas = replicas })
+		}
+		d := simtest.Deployment("web", 1)
+		d.Spec.Template.Spec.NodeName = "node-1"
+		d = settled(w, d)
+		old := names()
+		w.RunFor(24 * time.Hour)
+		d = scale(scale(d, 3), 1)
+		simtest.Sequence(t, "pods", names(), old...)
+
+		d = scale(d, 2)
+		change(w, sim.Lookup[*corev1.Pod](w.Objects(), d.Namespace, old[0]), func(pod *corev1.Pod) {
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.PodDeletionCost, "-1")
+		})
+		scale(d, 1)
+		simtest.Equal(t, "the cheap pod stays", names()[0] == old[0], false)
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -138,14 +139,16 @@ func isSystemNamespace(name string) bool {
 // isBookkeeping reports whether an object is one of the records that Kubernetes' own components keep.
 // Their warnings are not: findings quote them.
 func isBookkeeping(o kind.Object) bool {
+	// The server also writes the status of others' objects, as an eviction does a budget's.
 	writers := o.GetManagedFields()
-	if len(writers) == 0 || kind.Of(o) == kind.Definition {
+	first := slices.IndexFunc(writers, func(w metav1.ManagedFieldsEntry) bool { return w.Subresource == "" })
+	if first < 0 || kind.Of(o) == kind.Definition {
 		return false
 	}
-	switch writer := writers[0].Manager; kind.Of(o) {
+	switch writer := writers[first].Manager; kind.Of(o) {
 	case kind.Event:
 		return strings.HasPrefix(writer, "kube-") && o.(*corev1.Event).Type != corev1.EventTypeWarning
-	case kind.Namespace, quotaKind:
+	case kind.Namespace:
 		return false
 	default:
 		return writer == "kube-apiserver" || strings.HasPrefix(writer, "api-priority-and-fairness-")

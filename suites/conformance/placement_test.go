@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,7 @@ const (
 // luck names the streams of chance that decide where pods go.
 var luck = []string{
 	"placement", "scheduler", "replicaset-controller", "deployment-controller", "statefulset-controller", "daemonset-controller",
+	"batch/w", "spare pods",
 }
 
 const ownPods = "labelSelector: {matchLabels: {app: a}}"
@@ -257,6 +259,8 @@ func (r rehearsal) play(wanted string) (last outcome) {
 	c, _ := startRacks(sim.New(sim.Options{Seed: r.seed, NoDigest: true}), r.rolls[0])
 	defer c.Close()
 	for i, choice := range r.choices {
+		// The real controllers' clock is decades ahead of the pods' dates, so to them all pods are about as old.
+		c.RunFor(time.Duration(3)<<(bits.Len64(uint64(c.Now()))+1) - c.Now())
 		for _, stream := range luck {
 			for range 3 * choice {
 				c.Rand(stream).IntN(2)

@@ -215,6 +215,9 @@ func (y *daemonSync) moveOn(p post, left *pace) error {
 		}
 	case len(updated) > 1:
 		return y.delete(updated[len(updated)-1])
+	case len(outdated) > 1:
+		// An earlier rollout's surge is still there.
+		return y.delete(outdated[len(outdated)-1])
 	case len(outdated) == 0:
 	case len(updated) > 0:
 		if !left.surges || !kind.PodReady(outdated[0]) || y.available(updated[0]) {

@@ -1,11 +1,8 @@
 package controllers
 
 import (
-	"cmp"
 	"errors"
-	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -53,7 +50,7 @@ func syncReplicaSet(s session, set *appsv1.ReplicaSet) error {
 
 func matchReplicas(s session, set *appsv1.ReplicaSet, pods []*member) error {
 	wanted := int(*set.Spec.Replicas)
-	spare := slices.Clone(pods[:max(0, len(pods)-wanted)])
+	spare := sparePods(s, set, pods, len(pods)-wanted)
 	for range wanted - len(pods) {
 		err := s.createPod(podFrom(&set.Spec.Template, set), set)
 		if namespaceIsGoing(err) {
@@ -93,38 +90,4 @@ func withReplicaFailure(set *appsv1.ReplicaSet, replicas int32, err error, now t
 
 func isReplicaFailure(c appsv1.ReplicaSetCondition) bool {
 	return c.Type == appsv1.ReplicaSetReplicaFailure
-}
-
-// byDeletionOrder puts first the pods that are the least loss, and of those the newest.
-func byDeletionOrder(a, b *member) int {
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(deletionCost(a.pod), deletionCost(b.pod)),
-		b.pod.CreationTimestamp.Compare(a.pod.CreationTimestamp.Time), byName(a, b))
-}
-
-func deletionCost(pod *corev1.Pod) (cost int) {
-	if text, given := pod.Annotations[corev1.PodDeletionCost]; given {
-		cost, _ = strconv.Atoi(text)
-	}
-	return cost
-}
-
-// rank puts last the pods that no longer count as replicas.
-func rank(m *member) int {
-	if !m.active() {
-		return math.MaxInt32
-	}
-	return progress(m.pod)
-}
-
-// progress ranks pods by how much is lost in deleting them.
-func progress(pod *corev1.Pod) int {
-	switch {
-	case pod.Spec.NodeName == "":
-		return 0
-	case pod.Status.Phase == corev1.PodPending:
-		return 1
-	case !kind.PodReady(pod):
-		return 2
-	}
-	return 3
 }
