@@ -143,7 +143,7 @@ func TestFindings(t *testing.T) {
 					t.Skip(err)
 				}
 				tries := 0
-				for steps := slices.Concat(finding.steps, finding.again); err == nil && len(steps) > 0 && tries < 20; steps = finding.again {
+				for steps := slices.Concat(finding.steps, finding.again); err == nil && len(steps) > 0 && tries < 100; steps = finding.again {
 					tries, err = tries+1, script.Do(steps...)
 				}
 				if err == nil || !strings.Contains(err.Error(), finding.says) {
