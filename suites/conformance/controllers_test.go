@@ -225,7 +225,7 @@ func TestControllersAgreeWithTheControlPlane_Long(t *testing.T) {
 		if which := seed % (2*len(workloads) + 1); which <= len(workloads) {
 			story, differences = compareWorkload(w, uint64(seed), which, rolls)
 		} else {
-			story, differences = comparePlacement(w, uint64(seed), which-len(workloads)-1, rolls)
+			story, differences = comparePlacement(t, w, uint64(seed), which-len(workloads)-1, rolls)
 		}
 		w.Close()
 		t.Log("compared seed", seed)

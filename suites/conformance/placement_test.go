@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -234,6 +235,12 @@ func (c *testCluster) freshObstacle() string {
 	return probe.Spec.NodeName + obstacleOf(probe)
 }
 
+func (c *testCluster) awaitsCompanions() bool {
+	return slices.ContainsFunc(c.podsBySeat(), func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName == "" && strings.Contains(obstacleOf(pod), "didn't match pod affinity rules")
+	})
+}
+
 // outcome is how a cluster stood after an operation.
 type outcome struct {
 	seats, answers, obstacle string
@@ -304,14 +311,21 @@ func (r rehearsal) follow(actual []outcome) (matched int, differences []string) 
 	return len(actual), nil
 }
 
-func comparePlacement(w *sim.World, seed uint64, which int, rolls [][]uint64) (story, differences []string) {
+func comparePlacement(t *testing.T, w *sim.World, seed uint64, which int, rolls [][]uint64) (story, differences []string) {
 	c, description := startRacks(w, rolls[0])
 	story = append(story, description)
 	var actual []outcome
 	for _, roll := range rolls[1:] {
 		description, answers := c.operateOnPlaces(diceOf(roll), which)
-		actual = append(actual, outcome{seats: c.seats(), answers: answers, objects: c.settled(), obstacle: c.freshObstacle()})
-		story = append(story, description+"\n    => "+answers+c.seats())
+		waits := c.awaitsCompanions()
+		now := outcome{seats: c.seats(), answers: answers, objects: c.settled(), obstacle: c.freshObstacle()}
+		// Once the last pod of its own kind has gone, a copy finds a node. The real scheduler tries the pod itself
+		// again only after five minutes of real time.
+		if waits && strings.HasPrefix(now.obstacle, "node-") {
+			t.Logf("seed %d ends early: a pod waits for the real scheduler's periodic retry", seed)
+			break
+		}
+		actual, story = append(actual, now), append(story, description+"\n    => "+answers+now.seats)
 	}
 	furthest := -1
 	for attempt := range uint64(seedsTried) {
