@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -104,4 +105,27 @@ func TestTheRoomThatPreemptionMakesGoesToThePreemptor(t *testing.T) {
 		simtest.Equal(t, "ready", kind.PodReady(pod), true)
 		simtest.Equal(t, "victims", deleted, 1)
 	})
+}
+
+func TestAPodThatASpreadHoldsBackWaitsUntilTheOtherHasGone(t *testing.T) {
+	w, c := start(t, 1)
+	defer c.IgnoreSIGTERM(func(*corev1.Pod) {})()
+	spread := func(name string) *corev1.Pod {
+		pod := simtest.Pod(name)
+		pod.Labels = map[string]string{"app": "spread"}
+		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+			MaxSkew: 1, MinDomains: new(int32(2)), TopologyKey: corev1.LabelTopologyRegion, WhenUnsatisfiable: corev1.DoNotSchedule,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+		}}
+		return settled(w, pod)
+	}
+	first, second := spread("a"), spread("b")
+	isPlaced := func() bool { return sim.Lookup[*corev1.Pod](w.Objects(), second.Namespace, "b").Spec.NodeName != "" }
+	if _, err := w.World.Do(sim.Identity{Name: "user", Role: sim.User}, sim.Deletion(first)); err != nil {
+		t.Fatal(err)
+	}
+	w.RunFor(10 * time.Second)
+	simtest.Equal(t, "placed while the first stops", isPlaced(), false)
+	w.RunFor(time.Minute)
+	simtest.Equal(t, "placed once it has gone", isPlaced(), true)
 }

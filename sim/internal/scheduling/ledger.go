@@ -123,7 +123,11 @@ func (l *Ledger) noticePod(c sim.Change) {
 	case pod.Status.NominatedNodeName != "" && !kind.Terminating(pod):
 		l.nominees[pod.UID] = pod
 	}
-	l.wake(happened)
+	// A pod that begins to stop no longer counts towards a spread, but the real scheduler tries no other for that.
+	beginsToStop := c.BeginsDeletion() && l.tenants[old.UID] != nil
+	if !beginsToStop {
+		l.wake(happened)
+	}
 }
 
 // sameToScheduler is true of most changes, which are to a pod's status.
