@@ -1,7 +1,9 @@
 # A podspec change rolls a StatefulSet, and its units keep their numbers.
 version: 1
 steps:
-  - juju deploy keeper -n 3
+  - juju deploy keeper -n 2
+  - settle
+  - juju scale-application keeper 3 # Pods that come at once may get their units in any order.
   - settle
   - expect statefulset/keeper-operator .spec.replicas=1
   - expect pvc/charm-keeper-operator-0 .status.phase=Bound
