@@ -121,7 +121,7 @@ func TestAPodThatASpreadHoldsBackWaitsUntilTheOtherHasGone(t *testing.T) {
 	}
 	first, second := spread("a"), spread("b")
 	isPlaced := func() bool { return sim.Lookup[*corev1.Pod](w.Objects(), second.Namespace, "b").Spec.NodeName != "" }
-	if _, err := w.World.Do(sim.Identity{Name: "user", Role: sim.User}, sim.Deletion(first)); err != nil {
+	if _, err := w.Do(sim.Identity{Name: "user", Role: sim.User}, sim.Deletion(first)); err != nil {
 		t.Fatal(err)
 	}
 	w.RunFor(10 * time.Second)
