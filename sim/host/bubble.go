@@ -49,6 +49,7 @@ func InBubble(t *testing.T, seed uint64, stall time.Duration, live func(*Host)) 
 				h.stop()
 				time.Sleep(lingering)
 			})
+			h.forgetGoroutines()
 		})
 	}()
 	h := <-hosts
@@ -107,6 +108,7 @@ func (h *Host) Pause(wait func()) {
 // plane, and then stops them. The world counts as settled only once they have been idle for quiet.
 func InRealTime(quiet time.Duration, live func(*Host)) {
 	h := newHost("")
+	defer h.forgetGoroutines()
 	defer h.stop()
 	h.quiet = quiet
 	live(h)

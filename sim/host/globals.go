@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -52,6 +53,7 @@ func onPanic(ctx context.Context, value any) {
 	stack := string(debug.Stack())
 	fatal := strings.Contains(stack, "util/runtime.handleCrash")
 	p, _ := ctx.Value(processKey{}).(*process)
+	p = cmp.Or(p, currentProcess())
 	if h.panicked(p, fmt.Sprint(value), stack, fatal); fatal {
 		runtime.Goexit()
 	}

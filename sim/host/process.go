@@ -126,6 +126,7 @@ func (h *Host) launch(s *slot) {
 }
 
 func (p *process) run() {
+	p.claimGoroutine()
 	defer close(p.returned)
 	defer p.begin()
 	defer func() {
