@@ -39,8 +39,8 @@ type Campaign struct {
 	// shrunk holds a finding for each run that was shrunk, in order. Some may be the same.
 	shrunk []*Finding
 	known  []KnownHits
-	// alwaysRefused holds why each step was last refused, and nothing for one that has ever been accepted.
-	alwaysRefused map[string]string
+	// superseded holds the run folders of findings that others have replaced. They go once those are saved.
+	superseded []string
 	// missing holds the shards that a merge did not find.
 	missing []int
 	// earlier is nil until the campaign has been saved. It then holds the run folders of the findings that were there.
@@ -73,7 +73,8 @@ func (c *Campaign) Summary() *Summary {
 	s.Applications = append(s.Applications, slices.Sorted(maps.Keys(t.Owners))...)
 	gaps := slices.Sorted(maps.Keys(t.Gaps))
 	s.Warnings, s.NotModelled = union(c.Warnings, gaps), union(c.NotModelled, gaps)
-	s.States, s.alwaysRefused = &States{}, c.alwaysRefused
+	s.States, s.alwaysRefused = &States{}, maps.Clone(t.Refused)
+	s.facts.Add(t.Facts)
 	s.States.Distinct, s.States.Recent, s.States.Estimated = t.CountStates()
 	if c.Shards > 1 {
 		s.Shard = fmt.Sprintf("%d/%d", c.Shard, c.Shards)

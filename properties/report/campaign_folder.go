@@ -103,7 +103,22 @@ func (c *Campaign) save(out *folder, s *Summary) error {
 	if err := out.write(campaign.File, func(w io.Writer) error { return json.NewEncoder(w).Encode(saved) }); err != nil {
 		return err
 	}
-	return s.saveIndex(out)
+	if err := s.saveIndex(out); err != nil {
+		return err
+	}
+	return c.removeSuperseded(out)
+}
+
+func (c *Campaign) removeSuperseded(out *folder) error {
+	var files []string
+	for _, dir := range c.superseded {
+		inUse := slices.ContainsFunc(c.shrunk, func(f *Finding) bool { return f.Dir == dir })
+		if !inUse && filepath.Dir(dir) == filepath.Clean(out.dir) {
+			files = append(files, out.runFolders()[filepath.Base(dir)]...)
+		}
+	}
+	c.superseded = nil
+	return out.within(func(root *os.Root) error { return out.remove(root, files) })
 }
 
 // Merge joins the shards that are saved in some folders, or in the folders within them. The result is

@@ -47,7 +47,7 @@ func (s *Summary) AddScenario(path, expected, trace string, r *Recording, result
 	s.Add(&Summary{
 		Runs: 1, Digest: r.Digest, SimulatedSeconds: int64(result.Duration.Seconds()),
 		Commands: campaign.Commands(result), Applications: result.Owners, Faults: result.Struck, Reached: reached,
-		Checked:  r.checked,
+		Checked: r.checked, facts: result.Facts,
 		Warnings: append(warnings, result.Gaps...), NotModelled: result.Gaps,
 		Scenarios: []*Played{played}, Violations: played.Findings,
 	})

@@ -36,16 +36,21 @@ func (r recorder) isAhead(f *Finding) bool { return r.tally.Runs == 0 || f.Run >
 func (r recorder) IsKnown(v judge.Violation) bool { return indexOf(r.known, v) >= 0 }
 
 func (r recorder) Add(outcome *campaign.Outcome) {
+	// A finding whose run has passed this time stays: a controller need not do the same twice.
 	r.shrunk = slices.DeleteFunc(r.shrunk, func(f *Finding) bool {
 		foundAgain := slices.ContainsFunc(outcome.Findings, func(found *campaign.Finding) bool { return found.Run == f.Run })
-		return r.isAhead(f) && (foundAgain || (outcome.Runs > 0 && f.Run <= outcome.Last))
+		replaced := r.isAhead(f) && (foundAgain || slices.Contains(outcome.Repeats, f.Run))
+		if replaced && f.Dir != "" {
+			r.superseded = append(r.superseded, f.Dir)
+		}
+		return replaced
 	})
 	r.tally.Add(outcome.Tally)
 	for _, known := range outcome.Known {
 		accept(r.known, known.Run, known.Violation)
 	}
 	r.Elapsed += outcome.Elapsed
-	r.Ended, r.alwaysRefused = outcome.Ended, outcome.AlwaysRefused
+	r.Ended = outcome.Ended
 	for _, found := range outcome.Findings {
 		recording := Record(found.Case, found.Replay, found.Backend.Ground())
 		recording.Defects = r.Defects

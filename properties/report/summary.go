@@ -66,6 +66,8 @@ type Summary struct {
 	Reached map[string]int `json:"-"`
 
 	alwaysRefused map[string]string
+	// facts holds what only the subject can tell of the runs.
+	facts play.Facts
 	// doubt is why a pass would be inconclusive.
 	doubt string
 }
@@ -96,6 +98,7 @@ func (s *Summary) Add(other *Summary) {
 	slices.Sort(s.Applications)
 	s.Applications = slices.Compact(s.Applications)
 	s.addChecked(other.Checked)
+	s.facts.Add(other.facts)
 	for fault, n := range other.Faults {
 		s.Faults[fault] += n
 	}

@@ -1,11 +1,13 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/shrink"
@@ -15,18 +17,21 @@ import (
 // ShrunkPerBreach is how many runs of each kind of breach are shrunk. The rest are only counted.
 const ShrunkPerBreach = 3
 
-// batch is the runs between two checkpoints. They may end in any order, and are counted strictly in order.
+// batch is the runs up to the next finding or, with no checkpoint, all of them. They may end in any order, and are
+// counted strictly in order.
 type batch struct {
 	Campaign
 	record Record
 	from   Position
-	// pause, if set, is asked before each run but the first whether to end the batch.
-	pause func(findings int) bool
+	// checkpoint may be nil. It is called, as the record is written, under the mutex.
+	checkpoint func() error
 	// cores holds a token for each job that is at work, or that helps to shrink.
 	cores chan struct{}
 
-	mutex   sync.Mutex
+	mutex sync.Mutex
+	// outcome holds what the record has not been given yet, which has been since then.
 	outcome Outcome
+	since   time.Time
 	err     error
 	next    int
 	// finished holds the runs that ended ahead of an earlier one.
@@ -42,13 +47,13 @@ type finishedRun struct {
 }
 
 // newBatch goes on from where the record ends.
-func newBatch(c Campaign, record Record) *batch {
+func newBatch(c Campaign, record Record, checkpoint func() error) *batch {
 	from := record.Position()
 	c.First += from.Shard + from.Runs*from.Shards
 	b := &batch{
 		Campaign: c, record: record, from: from, next: c.First, failing: from.Failing,
 		finished: map[int]finishedRun{}, shrunk: map[string]int{}, cores: make(chan struct{}, max(1, c.Jobs)),
-		outcome: Outcome{Tally: NewTally(), AlwaysRefused: map[string]string{}},
+		checkpoint: checkpoint, outcome: Outcome{Tally: NewTally()}, since: time.Now(),
 	}
 	maps.Copy(b.shrunk, from.Shrunk)
 	return b
@@ -58,7 +63,7 @@ func newBatch(c Campaign, record Record) *batch {
 // that goes on meets the error again.
 func (b *batch) run(ctx context.Context) (*Outcome, error) {
 	var jobs sync.WaitGroup
-	for range max(1, min(b.Jobs, b.End-b.First)) {
+	for range max(1, min(b.Jobs, b.End-b.next)) {
 		b.cores <- struct{}{}
 		jobs.Go(func() {
 			defer func() { <-b.cores }()
@@ -72,8 +77,9 @@ func (b *batch) run(ctx context.Context) (*Outcome, error) {
 	jobs.Wait()
 	b.cores <- struct{}{}
 	b.rescue(ctx)
+	b.outcome.Elapsed = time.Since(b.since)
 	if b.err != nil {
-		return &Outcome{Tally: NewTally(), Findings: b.outcome.Findings}, b.err
+		return &Outcome{Tally: NewTally(), Findings: b.outcome.Findings, Elapsed: b.outcome.Elapsed}, b.err
 	}
 	b.outcome.Ended = b.firstUncounted() >= b.End
 	return &b.outcome, nil
@@ -131,7 +137,7 @@ func (b *batch) take(ctx context.Context) func() error {
 		return func() error { return b.examine(ctx, campaign, f) }
 	case b.next >= b.End || ctx.Err() != nil:
 		return nil
-	case b.pause != nil && b.next > b.First && b.pause(len(b.outcome.Findings)):
+	case b.checkpoint != nil && len(b.outcome.Findings) > 0:
 		return nil
 	}
 	run := b.next
@@ -173,13 +179,33 @@ func (b *batch) play(ctx context.Context, run int) error {
 		b.count(run, b.finished[run].played, b.finished[run].result)
 		delete(b.finished, run)
 	}
+	b.flush()
 	return nil
+}
+
+// flush makes a checkpoint if one is due. The other jobs go on meanwhile. A finding's run is left until the batch
+// ends, so that a campaign which is killed before that makes the run again, and shrinks it.
+func (b *batch) flush() {
+	if b.checkpoint == nil || b.err != nil || len(b.outcome.Findings) > 0 || time.Since(b.since) < checkpointEvery {
+		return
+	}
+	done := b.outcome
+	done.Elapsed = time.Since(b.since)
+	b.First, b.from.Runs = b.firstUncounted(), b.from.Runs+done.Runs
+	b.outcome, b.since = Outcome{Tally: NewTally()}, time.Now()
+	b.record.Add(&done)
+	b.err = b.checkpoint()
+}
+
+// saveEarly makes a checkpoint with a finding as it was found.
+func (b *batch) saveEarly(f Finding) {
+	b.record.Add(&Outcome{Tally: NewTally(), Findings: []*Finding{&f}})
+	b.err = cmp.Or(b.err, b.checkpoint())
 }
 
 func (b *batch) count(run int, c play.Case, result *play.Result) {
 	b.Strategy.Observe(run, result)
 	b.outcome.count(run, c.Subject, result)
-	b.outcome.noteRefusals(result)
 	if sweep, ok := b.Strategy.(*strategy.Sweep); ok && sweep.Missed(run, result) {
 		b.outcome.Missed++
 	}
@@ -204,32 +230,18 @@ func (b *batch) found(run int, c play.Case, result *play.Result) {
 	breach := Breach(v.Invariant, v.Kind, v.Cause)
 	if b.shrunk[breach] >= ShrunkPerBreach {
 		b.outcome.Unshrunk[breach]++
+		b.outcome.Repeats = append(b.outcome.Repeats, run)
 		return
 	}
 	b.shrunk[breach]++
 	c.Steps = result.Steps
 	f := &Finding{Run: run, Case: c, Backend: b.Backend, Replay: result, violation: v}
+	if b.SaveEarly && b.checkpoint != nil {
+		b.saveEarly(*f)
+	}
 	if b.Shrinking != nil && b.shrinks(f) {
 		b.Shrinking(run, v.Invariant)
 	}
 	b.unexamined = append(b.unexamined, f)
 	b.outcome.Findings = append(b.outcome.Findings, f)
-}
-
-func (o *Outcome) noteRefusals(result *play.Result) {
-	reasons := map[int]string{}
-	for _, refusal := range result.Refusals {
-		reasons[refusal.Step] = refusal.Reason
-	}
-	for i, step := range result.Steps {
-		// The arguments of faults and of kubectl have no end of values.
-		if step.Passive || len(step.Words) > 3 {
-			continue
-		}
-		// A refusal amid faults says nothing of the step.
-		before, seen := o.AlwaysRefused[step.String()]
-		if (!seen || before != "") && (reasons[i] == "" || len(result.Struck) == 0) {
-			o.AlwaysRefused[step.String()] = reasons[i]
-		}
-	}
 }

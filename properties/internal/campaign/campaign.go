@@ -32,6 +32,8 @@ type Campaign struct {
 	Attempts int
 	// Slow says that a run takes seconds. Jobs that are idle then help to shrink.
 	Slow bool
+	// SaveEarly adds a checkpoint with each finding as it was found, before it is shrunk.
+	SaveEarly bool
 	// WrapUp, if set, ends the recording of findings, which goes on after the search's own context has ended.
 	// They are then reported as they were found.
 	WrapUp context.Context
@@ -43,20 +45,15 @@ type Campaign struct {
 
 // Run makes the runs that the record lacks, and adds them to it. If ctx ends, the record has those so far.
 // After an error it has the findings so far.
-// checkpoint, if set, is called every few seconds, and soon after each new finding.
+// checkpoint, if set, is called every few seconds, and soon after each new finding. Progress is not called meanwhile.
 func (c Campaign) Run(ctx context.Context, into Recorded, checkpoint func() error) error {
 	record := into.record(into)
 	if c.WrapUp == nil {
 		c.WrapUp = context.WithoutCancel(ctx)
 	}
 	for ended := false; !ended && ctx.Err() == nil; {
-		start := time.Now()
-		b := newBatch(c, record)
-		if checkpoint != nil {
-			b.pause = func(findings int) bool { return findings > 0 || time.Since(start) > checkpointEvery }
-		}
-		outcome, err := b.run(ctx)
-		outcome.Elapsed, ended = time.Since(start), outcome.Ended
+		outcome, err := newBatch(c, record, checkpoint).run(ctx)
+		ended = outcome.Ended
 		record.Add(outcome)
 		if err != nil {
 			return err

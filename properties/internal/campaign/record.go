@@ -11,6 +11,7 @@ type Record interface {
 	Position() Position
 	// IsKnown reports whether the user has accepted a violation. It is called from several goroutines.
 	IsKnown(v judge.Violation) bool
+	// Add may be given a finding ahead of its run's count. A later one of the same run takes its place.
 	Add(*Outcome)
 }
 
@@ -31,11 +32,11 @@ type Outcome struct {
 	// Findings holds one for each run that was shrunk, in order. Some may be the same.
 	Findings []*Finding
 	Known    []KnownRun
+	// Repeats holds the runs that the tally counts as Unshrunk.
+	Repeats []int
 	// Ended says that there is no more to do.
 	Ended   bool
 	Elapsed time.Duration
-	// AlwaysRefused holds why each step was last refused, and nothing for one that has ever been accepted.
-	AlwaysRefused map[string]string
 }
 
 // KnownRun is a run that ended in a violation which the user has accepted.

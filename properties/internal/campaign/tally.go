@@ -7,6 +7,7 @@ import (
 
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim/secret"
 )
 
 // Tally is what some runs add up to. It is the same however they are split into parts and joined again.
@@ -30,6 +31,10 @@ type Tally struct {
 	Last int `json:"last"`
 	// Missed counts the runs of a sweep that did not meet their point.
 	Missed int `json:"missed,omitempty"`
+	// Facts holds what only the subject can tell of its runs.
+	Facts play.Facts `json:"facts,omitempty"`
+	// Refused holds why each step was refused, and nothing for one that has ever been accepted.
+	Refused map[string]string `json:"refused,omitempty"`
 	Effort
 
 	// bound is the greatest hash that can still enter the sample, or 0 while any can.
@@ -43,7 +48,7 @@ const sampleSize = 2048
 func NewTally() Tally {
 	return Tally{
 		Struck: map[string]int{}, Commands: map[string]int{}, Reached: map[string]int{}, Owners: map[string]int{},
-		Unshrunk: map[string]int{}, States: map[uint64]int{}, Checked: judge.Counts{},
+		Unshrunk: map[string]int{}, States: map[uint64]int{}, Checked: judge.Counts{}, Refused: map[string]string{},
 	}
 }
 
@@ -63,6 +68,8 @@ func (t *Tally) count(run int, s play.Subject, result *play.Result) {
 		t.Owners[name]++
 	}
 	addCounts(t.Commands, Commands(result))
+	t.Facts.Add(result.Facts)
+	t.countRefusals(result)
 	t.countSubject(s, result)
 	// To the other subjects a manifest is only one of many things that a search may try.
 	if play.NameOf(s) != "" {
@@ -90,6 +97,30 @@ func Commands(result *play.Result) map[string]int {
 	return counts
 }
 
+func (t *Tally) countRefusals(result *play.Result) {
+	reasons := map[int]string{}
+	for _, refusal := range result.Refusals {
+		reasons[refusal.Step] = secret.Mask("", refusal.Reason)
+	}
+	for i, step := range result.Steps {
+		// The arguments of faults and of kubectl have no end of values.
+		if step.Passive || len(step.Words) > 3 {
+			continue
+		}
+		// A refusal amid faults says nothing of the step.
+		if reasons[i] == "" || len(result.Struck) == 0 {
+			t.noteRefusal(step.String(), reasons[i])
+		}
+	}
+}
+
+// noteRefusal keeps the first reason by the alphabet, in which an acceptance comes before all.
+func (t *Tally) noteRefusal(step, reason string) {
+	if before, seen := t.Refused[step]; !seen || reason < before {
+		t.Refused[step] = reason
+	}
+}
+
 // Add takes in other runs.
 func (t *Tally) Add(other Tally) {
 	t.Runs += other.Runs
@@ -98,6 +129,10 @@ func (t *Tally) Add(other Tally) {
 	t.Last = max(t.Last, other.Last)
 	t.Missed += other.Missed
 	t.add(other.Effort)
+	t.Facts.Add(other.Facts)
+	for step, reason := range other.Refused {
+		t.noteRefusal(step, reason)
+	}
 	addCounts(t.Struck, other.Struck)
 	t.Checked.Add(other.Checked)
 	addCounts(t.Commands, other.Commands)

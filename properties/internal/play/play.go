@@ -31,13 +31,13 @@ type Case struct {
 	Steps   []Step
 }
 
-// Options say how to play a case.
+// Options say how to play a case. A field that cannot travel to a [Remote] subject has no effect there.
 type Options struct {
-	Backend Backend
+	Backend Backend `json:"-"`
 	// StopAtFirst ends the run at its first violation.
 	StopAtFirst bool
 	// OnViolation, if set, is told of each violation at once, so that a caller has it even if the run is cut short.
-	OnViolation func(judge.Violation)
+	OnViolation func(judge.Violation) `json:"-"`
 	// Record keeps the trace and the final state.
 	Record bool
 	// MaxEvents, if set, drops the trace of a run that has more, and with it every past state of every object.
@@ -51,15 +51,15 @@ type Options struct {
 	// Blame has each violation given its cause, if the subject can tell.
 	Blame bool
 	// Steer, if set, is given the run after its steps, to take more. Such a run has no twin.
-	Steer func(r *Run)
+	Steer func(r *Run) `json:"-"`
 
 	asTwin bool
 }
 
-// Result is what happened in a run.
+// Result is what happened in a run. Its exported fields come back from a [Remote] subject, but for those marked.
 type Result struct {
 	// Steps are those that were taken, with their faults' arguments resolved.
-	Steps      []Step
+	Steps      []Step `json:"-"`
 	Refusals   []Refusal
 	Violations []judge.Violation
 	// Broken holds, for each owner, every invariant that broke for it.
@@ -76,17 +76,21 @@ type Result struct {
 	// Gaps names what the subject's code asked for and is not modelled. Doubted says that a breach may have followed.
 	Gaps    []string
 	Doubted bool
+	// Facts is set by a [Teller].
+	Facts Facts
 	// Abandoned runs have only their steps and one violation. Nothing more should be played after one.
 	Abandoned bool
 
 	// The rest is set only by Options.Record.
-	Events     []sim.Event
-	Objects    *sim.Cache
+	Events     []sim.Event `json:"-"`
+	Objects    *sim.Cache  `json:"-"`
 	Status     string
 	StatusJSON []byte
-	History    *judge.History
+	History    *judge.History `json:"-"`
 	// Viewer is nil if the subject is not one.
-	Viewer Viewer
+	Viewer Viewer `json:"-"`
+	// Rendering takes the place of the trace, for a [Remote] subject.
+	Rendering *Rendering
 
 	// end is taken only of a world at rest. For a twin that has none, noEnd says why.
 	end   map[string]judge.End
@@ -103,6 +107,9 @@ type Refusal struct {
 
 // Play runs a case. An error means that Squall itself failed, or that ctx ended.
 func Play(ctx context.Context, c Case, options Options) (*Result, error) {
+	if remote, ok := c.Subject.(Remote); ok {
+		return remote.Play(ctx, c, options)
+	}
 	defer Hold(c.Steps)()
 	r := &Run{Instance: c.Subject.New(), subject: c.Subject, options: options, result: &Result{Struck: map[string]int{}}}
 	var failure *Failure

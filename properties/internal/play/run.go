@@ -214,6 +214,9 @@ func (r *Run) finish() error {
 	if outsider, ok := r.Instance.(Outsider); ok {
 		result.Gaps = outsider.Gaps()
 	}
+	if teller, ok := r.Instance.(Teller); ok && !r.options.asTwin {
+		result.Facts = teller.Facts()
+	}
 	if r.options.Record {
 		result.Objects, result.History = r.World.Objects(), r.Judge.History
 		result.Viewer, _ = r.Instance.(Viewer)

@@ -50,6 +50,9 @@ func (r *Run) countWrites(sent *int) (stop func()) {
 // CountWrites takes each group of steps and lets the world settle. It returns how many writes the subject sent
 // after each group, and judges nothing. A run that could not be ended has no counts.
 func CountWrites(ctx context.Context, c Case, groups [][]Step, backend Backend) (counts []int, err error) {
+	if remote, ok := c.Subject.(Remote); ok {
+		return remote.CountWrites(ctx, c, groups, backend)
+	}
 	counts = make([]int, len(groups))
 	c.Steps = nil
 	for i, group := range groups {
