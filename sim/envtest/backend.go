@@ -32,7 +32,7 @@ type backend struct {
 	// sending is the request that the server is working on.
 	sending sim.Request
 	// components is nil unless the real controllers run.
-	components *components
+	components *processes
 	// activeAt and activeWhen are the world's time and the real time of the last change.
 	activeAt   time.Duration
 	activeWhen time.Time

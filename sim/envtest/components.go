@@ -2,18 +2,16 @@ package envtest
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -42,19 +40,17 @@ var nodeFlags = []string{
 // resyncFlags have what a controller missed in a race mended before virtual time makes a long jump.
 var resyncFlags = []string{"--pvclaimbinder-sync-period=500ms", "--resource-quota-sync-period=" + quotaResync.String()}
 
-// components are the processes of the control plane that envtest does not start.
-type components struct {
-	*workspace
-	commands []*exec.Cmd
-	running  sync.WaitGroup
-	// ended names a component that is no longer running.
-	ended atomic.Pointer[string]
-}
-
-// startComponents returns what it has started also with an error, for the caller to stop.
-func startComponents(w *workspace, kubeconfig []byte) (*components, error) {
-	c, path := &components{workspace: w}, w.path("kubeconfig")
-	if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
+// startComponents starts the rest of the control plane. It returns what it has started also with an error, for the
+// caller to stop.
+func startComponents(w *workspace, admin *rest.Config) (*processes, error) {
+	c, path := &processes{workspace: w}, w.path("kubeconfig")
+	err := clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"real": {Server: admin.Host, CertificateAuthorityData: admin.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"admin": {ClientCertificateData: admin.CertData, ClientKeyData: admin.KeyData}},
+		Contexts:       map[string]*clientcmdapi.Context{"real": {Cluster: "real", AuthInfo: "admin"}},
+		CurrentContext: "real",
+	}, path)
+	if err != nil {
 		return c, err
 	}
 	shared := []string{"--kubeconfig=" + path, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"}
@@ -64,55 +60,8 @@ func startComponents(w *workspace, kubeconfig []byte) (*components, error) {
 	)
 }
 
-func (c *components) start(name string, args ...string) error {
-	program, err := c.program(name)
-	if err != nil {
-		return err
-	}
-	log, err := os.Create(c.path(name + ".log"))
-	if err != nil {
-		return err
-	}
-	command := exec.Command(program, args...)
-	command.Stdout, command.Stderr, command.SysProcAttr = log, log, ownGroup()
-	if err = command.Start(); err == nil {
-		c.commands = append(c.commands, command)
-		c.running.Go(func() {
-			_ = command.Wait() // Any end is too early, unless it was asked for.
-			c.ended.Store(&name)
-		})
-	}
-	return errors.Join(err, log.Close())
-}
-
-func (c *components) stop() {
-	if c == nil {
-		return
-	}
-	for _, command := range c.commands {
-		// They hold no state, and may have ended already.
-		_ = command.Process.Kill()
-	}
-	c.running.Wait()
-}
-
-func (c *components) failure() error {
-	if c == nil || c.ended.Load() == nil {
-		return nil
-	}
-	return errors.New(*c.ended.Load() + " has ended" + c.lastWords())
-}
-
-func (c *components) lastWords() (text string) {
-	for _, name := range []string{controllerManager, scheduler} {
-		log, _ := os.ReadFile(c.path(name + ".log"))
-		text += fmt.Sprintf("\n%s: ...%s", name, log[max(0, len(log)-500):])
-	}
-	return text
-}
-
 // awaitControlPlane has the controllers make a pod, the scheduler look at it, and the garbage collector take it away.
-func (r *remote) awaitControlPlane(c *components) error {
+func (r *remote) awaitControlPlane(c *processes) error {
 	labels := map[string]string{"app": "probe"}
 	set := &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Name: "probe", Namespace: metav1.NamespaceDefault},

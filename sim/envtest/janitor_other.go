@@ -3,7 +3,7 @@
 package envtest
 
 import (
-	"path/filepath"
+	"os"
 	"syscall"
 )
 
@@ -13,6 +13,6 @@ type janitor struct{}
 func (janitor) start(string) error { return nil }
 func (janitor) dismiss() error     { return nil }
 
-func (w *workspace) program(name string) (string, error) { return filepath.Join(w.binaries, name), nil }
+func (*workspace) watch(string, *os.Process) error { return nil }
 
 func ownGroup() *syscall.SysProcAttr { return nil }

@@ -7,15 +7,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
 // sweep waits for its input to close, which happens however this process ends, even by a panic or SIGKILL.
 const sweep = `read -r _; for file in "$1"/*.pid; do [ -f "$file" ] && kill -9 "$(cat "$file")"; done; rm -rf "$1" || { sleep 1; rm -rf "$1"; }`
-
-// launcher writes down a server's process id, which envtest keeps to itself.
-const launcher = "#!/bin/sh\necho $$ >\"$0.pid\"\nexec \"$(readlink \"$0.binary\")\" \"$@\"\n"
 
 // janitor ends the servers and removes their folder if this process cannot.
 type janitor struct {
@@ -41,13 +38,9 @@ func (j *janitor) dismiss() error {
 	return errors.Join(leash.Close(), j.command.Wait())
 }
 
-// program returns the path by which to start one of the binaries.
-func (w *workspace) program(name string) (string, error) {
-	path := w.path(name)
-	// A process that is forked while the file is open for writing would keep it from being run.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return path, errors.Join(os.Symlink(filepath.Join(w.binaries, name), path+".binary"), os.WriteFile(path, []byte(launcher), 0o700))
+// watch has the janitor end a server.
+func (w *workspace) watch(name string, server *os.Process) error {
+	return os.WriteFile(w.path(name+".pid"), []byte(strconv.Itoa(server.Pid)), 0o600)
 }
 
 // ownGroup keeps Ctrl-C from reaching a process, so that it is stopped in good order.

@@ -17,14 +17,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	ctrlenvtest "sigs.k8s.io/controller-runtime/pkg/envtest"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/cluster"
@@ -50,9 +47,10 @@ type Options struct {
 
 // Server is a running API server. It listens on loopback only, and never reads a kubeconfig of the user's.
 type Server struct {
-	environment *ctrlenvtest.Environment
-	workspace   *workspace
-	components  *components
+	admin     *rest.Config
+	workspace *workspace
+	// servers are etcd and the API server. components is nil without the control plane.
+	servers, components *processes
 	// remote is nil after a run that was abandoned, and webhooks until a run needs it.
 	remote   *remote
 	webhooks *webhookServer
@@ -62,7 +60,7 @@ type Server struct {
 
 // Start starts the servers. Stop them with [Server.Stop].
 func Start(o Options) (_ *Server, err error) {
-	dir, needed := os.Getenv(assetsVariable), []string{"etcd", "kube-apiserver"}
+	dir, needed := os.Getenv(assetsVariable), []string{etcd, apiServer}
 	if o.ControlPlane {
 		needed = append(needed, controllerManager, scheduler)
 	}
@@ -71,8 +69,7 @@ func Start(o Options) (_ *Server, err error) {
 			return nil, fmt.Errorf("%w: no %s in %s=%q.\n%s", ErrNoBinaries, name, assetsVariable, dir, howToGetBinaries)
 		}
 	}
-	ctrllog.SetLogger(logr.Discard()) // It takes only the first logger that it is given, and complains if it has none.
-	s := &Server{environment: &ctrlenvtest.Environment{UseExistingCluster: new(false), BinaryAssetsDirectory: dir}}
+	s := &Server{}
 	defer func() {
 		if err != nil {
 			err = errors.Join(fmt.Errorf("starting the API server: %w", err), s.Stop())
@@ -81,30 +78,14 @@ func Start(o Options) (_ *Server, err error) {
 	if s.workspace, err = newWorkspace(dir); err != nil {
 		return nil, err
 	}
-	etcd, api := &ctrlenvtest.Etcd{DataDir: s.workspace.path("data")}, s.environment.ControlPlane.GetAPIServer()
-	s.environment.ControlPlane.Etcd, api.CertDir = etcd, s.workspace.path("certificates")
-	if etcd.Path, err = s.workspace.program("etcd"); err != nil {
+	if s.servers, s.admin, err = startAPIServer(s.workspace); err != nil {
 		return nil, err
 	}
-	if api.Path, err = s.workspace.program("kube-apiserver"); err != nil {
-		return nil, err
-	}
-	api.Configure().
-		Set("service-cluster-ip-range", "10.152.0.0/16").
-		// Otherwise it waits a minute for open connections before it stops.
-		Set("shutdown-send-retry-after", "true").
-		// No controller runs that would take the taint off again.
-		Append("disable-admission-plugins", "TaintNodesByCondition")
-	config, err := s.environment.Start()
-	// envtest makes certificates for webhooks that it is not given, outside the workspace.
-	if err = errors.Join(err, s.environment.WebhookInstallOptions.Cleanup()); err != nil {
-		return nil, err
-	}
-	if s.remote, err = connect(config, isSystem); err != nil {
+	if s.remote, err = connect(s.admin, isSystem); err != nil {
 		return nil, err
 	}
 	if o.ControlPlane {
-		if s.components, err = startComponents(s.workspace, s.environment.KubeConfig); err != nil {
+		if s.components, err = startComponents(s.workspace, s.admin); err != nil {
 			return nil, err
 		}
 		err = s.remote.awaitControlPlane(s.components)
@@ -156,7 +137,7 @@ func isBookkeeping(o kind.Object) bool {
 }
 
 // Config returns an administrator's access to the server.
-func (s *Server) Config() *rest.Config { return rest.CopyConfig(s.environment.Config) }
+func (s *Server) Config() *rest.Config { return rest.CopyConfig(s.admin) }
 
 // Stop ends every process, and removes every temporary folder.
 func (s *Server) Stop() error {
@@ -165,7 +146,8 @@ func (s *Server) Stop() error {
 	}
 	s.webhooks.stop()
 	s.components.stop()
-	return errors.Join(s.environment.Stop(), s.workspace.remove())
+	s.servers.stop()
+	return s.workspace.remove()
 }
 
 // NewWorld returns a world on the server, which it first empties of earlier runs' objects. It waits
@@ -216,7 +198,7 @@ func (s *Server) serveWebhooks() *webhookServer {
 
 func (s *Server) empty() (err error) {
 	if s.remote == nil {
-		s.remote, err = connect(s.environment.Config, isSystem)
+		s.remote, err = connect(s.admin, isSystem)
 		if err != nil {
 			return err
 		}

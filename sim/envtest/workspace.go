@@ -21,7 +21,7 @@ func newWorkspace(binaries string) (*workspace, error) {
 	if w.dir, err = os.MkdirTemp("", "squall-servers-"); err != nil {
 		return nil, err
 	}
-	return w, errors.Join(w.janitor.start(w.dir), os.Mkdir(w.path("data"), 0o700), os.Mkdir(w.path("certificates"), 0o700))
+	return w, w.janitor.start(w.dir)
 }
 
 func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
