@@ -17,7 +17,8 @@ func testCommand() *cobra.Command {
 		Short: "Run go test with the Go runtime's randomness seeded, so that a controller's runs replay exactly",
 		Long: `Run go test on a runtime in which, inside a simulation, the order of goroutines, maps, select cases and simultaneous
 timers, and the numbers of math/rand and crypto/rand, all follow from the run's seed. Every argument goes to go test.
-The first use compiles all dependencies again, which takes some minutes.`,
+Every package depends on the runtime, so the first use compiles them all again, which takes some minutes.
+It supports Go 1.26 and 1.27.`,
 		Example:            "  squall test ./...\n  SQUALL_RUNS=2000 squall test -run TestOperator ./internal/controller",
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -28,7 +29,7 @@ The first use compiles all dependencies again, which takes some minutes.`,
 			if err != nil {
 				return broken(err)
 			}
-			goTest, err := seeded.Command(cmd.Context(), filepath.Join(cache, "squall"), args)
+			goTest, err := seeded.Command(cmd.Context(), filepath.Join(cache, "squall"), args, cmd.ErrOrStderr())
 			if errors.Is(err, seeded.ErrOwnOverlay) {
 				return err
 			} else if err != nil {

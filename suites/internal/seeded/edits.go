@@ -2,8 +2,8 @@ package seeded
 
 import _ "embed"
 
-// knownRelease is the Go release whose sources the edits were written against.
-const knownRelease = "go1.26"
+// newestTested is the Go to fall back on.
+const newestTested = "go1.27.3"
 
 //go:embed runtime.go.txt
 var runtimeAddition string
@@ -16,14 +16,26 @@ type edit struct {
 
 // fixedHash takes a map's own seed out of its hashes. Its layout then follows from what was put into it.
 func fixedHash(file string, times int) edit {
-	return edit{"internal/runtime/maps/" + file, `, (it\.)?m\.seed\)`, `, 1)`, times}
+	return edit{"internal/runtime/maps/" + file, `, (it\.)?m\.seed([,)])`, `, 1$2`, times}
 }
 
 func relink(file, to string) edit {
 	return edit{file, `(?m)^(//go:linkname runtime_rand runtime\.)rand$`, "${1}" + to, 1}
 }
 
-var edits = []edit{
+// releases holds the edits for each release of Go whose sources they were written against.
+var releases = map[string][]edit{
+	"go1.26": append([]edit{
+		{"runtime/alg.go", `bootstrapRand\(\)`, "squallMix(uint64(i))", 2},
+		fixedHash("runtime.go", 3), fixedHash("runtime_fast32.go", 4), fixedHash("runtime_fast64.go", 4), fixedHash("runtime_faststr.go", 4),
+	}, sharedEdits...),
+	"go1.27": append([]edit{
+		{"internal/runtime/maps/runtime_alg.go", `bootstrapRand\(\)`, "(uint64(i+1) * 0x9e3779b97f4a7c15)", 2},
+		fixedHash("runtime.go", 2), fixedHash("runtime_fast32.go", 6), fixedHash("runtime_fast64.go", 6), fixedHash("runtime_faststr.go", 6),
+	}, sharedEdits...),
+}
+
+var sharedEdits = []edit{
 	// Goroutines take turns.
 	{"runtime/synctest.go", `type synctestBubble struct \{`, "$0 squall squallState;", 1},
 	{"runtime/synctest.go", `gp\.waitreason\.isIdleInSynctest\(\)`, "bubble.squallIdles(gp.waitreason)", 2},
@@ -38,10 +50,8 @@ var edits = []edit{
 	{"runtime/time.go", `t\.rand = cheaprand\(\)`, "t.rand = squallTimerRank()", 1},
 
 	// Maps.
-	{"runtime/alg.go", `bootstrapRand\(\)`, "squallMix(uint64(i))", 2},
 	{"runtime/rand.go", `(func maps_rand\(\) uint64 \{\n\treturn )rand`, "${1}squallMapOrder", 1},
-	fixedHash("map.go", 5), fixedHash("table.go", 4), fixedHash("runtime.go", 3),
-	fixedHash("runtime_fast32.go", 4), fixedHash("runtime_fast64.go", 4), fixedHash("runtime_faststr.go", 4),
+	fixedHash("map.go", 5), fixedHash("table.go", 4),
 	{"internal/sync/hashtriemap.go", `ht\.seed = uintptr\(runtime_rand\(\)\)`, "ht.seed = 1", 1},
 
 	// Random numbers.

@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -23,8 +25,12 @@ import (
 type toolchain struct{ GOROOT, GOVERSION, GOMODCACHE, GOFLAGS string }
 
 // Command returns go test with these arguments, on the seeded runtime. Its files are kept under cache.
-func Command(ctx context.Context, cache string, args []string) (*exec.Cmd, error) {
-	described, err := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOFLAGS").Output()
+// notes is told when they are new, since the build is then long.
+func Command(ctx context.Context, cache string, args []string, notes io.Writer) (*exec.Cmd, error) {
+	// The module in that folder may ask for another Go.
+	folder, _ := splitFolder(args)
+	ask := slices.Concat([]string{"env"}, folder, []string{"-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOFLAGS"})
+	described, err := exec.CommandContext(ctx, "go", ask...).Output()
 	var t toolchain
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
@@ -34,20 +40,33 @@ func Command(ctx context.Context, cache string, args []string) (*exec.Cmd, error
 	if err != nil {
 		return nil, fmt.Errorf("squall test needs the go command: %w", err)
 	}
-	return t.command(cache, args)
+	return t.command(cache, args, notes)
+}
+
+// splitFolder takes off -C, which has to come first.
+func splitFolder(args []string) (folder, rest []string) {
+	first := 0
+	if len(args) > 1 && args[0] == "-C" {
+		first = 2
+	} else if len(args) > 0 && strings.HasPrefix(args[0], "-C=") {
+		first = 1
+	}
+	return args[:first], args[first:]
 }
 
 // ErrOwnOverlay is the error for an overlay of the user's: the go command takes only one.
 var ErrOwnOverlay = errors.New("squall test uses -overlay itself, and go test takes only one")
 
-func (t toolchain) command(cache string, args []string) (*exec.Cmd, error) {
+func (t toolchain) command(cache string, args []string, notes io.Writer) (*exec.Cmd, error) {
 	if slices.ContainsFunc(slices.Concat(args, strings.Fields(t.GOFLAGS)), regexp.MustCompile(`^--?overlay(=|$)`).MatchString) {
 		return nil, ErrOwnOverlay
 	}
 	files, err := t.editedSources()
 	if err != nil {
 		return nil, fmt.Errorf("squall test knows the sources of %s, and not those of this Go (%s in %s): %w.\n"+
-			"Plain go test works with any Go, but may not replay a finding exactly", knownRelease, t.GOVERSION, t.GOROOT, err)
+			"Set GOTOOLCHAIN=%s to have the go command fetch and use one that it knows.\n"+
+			"Plain go test works with any Go, but may not replay a finding exactly",
+			strings.Join(slices.Sorted(maps.Keys(releases)), " and "), t.GOVERSION, t.GOROOT, err, newestTested)
 	}
 	program, environment := "go", os.Environ()
 	// Go refuses an overlay on the module cache, where it keeps the toolchains that it has downloaded.
@@ -59,25 +78,26 @@ func (t toolchain) command(cache string, args []string) (*exec.Cmd, error) {
 		}
 		program, environment = filepath.Join(t.GOROOT, "bin", "go"), append(environment, "GOROOT="+t.GOROOT, "GOTOOLCHAIN=local")
 	}
-	overlay, err := t.writeOverlay(cache, files)
+	overlay, err := t.writeOverlay(cache, files, notes)
 	if err != nil {
 		return nil, err
 	}
-	// -C has to come first.
-	first := 0
-	if len(args) > 1 && args[0] == "-C" {
-		first = 2
-	} else if len(args) > 0 && strings.HasPrefix(args[0], "-C=") {
-		first = 1
-	}
-	command := exec.Command(program, slices.Concat([]string{"test"}, args[:first], []string{"-overlay", overlay}, args[first:])...)
+	folder, rest := splitFolder(args)
+	command := exec.Command(program, slices.Concat([]string{"test"}, folder, []string{"-overlay", overlay}, rest)...)
 	command.Env = environment
 	return command, nil
 }
 
+// edits returns nil for a release that is not known. A version may be followed by its experiments.
+func (t toolchain) edits() []edit {
+	name, _, _ := strings.Cut(t.GOVERSION, " ")
+	return releases[version.Lang(name)]
+}
+
 // editedSources returns the overlay's files by their path under GOROOT/src. Edits keep every line's number.
 func (t toolchain) editedSources() (map[string]string, error) {
-	if !regexp.MustCompile(`^` + regexp.QuoteMeta(knownRelease) + `\b`).MatchString(t.GOVERSION) {
+	edits := t.edits()
+	if edits == nil {
 		return nil, errors.New("it is another release")
 	}
 	files := maps.Clone(additions)
@@ -98,10 +118,12 @@ func (t toolchain) editedSources() (map[string]string, error) {
 	return files, nil
 }
 
-func (t toolchain) writeOverlay(cache string, files map[string]string) (string, error) {
+func (t toolchain) writeOverlay(cache string, files map[string]string, notes io.Writer) (string, error) {
 	const index = "overlay.json"
 	dir := filepath.Join(cache, fmt.Sprintf("runtime-%.8x", sha256.Sum256(fmt.Append(nil, t.GOROOT, files))))
 	return filepath.Join(dir, index), publish(dir, func(partial string) error {
+		_, _ = fmt.Fprintf(notes, "squall test patches the runtime of %s, which every package depends on. "+
+			"So this first build compiles them all again, and takes some minutes.\n", t.GOVERSION)
 		var overlay struct{ Replace map[string]string }
 		overlay.Replace = map[string]string{}
 		for path, content := range files {
