@@ -17,6 +17,12 @@ func (h *instance) Supervise(c play.Case, backend play.Backend, run func(play.Ba
 	if s.around != nil {
 		defer s.around(c)()
 	}
+	restore, err := host.RedirectKubeconfig()
+	if err != nil {
+		run(play.Backend{NewWorld: func(sim.Options) (*sim.World, error) { return nil, err }})
+		return nil
+	}
+	defer restore()
 	h.inRealTime = backend.IsReal() && s.settings.Backend == campaign.ControlPlane
 	with := func(programs *host.Host) {
 		defer h.close()
