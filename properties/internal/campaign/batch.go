@@ -223,12 +223,12 @@ func (b *batch) count(run int, c play.Case, result *play.Result) {
 
 func (b *batch) found(run int, c play.Case, result *play.Result) {
 	b.failing++
-	if b.StopAtFirst || result.Abandoned {
+	v := result.Violations[0]
+	if (b.StopAtFirst && !v.Mild) || result.Abandoned {
 		b.End = run + 1
 	}
-	v := result.Violations[0]
 	breach := Breach(v.Invariant, v.Kind, v.Cause)
-	if b.shrunk[breach] >= ShrunkPerBreach {
+	if b.shrunk[breach] >= ShrunkPerBreach || (v.Mild && b.shrunk[breach] > 0) {
 		b.outcome.Unshrunk[breach]++
 		b.outcome.Repeats = append(b.outcome.Repeats, run)
 		return

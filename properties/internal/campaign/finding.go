@@ -112,7 +112,7 @@ func Breach(invariant, kind, cause string) string {
 func (f *Finding) Signature() string {
 	words := []string{Breach(f.violation.Invariant, f.violation.Kind, "")}
 	for _, step := range f.Case.Steps {
-		if !step.Passive {
+		if !step.Passive && !f.violation.Mild {
 			words = append(words, step.Words[:min(2, len(step.Words))]...)
 		}
 	}

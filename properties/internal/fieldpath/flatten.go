@@ -1,8 +1,10 @@
 package fieldpath
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -28,16 +30,37 @@ func Flatten(o kind.Object) map[string]string {
 	return withoutCounters(flatten("", tree))
 }
 
-// FlattenStatus is [Flatten] for the status alone.
+// FlattenStatus is [Flatten] for the status alone. Its lists count as sets: most are in the order of a cache.
 func FlattenStatus(o kind.Object) map[string]string {
 	tree, _ := decode(o)
-	return flatten(".status", tree["status"])
+	return flatten(".status", sorted(tree["status"]))
 }
 
 // FlattenAll is [Flatten] with the status and the rest of the metadata.
 func FlattenAll(o kind.Object) map[string]string {
 	tree, _ := decode(o)
+	tree["status"] = sorted(tree["status"])
 	return withoutCounters(flatten("", tree))
+}
+
+// sorted returns a copy of a decoded value with all its lists in order.
+func sorted(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, inner := range value {
+			fields[key] = sorted(inner)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = sorted(item)
+		}
+		slices.SortFunc(items, func(a, b any) int { return bytes.Compare(encode(a), encode(b)) })
+		return items
+	}
+	return value
 }
 
 // withoutCounters drops the fields in which Kubernetes counts an object's specs, whoever writes.

@@ -3,7 +3,6 @@ package hosted
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -131,23 +130,4 @@ func lasting(status map[string]string) map[string]string {
 		}
 	}
 	return status
-}
-
-// isHeartbeat reports whether a change is of ignored fields alone.
-func (s *Subject) isHeartbeat(c sim.Change) bool {
-	if c.Op != sim.Modified || c.BeginsDeletion() {
-		return false
-	}
-	var paths []string
-	for _, field := range fieldpath.Differences(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New)) {
-		paths = append(paths, field.Path)
-	}
-	// With no new value, what a report shows is a new order or an empty part.
-	if len(paths) == 0 {
-		for _, change := range fieldpath.Diff(c.Old, c.New) {
-			paths = append(paths, change.Path)
-		}
-		paths = slices.DeleteFunc(paths, func(path string) bool { return path == ".metadata.generation" })
-	}
-	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !s.ignores(path) })
 }

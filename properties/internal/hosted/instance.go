@@ -46,9 +46,7 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	}
 	h.Cluster, h.judge = connected, j
 	h.watch(j)
-	if len(s.Ignore) > 0 {
-		w.Overlook(s.isHeartbeat)
-	}
+	w.Overlook(s.overlooks)
 	if s.Jobs != nil {
 		c.EndJobs(s.Jobs)
 	}

@@ -19,7 +19,7 @@ func (h *instance) invariants() []judge.Invariant {
 		noSockets, noPanic(), noHotLoop(), noDeadlock(h),
 		staysDeleted(h), invariant.PVCNeverReused(), invariant.StorageKept(), invariant.ForeignFieldsKept(), invariant.NoChurn(h.causes),
 		unitsConverge(h), invariant.NoLeaks(), invariant.QuietWorkers(h.subject.ExpectedErrors...),
-		invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
+		steadyStatus(h.subject), invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
 	}
 	for _, p := range h.subject.Promises {
 		all = append(all, p.invariant(h.Cluster))

@@ -36,6 +36,9 @@ type Breach struct {
 	Diff string
 	// Costly says that playing it again takes long, so it is not shrunk.
 	Costly bool
+	// Mild says that nothing else follows from it. It ends neither the run nor the search, and is one finding
+	// whatever the steps.
+	Mild bool
 }
 
 // Whose doing a violation in the model of Juju is.
@@ -64,8 +67,9 @@ func (v Violation) SameKind(other Violation) bool {
 
 // Judge gives each event of one run to the history, and then to the invariants.
 type Judge struct {
-	History    *History
-	Violations []Violation
+	History *History
+	// Violations lacks those that are mild.
+	Violations, Mild []Violation
 	// Broken holds, for each owner, every invariant that broke for it.
 	Broken map[string][]string
 	// OnViolation, if set, is called with each new violation.
@@ -153,13 +157,19 @@ func withName(names []string, name string) []string {
 
 // record keeps only an invariant's first violation: the rest tend to follow from it.
 func (j *Judge) record(v Violation) {
+	v.Seq, v.At, v.Faults = j.current.Seq, j.current.At, j.recent
+	if v.Mild {
+		if !slices.ContainsFunc(j.Mild, v.SameKind) {
+			j.Mild = append(j.Mild, v)
+		}
+		return
+	}
 	if v.Owner != "" && !slices.Contains(j.Broken[v.Owner], v.Invariant) {
 		j.Broken[v.Owner] = append(j.Broken[v.Owner], v.Invariant)
 	}
 	if slices.ContainsFunc(j.Violations, func(earlier Violation) bool { return earlier.Invariant == v.Invariant }) {
 		return
 	}
-	v.Seq, v.At, v.Faults = j.current.Seq, j.current.At, j.recent
 	j.Violations = append(j.Violations, v)
 	if j.OnViolation != nil {
 		j.OnViolation(v)

@@ -7,6 +7,7 @@ package play
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/squall/squall/properties/internal/judge"
@@ -59,8 +60,9 @@ type Options struct {
 // Result is what happened in a run. Its exported fields come back from a [Remote] subject, but for those marked.
 type Result struct {
 	// Steps are those that were taken, with their faults' arguments resolved.
-	Steps      []Step `json:"-"`
-	Refusals   []Refusal
+	Steps    []Step `json:"-"`
+	Refusals []Refusal
+	// Violations has those that are mild last.
 	Violations []judge.Violation
 	// Broken holds, for each owner, every invariant that broke for it.
 	Broken map[string][]string
@@ -135,7 +137,7 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 	if err != nil || abandoned != nil {
 		return abandoned, err
 	}
-	r.result.Violations, r.result.Broken, r.result.Checked = r.Judge.Violations, r.Judge.Broken, r.Judge.Counts()
+	r.result.Violations, r.result.Broken, r.result.Checked = slices.Concat(r.Judge.Violations, r.Judge.Mild), r.Judge.Broken, r.Judge.Counts()
 	r.result.Doubted = r.Judge.Doubted
 	return r.result, r.blame(ctx, c)
 }
