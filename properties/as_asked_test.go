@@ -71,8 +71,8 @@ func TestWhatHistoryRightlyLeavesIsExcused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			summary, err := replay(t, copier(t, extra), oneEdit...)
 			must(t, err)
-			// With the seeded runtime, both runs may draw the same password.
-			if count := summary.Checked["as-asked"]; count.Skipped > 0 || count.Excused+count.Judged != 1 {
+			// All the other fields were compared.
+			if count := summary.Checked["as-asked"]; count.Skipped > 0 || count.Judged != 1 {
 				t.Errorf("counted %+v", count)
 			}
 		})

@@ -75,6 +75,7 @@ func (l *ledger) endOf(own kind.Object, made []kind.Object) judge.End {
 		}
 	}
 	e.addConfig()
+	e.addWork()
 	return e.End
 }
 

@@ -28,6 +28,7 @@ type ledger struct {
 	// written to one of those.
 	meddled bool
 	members *members
+	work    map[*judge.Owner]*work
 	// seen holds the last state of each object, by the name under which a breach involves it, and by namespace.
 	seen map[string]map[string]kind.Object
 }
@@ -42,7 +43,7 @@ type root struct {
 
 func newLedger(h *judge.History, s *Subject) *ledger {
 	l := &ledger{History: h, subject: s, made: map[types.UID]bool{}, seen: map[string]map[string]kind.Object{}}
-	l.members = newMembers(h)
+	l.members, l.work = newMembers(h), map[*judge.Owner]*work{}
 	h.NameOf, h.Asked = l.nameOf, l
 	return l
 }
@@ -59,6 +60,7 @@ func (l *ledger) observe(e sim.Event) {
 	if !ok || !isSubstance(c.Kind) {
 		return
 	}
+	l.followWork(c, e.By)
 	o, key := c.Object(), sim.KeyOf(c.Object())
 	if l.seen[key.String()] == nil {
 		l.seen[key.String()] = map[string]kind.Object{}

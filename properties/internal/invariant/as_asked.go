@@ -1,8 +1,6 @@
 package invariant
 
 import (
-	"cmp"
-
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 )
@@ -28,7 +26,7 @@ func compareWithFreshStart(start judge.FreshStart, check *judge.Check) {
 		check.Skip(start.Skipped)
 		return
 	}
-	own, excuse := start.Own, cmp.Or(start.Own.Excuse, start.Fresh.Excuse)
+	own, excuse := start.Own, start.Own.ExcuseBeside(start.Fresh)
 	switch harm, tolerated := start.Differences(); {
 	case len(harm) > 0 && excuse != "":
 		check.Excuse(excuse)
@@ -38,9 +36,7 @@ func compareWithFreshStart(start judge.FreshStart, check *judge.Check) {
 			also = ", and also when each step is given time to take effect"
 		}
 		check.Report(own.Differs(start.Fresh, harm, "after a fresh start"+also))
-	case tolerated > 0:
-		check.Excuse("chance, timing or history rightly decides the field")
 	default:
-		check.Held()
+		countAlike(check, own, start.Fresh, tolerated, "chance, timing or history rightly decides the field")
 	}
 }

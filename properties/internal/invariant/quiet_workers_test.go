@@ -52,6 +52,10 @@ func TestQuietWorkers(t *testing.T) {
 		"an old object exists already":   {"error", deployed(after(2*time.Minute, fails(`pods "web-0" already exists`)))},
 		"a conflict over an old write":   {"error", deployed(after(2*time.Minute, fails(conflict)))},
 		"something else is not found":    {"error", deployed(fails("template web not found"))},
+		"no object of a new one's kind":  {Excused, deployed(fails("unable to find head pod. cluster name web"))},
+		"the same, found in no list":     {Excused, deployed(fails("no leader pods found"))},
+		"the same, long after it came":   {"error", deployed(after(2*time.Minute, fails("unable to find head pod")))},
+		"none of a kind that never came": {"error", deployed(fails("could not find the secret of pod web-0"))},
 		"a step comes before the object": {Skipped, func(w *web) {
 			w.deploy()
 			failsUnsettled(w, `secrets "tls" not found`)

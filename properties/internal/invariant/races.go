@@ -21,7 +21,11 @@ var (
 	goingNamespace = regexp.MustCompile(`in (namespace) (\S+) because it is being terminated`)
 )
 
-// named is an object as an error names it, with no namespace.
+// lacking matches a worker's own words for an object that it has listed in vain. One of them is the object's kind.
+var lacking = regexp.MustCompile(`(?i)(?:not|n't|unable to|failed to) find((?: \w+){1,3})|\bno((?: \w+){1,3}) found|` +
+	`((?:\w+ ){1,2})(?:not found|does not exist)`)
+
+// named is an object as an error names it, with no namespace. With no name, it is the newest of its kind.
 type named struct {
 	kind *kind.Kind
 	name string
@@ -38,6 +42,9 @@ type lastChange struct {
 
 func (r races) observe(c sim.Change, at time.Duration) {
 	r[named{c.Kind, c.Object().GetName()}] = lastChange{at: at, terminating: c.New != nil && kind.Terminating(c.New)}
+	if c.Op == sim.Added {
+		r[named{kind: c.Kind}] = lastChange{at: at}
+	}
 }
 
 // objectsIn returns the objects for which a message has an API error of a sort that a race can cause.
@@ -45,18 +52,38 @@ func (r races) observe(c sim.Change, at time.Duration) {
 func objectsIn(message string, kinds kind.Set) (objects [][]named) {
 	for _, wording := range []*regexp.Regexp{missingOrThere, conflict, goingNamespace} {
 		for _, match := range wording.FindAllStringSubmatch(message, -1) {
-			var meanings []named
-			for _, k := range kinds {
-				if strings.EqualFold(match[1], k.Kind) || match[1] == k.Resource {
-					meanings = append(meanings, named{k, match[2]})
-				}
-			}
-			if meanings != nil {
+			if meanings := meaningsOf(match[1], match[2], kinds); meanings != nil {
 				objects = append(objects, meanings)
 			}
 		}
 	}
+	if objects == nil {
+		return kindsLackedIn(message, kinds)
+	}
 	return objects
+}
+
+// kindsLackedIn is [objectsIn] for a message that names only the kind of what is missing.
+func kindsLackedIn(message string, kinds kind.Set) (objects [][]named) {
+	for _, match := range lacking.FindAllStringSubmatch(message, -1) {
+		var meanings []named
+		for word := range strings.FieldsSeq(strings.Join(match[1:], " ")) {
+			meanings = append(meanings, meaningsOf(word, "", kinds)...)
+		}
+		if meanings != nil {
+			objects = append(objects, meanings)
+		}
+	}
+	return objects
+}
+
+func meaningsOf(word, name string, kinds kind.Set) (meanings []named) {
+	for _, k := range kinds {
+		if strings.EqualFold(word, k.Kind) || word == k.Resource {
+			meanings = append(meanings, named{k, name})
+		}
+	}
+	return meanings
 }
 
 // explain reports whether each object is being deleted, or has changed since shortly before an error.

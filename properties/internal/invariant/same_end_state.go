@@ -42,9 +42,18 @@ func compareEnds(ends judge.Ends, name string, check *judge.Check) {
 		check.Excuse(ends.Excuse(name))
 	case len(harm) > 0:
 		check.Report(own.Differs(ends.Twin[name], harm, "with no faults"))
-	case timed > 0:
-		check.Excuse("timing alone decides the field")
 	default:
+		countAlike(check, own, ends.Twin[name], timed, "timing alone decides the field")
+	}
+}
+
+// countAlike counts two ends that differ only in some tolerated fields. Those are one case, and all the other fields
+// are another: a drawn password takes nothing from their comparison.
+func countAlike(check *judge.Check, own, other judge.End, tolerated int, reason string) {
+	if tolerated > 0 {
+		check.Excuse(reason)
+	}
+	if tolerated == 0 || own.SharesField(other) {
 		check.Held()
 	}
 }

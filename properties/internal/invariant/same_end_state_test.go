@@ -30,6 +30,7 @@ func TestSameEndState(t *testing.T) {
 		"a pause that took other steps": {"differs", retimed(judge.End{Fields: own.Fields})},
 		"the same end":                  {Held, against(own)},
 		"a twin that is stuck":          {Excused, against(judge.End{Accepted: own.Accepted, Fields: other, Stuck: true})},
+		"a Job that failed in one":      {Excused, against(judge.End{Accepted: own.Accepted, Fields: other, FailedJobs: 1})},
 		"another value":                 {"differs", against(judge.End{Accepted: own.Accepted, Fields: other})},
 		"a field that is missing":       {"differs", against(judge.End{Accepted: own.Accepted, Fields: map[string]string{}})},
 		"after other steps":             {Skipped, against(judge.End{Accepted: []string{"deploy", "scale"}, Fields: other})},

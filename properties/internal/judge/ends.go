@@ -31,6 +31,8 @@ type End struct {
 	Involves []string
 	// Excuse, if set, names a step of the user's that decides this end, and so explains any difference.
 	Excuse string
+	// FailedJobs counts its Jobs that have failed. What follows from a failure is the subject's to decide.
+	FailedJobs int
 	// Stuck says that it has not become what was asked for. A twin that is stuck is no measure.
 	Stuck bool
 
@@ -86,6 +88,25 @@ func (e End) Unsure(path string) bool {
 	return slices.ContainsFunc(e.Timed, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 }
 
+// SharesField reports whether two ends have some field with the same value.
+func (e End) SharesField(other End) bool {
+	for path, value := range e.Fields {
+		if same, has := other.Fields[path]; has && same == value {
+			return true
+		}
+	}
+	return false
+}
+
+// ExcuseBeside returns what explains any difference between two ends, if anything does.
+func (e End) ExcuseBeside(other End) string {
+	excuse := cmp.Or(e.Excuse, other.Excuse)
+	if excuse == "" && e.FailedJobs != other.FailedJobs {
+		return "a Job failed in only one of the two runs"
+	}
+	return excuse
+}
+
 // Comparable reports whether two ends come of the same steps.
 func (e End) Comparable(other End) bool {
 	return e.Fields != nil && other.Fields != nil && slices.Equal(e.Accepted, other.Accepted)
@@ -113,7 +134,7 @@ func (e Ends) Differences(name string) (harm []fieldpath.Field, timed int) {
 
 // Excuse returns the excuse of an end, or else that of the twin's.
 func (e Ends) Excuse(name string) string {
-	excuse := cmp.Or(e.Own[name].Excuse, e.Twin[name].Excuse)
+	excuse := e.Own[name].ExcuseBeside(e.Twin[name])
 	if excuse == "" && e.Twin[name].Stuck {
 		return "the workload is stuck with no faults"
 	}
