@@ -20,6 +20,11 @@ type Subject struct {
 	Scheme *runtime.Scheme
 	// CRDs and Webhooks are files or folders of CustomResourceDefinitions, and of mutating and validating webhook configurations.
 	CRDs, Webhooks []string
+	// RBAC holds files or folders of the roles and bindings that ship with the controller, such as config/rbac. What they
+	// do not allow the program of Setup or Start is answered 403, and breaks rights-suffice.
+	RBAC []string
+	// ServiceAccount names the controller's own, where RBAC has several that could be.
+	ServiceAccount string
 
 	// Setup adds controllers and webhooks to a controller-runtime manager, which Squall makes and runs.
 	Setup func(manager.Manager) error
@@ -86,6 +91,7 @@ type Subject struct {
 func (s Subject) config() hosted.Config {
 	c := hosted.Config{
 		Scheme: s.Scheme, CRDs: s.CRDs, Webhooks: s.Webhooks, Setup: s.Setup, Start: s.Start, Others: s.Others,
+		RBAC: s.RBAC, ServiceAccount: s.ServiceAccount,
 		Namespace: s.Namespace, Existing: s.Existing, Jobs: s.Jobs, Objects: s.Objects,
 		Enable: s.Enable, Disable: s.Disable, Excuse: s.Excuse, Known: s.Known,
 		ExpectedErrors: s.ExpectedErrors, Ignore: s.Ignore, Quiet: s.Quiet, Patience: s.Patience, Stall: s.Stall,

@@ -33,9 +33,11 @@ type Host struct {
 	world *sim.World
 	door  *door.Door
 	slots []*slot
-	// started holds every process that there has been, and callers where each request in flight was made.
-	started []*process
-	callers map[*sim.Actor][]uintptr
+	// started holds every process that there has been, and inFlight the request that each actor serves.
+	started  []*process
+	inFlight map[*sim.Actor]parked
+	// informersTraced holds the paths for which a refused informer's origin has been looked for.
+	informersTraced map[string]bool
 
 	// mutex guards what the programs' goroutines hand in.
 	mutex    sync.Mutex
@@ -55,10 +57,12 @@ type parked struct {
 	*door.Exchange
 	from    *process
 	callers []uintptr
+	asker   string
 }
 
 func newHost(bubble string) *Host {
-	h := &Host{bubble: bubble, callers: map[*sim.Actor][]uintptr{}, knock: make(chan struct{}, 1)}
+	h := &Host{bubble: bubble, inFlight: map[*sim.Actor]parked{}, knock: make(chan struct{}, 1)}
+	h.informersTraced = map[string]bool{}
 	adopt(h)
 	return h
 }
@@ -77,6 +81,7 @@ func (h *Host) Options(o sim.Options) sim.Options {
 func (h *Host) Enter(w *sim.World) {
 	h.world, h.door = w, door.New(w)
 	w.ServeWebhooks(h.callWebhook)
+	w.Intercept(h.authorizeWrite)
 	w.Intercept(h.publishCall)
 }
 
@@ -137,12 +142,14 @@ func (h *Host) serve(request parked) {
 		return
 	}
 	a := p.actor.Go(p.Name, func(a *sim.Actor) error {
-		h.door.Serve(request.Exchange, a)
+		if h.authorize(request) {
+			h.door.Serve(request.Exchange, a)
+		}
 		return nil
 	})
-	h.callers[a] = request.callers
+	h.inFlight[a] = request
 	a.OnExit(func(err error) {
-		delete(h.callers, a)
+		delete(h.inFlight, a)
 		// A fault that kills the actor of a request means to kill its sender.
 		if err != nil {
 			p.actor.Kill(err)
@@ -152,12 +159,12 @@ func (h *Host) serve(request parked) {
 }
 
 func (h *Host) publishCall(call sim.Call, next func(sim.Call) (sim.Response, error)) (sim.Response, error) {
-	callers, hosted := h.callers[call.Actor]
+	request, hosted := h.inFlight[call.Actor]
 	response, err := next(call)
 	if !hosted {
 		return response, err
 	}
-	fact := Call{Verb: call.Verb, Key: call.Key(), Subresource: call.Subresource, Code: http.StatusOK, callers: callers}
+	fact := Call{Verb: call.Verb, Key: call.Key(), Subresource: call.Subresource, Code: http.StatusOK, callers: request.callers}
 	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
 		fact.Code = int(status.Status().Code)
 	} else if err != nil {

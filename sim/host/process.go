@@ -39,6 +39,8 @@ type Program struct {
 	// Start runs the program until ctx ends. It may also return nil at once, and leave goroutines that do so.
 	// It is called again after each crash, and must then keep nothing from before.
 	Start func(ctx context.Context, config *rest.Config) error
+	// Authorizer is nil for a program that may do anything.
+	Authorizer Authorizer
 }
 
 // slot is a program's place in the cluster, which one process after another takes.
@@ -169,8 +171,9 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 	default:
 		callers := make([]uintptr, 48)
 		callers = callers[:runtime.Callers(2, callers)]
+		request := parked{x, p, callers, p.askerOf(r)}
 		h.handIn(func() {
-			h.requests, h.stirred = append(h.requests, parked{x, p, callers}), h.stirred || stirs(r)
+			h.requests, h.stirred = append(h.requests, request), h.stirred || stirs(r)
 		})
 		p.begin()
 		defer context.AfterFunc(p.ctx, func() { x.End(errRefused) })()

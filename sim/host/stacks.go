@@ -37,8 +37,8 @@ func isOwn(function, file string) bool {
 
 // goroutine is one entry of a stack dump.
 type goroutine struct {
-	text, state string
-	durable     bool
+	number, text, state string
+	durable             bool
 }
 
 func currentBubble() string {
@@ -63,7 +63,7 @@ func (h *Host) goroutines() (all []goroutine) {
 	for _, text := range strings.Split(string(dump), "\n\n")[1:] {
 		if found := header.FindStringSubmatch(text); found != nil && bubbleOf(text) == h.bubble && !strings.Contains(text, "testing/synctest.") {
 			_, frames, _ := strings.Cut(strings.TrimSpace(text), "\n")
-			all = append(all, goroutine{text: "goroutine [" + found[1] + "]:\n" + noise.ReplaceAllString(frames, ""), state: found[1], durable: found[2]+found[3] != ""})
+			all = append(all, goroutine{number: strings.Fields(text)[1], text: "goroutine [" + found[1] + "]:\n" + noise.ReplaceAllString(frames, ""), state: found[1], durable: found[2]+found[3] != ""})
 		}
 	}
 	return all
@@ -72,16 +72,21 @@ func (h *Host) goroutines() (all []goroutine) {
 // ownFunction returns the innermost function of the program's own code that the goroutine is in, if any.
 // A Start that only waits for a library to stop is not at fault itself.
 func (g goroutine) ownFunction() string {
+	function, _ := g.ownFrame()
+	return function
+}
+
+func (g goroutine) ownFrame() (function, place string) {
 	lines := strings.Split(g.text, "\n")
 	for i := 1; i+1 < len(lines) && !strings.HasPrefix(lines[i], "created by "); i += 2 {
 		if isOwn(lines[i], strings.TrimSpace(lines[i+1])) {
-			return path.Base(lines[i])
+			return path.Base(lines[i]), strings.TrimSpace(lines[i+1])
 		}
 		if strings.Contains(lines[i], "controllerManager).") || strings.HasSuffix(lines[i], ").Shutdown") {
 			break
 		}
 	}
-	return ""
+	return "", ""
 }
 
 func (g goroutine) runs() bool { return g.state == "running" || g.state == "runnable" }

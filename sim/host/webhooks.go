@@ -110,6 +110,9 @@ func (h *Host) serveUntil(ctx context.Context, done <-chan struct{}) (answered b
 			break
 		}
 		for _, request := range h.takeRequests() {
+			if !h.authorize(request) {
+				continue
+			}
 			stop := h.door.ServeAtOnce(request.Exchange, sim.Identity{Name: request.from.Name, Role: sim.Subject})
 			request.from.actor.OnExit(func(error) { stop() })
 		}

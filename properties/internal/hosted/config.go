@@ -19,6 +19,8 @@ import (
 type Config struct {
 	Scheme         *runtime.Scheme
 	CRDs, Webhooks []string
+	RBAC           []string
+	ServiceAccount string
 
 	Setup  func(manager.Manager) error
 	Start  func(context.Context, *rest.Config) error

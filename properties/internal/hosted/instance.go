@@ -79,6 +79,10 @@ func (h *instance) boot() (failure error) {
 	}
 	h.world.RunFor(bootTime)
 	booting = false
+	// A missing right says more than the error that it led to.
+	if slices.ContainsFunc(h.judge.Violations, func(v judge.Violation) bool { return v.Invariant == rightsSufficeName }) {
+		return nil
+	}
 	return failure
 }
 

@@ -16,7 +16,7 @@ func (s *Subject) Invariants() []judge.Invariant { return s.New().(*instance).in
 // invariants returns all that a controller can be held to. Of two that one event breaks, the earlier says more.
 func (h *instance) invariants() []judge.Invariant {
 	all := []judge.Invariant{
-		noSockets, noPanic(), noHotLoop(), noDeadlock(h),
+		noSockets, rightsSuffice(h.subject), noPanic(), noHotLoop(), noDeadlock(h),
 		staysDeleted(h), invariant.PVCNeverReused(), invariant.StorageKept(), invariant.ForeignFieldsKept(), invariant.NoChurn(h.causes),
 		unitsConverge(h), invariant.NoLeaks(), invariant.QuietWorkers(h.subject.ExpectedErrors...),
 		steadyStatus(h.subject), invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
@@ -30,6 +30,9 @@ func (h *instance) invariants() []judge.Invariant {
 // checks leaves out as-asked with same-end-state: an end that need not be its twin's need not be a fresh start's.
 func (s *Subject) checks(name string) bool {
 	if name == invariant.AsAsked().Name && !s.checks(invariant.SameEndState().Name) {
+		return false
+	}
+	if name == rightsSufficeName && len(s.RBAC) == 0 {
 		return false
 	}
 	return !slices.Contains(s.Disable, name) && (!slices.Contains(optIn, name) || slices.Contains(s.Enable, name))

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"github.com/squall/squall/properties/internal/rights"
 	"github.com/squall/squall/sim/host"
 )
 
@@ -80,13 +81,24 @@ func (webhookServer) Start(ctx context.Context) error {
 	return nil
 }
 
-func (s *Subject) runManager(ctx context.Context, config *rest.Config) error {
-	m, err := manager.New(config, ManagerOptions(ctx, manager.Options{Scheme: s.Scheme}))
-	if err == nil {
-		err = s.Setup(m)
+// manager returns the program that runs a Setup. policy may be nil.
+func (s *Subject) manager(setup func(manager.Manager) error, policy *rights.Policy) func(context.Context, *rest.Config) error {
+	return func(ctx context.Context, config *rest.Config) error {
+		options := manager.Options{Scheme: s.Scheme}
+		// A main whose roles hold only in some namespaces watches only those.
+		if policy != nil && len(policy.Confined) > 0 {
+			options.Cache.DefaultNamespaces = map[string]cache.Config{}
+			for _, namespace := range policy.Confined {
+				options.Cache.DefaultNamespaces[namespace] = cache.Config{}
+			}
+		}
+		m, err := manager.New(config, ManagerOptions(ctx, options))
+		if err == nil {
+			err = setup(m)
+		}
+		if err != nil {
+			return err
+		}
+		return m.Start(ctx)
 	}
-	if err != nil {
-		return err
-	}
-	return m.Start(ctx)
 }

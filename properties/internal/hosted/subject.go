@@ -102,6 +102,10 @@ func (s *Subject) read() error {
 
 func (s *Subject) findPrograms() error {
 	const main = "controller"
+	policy, err := s.readRights(s.RBAC)
+	if err != nil {
+		return err
+	}
 	starts := map[string]func(context.Context, *rest.Config) error{}
 	maps.Copy(starts, s.Others)
 	switch {
@@ -110,14 +114,18 @@ func (s *Subject) findPrograms() error {
 	case starts[main] != nil && (s.Setup != nil || s.Start != nil):
 		return fmt.Errorf("the name %q in Others is that of Setup's or Start's program", main)
 	case s.Setup != nil:
-		starts[main] = s.runManager
+		starts[main] = s.manager(s.Setup, policy)
 	case s.Start != nil:
 		starts[main] = s.Start
 	case len(starts) == 0:
 		return errors.New("a Subject needs Setup or Start")
 	}
 	for _, name := range slices.Sorted(maps.Keys(starts)) {
-		s.programs = append(s.programs, host.Program{Name: name, Start: starts[name]})
+		program := host.Program{Name: name, Start: starts[name]}
+		if name == main && policy != nil {
+			program.Authorizer = policy
+		}
+		s.programs = append(s.programs, program)
 	}
 	return nil
 }

@@ -80,6 +80,12 @@ func (x *Exchange) sendWith(code int, header http.Header, data []byte) {
 	})
 }
 
+// Refuse answers with an error, and ends the answer.
+func (x *Exchange) Refuse(err error) {
+	x.refuse(err)
+	x.End(nil)
+}
+
 func (x *Exchange) refuse(err error) {
 	status, header := statusOf(err), http.Header{"Content-Type": {runtime.ContentTypeJSON}}
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {

@@ -1,0 +1,3 @@
+namespace: copier-system
+namePrefix: copier-
+resources: [../rbac]
