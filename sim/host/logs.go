@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,7 @@ var quotedKey = regexp.MustCompile(`(^| )"([\w.]+)"=`)
 
 func (s sink) publish(level sim.Level, line string) {
 	who, h := sim.Identity{Name: "library", Role: sim.Subject}, (*Host)(nil)
-	if p := s.process; p == nil {
+	if p := cmp.Or(s.process, currentProcess()); p == nil {
 		h = currentHost()
 	} else if p.ctx.Err() != nil {
 		return

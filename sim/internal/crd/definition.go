@@ -2,7 +2,6 @@
 package crd
 
 import (
-	"crypto/sha256"
 	"net/http"
 	"sync"
 
@@ -34,7 +33,7 @@ type compiled struct {
 var compiledSpecs sync.Map
 
 func compile(spec *apiextensionsv1.CustomResourceDefinitionSpec) *compiled {
-	hash := sha256.Sum256(kind.Encode(nil, spec))
+	hash := fingerprintOf(spec)
 	if known, ok := compiledSpecs.Load(hash); ok {
 		return known.(*compiled)
 	}
