@@ -34,10 +34,17 @@ func TestHowJobsWentExplainsOnlyWhatFollowsFromIt(t *testing.T) {
 	against := func(twin event, own ...event) func(w written) {
 		return func(w written) { w.Publish(user, judge.Ends{Own: play(w, own...), Twin: play(newTrace(t), twin)}) }
 	}
+	suspend := func(on bool) event {
+		return func(w written) {
+			tracetest.Edit(w.Trace, controller, "web-a", func(job *batchv1.Job) { job.Spec.Suspend = &on })
+		}
+	}
 	done := ends("web-b", batchv1.JobComplete)
 	cases{
 		"a Job that another overtook":  {tracetest.Excused, against(wins, wins, deletes)},
 		"one that was just deleted":    {"differs", against(wins, deletes, wins)},
+		"work that was halted":         {tracetest.Excused, against(done, suspend(true), deletes)},
+		"work that went on again":      {"differs", against(done, suspend(true), suspend(false), deletes)},
 		"one that had finished":        {"differs", against(wins, wins, done, deletes)},
 		"after a failure of one run":   {tracetest.Excused, against(wins, done, fails, deletes)},
 		"after a failure of both runs": {"differs", against(fails, done, fails, deletes)},

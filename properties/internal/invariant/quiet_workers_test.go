@@ -43,6 +43,7 @@ func TestQuietWorkers(t *testing.T) {
 
 		"a new object is not found":      {Excused, deployed(fails(missing))},
 		"the same, in other words":       {Excused, deployed(fails("pod squall/web-0 not found"))},
+		"the same, joined to another":    {Excused, deployed(fails(`error="FailedDelete\npods \"web-0\" not found"`))},
 		"a new object exists already":    {Excused, deployed(fails(`pods "web-0" already exists`))},
 		"a conflict over a new write":    {Excused, deployed(fails(conflict))},
 		"an object that comes later":     {Excused, func(w *web) { failsUnsettled(w, missing); after(time.Hour, (*web).deploy)(w); w.Settle() }},

@@ -50,6 +50,8 @@ func (r races) observe(c sim.Change, at time.Duration) {
 // objectsIn returns the objects for which a message has an API error of a sort that a race can cause.
 // Each is given under every kind that the message may mean.
 func objectsIn(message string, kinds kind.Set) (objects [][]named) {
+	// Joined errors are logged with their line breaks escaped.
+	message = strings.ReplaceAll(message, `\n`, "; ")
 	for _, wording := range []*regexp.Regexp{missingOrThere, conflict, goingNamespace} {
 		for _, match := range wording.FindAllStringSubmatch(message, -1) {
 			if meanings := meaningsOf(match[1], match[2], kinds); meanings != nil {
