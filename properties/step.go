@@ -30,3 +30,26 @@ func Fault[V any](name string, strike func(c *Cluster, value V) error, values ..
 		return strike((*Cluster)(c), value)
 	}, values...)}
 }
+
+// ChangesFromCRD returns steps that edit the custom resources of [Subject.Objects], with values from their schema and
+// from each other. They are written as "set KIND/NAME PATH VALUE" and "unset KIND/NAME PATH". A field whose meaning
+// is unknown is left alone, and the result says so.
+func ChangesFromCRD(options ...FieldOption) Step {
+	var all []hosted.FieldOption
+	for _, o := range options {
+		all = append(all, o.option)
+	}
+	return Step{hosted.ChangesFromCRD(all...)}
+}
+
+// FieldOption is an option of [ChangesFromCRD]: see [LeaveOut] and [Values].
+type FieldOption struct{ option hosted.FieldOption }
+
+// LeaveOut keeps [ChangesFromCRD] from some fields and all in them, such as ".spec.backup" or ".spec.pools[*].size".
+func LeaveOut(paths ...string) FieldOption { return FieldOption{hosted.LeaveOut(paths...)} }
+
+// Values gives [ChangesFromCRD] the values of one field, in place of its own. A nil removes the field. Shrinking
+// prefers the earlier values.
+func Values[V any](path string, values ...V) FieldOption {
+	return FieldOption{hosted.Values(path, values...)}
+}

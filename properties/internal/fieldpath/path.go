@@ -84,3 +84,11 @@ func HasPrefix(path, prefix string) bool {
 	return strings.HasPrefix(path, prefix) ||
 		(strings.Contains(prefix, "]") && strings.HasPrefix(qualifier.ReplaceAllString(path, "]"), prefix))
 }
+
+// ItemKeys returns what each item of a decoded list goes by in a path.
+func ItemKeys(list []any) (keys []string) {
+	for segment := range children(list) {
+		keys = append(keys, segment[1:len(segment)-1])
+	}
+	return keys
+}

@@ -36,7 +36,7 @@ func (s *Subject) Tours(generate.Draw) (tours [][]play.Step) {
 				all = append(all, play.Settle(), step)
 			}
 		}
-		return all
+		return append(all, o.tourOfFields()...)
 	}
 	if len(s.objects) == 0 {
 		return [][]play.Step{steps(sample{})}
@@ -88,6 +88,8 @@ type writer struct {
 	exists  map[int]bool
 	// given holds the last value of each step, for each object.
 	given map[string]string
+	// fields holds those that the run edits, for each object.
+	fields map[string][]*drawnField
 }
 
 func (w *writer) write() {
@@ -104,11 +106,12 @@ func (w *writer) write() {
 		w.objects = []int{generate.OneOf(w.Draw, w.objects...)}
 	}
 	w.own = generate.Few(&w.Writer, 60, w.subject.ownSteps(false))
+	w.chooseFields()
 	w.ChooseFaults(allowed)
-	w.deletes = w.Percent(50) || len(w.own) == 0
+	w.deletes = w.Percent(50) || len(w.own)+len(w.fields) == 0
 	// A deletion hides what the steps before it left, so a narrow run mostly has the one or the other.
 	if w.Narrow && w.deletes && w.Percent(60) {
-		w.own = nil
+		w.own, w.fields = nil, nil
 	}
 	// A fault that comes first meets the first of all the controller's work.
 	if len(w.Faults) > 0 && w.Percent(35) {
@@ -118,6 +121,7 @@ func (w *writer) write() {
 		w.create(i)
 	}
 	w.Mix(func() bool { return !w.Percent(50) }, w.command)
+	w.resume()
 	if !w.Narrow && w.Percent(70) {
 		w.faultsAtRest()
 	}
@@ -136,6 +140,9 @@ func (w *writer) faultsAtRest() {
 
 func (w *writer) create(i int) {
 	w.exists[i] = true
+	for _, f := range w.fields[w.subject.objects[i].key.String()] {
+		f.at = f.Start
+	}
 	w.Add(w.subject.objects[i].creation())
 }
 
@@ -148,8 +155,8 @@ func (w *writer) command() {
 	switch o := w.subject.objects[i]; {
 	case !w.exists[i]:
 		w.create(i)
-	case (!w.deletes || w.Percent(60)) && len(w.stepsFor(o)) > 0:
-		w.addOwnStep(o)
+	case (!w.deletes || w.Percent(60)) && len(w.stepsFor(o))+len(w.fields[o.key.String()]) > 0:
+		w.addChange(o)
 	default:
 		w.delete(i)
 	}

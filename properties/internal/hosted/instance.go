@@ -35,6 +35,7 @@ type instance struct {
 	inRealTime bool
 	// written holds the kinds that the controller has sent writes for.
 	written kind.Set
+	edited  *edited
 }
 
 func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
@@ -122,7 +123,7 @@ func (h *instance) install(c *cluster.Cluster) error {
 	}
 	err := h.actingAs(install.Installer, func() error {
 		for _, o := range s.existing {
-			err := h.Create(context.Background(), o.fresh())
+			err := h.Create(context.Background(), o.created())
 			if err != nil && (o.key.Kind != kind.Namespace || client.IgnoreAlreadyExists(err) != nil) {
 				return fmt.Errorf("creating %s of Existing: %w", o.key, err)
 			}

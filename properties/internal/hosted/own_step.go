@@ -19,6 +19,8 @@ type Step struct {
 	changes func(client.Object) bool
 	// parse returns what the step does with a value.
 	parse func(value string) (func(c *Cluster, o client.Object) error, error)
+	// fromCRD is set, and nothing else, for ChangesFromCRD.
+	fromCRD *[]FieldOption
 }
 
 // Change returns a step that edits one of the user's objects of type T.

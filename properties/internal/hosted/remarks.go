@@ -2,17 +2,22 @@ package hosted
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/squall/squall/properties/internal/edits"
 	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/install"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
 )
 
 // remarks holds what the cluster has ignored, over all of a subject's runs. Those take turns.
 type remarks struct {
 	ignored  ignored.Notes
 	warnings []string
+	// fields holds why each part of the CRDs is left alone, and nothing for one that may be changed.
+	fields map[string]string
 }
 
 // observe looks at each new spec that the controller, the test or its set-up writes.
@@ -43,3 +48,20 @@ func (r *remarks) addTo(summary *report.Summary) {
 	summary.Warnings = append(summary.Warnings, r.all()...)
 	summary.NotModelled = append(summary.NotModelled, r.ignored.Lines()...)
 }
+
+// noteFields keeps why a part is left alone, unless it is changed in another object of its kind.
+func (r *remarks) noteFields(k *kind.Kind, fields []edits.Field, untried map[string]string) {
+	if r.fields == nil {
+		r.fields = map[string]string{}
+	}
+	for path, why := range untried {
+		if _, seen := r.fields[fieldName(k, path)]; !seen {
+			r.fields[fieldName(k, path)] = why
+		}
+	}
+	for _, f := range fields {
+		r.fields[fieldName(k, f.Path.String())] = ""
+	}
+}
+
+func fieldName(k *kind.Kind, path string) string { return strings.ToLower(k.Kind) + " " + path }

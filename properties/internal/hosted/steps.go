@@ -29,7 +29,7 @@ func (o sample) step(do func(c *Cluster) error, verb string, rest ...string) pla
 }
 
 func (o sample) creation() play.Step {
-	return o.step(func(c *Cluster) error { return c.Create(context.Background(), o.fresh()) }, "create")
+	return o.step(func(c *Cluster) error { return c.Create(context.Background(), o.created()) }, "create")
 }
 
 func (o sample) deletion(inForeground bool) play.Step {
@@ -121,6 +121,9 @@ func (s *Subject) Dialect() play.Dialect {
 		}
 		return o.deletion(flag != ""), nil
 	}))
+	if s.hasEdits {
+		d.Commands[setVerb], d.Commands[unsetVerb] = s.parseEdit, s.parseEdit
+	}
 	d.Waits = map[string]parser{
 		"gone": s.aboutObject(0, func(o sample, _ string) (play.Step, error) { return o.waitGone(), nil }),
 	}

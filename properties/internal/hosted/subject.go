@@ -12,12 +12,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/install"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/samples"
 	"github.com/squall/squall/sim/envtest"
 	"github.com/squall/squall/sim/host"
 	"github.com/squall/squall/sim/kind"
@@ -41,6 +43,11 @@ type Subject struct {
 	installed install.Set
 	// objects and existing are Objects and Existing, in their namespaces.
 	objects, existing []sample
+	// written holds what the files say of the objects that come from them. alternatives are samples that are not created.
+	written      map[client.Object]samples.Sample
+	alternatives []samples.Sample
+	// hasEdits says that ChangesFromCRD was among the Steps.
+	hasEdits bool
 	// server is nil for the cluster in memory.
 	server *envtest.Server
 	// around, if set, is called before each run. What it returns is called after.
@@ -89,6 +96,9 @@ func (s *Subject) read() error {
 	if err := errors.Join(crdsErr, webhooksErr); err != nil {
 		return err
 	}
+	if err := s.readFiles(); err != nil {
+		return err
+	}
 	s.settings = campaign.Settings{Seed: s.Seed, Runs: s.Runs, Strategy: s.Strategy, Out: s.Out}
 	if s.ControlPlane {
 		s.settings.Backend = campaign.ControlPlane
@@ -97,7 +107,7 @@ func (s *Subject) read() error {
 	s.settings, environmentErr = s.settings.FromEnvironment()
 	s.objects, objectsErr = s.place("Objects", s.Objects)
 	s.existing, existingErr = s.place("Existing", s.Existing)
-	return errors.Join(environmentErr, s.findPrograms(), objectsErr, existingErr, s.checkSteps(), s.checkNames())
+	return errors.Join(environmentErr, s.findPrograms(), objectsErr, existingErr, s.findChanges(), s.checkSteps(), s.checkNames())
 }
 
 func (s *Subject) findPrograms() error {

@@ -13,6 +13,9 @@ import (
 
 func (s *Subject) checkSteps() error {
 	taken := []string{"create", "delete", "kubectl", "fault", "wait", "settle", "expect"}
+	if s.hasEdits {
+		taken = append(taken, setVerb, unsetVerb)
+	}
 	for _, f := range faults.All() {
 		// A controller has no hooks, so a step of its own may have this fault's name.
 		if f.Name != "hook-kill" {

@@ -23,6 +23,8 @@ var Installer = sim.Identity{Name: "installer", Role: sim.Cluster}
 type Set struct {
 	objects []kind.Object
 	places  map[kind.Object]string
+	// described holds the definitions as they were written.
+	described []*apiextensionsv1.CustomResourceDefinition
 	// Custom holds the kinds that it defines.
 	Custom kind.Set
 }
@@ -74,6 +76,7 @@ func (s *Set) readFile(path string, kinds kind.Set) error {
 	}
 	for _, o := range content.Objects {
 		if d, ok := o.(*apiextensionsv1.CustomResourceDefinition); ok {
+			s.described = append(s.described, d.DeepCopy())
 			prepare(d)
 		}
 		s.objects, s.places[o] = append(s.objects, o), fmt.Sprintf("%s:%d", path, content.Lines[o])
