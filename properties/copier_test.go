@@ -35,7 +35,7 @@ var sources = builder.WithPredicates(predicate.NewPredicateFuncs(func(o client.O
 }))
 
 // copier is a small correct controller: it keeps a Secret like each ConfigMap.
-func copier(t *testing.T, extra hook) properties.Subject {
+func copier(t testing.TB, extra hook) properties.Subject {
 	return properties.Subject{
 		Setup: func(m ctrl.Manager) error {
 			c := m.GetClient()

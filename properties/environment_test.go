@@ -13,12 +13,6 @@ func TestFailuresNeverShareAFolder(t *testing.T) {
 	t.Setenv("SQUALL_OUT", out)
 	failing := copier(t, nil)
 	failing.Promises = []properties.Promise{properties.WhenSettled("never", "", func(*properties.Cluster) error { return errNotCopied })}
-	passing := copier(t, nil)
-	passing.Runs = 1
-	properties.Check(t, passing)
-	if left, err := os.ReadDir(out); err != nil || len(left) > 0 {
-		t.Errorf("a pass left %v: %v", left, err)
-	}
 	first, second := mustFind(t, failing, "never"), mustFind(t, failing, "never")
 	if filepath.Dir(first.Dir) != filepath.Join(out, t.Name()) || filepath.Dir(first.Dir) == filepath.Dir(second.Dir) {
 		t.Errorf("saved in %s and %s", first.Dir, second.Dir)
@@ -38,5 +32,15 @@ func TestZeroRunsPlayOnlyWhatIsKept(t *testing.T) {
 	must(t, err)
 	if summary.Runs != 1 {
 		t.Errorf("made %d runs", summary.Runs)
+	}
+}
+
+func TestAPassLeavesNothingUnlessAFolderIsNamed(t *testing.T) {
+	s, temporary := copier(t, nil), t.TempDir()
+	s.Runs, s.Out = 1, ""
+	t.Setenv("TMPDIR", temporary)
+	properties.Check(t, s)
+	if left, err := filepath.Glob(filepath.Join(temporary, "squall-Test*")); err != nil || len(left) > 0 {
+		t.Errorf("a pass left %v: %v", left, err)
 	}
 }

@@ -33,6 +33,10 @@ type Campaign struct {
 	// Elapsed is the real time spent so far. Ended says that it was not cut short.
 	Elapsed time.Duration
 	Ended   bool
+	// Test is set for a controller.
+	//
+	// Deprecated: it is exported only for Squall's own use.
+	Test *campaign.Test
 
 	link
 	tally campaign.Tally
@@ -52,6 +56,14 @@ type link = campaign.Link
 // NewCampaign returns the record of a search that has not begun.
 func NewCampaign(seed uint64, known []Known) *Campaign {
 	return &Campaign{Seed: seed, Shards: 1, link: recordOf, tally: campaign.NewTally(), known: expect(known)}
+}
+
+// SetShard reads I/N. Its error is to follow the name of a flag.
+//
+// Deprecated: it is exported only for Squall's own use.
+func (c *Campaign) SetShard(text string) (err error) {
+	c.Shard, c.Shards, err = campaign.ParseShard(text)
+	return err
 }
 
 // Explore has a search add its remaining runs to the record.
@@ -85,6 +97,10 @@ func (c *Campaign) Summary() *Summary {
 	}
 	s.MissingShards = c.missing
 	s.Doubt(missingReason(c.missing))
+	if c.Test != nil {
+		s.Test, s.Warnings = c.Test, append(s.Warnings, t.RefusedSteps()...)
+		s.Doubt(c.Test.Unchecked(t))
+	}
 	if c.Planned == 0 || c.leastRuns() > 0 {
 		s.Doubt(t.Unchecked())
 	}

@@ -30,8 +30,9 @@ type savedCampaign struct {
 	Seconds     float64  `json:"seconds"`
 	Ended       bool     `json:"ended"`
 	campaign.Tally
-	Shrunk []*Finding  `json:"shrunk"`
-	Known  []KnownHits `json:"known"`
+	Shrunk []*Finding     `json:"shrunk"`
+	Known  []KnownHits    `json:"known"`
+	Test   *campaign.Test `json:"test,omitempty"`
 }
 
 // ReadCampaign reads the campaign that was saved in a folder. The error wraps fs.ErrNotExist if there is none.
@@ -54,13 +55,13 @@ func ReadCampaign(dir string) (*Campaign, error) {
 	c := NewCampaign(saved.Seed, nil)
 	c.Settings, c.Subject, c.Shard, c.Shards = saved.Settings, saved.Subject, saved.Shard, saved.Shards
 	c.Defects, c.Warnings, c.shrunk, c.known = saved.Defects, saved.Warnings, saved.Shrunk, saved.Known
-	c.NotModelled, c.Planned, c.Sweep = saved.NotModelled, saved.Planned, saved.Sweep
+	c.NotModelled, c.Planned, c.Sweep, c.Test = saved.NotModelled, saved.Planned, saved.Sweep, saved.Test
 	c.Elapsed, c.Ended = time.Duration(saved.Seconds*float64(time.Second)), saved.Ended
 	c.tally.Add(saved.Tally)
 	for _, f := range c.shrunk {
 		// The folder may have been moved.
 		if name := filepath.Base(filepath.FromSlash(f.Dir)); f.Dir != "" && filepath.IsLocal(name) {
-			f.placeIn(filepath.Join(dir, name))
+			f.placeIn(filepath.Join(dir, name), c.Test)
 		} else {
 			f.Dir = ""
 		}
@@ -69,10 +70,14 @@ func ReadCampaign(dir string) (*Campaign, error) {
 }
 
 // MaxShards is the limit on the shards of one campaign.
-const MaxShards = 100_000
+const MaxShards = campaign.MaxShards
 
-func (f *Finding) placeIn(dir string) {
+// placeIn is given no test for the subjects of the command.
+func (f *Finding) placeIn(dir string, test *campaign.Test) {
 	f.Dir, f.Replay = dir, CommandLine("squall", "run", filepath.Join(dir, ScenarioFile))
+	if test != nil {
+		f.Replay = test.Replay(dir)
+	}
 }
 
 // Save brings the campaign's folder up to date with its summary. The findings of other commands stay in it.
@@ -99,6 +104,7 @@ func (c *Campaign) save(out *folder, s *Summary) error {
 		Version: Version, Settings: c.Settings, Seed: c.Seed, Shard: c.Shard, Shards: c.Shards,
 		Subject: c.Subject, Defects: c.Defects, Warnings: c.Warnings, NotModelled: c.NotModelled, Planned: c.Planned,
 		Sweep: c.Sweep, Seconds: c.Elapsed.Seconds(), Ended: c.Ended, Tally: c.tally, Shrunk: c.shrunk, Known: c.known,
+		Test: c.Test,
 	}
 	if err := out.write(campaign.File, func(w io.Writer) error { return json.NewEncoder(w).Encode(saved) }); err != nil {
 		return err
@@ -128,14 +134,14 @@ func Merge(dirs ...string) (merged *Campaign, missing []int, err error) {
 	for _, dir := range campaign.ShardFolders(dirs) {
 		c, err := ReadCampaign(dir)
 		if errors.Is(err, os.ErrNotExist) {
-			err = &document.Error{File: dir, Cause: "not a folder that squall check --out wrote: it has no " + campaign.File}
+			err = &document.Error{File: dir, Cause: "not a folder that squall check --out or a test wrote: it has no " + campaign.File}
 		}
 		if err != nil {
 			return nil, nil, err
 		}
 		shard := campaign.Shard{
 			Dir: dir, Settings: c.Settings, Known: len(c.known), Seed: c.Seed,
-			Index: c.Shard, Count: c.Shards, Planned: c.Planned,
+			Index: c.Shard, Count: c.Shards, Planned: c.Planned, Test: c.Test,
 		}
 		if err := merger.Admit(shard); err != nil {
 			return nil, nil, err
@@ -157,7 +163,7 @@ func (c *Campaign) withNoRuns() *Campaign {
 	}
 	empty := NewCampaign(c.Seed, known)
 	empty.Settings, empty.Subject, empty.Ended = c.Settings, c.Subject, true
-	empty.Defects, empty.Planned, empty.Sweep = c.Defects, c.Planned, c.Sweep
+	empty.Defects, empty.Planned, empty.Sweep, empty.Test = c.Defects, c.Planned, c.Sweep, c.Test
 	return empty
 }
 
@@ -168,6 +174,10 @@ func (c *Campaign) join(shard *Campaign) {
 	for i, hits := range shard.known {
 		c.known[i].add(hits)
 	}
+	if c.Test != nil && shard.Test.Build != c.Test.Build {
+		const warning = "the shards come from different test binaries: make sure that they were built from the same code"
+		c.Warnings = union(c.Warnings, []string{warning})
+	}
 	// One that its --for stopped has ended, but may have had no time for a single run.
 	if !shard.Ended || shard.tally.Runs < shard.leastRuns() {
 		runs := plural(shard.tally.Runs, "run")
@@ -177,11 +187,8 @@ func (c *Campaign) join(shard *Campaign) {
 
 // leastRuns returns a shard's share of the planned runs.
 func (c *Campaign) leastRuns() int {
-	switch {
-	case c.Planned < 0:
+	if c.Planned < 0 {
 		return 1
-	case c.Planned <= c.Shard:
-		return 0
 	}
-	return (c.Planned-c.Shard-1)/c.Shards + 1
+	return campaign.Share(c.Planned, c.Shard, c.Shards)
 }

@@ -24,7 +24,7 @@ const (
 )
 
 // indexFiles are about all the runs of a folder.
-var indexFiles = []string{"summary.json", "index.html", campaign.File}
+var indexFiles = []string{"summary.json", "index.html", junitFile, campaign.File}
 
 // inputFolders hold the files that a scenario's steps name, one of which may be called as the scenario is.
 var inputFolders = []string{"charms", "manifests"}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -57,7 +56,7 @@ func (s *Summary) saveViolations(out *folder) (err error) {
 		if err != nil {
 			return err
 		}
-		f.placeIn(filepath.Join(out.dir, name))
+		f.placeIn(filepath.Join(out.dir, name), s.Test)
 	}
 	return nil
 }
@@ -71,7 +70,14 @@ func (r *Recording) shortName() string {
 }
 
 func (s *Summary) saveIndex(out *folder) error {
-	return errors.Join(out.write("summary.json", s.WriteJSON), out.write("index.html", s.writeIndex))
+	return errors.Join(out.write("summary.json", s.WriteJSON), out.write("index.html", s.writeIndex), s.saveJUnit(out))
+}
+
+func (s *Summary) saveJUnit(out *folder) error {
+	if s.Test == nil {
+		return nil
+	}
+	return out.write(junitFile, func(w io.Writer) error { return s.WriteJUnit(w) })
 }
 
 // Scenario returns the scenario file that replays the run.
@@ -131,9 +137,8 @@ func (r *Recording) save(out *folder, name string, notes pageNotes) error {
 	}
 	// What replays the run comes first, in case the disk has no room for the rest.
 	write(ScenarioFile, literally(scenario))
-	write("trace.jsonl", r.writeTrace)
-	write("cluster.json", r.writeCluster)
-	write("status.json", func(w io.Writer) error { return writeJSON(w, json.RawMessage(r.StatusJSON), "  ") })
-	write(pageName, func(w io.Writer) error { return r.writePage(w, notes) })
+	for _, file := range r.traceFiles(notes) {
+		write(file.name, file.write)
+	}
 	return cmp.Or(errs...)
 }

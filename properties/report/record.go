@@ -3,11 +3,9 @@ package report
 import (
 	"slices"
 
-	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/secret"
 )
 
 // Record returns the recording of a run.
@@ -19,6 +17,7 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 	r := &Recording{
 		Case: c, Ground: ground, Digest: Digest(result.Digest), Events: result.Events, Objects: result.Objects.List(nil),
 		Status: result.Status, StatusJSON: result.StatusJSON, history: result.History, viewer: result.Viewer,
+		rendering: result.Rendering,
 	}
 	r.maskStatus()
 	return r
@@ -31,6 +30,11 @@ func (r *Recording) Finding(v judge.Violation) *Finding {
 	f := &Finding{
 		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: r.mask(v.Message), Cause: v.Cause,
 		Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
+	}
+	if from := r.rendering; from != nil {
+		f.Message, f.Stack, f.Diff = from.Message, from.Stack, from.Diff
+		f.Story, f.Log, f.Needs = from.Story, from.Log, from.Needs
+		return f
 	}
 	f.Stack, f.Diff = r.mask(v.Stack), r.mask(v.Diff)
 	f.Story, f.Log, f.Needs = f.tell(), f.log(), needs(r.upTo(v.Seq))
@@ -60,31 +64,4 @@ func (r *Recording) Steps() []string {
 		steps[i] = step.String()
 	}
 	return steps
-}
-
-// firstDifference shows the first request at which two runs part. If they made the same ones, it shows the first change.
-func firstDifference(one, other []sim.Event) string {
-	describe := func(events []sim.Event) (lines []string, changes []sim.Change) {
-		for _, e := range events {
-			c, isChange := e.Fact.(sim.Change)
-			if _, isCall := e.Fact.(call); isCall || isChange {
-				lines, changes = append(lines, clock(e.At)+"  "+e.By.Name+"  "+secret.Mask("", e.Fact.String())), append(changes, c)
-			}
-		}
-		return append(lines, "(no more requests)"), append(changes, sim.Change{})
-	}
-	a, aChanges := describe(one)
-	b, bChanges := describe(other)
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] {
-			return "the first request or change that differed was\n  " + a[i] + "\nand in another run\n  " + b[i]
-		}
-		if aChanges[i].Kind == nil {
-			continue
-		}
-		if fields := fieldpath.Diff(aChanges[i].Object(), bChanges[i].Object()); len(fields) > 0 {
-			return "the first request that differed was the one behind\n  " + a[i] + "\nin which " + fields[0].Path + " was " + abridge(fields[0].Old) + ", and in another run " + abridge(fields[0].New)
-		}
-	}
-	return "two runs made the same requests, and differed elsewhere"
 }

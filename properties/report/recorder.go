@@ -58,7 +58,7 @@ func (r recorder) Add(outcome *campaign.Outcome) {
 		f.Run, f.ID = found.Run, fmt.Sprintf("%08x", uint32(sim.DeriveSeed(0, found.Signature())))
 		f.Unshrunk = !found.Shrunk
 		if found.Other != nil {
-			f.Inexact = firstDifference(found.Replay.Events, found.Other.Events)
+			f.Inexact = firstDifference(recording, Record(found.Case, found.Other, recording.Ground))
 		}
 		r.shrunk = append(r.shrunk, f)
 	}

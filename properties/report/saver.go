@@ -62,8 +62,11 @@ func (v *Saver) finish(s *Summary, out *folder) error {
 		v.kept, err = out.findings()
 		s.noteEarlier(out, v.kept)
 	}
-	if err != nil || alone {
+	if err != nil {
 		return err
+	}
+	if alone {
+		return s.saveJUnit(out)
 	}
 	return s.saveIndex(out)
 }
@@ -98,7 +101,7 @@ func (v *Saver) saveScenarios(s *Summary, out *folder, alone bool) error {
 		}
 		played.Dir = filepath.Join(out.dir, name)
 		for _, f := range played.Findings {
-			f.placeIn(played.Dir)
+			f.placeIn(played.Dir, s.Test)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
@@ -57,13 +58,17 @@ type Summary struct {
 	Defects []Defect `json:"defects"`
 	// Scenarios holds the files that were played. A check has none.
 	Scenarios []*Played `json:"scenarios,omitempty"`
-	// Interrupted says that the user stopped the search early.
+	// Interrupted says that the user, or the test's deadline, stopped the search early.
 	Interrupted bool `json:"interrupted,omitempty"`
 
 	// Earlier holds the run folders of other commands' findings, which were in the folder that this was saved to.
 	Earlier []string `json:"-"`
 	// Reached counts the runs in which each defect's mechanism ran.
 	Reached map[string]int `json:"-"`
+	// Test is set for a controller.
+	//
+	// Deprecated: it is exported only for Squall's own use.
+	Test *campaign.Test `json:"-"`
 
 	alwaysRefused map[string]string
 	// facts holds what only the subject can tell of the runs.
@@ -236,6 +241,8 @@ type Recording struct {
 	history *judge.History
 	viewer  play.Viewer
 	secrets secrets
+	// rendering is set for a run of a worker process. Events and Objects are then empty.
+	rendering *play.Rendering
 }
 
 // WriteJSON writes the summary as one object.

@@ -70,7 +70,7 @@ func (p *printer) shrunk(f *Finding) {
 	switch hits := plural(f.Count, "run"); {
 	case f.ID == "":
 		p.finding(f, "The steps")
-	case f.Recording != nil && f.Recording.Digest == 0:
+	case f.Unshrunk && f.Recording != nil && f.Recording.Digest == 0:
 		p.finding(f, fmt.Sprintf("In run %d, which could not be ended or shrunk", f.Run))
 	case f.Unshrunk:
 		p.finding(f, fmt.Sprintf("From run %d (hit in %s), not fully shrunk", f.Run, hits))

@@ -22,6 +22,15 @@ type Shard struct {
 	Index, Count int
 	// Planned is how many runs all shards were to make: -1 for no set number, and 0 if that was not stored.
 	Planned int
+	// Test is nil for a shard of squall check.
+	Test *Test
+}
+
+func (s Shard) describeSource() string {
+	if s.Test == nil {
+		return "squall check"
+	}
+	return "the test " + s.Test.Name
 }
 
 func (s Shard) describePlan() string {
@@ -31,25 +40,41 @@ func (s Shard) describePlan() string {
 	return fmt.Sprintf("%d runs", s.Planned)
 }
 
+// Share returns how many of the planned runs fall to one shard.
+func Share(planned, shard, shards int) int {
+	if planned <= shard {
+		return 0
+	}
+	return (planned-shard-1)/shards + 1
+}
+
+// shardDepth is how far down shards are looked for. A test saves in a folder of its own within SQUALL_OUT.
+const shardDepth = 2
+
 // ShardFolders returns each folder, or the folders within it if only those hold campaigns.
 func ShardFolders(dirs []string) (shards []string) {
-	holdsOne := func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, File))
-		return err == nil
-	}
 	for _, dir := range dirs {
-		before := len(shards)
-		entries, _ := os.ReadDir(dir) // What cannot be listed is refused when it is read.
-		for _, entry := range entries {
-			if inner := filepath.Join(dir, entry.Name()); holdsOne(inner) && !holdsOne(dir) {
-				shards = append(shards, inner)
-			}
+		found := campaignsIn(dir, shardDepth)
+		if len(found) == 0 {
+			found = []string{dir} // It is refused when it is read.
 		}
-		if len(shards) == before {
-			shards = append(shards, dir)
-		}
+		shards = append(shards, found...)
 	}
 	return shards
+}
+
+func campaignsIn(dir string, depth int) (found []string) {
+	if _, err := os.Stat(filepath.Join(dir, File)); err == nil {
+		return []string{dir}
+	}
+	if depth == 0 {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // What cannot be listed holds none.
+	for _, entry := range entries {
+		found = append(found, campaignsIn(filepath.Join(dir, entry.Name()), depth-1)...)
+	}
+	return found
 }
 
 // Merger admits the shards of one campaign, each once. The zero value has none.
@@ -65,10 +90,15 @@ func (m *Merger) Admit(s Shard) error {
 	}
 	var cause string
 	switch {
+	case s.describeSource() != m.first.describeSource():
+		cause = fmt.Sprintf("it is of %s, and the shards before it are of %s: merge each by itself",
+			s.describeSource(), m.first.describeSource())
 	case s.Seed != m.first.Seed:
 		cause = fmt.Sprintf("its seed is %d, and that of the shards before it %d", s.Seed, m.first.Seed)
 	case s.Count != m.first.Count:
 		cause = fmt.Sprintf("it is one of %d shards, and those before it are of %d", s.Count, m.first.Count)
+	case s.Settings != m.first.Settings && s.Test != nil:
+		cause = "its Subject, strategy or backend is not that of the shards before it"
 	case s.Settings != m.first.Settings || s.Known != m.first.Known:
 		cause = "its inputs, flags or version of Squall are not those of the shards before it"
 	case s.Planned != m.first.Planned && s.Planned != 0 && m.first.Planned != 0:

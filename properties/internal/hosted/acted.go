@@ -12,6 +12,9 @@ import (
 // Acted implements campaign.Autonomous. Leases and Events do not count: a manager writes them for a controller that
 // does nothing. A program that only serves webhooks has nothing to write, and is known by listing no kind of Objects.
 func (s *Subject) Acted(result *play.Result) bool {
+	if result.Rendering != nil {
+		return result.Rendering.Acted
+	}
 	onlyWebhooks := len(s.Webhooks) > 0
 	for _, e := range result.Events {
 		switch fact := e.Fact.(type) {

@@ -36,6 +36,8 @@ type instance struct {
 	// written holds the kinds that the controller has sent writes for.
 	written kind.Set
 	edited  *edited
+	// gaps holds what the cluster has ignored.
+	gaps []string
 }
 
 func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
@@ -51,7 +53,7 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	if s.Jobs != nil {
 		c.EndJobs(s.Jobs)
 	}
-	w.Observe(s.remarks.observe)
+	w.Observe(h.noteIgnored)
 	if err := h.install(c); err != nil {
 		return err
 	}

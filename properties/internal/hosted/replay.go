@@ -3,6 +3,7 @@ package hosted
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,12 +17,12 @@ import (
 )
 
 // replayKept plays the run folder that SQUALL_REPLAY names, or else the scenarios that are kept for the test.
-func (e *exploration) replayKept() (*report.Summary, error) {
+func (e *exploration) replayKept(ctx context.Context) (*report.Summary, error) {
 	paths, err := e.keptScenarios()
 	summary := report.New(e.settings.Seed, e.Known...)
 	for _, path := range paths {
 		if err == nil {
-			err = e.replay(path, summary)
+			err = e.replay(ctx, path, summary)
 		}
 	}
 	return summary, err
@@ -49,7 +50,7 @@ func (e *exploration) keptScenarios() (paths []string, err error) {
 	return paths, err
 }
 
-func (e *exploration) replay(path string, into *report.Summary) error {
+func (e *exploration) replay(ctx context.Context, path string, into *report.Summary) error {
 	data, err := document.ReadBytes(path)
 	if err != nil {
 		return err
@@ -73,11 +74,31 @@ func (e *exploration) replay(path string, into *report.Summary) error {
 	if !host.Seeded() || e.server != nil || e.settings.Replay == "" {
 		written.Trace = "" // It is not expected to be the same.
 	}
-	result, err := replay.Play(context.Background(), path, c)
-	if err != nil {
-		return err
+	result, err := replay.Play(ctx, path, c)
+	if result != nil {
+		recording := report.Record(c, result, replay.Backend.Ground())
+		into.AddScenario(path, written.ExpectViolation.Text, written.Trace, recording, result)
 	}
-	recording := report.Record(c, result, replay.Backend.Ground())
-	into.AddScenario(path, written.ExpectViolation.Text, written.Trace, recording, result)
-	return nil
+	return err
+}
+
+// playOnly plays one run of the search to its end, as if it were a scenario.
+func (e *exploration) playOnly(ctx context.Context, run int) (*report.Summary, error) {
+	search := campaign.Campaign{End: run + 1, Backend: e.backend()}
+	if err := search.Use(ctx, e.settings.Strategy, e.settings.Seed, e.Subject); err != nil {
+		return nil, err
+	}
+	if search.End <= run {
+		return nil, fmt.Errorf("SQUALL_ONLY_RUN is %d, but the sweep has only %d runs", run, search.End)
+	}
+	c, err := search.Strategy.Next(ctx, run, campaign.RunSeed(e.settings.Seed, run))
+	if err != nil {
+		return nil, err
+	}
+	name, summary := fmt.Sprint("run ", run), report.New(e.settings.Seed, e.Known...)
+	result, err := campaign.Replay{Backend: search.Backend}.Play(ctx, name, c)
+	if result != nil {
+		summary.AddScenario(name, "", "", report.Record(c, result, search.Backend.Ground()), result)
+	}
+	return summary, err
 }

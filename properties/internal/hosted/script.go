@@ -74,7 +74,9 @@ func (s *Script) play(subject *Subject, stopping <-chan struct{}) error {
 	if result.Abandoned {
 		s.reported = 0
 	}
-	return s.news(result.Violations, report.Record(c, result, options.Backend.Ground()))
+	subject.remarks.warn(result.Gaps...)
+	recording := report.Record(c, result, options.Backend.Ground())
+	return errors.Join(s.news(result.Violations, recording), subject.saveScript(recording, result))
 }
 
 func (s *Script) serve(r *play.Run, stopping <-chan struct{}) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,20 +54,34 @@ type Subject struct {
 	// around, if set, is called before each run. What it returns is called after.
 	around  func(play.Case) (done func())
 	remarks remarks
+	// abandoned says that some run has been, and has left its goroutines in this process.
+	abandoned atomic.Bool
 }
 
 // open returns a subject that must be closed.
 func open(t *testing.T, c Config) (*Subject, error) {
+	s, err := newSubject(t, c)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.startServer()
+}
+
+// newSubject is [open], less the real servers.
+func newSubject(t *testing.T, c Config) (*Subject, error) {
 	s := &Subject{Config: c.withDefaults(), t: t}
 	if err := s.read(); err != nil {
 		return nil, err
 	}
 	host.Prepare()
-	var err error
-	if s.settings.Backend != campaign.Memory {
+	return s, nil
+}
+
+func (s *Subject) startServer() (err error) {
+	if s.settings.Backend != campaign.Memory && s.server == nil {
 		s.server, err = envtest.Start(envtest.Options{ControlPlane: s.settings.Backend == campaign.ControlPlane})
 	}
-	return s, err
+	return err
 }
 
 func (s *Subject) close() error {

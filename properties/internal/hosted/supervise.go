@@ -38,6 +38,9 @@ func (h *instance) Supervise(c play.Case, backend play.Backend, run func(play.Ba
 	if trouble == nil {
 		h.countGoroutines((*judge.Check).Held)
 	}
+	if trouble != nil && trouble.Abandoned {
+		s.abandoned.Store(true)
+	}
 	return s.failureOf(trouble)
 }
 

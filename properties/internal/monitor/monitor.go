@@ -90,10 +90,9 @@ func watch(from io.Reader, to io.Writer) {
 }
 
 func (r *Run) describe(crash string) string {
-	cause, stacks, _ := strings.Cut(strings.TrimSpace(crash), "\n\n")
-	stack, _, _ := strings.Cut(stacks, "\n\n")
+	cause, stack := Explain(crash)
 	indent := strings.NewReplacer("\n", "\n    ").Replace
-	text := fmt.Sprintf("\nVIOLATION of no-panic\n  Broken:  the process crashed: %s\n\n  In a run of these steps, which could not be shrunk:\n    %s\n\n  Where:\n    %s\n\n",
+	text := fmt.Sprintf("\nVIOLATION of no-panic\n  Broken:  the process crashed: %s\n\n  In a run of these steps, which only a search with SQUALL_JOBS can shrink:\n    %s\n\n  Where:\n    %s\n\n",
 		indent(cause), indent(strings.Join(r.Steps, "\n")), indent(stack))
 	if err := report.SaveScenario(r.Dir, r.Scenario); err != nil {
 		return text + fmt.Sprintf("  They could not be saved to %s: %v\n", filepath.Join(r.Dir, report.ScenarioFile), err)

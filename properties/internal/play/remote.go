@@ -17,6 +17,8 @@ type Rendering struct {
 	// The texts are those of the run's first violation, as it is reported.
 	Message, Stack, Diff, Story, Log string
 	Needs                            []string
+	// Acted says that the subject did something.
+	Acted bool
 	// Files holds those of its run folder that are made from the trace, by name.
 	Files map[string][]byte
 	// Requests shows where two runs part.

@@ -211,7 +211,7 @@ func (r *Run) finish() error {
 	result := r.result
 	result.Digest, result.Duration = r.World.Digest(), r.World.Now()
 	result.Reached, result.Owners = r.Instance.Reached(), r.Judge.History.OwnerNames()
-	if outsider, ok := r.Instance.(Outsider); ok {
+	if outsider, ok := r.Instance.(interface{ Gaps() []string }); ok {
 		result.Gaps = outsider.Gaps()
 	}
 	if teller, ok := r.Instance.(Teller); ok && !r.options.asTwin {

@@ -175,7 +175,7 @@ func (b *bugs) hunt(ctx, later context.Context, d defects.Defect, all *report.Su
 func (b *bugs) write(hunted []*bug, held, wanted int, inFull bool) error {
 	out := b.cmd.OutOrStdout()
 	if b.format == "junit" {
-		return junitOfBugs(hunted).write(out)
+		return writeJUnitOfBugs(out, hunted)
 	}
 	if b.format == "json" {
 		encoder := json.NewEncoder(out)

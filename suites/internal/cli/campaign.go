@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strconv"
 	"strings"
 
 	"github.com/squall/squall/model/defects"
@@ -56,13 +55,10 @@ func (c *check) readShard(into *report.Campaign) error {
 	if !c.given("shard") {
 		return nil
 	}
-	index, count, _ := strings.Cut(c.shard, "/")
-	i, indexErr := strconv.Atoi(index)
-	n, countErr := strconv.Atoi(count)
-	if indexErr != nil || countErr != nil || i < 0 || i >= n || n > report.MaxShards {
-		return fmt.Errorf("--shard takes I/N, with I from 0 to N-1 and N at most %d, not %q", report.MaxShards, c.shard)
+	if err := into.SetShard(c.shard); err != nil {
+		return fmt.Errorf("--shard %w, not %q", err, c.shard)
 	}
-	if into.Shard, into.Shards = i, n; n > 1 && !c.given("seed") {
+	if into.Shards > 1 && !c.given("seed") {
 		complain(c.cmd.ErrOrStderr(), "warning", "shards can be merged only if they are given the same --seed")
 	}
 	return nil

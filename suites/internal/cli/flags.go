@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -213,7 +214,7 @@ func (s *shared) finish(summary *report.Summary, save func(dir string) error) er
 	case "json":
 		write = summary.WriteJSON
 	case "junit":
-		write = junitOf(summary).write
+		write = func(w io.Writer) error { return summary.WriteJUnit(w, names("invariants")...) }
 	}
 	if err := errors.Join(write(s.cmd.OutOrStdout()), saved); err != nil {
 		return broken(err)
