@@ -15,8 +15,8 @@ const squall = "github.com/squall/squall/"
 var (
 	header       = regexp.MustCompile(`^goroutine \d+ [^\[]*\[([^\],(]+?)( \(durable\))?( \(nil chan\)| \(no cases\))?[,\]]`)
 	bubbleNumber = regexp.MustCompile(`^[^\n]*synctest bubble (\d+)`)
-	// noise is what differs between two runs that do the same: arguments and offsets.
-	noise = regexp.MustCompile(`(?m)\([^()\n]*\)$| \+0x[0-9a-f]+$`)
+	// noise is what differs between two runs that do the same: arguments, offsets and the numbers of goroutines.
+	noise = regexp.MustCompile(`(?m)\([^()\n]*\)$| \+0x[0-9a-f]+$| in goroutine \d+$`)
 
 	libraries = []string{"k8s.io/", "sigs.k8s.io/controller-runtime/", "golang.org/x/", "github.com/go-logr/", squall + "sim", squall + "properties"}
 	// standardLibrary is the folder of Go's own sources. It is empty in a program that was built with -trimpath.

@@ -85,9 +85,10 @@ func unrecorded(c play.Case, violations ...judge.Violation) *play.Result {
 	return &play.Result{Steps: c.Steps, Violations: violations, Objects: sim.NewCache()}
 }
 
-// repeat looks for a run that differs from the recorded one, where there may be one.
+// repeat looks for a run that differs from the recorded one, where there may be one. A run that did not end has
+// no digest to compare.
 func (f *Finding) repeat(ctx context.Context, c Campaign, options play.Options) error {
-	for i := 0; i < min(c.Retries, repeats) && f.Other == nil && !c.Backend.IsReal() && !f.Replay.Abandoned; i++ {
+	for i := 0; i < min(c.Retries, repeats) && f.Other == nil && !c.Backend.IsReal() && f.Replay.Digest != 0; i++ {
 		result, err := play.Play(ctx, f.Case, options)
 		if err != nil {
 			return err
