@@ -123,12 +123,20 @@ func TestKnownViolationsAreListedAndJUnitHoldsText(t *testing.T) {
 	mustContain(t, squall(t, "run", name, "--known", "known.yaml").exits(t, exitHeld).stdout, "Known:        foreign-fields-kept, gateway (LP 2011814): hit in 1 run")
 	mustContain(t, squall(t, "run", name, "--known", "bad.yaml").exits(t, exitUsage).stderr, `bad.yaml:3: unknown key "mesage"`, `did you mean "no-churn"?`)
 	var parsed struct {
-		Suite junitSuite `xml:"testsuite"`
+		Suite struct {
+			Tests    int `xml:"tests,attr"`
+			Failures int `xml:"failures,attr"`
+			Skipped  int `xml:"skipped,attr"`
+			Cases    []struct {
+				Name    string `xml:"name,attr"`
+				Failure string `xml:"failure"`
+			} `xml:"testcase"`
+		} `xml:"testsuite"`
 	}
 	if err := xml.Unmarshal([]byte(squall(t, "run", name, "--known", "other.yaml", "--format", "junit").exits(t, exitViolated).stdout), &parsed); err != nil {
 		t.Fatal(err)
 	}
-	if s := parsed.Suite; s.Tests != 2 || s.Failures != 1 || s.Skipped != 1 || !strings.HasPrefix(s.Cases[0].Name, "a<b>&]]>") || !strings.Contains(s.Cases[0].Failure.Text, "fault reboot") {
+	if s := parsed.Suite; s.Tests != 2 || s.Failures != 1 || s.Skipped != 1 || !strings.HasPrefix(s.Cases[0].Name, "a<b>&]]>") || !strings.Contains(s.Cases[0].Failure, "fault reboot") {
 		t.Errorf("%+v", s)
 	}
 	mustContain(t, squall(t, "check", "--runs", "1", "--seed", "1", "--format", "junit").exits(t, exitHeld).stdout,
