@@ -5,7 +5,6 @@
 package faults
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,7 +45,7 @@ type plan interface {
 
 var all = []Fault{
 	reboot, forceRemove, etcdTimeout, mapReorder, workerCrash, staleRead, rewind, watchDrop, throttle, slowDelete, nodeLoss, crashLoop,
-	slowStop, hookKill, containerRestart, slowStart, leaderChange, controllerLag,
+	slowStop, hookKill, containerRestart, slowStart, leaderChange, controllerLag, pause,
 }
 
 // All returns every fault.
@@ -143,25 +142,29 @@ func (i Injection) Resolve(t Target) Injection {
 func (i Injection) Inject(t Target) error {
 	if t.Offer != nil {
 		f, _ := Find(i.name) // It was parsed.
-		if err := cmp.Or(f.Available(*t.Offer), t.Offer.checkProcess(i.process)); err != nil {
+		if err := f.Available(*t.Offer); err != nil {
 			return err
 		}
 	}
 	w := t.Cluster.World()
-	return i.plan.inject(&striker{
-		Target: t, world: w, rand: w.Rand("fault/" + i.name), who: sim.Identity{Name: i.name, Role: sim.Fault}, process: i.process,
-	})
+	s := &striker{Target: t, world: w, rand: w.Rand("fault/" + i.name), who: sim.Identity{Name: i.name, Role: sim.Fault}}
+	if err := s.aimAt(i.process); err != nil {
+		return err
+	}
+	return i.plan.inject(s)
 }
 
 // striker is one injection at work.
 type striker struct {
 	Target
-	world   *sim.World
-	rand    *sim.Rand
-	who     sim.Identity
-	struck  bool
-	needed  []string
+	world  *sim.World
+	rand   *sim.Rand
+	who    sim.Identity
+	struck bool
+	needed []string
+	// process is what the fault is aimed at, if anything, and aimed holds the processes that this stood for then.
 	process string
+	aimed   []string
 }
 
 // strike publishes that the fault really did something.

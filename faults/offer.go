@@ -11,6 +11,10 @@ type Offer struct {
 	// Processes names the subject's processes. Plain manifests have none. Where there are several, each makes
 	// its requests under its own name, and the subject is a [ProcessRestarter].
 	Processes []string
+	// Aliases are more names to aim at. The subject is then [Replicated].
+	Aliases []string
+	// Suspends says that the subject is a [Suspender].
+	Suspends bool
 	// SeededMaps says that the subject walks its maps in an order that the world decides.
 	SeededMaps bool
 	// Hooks says that the subject is a [HookRunner]. For the faults of containers and leaders it must be a [CharmRunner].

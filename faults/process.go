@@ -11,7 +11,17 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-const processFlag = "--process"
+const (
+	processFlag = "--process"
+	// leader is the alias of the replica that holds the lease.
+	leader = "leader"
+)
+
+// Replicated is a [Subject] that has [Offer.Aliases].
+type Replicated interface {
+	// ProcessesOf returns the processes that an alias stands for now.
+	ProcessesOf(alias string) []string
+}
 
 // ProcessRestarter is a [Subject] of several processes.
 type ProcessRestarter interface {
@@ -39,11 +49,33 @@ func cutProcess(args []string) (process string, rest []string, err error) {
 	return process, slices.Concat(args[:i], args[end:]), nil
 }
 
-func (o Offer) checkProcess(name string) error {
-	if name == "" || slices.Contains(o.Processes, name) {
+// processesOf returns those that a name stands for now.
+func (t Target) processesOf(name string) []string {
+	if t.Offer == nil || slices.Contains(t.Offer.Processes, name) {
+		return []string{name}
+	}
+	if replicated, ok := t.Subject.(Replicated); ok && slices.Contains(t.Offer.Aliases, name) {
+		return replicated.ProcessesOf(name)
+	}
+	return nil
+}
+
+// aimAt has the fault strike only the processes of a name, unless that is empty.
+func (s *striker) aimAt(name string) error {
+	if name == "" {
 		return nil
 	}
-	return errors.New(document.Unknown("process", name, o.Processes))
+	s.process, s.aimed = name, s.processesOf(name)
+	switch {
+	case len(s.aimed) == 1:
+		s.process = s.aimed[0]
+	case len(s.aimed) > 1:
+	case slices.Contains(s.Offer.Aliases, name):
+		return errors.New("no replica leads just now")
+	default:
+		return errors.New(document.Unknown("process", name, slices.Concat(s.Offer.Processes, s.Offer.Aliases)))
+	}
+	return nil
 }
 
 // isAimedAmongSeveral is false where the process that is aimed at is the whole subject.
@@ -53,7 +85,7 @@ func (s *striker) isAimedAmongSeveral() bool {
 
 // hitsSubject reports whether a request or a watch is the subject's, and of the process that is aimed at.
 func (s *striker) hitsSubject(by sim.Identity) bool {
-	return by.Role == sim.Subject && (!s.isAimedAmongSeveral() || by.Name == s.process)
+	return by.Role == sim.Subject && (!s.isAimedAmongSeveral() || slices.Contains(s.aimed, by.Name))
 }
 
 func (s *striker) isWork(call sim.Call) bool {
@@ -71,7 +103,9 @@ func (s *striker) victim() string { return cmp.Or(s.process, "the subject") }
 
 func (s *striker) restart(down time.Duration) {
 	if restarter, ok := s.Subject.(ProcessRestarter); ok && s.isAimedAmongSeveral() {
-		restarter.RestartProcess(s.process, down)
+		for _, process := range s.aimed {
+			restarter.RestartProcess(process, down)
+		}
 	} else {
 		s.Subject.Restart(down)
 	}

@@ -31,6 +31,12 @@ type Subject struct {
 	// Start runs a controller of any make until ctx ends; see [ManagerOptions] and [WebhookServer].
 	// Like Setup it is called again after each crash, and must then keep nothing from before.
 	Start func(ctx context.Context, config *rest.Config) error
+	// Replicas runs the program of Setup or Start that many times, as controller-0, controller-1 and so on. With 1 or
+	// more, Setup's manager holds an election, and a search also injects the fault pause. Start must hold its own.
+	Replicas int
+	// Previous is the release that users upgrade from. Half of a search's runs then begin with it, and have the step
+	// upgrade. So does each script.
+	Previous *Version
 	// Others are more programs, by name. Each is a process of its own, which can crash alone.
 	Others map[string]func(ctx context.Context, config *rest.Config) error
 
@@ -91,7 +97,7 @@ type Subject struct {
 func (s Subject) config() hosted.Config {
 	c := hosted.Config{
 		Scheme: s.Scheme, CRDs: s.CRDs, Webhooks: s.Webhooks, Setup: s.Setup, Start: s.Start, Others: s.Others,
-		RBAC: s.RBAC, ServiceAccount: s.ServiceAccount,
+		RBAC: s.RBAC, ServiceAccount: s.ServiceAccount, Replicas: s.Replicas, Previous: (*hosted.Version)(s.Previous),
 		Namespace: s.Namespace, Existing: s.Existing, Jobs: s.Jobs, Objects: s.Objects,
 		Enable: s.Enable, Disable: s.Disable, Excuse: s.Excuse, Known: s.Known,
 		ExpectedErrors: s.ExpectedErrors, Ignore: s.Ignore, Quiet: s.Quiet, Patience: s.Patience, Stall: s.Stall,

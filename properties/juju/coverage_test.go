@@ -11,6 +11,7 @@ import (
 	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/subject"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 )
@@ -18,7 +19,7 @@ import (
 // A search that never reaches something would pass for the wrong reason.
 func TestAFewHundredRunsReachEverything_Long(t *testing.T) {
 	reached := map[string]int{}
-	scenarios := generate.Generator(space{verbs: Commands(), faults: faults.All()}.generate)
+	scenarios := generate.Generator(space{verbs: Commands(), faults: subject.Available(jujuSubject{}, faults.All())}.generate)
 	for run := range 400 {
 		seed := campaign.RunSeed(1, run)
 		result, err := play.Play(t.Context(), play.Case{Subject: jujuSubject{}, Seed: seed, Steps: scenarios.FromSeed(seed)}, play.Options{Record: true})
@@ -32,7 +33,7 @@ func TestAFewHundredRunsReachEverything_Long(t *testing.T) {
 	}
 
 	var wanted []string
-	for _, f := range faults.All() {
+	for _, f := range subject.Available(jujuSubject{}, faults.All()) {
 		wanted = append(wanted, "fault "+f.Name)
 	}
 	for _, verb := range slices.DeleteFunc(Commands(), model.Verb.NeedsCode) {

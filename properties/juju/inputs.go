@@ -49,7 +49,7 @@ func (in input) subject(o Options) subject.Subject {
 	}
 	return jujuSubject{
 		release: o.Release, memo: &play.Memo{},
-		space: space{commands: in.commands, spares: in.spares, lone: in.lone, verbs: o.Commands, faults: o.Faults},
+		space: space{commands: in.commands, spares: in.spares, lone: in.lone, verbs: o.Commands, faults: subject.Available(jujuSubject{}, o.Faults)},
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
+	"github.com/squall/squall/properties/internal/subject"
 )
 
 func TestMain(m *testing.M) {
@@ -24,7 +25,7 @@ func drawCase(t *rapid.T) play.Case {
 	return play.Case{
 		Subject: jujuSubject{},
 		Seed:    rapid.Uint64().Draw(t, "seed"),
-		Steps:   generate.Generator(space{verbs: Commands(), faults: faults.All()}.generate).Rapid().Draw(t, "steps"),
+		Steps:   generate.Generator(space{verbs: Commands(), faults: subject.Available(jujuSubject{}, faults.All())}.generate).Rapid().Draw(t, "steps"),
 	}
 }
 

@@ -49,10 +49,11 @@ func (g guest) Quiet() time.Duration { return g.quiet }
 
 func (g guest) Admit() (stirred bool) {
 	g.admit()
+	vacant := g.awaitsLeader()
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	stirred, g.stirred = g.stirred, false
-	return stirred
+	return stirred || vacant
 }
 
 // stirs reports whether a request shows a program to be at work. One at rest still polls, and renews its lease.

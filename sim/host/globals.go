@@ -36,6 +36,7 @@ func currentHost() *Host {
 // go on much as before. controller-runtime keeps the first logger that it is given, so call this before starting envtest.
 var Prepare = sync.OnceFunc(func() {
 	klog.SetLogger(newLogger(nil))
+	catchExits()
 	ctrllog.SetLogger(newLogger(nil))
 	// The standard handlers include one that remembers a real time, and would sleep for decades in a bubble.
 	utilruntime.ErrorHandlers = []utilruntime.ErrorHandler{func(ctx context.Context, err error, message string, keysAndValues ...any) {

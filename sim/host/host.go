@@ -38,6 +38,8 @@ type Host struct {
 	inFlight map[*sim.Actor]parked
 	// informersTraced holds the paths for which a refused informer's origin has been looked for.
 	informersTraced map[string]bool
+	// electionNamespaces holds those in which an election has been held.
+	electionNamespaces []string
 
 	// mutex guards what the programs' goroutines hand in.
 	mutex    sync.Mutex
@@ -45,7 +47,9 @@ type Host struct {
 	notes    []func()
 	running  []*process
 	stirred  bool
-	knock    chan struct{}
+	// reviews counts the calls of webhooks, which replicas take in turn.
+	reviews int
+	knock   chan struct{}
 
 	// waits is odd while the world waits for the programs. A watchdog reads it.
 	waits  atomic.Uint64
@@ -81,7 +85,9 @@ func (h *Host) Options(o sim.Options) sim.Options {
 func (h *Host) Enter(w *sim.World) {
 	h.world, h.door = w, door.New(w)
 	w.ServeWebhooks(h.callWebhook)
+	w.Intercept(h.holdSuspended)
 	w.Intercept(h.authorizeWrite)
+	w.Intercept(h.followElections)
 	w.Intercept(h.publishCall)
 }
 

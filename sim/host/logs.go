@@ -59,7 +59,7 @@ func (s sink) Info(level int, message string, pairs ...any) {
 
 func (s sink) Error(err error, message string, pairs ...any) {
 	_, line := s.FormatError(err, message, pairs)
-	if errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.Canceled) || isLostRace(err) {
 		s.publish(sim.Warning, line)
 	} else {
 		s.publish(sim.Error, line)

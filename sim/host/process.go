@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,6 +43,8 @@ type Program struct {
 	Start func(ctx context.Context, config *rest.Config) error
 	// Authorizer is nil for a program that may do anything.
 	Authorizer Authorizer
+	// UserAgent defaults to Name. Replicas share one, since it names the manager of the fields that they write.
+	UserAgent string
 }
 
 // slot is a program's place in the cluster, which one process after another takes.
@@ -48,18 +52,24 @@ type slot struct {
 	Program
 	process *process
 	restart *sim.Timer
+	// identities holds those under which its processes have stood for election.
+	identities []string
 }
 
 // process is one life of a program.
 type process struct {
 	Program
 	host     *Host
+	slot     *slot
 	actor    *sim.Actor
 	ctx      context.Context
 	webhooks *http.ServeMux
 	// begin is called at the first sign of work. returned is closed when Start has returned.
 	begin    func()
 	returned chan struct{}
+
+	candidacies map[sim.Key]*candidacy
+	suspension  atomic.Pointer[suspension]
 }
 
 type processKey struct{}
@@ -88,6 +98,31 @@ func (h *Host) RestartProcess(name string, down time.Duration) {
 	}
 }
 
+// Replace kills the process of this name, and starts another program in its place.
+func (h *Host) Replace(p Program) {
+	for _, s := range h.slots {
+		if s.Name != p.Name {
+			continue
+		}
+		if s.restart != nil {
+			s.restart.Stop()
+		}
+		s.process.actor.Kill(nil)
+		s.Program = p
+		h.launch(s)
+	}
+}
+
+// living returns the running process of this name, or nil.
+func (h *Host) living(name string) *process {
+	for _, s := range h.slots {
+		if s.Name == name && s.process.actor.Alive() {
+			return s.process
+		}
+	}
+	return nil
+}
+
 func (h *Host) launchAfter(s *slot, down time.Duration) {
 	if s.restart != nil {
 		s.restart.Stop()
@@ -98,6 +133,7 @@ func (h *Host) launchAfter(s *slot, down time.Duration) {
 func (h *Host) launch(s *slot) {
 	who, begun := sim.Identity{Name: s.Name, Role: sim.Subject}, make(chan struct{})
 	p := &process{Program: s.Program, host: h, webhooks: http.NewServeMux(), begin: sync.OnceFunc(func() { close(begun) }), returned: make(chan struct{})}
+	p.slot, p.candidacies = s, map[sim.Key]*candidacy{}
 	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), processKey{}, p))
 	p.ctx = logr.NewContext(ctx, newLogger(p))
 	p.actor = h.world.Go(who, func(a *sim.Actor) error {
@@ -137,9 +173,7 @@ func (p *process) run() {
 		}
 	}()
 	// The client's own rate limit is off, as controller-runtime has it.
-	if err := p.Start(p.ctx, &rest.Config{Host: address, Transport: p, QPS: -1, UserAgent: p.Name}); err != nil {
-		p.host.note(func() { p.actor.Kill(err) })
-	}
+	p.hasReturned(p.Start(p.ctx, &rest.Config{Host: address, Transport: p, QPS: -1, UserAgent: cmp.Or(p.UserAgent, p.Name)}))
 }
 
 // panicked publishes a panic. p is nil if it is not known whose goroutine it was.
@@ -177,6 +211,10 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 		})
 		p.begin()
 		defer context.AfterFunc(p.ctx, func() { x.End(errRefused) })()
+		// A deadline that passes while the process stands still is noticed only afterwards.
+		if response, err := x.Response(); !p.standStill() {
+			return response, err
+		}
 	}
 	return x.Response()
 }

@@ -67,13 +67,13 @@ func (h *Host) publishForbidden(request parked, err error) {
 	}
 	fact := Forbidden{Err: err, Stack: formatCallers(request.callers)}
 	switch line := ownLine(request.callers); {
-	case strings.Contains(fact.Stack, "client-go/tools/leaderelection"):
+	case passesThrough(request.callers, electionPackage):
 		fact.Origin = "leader election"
-	case strings.Contains(fact.Stack, "cache.(*Reflector)"):
+	case passesThrough(request.callers, "cache.(*Reflector)"):
 		fact.Origin, fact.Stack = h.informerOrigin(request)
 	case line != "":
 		fact.Origin = line
-	case strings.Contains(fact.Stack, "client-go/tools/record"), strings.Contains(fact.Stack, "client-go/tools/events"):
+	case passesThrough(request.callers, "client-go/tools/record"), passesThrough(request.callers, "client-go/tools/events"):
 		fact.Origin, fact.Stack = "its event recorder", ""
 	}
 	h.world.Publish(request.from.actor.Identity(), fact)

@@ -134,6 +134,15 @@ func formatCallers(callers []uintptr) (stack string) {
 	return stack
 }
 
+// passesThrough reports whether the name of any calling function has a text in it.
+func passesThrough(callers []uintptr, text string) (found bool) {
+	eachFrame(callers, func(f runtime.Frame) bool {
+		found = strings.Contains(f.Function, text)
+		return !found
+	})
+	return found
+}
+
 func ownLine(callers []uintptr) (line string) {
 	eachFrame(callers, func(f runtime.Frame) bool {
 		if isOwn(f.Function, f.File) {

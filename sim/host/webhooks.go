@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"runtime/debug"
-	"slices"
 	"testing/synctest"
 	"time"
 
@@ -32,18 +31,23 @@ func Webhooks(ctx context.Context) *http.ServeMux {
 	return nil
 }
 
-// serving returns the living process that serves a request, or nil.
+// serving returns a living process that serves a request, or nil. One that stands still is out of its Service.
 func (h *Host) serving(r *http.Request) *process {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	i := slices.IndexFunc(h.running, func(p *process) bool {
+	var ready []*process
+	for _, p := range h.running {
 		_, pattern := p.webhooks.Handler(r)
-		return pattern != ""
-	})
-	if i < 0 {
+		isOtherProgram := len(ready) > 0 && (p.UserAgent == "" || p.UserAgent != ready[0].UserAgent)
+		if pattern != "" && !isOtherProgram && p.suspension.Load() == nil {
+			ready = append(ready, p)
+		}
+	}
+	if len(ready) == 0 {
 		return nil
 	}
-	return h.running[i]
+	h.reviews++
+	return ready[h.reviews%len(ready)]
 }
 
 func (p *process) serveWebhook(w http.ResponseWriter, r *http.Request) {
@@ -67,7 +71,7 @@ func (h *Host) callWebhook(path string, review []byte) ([]byte, error) {
 	}
 	p := h.serving(r)
 	switch {
-	case p == nil && h.webhookPaths[path]:
+	case p == nil && (h.webhookPaths[path] || h.anySuspended()):
 		return nil, errRefused
 	case p == nil:
 		return nil, admission.ErrUnserved

@@ -26,6 +26,9 @@ type Config struct {
 	Start  func(context.Context, *rest.Config) error
 	Others map[string]func(context.Context, *rest.Config) error
 
+	Replicas int
+	Previous *Version
+
 	Namespace string
 	Existing  []client.Object
 	Prepare   func(*Cluster) error

@@ -21,7 +21,11 @@ const (
 func (s *Subject) Generate(d generate.Draw) []play.Step {
 	w := &writer{Writer: generate.Writer{Draw: d}, subject: s, exists: map[int]bool{}, given: map[string]string{}}
 	w.OwnFault, w.Processes = w.ownFault, s.Offer().Processes
+	if s.Replicas > 1 {
+		w.Processes = append(w.Processes, leader, leader)
+	}
 	w.write()
+	w.placeUpgrade()
 	return w.Steps
 }
 
@@ -49,6 +53,9 @@ func (s *Subject) Tours(generate.Draw) (tours [][]play.Step) {
 		// An object may need the others.
 		tours = append(tours, slices.Concat(creations, steps(o), []play.Step{play.Settle(), o.deletion(false), play.Settle(), o.creation()}))
 	}
+	if s.upgrades() {
+		tours = append(tours, append(creations, play.Settle(), upgradeStep()))
+	}
 	return tours
 }
 
@@ -68,6 +75,10 @@ func (s *Subject) builtInFaults() (allowed []faults.Fault) {
 		// Faults of its own process and of the API tell more about a controller than trouble with its pods does.
 		if f.Aimable {
 			f.Weight = 2 * max(f.Weight, 2)
+		}
+		// Without an election, a pause is only one more delay.
+		if f.Name == pauseName && s.Replicas == 0 {
+			continue
 		}
 		if !slices.Contains(s.Disable, f.Name) {
 			allowed = append(allowed, f)
@@ -194,7 +205,7 @@ func (w *writer) addOwnStep(o sample) {
 }
 
 func (w *writer) ownFault(name string) (play.Step, bool) {
-	i := slices.IndexFunc(w.subject.Steps, func(s Step) bool { return s.name == name })
+	i := slices.IndexFunc(w.subject.Steps, func(s Step) bool { return s.name == name && s.isFault })
 	if i < 0 {
 		return play.Step{}, false
 	}

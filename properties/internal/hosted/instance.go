@@ -33,6 +33,8 @@ type instance struct {
 	turn   turn
 	// inRealTime says that this run is on a real control plane. A search there still shrinks in memory.
 	inRealTime bool
+	// previous says that the version before the present one is installed.
+	previous bool
 	// written holds the kinds that the controller has sent writes for.
 	written kind.Set
 	edited  *edited
@@ -58,6 +60,7 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 		return err
 	}
 	w.Observe(h.noteWrite)
+	w.Observe(h.noteNoElection)
 	return h.boot()
 }
 
@@ -77,7 +80,7 @@ func (h *instance) boot() (failure error) {
 			failure = fmt.Errorf("%s did not start: %s", worker.Name, worker.Crash)
 		}
 	})
-	for _, p := range h.subject.programs {
+	for _, p := range h.running().programs {
 		h.host.Run(p)
 	}
 	h.world.RunFor(bootTime)
@@ -112,7 +115,7 @@ func (h *instance) install(c *cluster.Cluster) error {
 		}
 		h.served = install.Serve(handler)
 	}
-	errs := []error{c.AddNamespace(s.Namespace), s.installed.Into(h.world, true, h.served)}
+	errs := []error{c.AddNamespace(s.Namespace), h.running().installed.Into(h.world, true, h.served)}
 	for _, o := range slices.Concat(s.existing, s.objects) {
 		namespace := sim.Key{Kind: kind.Namespace, Name: o.key.Namespace}
 		isGiven := slices.ContainsFunc(s.existing, func(other sample) bool { return other.key == namespace })
@@ -139,7 +142,7 @@ func (h *instance) install(c *cluster.Cluster) error {
 		return err
 	}
 	// Webhooks come last: nothing would have answered them so far.
-	return s.installed.Into(h.world, false, h.served)
+	return h.running().installed.Into(h.world, false, h.served)
 }
 
 func (h *instance) close() {

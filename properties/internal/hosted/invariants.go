@@ -16,8 +16,8 @@ func (s *Subject) Invariants() []judge.Invariant { return s.New().(*instance).in
 // invariants returns all that a controller can be held to. Of two that one event breaks, the earlier says more.
 func (h *instance) invariants() []judge.Invariant {
 	all := []judge.Invariant{
-		noSockets, rightsSuffice(h.subject), noPanic(), noHotLoop(), noDeadlock(h),
-		staysDeleted(h), invariant.PVCNeverReused(), invariant.StorageKept(), invariant.ForeignFieldsKept(), invariant.NoChurn(h.causes),
+		noSockets, rightsSuffice(h.subject), noPanic(), noHotLoop(), noDeadlock(h), oneLeader(),
+		staysDeleted(h), invariant.PVCNeverReused(), invariant.StorageKept(), invariant.ForeignFieldsKept(), invariant.NoChurn(h.causesWithUpgrades),
 		unitsConverge(h), invariant.NoLeaks(), invariant.QuietWorkers(h.subject.ExpectedErrors...),
 		steadyStatus(h.subject), invariant.MountsBounded(), invariant.SameEndState(), invariant.AsAsked(),
 	}
@@ -32,7 +32,7 @@ func (s *Subject) checks(name string) bool {
 	if name == invariant.AsAsked().Name && !s.checks(invariant.SameEndState().Name) {
 		return false
 	}
-	if name == rightsSufficeName && len(s.RBAC) == 0 {
+	if (name == rightsSufficeName && len(s.RBAC) == 0) || (name == oneLeaderName && s.Replicas < 2) {
 		return false
 	}
 	return !slices.Contains(s.Disable, name) && (!slices.Contains(optIn, name) || slices.Contains(s.Enable, name))
@@ -41,6 +41,7 @@ func (s *Subject) checks(name string) bool {
 // watch gives a judge the ledger, and the invariants that are switched on.
 func (h *instance) watch(j *judge.Judge) {
 	j.Follow(h.ledger.observe)
+	j.Pardons = h.excusePrevious
 	if h.subject.Excuse != nil {
 		j.Excuses = h.excuses
 	}

@@ -33,6 +33,9 @@ func ManagerOptions(ctx context.Context, options manager.Options) manager.Option
 	options.Metrics.BindAddress, options.HealthProbeBindAddress, options.PprofBindAddress = "0", "0", "0"
 	options.Controller.SkipNameValidation = new(true)
 	options.WebhookServer, options.Logger = WebhookServer(ctx), logr.FromContextOrDiscard(ctx)
+	if options.LeaderElectionNamespace == "" {
+		options.LeaderElectionNamespace, _ = ctx.Value(homeKey{}).(string)
+	}
 	if options.BaseContext == nil {
 		options.BaseContext = func() context.Context { return context.WithoutCancel(ctx) }
 	}
@@ -82,9 +85,9 @@ func (webhookServer) Start(ctx context.Context) error {
 }
 
 // manager returns the program that runs a Setup. policy may be nil.
-func (s *Subject) manager(setup func(manager.Manager) error, policy *rights.Policy) func(context.Context, *rest.Config) error {
+func (s *Subject) manager(v Version, policy *rights.Policy) startFunc {
 	return func(ctx context.Context, config *rest.Config) error {
-		options := manager.Options{Scheme: s.Scheme}
+		options := manager.Options{Scheme: v.Scheme, LeaderElection: s.Replicas > 0, LeaderElectionID: mainProgram}
 		// A main whose roles hold only in some namespaces watches only those.
 		if policy != nil && len(policy.Confined) > 0 {
 			options.Cache.DefaultNamespaces = map[string]cache.Config{}
@@ -94,7 +97,7 @@ func (s *Subject) manager(setup func(manager.Manager) error, policy *rights.Poli
 		}
 		m, err := manager.New(config, ManagerOptions(ctx, options))
 		if err == nil {
-			err = setup(m)
+			err = v.Setup(m)
 		}
 		if err != nil {
 			return err

@@ -46,13 +46,8 @@ func forbidden(by sim.Identity, fact host.Forbidden) judge.Breach {
 
 // readRights returns nil for no files.
 func (s *Subject) readRights(paths []string) (*rights.Policy, error) {
-	switch {
-	case len(paths) == 0 && s.ServiceAccount != "":
-		return nil, errors.New("the Subject's ServiceAccount needs RBAC")
-	case len(paths) == 0:
+	if len(paths) == 0 {
 		return nil, nil
-	case s.Setup == nil && s.Start == nil:
-		return nil, errors.New("the Subject's RBAC is for the program of Setup or Start, and it has neither")
 	}
 	policy, err := rights.Read(paths, rights.Controller{Account: s.ServiceAccount, Namespace: s.Namespace, Watches: s.ownResources()})
 	if err == nil {

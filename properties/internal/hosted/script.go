@@ -37,6 +37,7 @@ func Start(t *testing.T, c Config) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
+	subject.scripted = true
 	s := &Script{dialect: subject.Dialect(), calls: make(chan func()), ended: make(chan struct{})}
 	stopping := make(chan struct{})
 	s.stop = sync.OnceFunc(func() { close(stopping) })

@@ -124,6 +124,7 @@ func (s *Subject) Dialect() play.Dialect {
 	if s.hasEdits {
 		d.Commands[setVerb], d.Commands[unsetVerb] = s.parseEdit, s.parseEdit
 	}
+	d.Commands[upgradeName] = s.parseUpgrade
 	d.Waits = map[string]parser{
 		"gone": s.aboutObject(0, func(o sample, _ string) (play.Step, error) { return o.waitGone(), nil }),
 	}

@@ -2,23 +2,18 @@ package hosted
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/fieldpath"
-	"github.com/squall/squall/properties/internal/install"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/samples"
 	"github.com/squall/squall/sim/envtest"
@@ -38,10 +33,13 @@ const (
 type Subject struct {
 	Config
 	// settings take the place of the Config's own Seed, Runs, Out and ControlPlane.
-	settings  campaign.Settings
-	t         *testing.T
-	programs  []host.Program
-	installed install.Set
+	settings campaign.Settings
+	t        *testing.T
+	// release is the present version, and previous is nil or the one before.
+	release
+	previous *release
+	// scripted says that the steps are not known when a run starts.
+	scripted bool
 	// objects and existing are Objects and Existing, in their namespaces.
 	objects, existing []sample
 	// written holds what the files say of the objects that come from them. alternatives are samples that are not created.
@@ -125,34 +123,15 @@ func (s *Subject) read() error {
 	return errors.Join(environmentErr, s.findPrograms(), objectsErr, existingErr, s.findChanges(), s.checkSteps(), s.checkNames())
 }
 
-func (s *Subject) findPrograms() error {
-	const main = "controller"
-	policy, err := s.readRights(s.RBAC)
+func (s *Subject) findPrograms() (err error) {
+	if err := s.checkPrograms(); err != nil {
+		return err
+	}
+	s.programs, err = s.programsOf(Version{Scheme: s.Scheme, Setup: s.Setup, Start: s.Start, RBAC: s.RBAC})
 	if err != nil {
 		return err
 	}
-	starts := map[string]func(context.Context, *rest.Config) error{}
-	maps.Copy(starts, s.Others)
-	switch {
-	case s.Setup != nil && s.Start != nil:
-		return errors.New("a Subject takes Setup or Start, not both: put a second program in Others")
-	case starts[main] != nil && (s.Setup != nil || s.Start != nil):
-		return fmt.Errorf("the name %q in Others is that of Setup's or Start's program", main)
-	case s.Setup != nil:
-		starts[main] = s.manager(s.Setup, policy)
-	case s.Start != nil:
-		starts[main] = s.Start
-	case len(starts) == 0:
-		return errors.New("a Subject needs Setup or Start")
-	}
-	for _, name := range slices.Sorted(maps.Keys(starts)) {
-		program := host.Program{Name: name, Start: starts[name]}
-		if name == main && policy != nil {
-			program.Authorizer = policy
-		}
-		s.programs = append(s.programs, program)
-	}
-	return nil
+	return s.readPrevious()
 }
 
 // New implements play.Subject.
@@ -160,7 +139,7 @@ func (s *Subject) New() play.Instance { return &instance{Cluster: &Cluster{subje
 
 // Offer implements play.Subject. Each program is a process, and its maps are in Go's own order.
 func (s *Subject) Offer() faults.Offer {
-	var offer faults.Offer
+	offer := faults.Offer{Aliases: s.aliases(), Suspends: true}
 	for _, p := range s.programs {
 		offer.Processes = append(offer.Processes, p.Name)
 	}

@@ -23,6 +23,7 @@ func (h *instance) Supervise(c play.Case, backend play.Backend, run func(play.Ba
 		return nil
 	}
 	defer restore()
+	h.previous = s.startsPrevious(c.Steps)
 	h.inRealTime = backend.IsReal() && s.settings.Backend == campaign.ControlPlane
 	with := func(programs *host.Host) {
 		defer h.close()

@@ -17,10 +17,13 @@ func (s *Subject) checkSteps() error {
 		taken = append(taken, setVerb, unsetVerb)
 	}
 	for _, f := range faults.All() {
-		// A controller has no hooks, so a step of its own may have this fault's name.
-		if f.Name != "hook-kill" {
+		// A controller has no hooks, and its users may well pause something.
+		if f.Name != "hook-kill" && f.Name != pauseName {
 			taken = append(taken, f.Name)
 		}
+	}
+	if s.Previous != nil {
+		taken = append(taken, upgradeName)
 	}
 	var errs []error
 	for _, step := range s.Steps {
@@ -42,7 +45,7 @@ func (s *Subject) checkSteps() error {
 
 func (s *Subject) checkNames() error {
 	invariants := subject.InvariantNames(s)
-	known := slices.Clone(invariants)
+	known := append(slices.Clone(invariants), upgradeName)
 	for _, f := range faults.All() {
 		known = append(known, f.Name)
 	}

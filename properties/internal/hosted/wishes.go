@@ -11,11 +11,12 @@ import (
 // takes them all, while the controller stands still.
 func (h *instance) Wishes(commands []play.Step) []play.Wish {
 	l := h.ledger
-	isCreation := func(s play.Step) bool { return s.Words[0] == "create" }
+	isCreation := func(s play.Step) bool { return s.Words[0] == "create" || h.subject.isUpgrade(s) }
 	if !h.subject.checks(invariant.AsAsked().Name) || !slices.ContainsFunc(commands, func(s play.Step) bool { return !isCreation(s) }) {
 		return nil
 	}
-	wish := play.Wish{Steps: play.AtOnce(commands)}
+	var wish play.Wish
+	wish.Steps, wish.Others = h.subject.freshSteps(commands)
 	for _, r := range l.roots {
 		if l.current(r) != nil && !r.Removed && r.managed {
 			wish.Ends = append(wish.Ends, r.endName())

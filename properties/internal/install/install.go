@@ -127,3 +127,28 @@ func (s *Set) Into(w *sim.World, definitions bool, served *Served) error {
 	}
 	return nil
 }
+
+// Over puts the set in the place of an earlier one. Definitions that it lacks stay, since their objects would go with them.
+func (s *Set) Over(earlier *Set, w *sim.World, served *Served) error {
+	for _, o := range s.objects {
+		request := sim.Write(sim.VerbCreate, served.redirect(o))
+		if stored := w.Objects().Get(sim.KeyOf(o)); stored != nil {
+			request.Verb = sim.VerbUpdate
+			request.Object.SetResourceVersion(stored.GetResourceVersion())
+		}
+		if _, err := w.Do(Installer, request); err != nil {
+			return fmt.Errorf("%s: %w", s.places[o], err)
+		}
+	}
+	for _, o := range earlier.objects {
+		stored := w.Objects().Get(sim.KeyOf(o))
+		stays := slices.ContainsFunc(s.objects, func(other kind.Object) bool { return sim.KeyOf(other) == sim.KeyOf(o) })
+		if stays || stored == nil || kind.Of(o) == kind.Definition {
+			continue
+		}
+		if _, err := w.Do(Installer, sim.Deletion(stored)); err != nil {
+			return fmt.Errorf("%s: %w", earlier.places[o], err)
+		}
+	}
+	return nil
+}

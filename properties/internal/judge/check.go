@@ -42,6 +42,10 @@ func (c *Check) Report(b Breach) {
 		c.Excuse("the test excuses the object")
 		return
 	}
+	if c.judge.Pardons != nil && c.judge.Pardons() != "" {
+		c.Excuse(c.judge.Pardons())
+		return
+	}
 	if c.judge.Doubts != nil {
 		if reason := c.judge.Doubts(c.name, b); reason != "" {
 			c.Doubt(reason)

@@ -19,6 +19,8 @@ type FreshStarter interface {
 type Wish struct {
 	// Steps ask for it in a new world, all at once.
 	Steps []Step
+	// Others, if set, take the place of Steps under the second seed. What differs between the two is not compared.
+	Others []Step
 	// Ends names the ends that it decides.
 	Ends []string
 	// Skipped, if set, says why it cannot be asked for at once.
@@ -132,6 +134,9 @@ func (c *comparison) fill(ctx context.Context, start *judge.FreshStart, wish Wis
 		start.Patient = end(&c.patient, Wish{Steps: spaced(c.run.acceptedCommands(), Settle())}, 0)
 	}
 	if harm, _ := start.Differences(); len(harm) > 0 {
+		if wish.Others != nil {
+			wish.Steps = wish.Others
+		}
 		start.Reseeded = end(&c.reseeded, wish, 1)
 		if start.Reseeded.Fields == nil {
 			start.Skipped = "with another seed, the fresh start did not get as far"

@@ -104,7 +104,8 @@ func TestRealBundleHoldsUnderFaults_Long(t *testing.T) {
 	dir := corpus(t)
 	summary := squall(t, "check", filepath.Join(dir, "bundles/kubeflow-2020-seed.yaml"), "--charms", filepath.Join(dir, "charms"),
 		"--runs", "400", "--seed", "1", "--format", "json").exits(t, exitHeld).summary(t)
-	if len(summary.Applications) != 30 || len(summary.Faults) != len(faults.All()) {
+	// Only a hosted controller can be paused.
+	if len(summary.Applications) != 30 || len(summary.Faults) != len(faults.All())-1 {
 		t.Errorf("%d applications, want 30; faults that struck: %v", len(summary.Applications), summary.Faults)
 	}
 }
