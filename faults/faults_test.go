@@ -375,3 +375,15 @@ func TestMapReorderStrikesOnlyWhenAMapIsWalked(t *testing.T) {
 		b.want(len(orders) == 6 && b.strikes == 1, "every order, and one strike")
 	})
 }
+
+func TestPauseTellsItsProgramFromItsDuration(t *testing.T) {
+	for line, isValid := range map[string]bool{
+		"pause": true, "pause 30s": true, "pause leader": true, "pause controller-1 1m --nth 2": true,
+		"pause leader soon": false, "pause 0s": false, "pause a 1s b": false, "pause --nth -1": false,
+	} {
+		injection, err := faults.Parse(strings.Fields(line)...)
+		if (err == nil) != isValid || (isValid && strings.Join(injection.Words(), " ") != line) {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
