@@ -124,7 +124,6 @@ func (s *Subject) Dialect() play.Dialect {
 	if s.hasEdits {
 		d.Commands[setVerb], d.Commands[unsetVerb] = s.parseEdit, s.parseEdit
 	}
-	d.Commands[upgradeName] = s.parseUpgrade
 	d.Waits = map[string]parser{
 		"gone": s.aboutObject(0, func(o sample, _ string) (play.Step, error) { return o.waitGone(), nil }),
 	}
@@ -149,6 +148,7 @@ func (s *Subject) Dialect() play.Dialect {
 			}))
 		}
 	}
+	d.Commands[upgradeName] = s.upgradeParser(d.Commands[upgradeName])
 	return d
 }
 

@@ -77,21 +77,28 @@ func (s *Subject) startsPrevious(steps []play.Step) bool {
 }
 
 func (s *Subject) isUpgrade(step play.Step) bool {
-	return s.previous != nil && step.Words[0] == upgradeName
+	return s.previous != nil && len(step.Words) == 1 && step.Words[0] == upgradeName
 }
 
 func upgradeStep() play.Step {
 	return play.Step{Words: []string{upgradeName}, Do: func(r *play.Run) error { return r.Instance.(*instance).upgrade() }}
 }
 
-func (s *Subject) parseUpgrade(written scenario.Step) ([]play.Step, error) {
-	switch {
-	case s.previous == nil:
-		return nil, errors.New("upgrade needs the Subject's Previous")
-	case len(written.Words) > 1:
+type commandParser = func(scenario.Step) ([]play.Step, error)
+
+// upgradeParser leaves the rest to own, which is nil unless the user has a step of that name too, as for a database.
+func (s *Subject) upgradeParser(own commandParser) commandParser {
+	return func(written scenario.Step) ([]play.Step, error) {
+		switch {
+		case s.isUpgrade(play.Step{Words: written.Words}):
+			return []play.Step{upgradeStep()}, nil
+		case own != nil:
+			return own(written)
+		case s.previous == nil:
+			return nil, errors.New("upgrade needs the Subject's Previous")
+		}
 		return nil, errors.New("upgrade takes no arguments")
 	}
-	return []play.Step{upgradeStep()}, nil
 }
 
 // upgraded says that a replica's place has gone to the present version.

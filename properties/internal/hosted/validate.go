@@ -22,7 +22,8 @@ func (s *Subject) checkSteps() error {
 			taken = append(taken, f.Name)
 		}
 	}
-	if s.Previous != nil {
+	// A change names its object, and so cannot be taken for the controller's upgrade.
+	if s.Previous != nil && !slices.ContainsFunc(s.Steps, func(own Step) bool { return own.name == upgradeName && own.changes != nil }) {
 		taken = append(taken, upgradeName)
 	}
 	var errs []error

@@ -2,7 +2,9 @@ package controller
 
 import (
 	"testing"
+	"time"
 
+	"github.com/squall/squall/properties"
 	"github.com/squall/squall/suites/internal/replaytest"
 )
 
@@ -10,4 +12,9 @@ func TestExactReplay(t *testing.T) {
 	t.Run("correct", func(t *testing.T) { replaytest.Check(t, operator(correct)) })
 	// Its requests show the order of a map.
 	t.Run("map", func(t *testing.T) { replaytest.Check(t, operator(envFromAMap)) })
+	t.Run("replicas", func(t *testing.T) {
+		subject := operator(correct)
+		subject.Replicas, subject.Previous, subject.Quiet = 2, &properties.Version{Setup: subject.Setup}, 2*time.Minute
+		replaytest.Check(t, subject)
+	})
 }
