@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -102,4 +103,26 @@ func TestAFlappingStatusHidesNothing(t *testing.T) {
 	s.Known, s.Runs = nil, 20
 	_, err = properties.Explore(t, s)
 	mustSay(t, err, "VIOLATION of no-panic")
+}
+
+func TestANoteOfAResourceVersionIsNeitherAChangeNorADifference(t *testing.T) {
+	var c client.Client
+	s := conductor(t, func(o *unstructured.Unstructured, minute int) map[string]any {
+		note := source("a-note", "")
+		_, _ = controllerutil.CreateOrUpdate(context.Background(), c, note, func() error {
+			note.Labels = map[string]string{"seen": o.GetResourceVersion()}
+			return nil
+		})
+		return map[string]any{"voices": inTurn(minute, "alto", "bass")}
+	})
+	setup := s.Setup
+	s.Setup = func(m ctrl.Manager) error {
+		c = m.GetClient()
+		return setup(m)
+	}
+	summary, err := replay(t, s, "create choir/a", "wait 1m", "fault reboot node", "wait 3m", "fault reboot controller")
+	mustSay(t, err, "VIOLATION of steady-status")
+	if len(summary.Violations) != 1 || summary.Checked["same-end-state"].Excused == 0 {
+		t.Error(err)
+	}
 }

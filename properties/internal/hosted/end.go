@@ -116,6 +116,10 @@ func (e *ending) add(o kind.Object, flat map[string]string) {
 		if e.isHistoric(o, path, value) {
 			e.Historic[whole] = true
 		}
+		// A resource version counts all the writes in the cluster.
+		if e.versions[value] && (isMark(path) || strings.HasSuffix(path, "esourceVersion")) {
+			e.Timed = append(e.Timed, whole)
+		}
 		// Only two seeds tell a drawn password from what was asked for.
 		if kind.Of(o) == kind.Secret && strings.HasPrefix(path, ".data") {
 			e.NotForTwins[whole] = true

@@ -22,7 +22,7 @@ func (e *ending) isHistoric(o kind.Object, path, value string) bool {
 		return !strings.HasPrefix(path, ".status.") || (!strings.HasSuffix(path, "eplicas") && !e.listsDeparted(path, value))
 	case isWork(o):
 		return true
-	case strings.Contains(path, ".metadata.annotations.") || strings.Contains(path, ".metadata.labels."):
+	case isMark(path):
 		// Counters, hashes and marks for a restart are the controller's own.
 		_, err := strconv.Atoi(value)
 		return err == nil || !slices.ContainsFunc(e.accepted, func(w write) bool { return w.mentions[value] })

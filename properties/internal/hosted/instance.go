@@ -51,7 +51,7 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	}
 	h.Cluster, h.judge = connected, j
 	h.watch(j)
-	w.Overlook(s.overlooks)
+	w.Overlook((&overlooker{s, map[string]bool{}}).overlooks)
 	if s.Jobs != nil {
 		c.EndJobs(s.Jobs)
 	}

@@ -29,6 +29,8 @@ type ledger struct {
 	meddled bool
 	members *members
 	work    map[*judge.Owner]*work
+	// versions holds each resource version that the user's objects, and the controller's configuration, have had.
+	versions map[string]bool
 	// seen holds the last state of each object, by the name under which a breach involves it, and by namespace.
 	seen map[string]map[string]kind.Object
 }
@@ -44,6 +46,7 @@ type root struct {
 func newLedger(h *judge.History, s *Subject) *ledger {
 	l := &ledger{History: h, subject: s, made: map[types.UID]bool{}, seen: map[string]map[string]kind.Object{}}
 	l.members, l.work = newMembers(h), map[*judge.Owner]*work{}
+	l.versions = map[string]bool{}
 	h.NameOf, h.Asked = l.nameOf, l
 	return l
 }
@@ -80,6 +83,9 @@ func (l *ledger) observe(e sim.Event) {
 		l.accept(c)
 	}
 	r := l.rootOf(o)
+	if r != nil || (l.made[o.GetUID()] && (c.Kind == kind.ConfigMap || c.Kind == kind.Secret)) {
+		l.versions[o.GetResourceVersion()] = true
+	}
 	l.meddled = l.meddled || (r == nil && e.By.Role == sim.User) || (r != nil && l.isOwnFault(e.By))
 	switch {
 	case r != nil && c.BeginsDeletion():

@@ -20,23 +20,33 @@ const (
 // position matches a path from its first item that goes by position.
 var position = regexp.MustCompile(`\[\d+].*`)
 
-// overlooks reports whether a change leaves the world at rest.
-func (s *Subject) overlooks(c sim.Change) bool {
-	what, _ := s.nothingNewBut(c)
+// overlooker finds the changes that leave the world at rest.
+type overlooker struct {
+	*Subject
+	// versions holds the resource versions that those made. A controller may note them in other objects.
+	versions map[string]bool
+}
+
+func (o *overlooker) overlooks(c sim.Change) bool {
+	what, _ := o.nothingNewBut(c)
+	if what != "" {
+		o.versions[c.New.GetResourceVersion()] = true
+	}
 	return what != ""
 }
 
 // nothingNewBut returns what a change is of and where, if that is only ignored fields, or the order or the times in a
 // custom object's status. For any other change it returns "".
-func (s *Subject) nothingNewBut(c sim.Change) (what, where string) {
-	if c.Op != sim.Modified || c.BeginsDeletion() || (len(s.Ignore) == 0 && !c.Kind.IsCustom()) {
+func (o *overlooker) nothingNewBut(c sim.Change) (what, where string) {
+	if c.Op != sim.Modified || c.BeginsDeletion() || (len(o.Ignore)+len(o.versions) == 0 && !c.Kind.IsCustom()) {
 		return "", ""
 	}
 	inStatus := func(path string) bool { return c.Kind.IsCustom() && strings.HasPrefix(path, ".status.") }
 	fields := fieldpath.Differences(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
 	for _, field := range fields {
 		switch {
-		case s.ignores(field.Path):
+		case o.ignores(field.Path):
+		case isMark(field.Path) && strings.HasPrefix(field.Path, ".metadata.") && o.versions[field.New]:
 		case inStatus(field.Path) && isTime(field.Old) && isTime(field.New):
 			what, where = statusTime, field.Path
 		default:
@@ -52,7 +62,7 @@ func (s *Subject) nothingNewBut(c sim.Change) (what, where string) {
 	})
 	for _, change := range shown {
 		switch {
-		case s.ignores(change.Path):
+		case o.ignores(change.Path):
 		case inStatus(change.Path):
 			what, where = statusOrder, position.ReplaceAllString(change.Path, "")
 		case len(fields) == 0:
@@ -68,4 +78,9 @@ func (s *Subject) nothingNewBut(c sim.Change) (what, where string) {
 func isTime(value string) bool {
 	_, err := time.Parse(time.RFC3339, value)
 	return err == nil
+}
+
+// isMark is true of a label or an annotation, of an object or of a template in it.
+func isMark(path string) bool {
+	return strings.Contains(path, ".metadata.annotations.") || strings.Contains(path, ".metadata.labels.")
 }

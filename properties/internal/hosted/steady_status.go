@@ -32,7 +32,7 @@ func steadyStatus(s *Subject) judge.Invariant {
 			if !isStatus {
 				return
 			}
-			what, where := s.nothingNewBut(c)
+			what, where := (&overlooker{Subject: s}).nothingNewBut(c)
 			if what != statusOrder && what != statusTime {
 				return
 			}
