@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 )
 
@@ -84,5 +85,21 @@ func TestNoSecretOrVersionReachesADiff(t *testing.T) {
 	// "cmVkYWN0ZWQt" is "redacted-" in base64.
 	if len(changes) != 1 || changes[0].Path != ".data.key" || !strings.HasPrefix(string(changes[0].New), `"cmVkYWN0ZWQt`) {
 		t.Errorf("the diff is %s", changes)
+	}
+}
+
+func TestObjectsThatCameAsJSONAreComparedAndMasked(t *testing.T) {
+	for text, masked := range map[string]bool{
+		`{apiVersion: v1, kind: Secret, stringData: {key: %s}}`:           true,
+		`{apiVersion: example.com/v1, kind: Choir, spec: {password: %s}}`: true,
+		`{apiVersion: example.com/v1, kind: Choir, spec: {song: %s}}`:     false,
+	} {
+		with := func(value string) *unstructured.Unstructured {
+			return &unstructured.Unstructured{Object: parse(t, fmt.Sprintf(text, value)).(map[string]any)}
+		}
+		changes := Diff(with("hunter2hunter2"), with("swordfish99"))
+		if len(changes) != 1 || strings.Contains(string(changes[0].New), "swordfish") == masked {
+			t.Errorf("%s: %s", text, changes)
+		}
 	}
 }

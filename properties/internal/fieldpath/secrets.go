@@ -1,6 +1,7 @@
 package fieldpath
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,8 +14,17 @@ import (
 // shown is [decode] with stand-ins for the object's secrets.
 func shown(secrets *secret.Masker, o kind.Object) any {
 	tree, _ := decode(o)
-	masked, _ := secret.Rewrite(tree, manifest.PlaceOf(kind.Of(o)), secrets.Mask)
+	masked, _ := secret.Rewrite(tree, rootOf(o), secrets.Mask)
 	return masked
+}
+
+// rootOf also takes an object that was decoded from JSON, and so has only the name of its kind.
+func rootOf(o kind.Object) secret.Place {
+	name := o.GetObjectKind().GroupVersionKind()
+	if k := cmp.Or(kind.Of(o), kind.All().ForGroupKind(name.GroupKind())); k != nil {
+		return manifest.PlaceOf(k)
+	}
+	return secret.Root(name.Kind, true)
 }
 
 var (
