@@ -74,6 +74,9 @@ type Subject struct {
 	// Quiet is for how long nothing may change before the world counts as settled. It must be longer than the
 	// controller's longest retry, and defaults to 17 minutes. Patience, 30 minutes, is by when changes must have ended. Both are virtual.
 	Quiet, Patience time.Duration
+	// FullWait waits for all of Quiet in every run. Otherwise most runs of a search stop waiting once the controller
+	// only repeats a cycle that changes nothing. A violation is always confirmed with the full wait.
+	FullWait bool
 	// Stall is the real time after which a run whose clock does not move is given up. It defaults to 30 s.
 	Stall time.Duration
 
@@ -102,7 +105,7 @@ func (s Subject) config() hosted.Config {
 		Enable: s.Enable, Disable: s.Disable, Excuse: s.Excuse, Known: s.Known,
 		ExpectedErrors: s.ExpectedErrors, Ignore: s.Ignore, Quiet: s.Quiet, Patience: s.Patience, Stall: s.Stall,
 		Seed: s.Seed, Runs: s.Runs, Strategy: s.Strategy, KeepGoing: s.KeepGoing,
-		Out: s.Out, ControlPlane: s.ControlPlane, RealQuiet: s.RealQuiet,
+		Out: s.Out, ControlPlane: s.ControlPlane, RealQuiet: s.RealQuiet, FullWait: s.FullWait,
 	}
 	if s.Prepare != nil {
 		c.Prepare = func(cluster *hosted.Cluster) error { return s.Prepare((*Cluster)(cluster)) }

@@ -35,7 +35,7 @@ func (w *World) SettleUntil(quiet, patience time.Duration, done func() bool) boo
 			w.hurryWaits(quiet)
 			nextHurry = w.spent + waitCost
 		}
-		settledAt := max(w.lastChange, w.faultsEnd, w.waitEnded) + quiet
+		settledAt := w.QuietSince() + quiet
 		if w.now >= settledAt {
 			waits := w.pendingWaits()
 			if len(waits) == 0 {

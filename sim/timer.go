@@ -8,7 +8,8 @@ type Timer struct {
 	// actor is charged for the event, if there is one.
 	actor *Actor
 	// ticket names the timer's live entry in the queue. Older entries are skipped, not removed.
-	ticket uint64
+	ticket     uint64
+	overlooked bool
 }
 
 // Stop keeps the timer from firing.

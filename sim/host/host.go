@@ -31,6 +31,7 @@ type Host struct {
 	// quiet is for how much real time the programs must be idle before the world counts as settled.
 	quiet time.Duration
 	world *sim.World
+	epoch time.Time
 	door  *door.Door
 	slots []*slot
 	// started holds every process that there has been, and inFlight the request that each actor serves.
@@ -46,6 +47,7 @@ type Host struct {
 	requests []parked
 	notes    []func()
 	running  []*process
+	requeues map[reconciled]Requeue
 	stirred  bool
 	// reviews counts the calls of webhooks, which replicas take in turn.
 	reviews int
@@ -67,6 +69,7 @@ type parked struct {
 func newHost(bubble string) *Host {
 	h := &Host{bubble: bubble, inFlight: map[*sim.Actor]parked{}, knock: make(chan struct{}, 1)}
 	h.informersTraced = map[string]bool{}
+	h.requeues = map[reconciled]Requeue{}
 	adopt(h)
 	return h
 }
@@ -84,6 +87,7 @@ func (h *Host) Options(o sim.Options) sim.Options {
 // Enter opens the door of a world that has its cluster.
 func (h *Host) Enter(w *sim.World) {
 	h.world, h.door = w, door.New(w)
+	h.epoch = time.Now().Add(-w.Now())
 	w.ServeWebhooks(h.callWebhook)
 	w.Intercept(h.holdSuspended)
 	w.Intercept(h.authorizeWrite)
@@ -96,6 +100,11 @@ func (h *Host) handIn(add func()) {
 	h.mutex.Lock()
 	add()
 	h.mutex.Unlock()
+	h.wake()
+}
+
+// wake ends the world's sleep.
+func (h *Host) wake() {
 	select {
 	case h.knock <- struct{}{}:
 	default:

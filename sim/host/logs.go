@@ -20,6 +20,9 @@ type sink struct {
 	funcr.Formatter
 	// process is nil for the global loggers, which go by the calling goroutine.
 	process *process
+	// about names the object and the controller that the logger is for. reconciles says that it is a reconcile's own.
+	about      string
+	reconciles bool
 }
 
 func newLogger(p *process) logr.Logger {
@@ -43,13 +46,20 @@ func (s sink) WithName(name string) logr.LogSink {
 
 func (s sink) WithValues(pairs ...any) logr.LogSink {
 	s.AddValues(pairs)
+	s.follow(pairs)
 	return &s
 }
+
+func (s sink) Enabled(level int) bool { return level == 0 || (level == reconcileLevel && s.reconciles) }
 
 // startUp matches what controller-runtime says of every start.
 var startUp = regexp.MustCompile(`^(Starting (EventSource|Controller|workers)|Registering a \w+ webhook)$`)
 
 func (s sink) Info(level int, message string, pairs ...any) {
+	if level == reconcileLevel {
+		s.noteReconcile(message)
+		return
+	}
 	if startUp.MatchString(message) {
 		return
 	}

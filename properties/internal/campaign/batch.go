@@ -164,7 +164,9 @@ func (b *batch) play(ctx context.Context, run int) error {
 	var result *play.Result
 	c, err := b.Strategy.Next(ctx, run, RunSeed(b.from.Seed, run))
 	if err == nil {
-		result, err = play.Play(ctx, c, play.Options{Backend: b.Backend, StopAtFirst: true, Record: b.Retries > 0, States: true, Blame: true})
+		result, err = play.Play(ctx, c, play.Options{
+			Backend: b.Backend, StopAtFirst: true, Record: b.Retries > 0, States: true, Blame: true, Waiting: b.waiting(run),
+		})
 	}
 	if err != nil && ctx.Err() != nil {
 		return nil // A run that was cut short is not counted.

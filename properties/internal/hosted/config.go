@@ -46,6 +46,7 @@ type Config struct {
 	Ignore          []string
 
 	Quiet, Patience, Stall time.Duration
+	FullWait               bool
 
 	Seed         uint64
 	Runs         int

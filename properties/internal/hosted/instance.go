@@ -31,6 +31,7 @@ type instance struct {
 	served *install.Served
 	judge  *judge.Judge
 	turn   turn
+	cycle  *cycle
 	// inRealTime says that this run is on a real control plane. A search there still shrinks in memory.
 	inRealTime bool
 	// previous says that the version before the present one is installed.
@@ -61,6 +62,8 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	}
 	w.Observe(h.noteWrite)
 	w.Observe(h.noteNoElection)
+	h.cycle = newCycle()
+	w.Observe(func(e sim.Event) { h.cycle.observe(e, w.QuietSince()) })
 	return h.boot()
 }
 

@@ -51,6 +51,8 @@ type Options struct {
 	NoDigest bool
 	// Blame has each violation given its cause, if the subject can tell.
 	Blame bool
+	// Waiting may cut settlings short, if the subject is a [Cycler].
+	Waiting Waiting
 	// Steer, if set, is given the run after its steps, to take more. Such a run has no twin.
 	Steer func(r *Run) `json:"-"`
 
@@ -80,6 +82,8 @@ type Result struct {
 	Doubted bool
 	// Facts is set by a [Teller].
 	Facts Facts
+	// ShortCuts counts the settlings that ended early, in the run and in its twins.
+	ShortCuts int
 	// Abandoned runs have only their steps and one violation. Nothing more should be played after one.
 	Abandoned bool
 
@@ -122,12 +126,14 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 		err = r.play(ctx, c, options.Backend)
 	}
 	if failure != nil && failure.Abandoned {
+		c.Steps = r.cuts.asWaits(c.Steps)
 		return failure.result(c), nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	if options.asTwin {
+		r.result.ShortCuts = r.cuts.taken
 		return r.result, nil
 	}
 	if failure != nil {
@@ -137,6 +143,10 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 	if err != nil || abandoned != nil {
 		return abandoned, err
 	}
+	if options.Waiting == Briefly && r.cuts.taken > 0 && len(r.Judge.Violations) > 0 {
+		return r.confirm(ctx, c)
+	}
+	r.result.ShortCuts = r.cuts.taken
 	r.result.Violations, r.result.Broken, r.result.Checked = slices.Concat(r.Judge.Violations, r.Judge.Mild), r.Judge.Broken, r.Judge.Counts()
 	r.result.Doubted = r.Judge.Doubted
 	return r.result, r.blame(ctx, c)

@@ -37,6 +37,7 @@ type Run struct {
 	// opening and draws are as [Drawer] gives them.
 	opening []Step
 	draws   bool
+	cuts    shortCuts
 }
 
 // play is the part of a run in which its world exists.
@@ -164,8 +165,9 @@ func (r *Run) Take(step Step) error {
 	}
 	r.result.Steps = append(r.result.Steps, step)
 	r.World.Publish(User, judge.Step{Text: step.String(), Passive: step.Passive})
-	at, begun := r.World.Now(), r.usersLast
+	at, begun, cuts := r.World.Now(), r.usersLast, r.cuts.taken
 	err := step.Do(r)
+	r.noteShortCut(cuts, at)
 	r.moments = append(r.moments, moment{at: at, faultsEnd: r.World.FaultsEnd(), idle: err != nil && r.usersLast == begun})
 	if err != nil {
 		r.result.Refusals = append(r.result.Refusals, Refusal{Step: len(r.result.Steps) - 1, Reason: err.Error()})
@@ -184,7 +186,7 @@ func (r *Run) Settle() {
 	if outsider, ok := r.Instance.(Outsider); ok {
 		givesUp = outsider.Restless
 	}
-	r.restless = !r.World.SettleUntil(r.Instance.QuietWindow(), r.Instance.Patience(), givesUp) || (givesUp != nil && givesUp())
+	r.restless = !r.settleWorld(givesUp) || (givesUp != nil && givesUp())
 	if r.restless {
 		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
 	}

@@ -41,7 +41,11 @@ func withoutGaps(steps []Step) []Step {
 // that have no faults to find.
 func (r *Run) playTwin(ctx context.Context, c Case) (*Result, error) {
 	c.Steps = slices.Concat(r.opening, withoutGaps(c.Steps))
-	return Play(ctx, c, Options{Backend: r.options.Backend, asTwin: true})
+	twin, err := Play(ctx, c, Options{Backend: r.options.Backend, Waiting: r.options.Waiting, asTwin: true})
+	if err == nil {
+		r.cuts.taken += twin.ShortCuts
+	}
+	return twin, err
 }
 
 // compareWithTwins puts the run's end, and its twin's, before the invariants. It returns a twin that was

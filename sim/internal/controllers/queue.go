@@ -136,14 +136,15 @@ func (q *queue) addEach(objects []kind.Object) {
 func (q *queue) addAll() { q.addEach(q.view.List(q.kind)) }
 
 // addAfter keeps only the earliest timer of a key: otherwise each event during a lasting failure would start a retry loop of its own.
-func (q *queue) addAfter(key sim.Key, delay time.Duration) {
+// It returns the timer, or nil if it needed none.
+func (q *queue) addAfter(key sim.Key, delay time.Duration) *sim.Timer {
 	due := q.world.Now() + delay
 	if earlier, set := q.delayed[key]; set && earlier <= due {
-		return
+		return nil
 	}
 	q.delayed[key] = due
 	actor := q.actor
-	q.world.After(delay, func() {
+	return q.world.After(delay, func() {
 		if actor.Alive() && q.delayed[key] == due {
 			delete(q.delayed, key)
 			q.add(key)

@@ -23,7 +23,11 @@ func (s session) await(o kind.Object, at time.Time, pod *corev1.Pod) {
 	q, key, w := s.queue, sim.KeyOf(o), s.World()
 	// The wait ends on the second, and so before any sync can find that its time has come.
 	left := at.Sub(w.Time()) - w.Now()%time.Second
-	q.addAfter(key, left)
+	// The sync outlasts a wait that lapses, such as for a rollout's deadline.
+	timer := q.addAfter(key, left)
+	if timer != nil {
+		timer.Overlook()
+	}
 	if wait := q.awaited[key]; wait != nil && wait.at.Equal(at) {
 		wait.renewed = true
 		return
