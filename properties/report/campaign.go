@@ -87,6 +87,7 @@ func (c *Campaign) Summary() *Summary {
 	s.Warnings, s.NotModelled = union(c.Warnings, gaps), union(c.NotModelled, gaps)
 	s.States, s.alwaysRefused = &States{}, maps.Clone(t.Refused)
 	s.facts.Add(t.Facts)
+	s.warnOfLateChanges()
 	s.States.Distinct, s.States.Recent, s.States.Estimated = t.CountStates()
 	if c.Shards > 1 {
 		s.Shard = fmt.Sprintf("%d/%d", c.Shard, c.Shards)

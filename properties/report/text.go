@@ -160,6 +160,7 @@ func (p *printer) totals(s *Summary) {
 	if s.Sweep != nil {
 		p.printf("Sweep:        %s\n", s.describeSweep())
 	}
+	p.waits(s)
 	p.printf("Checked:      %s\n", s.describeChecked())
 	for _, k := range s.Known {
 		p.printf("Known:        %s\n", k)

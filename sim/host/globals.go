@@ -35,6 +35,7 @@ func currentHost() *Host {
 // Prepare takes over the global loggers and handlers of Kubernetes' libraries, once. Outside a host they
 // go on much as before. controller-runtime keeps the first logger that it is given, so call this before starting envtest.
 var Prepare = sync.OnceFunc(func() {
+	addBallast()
 	klog.SetLogger(newLogger(nil))
 	catchExits()
 	ctrllog.SetLogger(newLogger(nil))

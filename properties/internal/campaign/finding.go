@@ -47,6 +47,7 @@ func (f *Finding) examine(ctx context.Context, c Campaign, shrinking shrink.Opti
 	original := f.Case
 	candidates := []play.Case{original}
 	if c.shrinks(f) {
+		shrinking.Cycles = len(f.Replay.Facts[play.Waits]) > 0
 		candidates = slices.Insert(candidates, 0, shrink.Case(ctx, original, f.violation, shrinking))
 	}
 	shrunk := len(candidates) > 1 && ctx.Err() == nil
@@ -88,6 +89,8 @@ func unrecorded(c play.Case, violations ...judge.Violation) *play.Result {
 // repeat looks for a run that differs from the recorded one, where there may be one. A run that did not end has
 // no digest to compare.
 func (f *Finding) repeat(ctx context.Context, c Campaign, options play.Options) error {
+	// The digest is that of the run's own world.
+	options.NoTwin, options.NoFreshStart = true, true
 	for i := 0; i < min(c.Retries, repeats) && f.Other == nil && !c.Backend.IsReal() && f.Replay.Digest != 0; i++ {
 		result, err := play.Play(ctx, f.Case, options)
 		if err != nil {

@@ -52,6 +52,7 @@ type Subject struct {
 	// around, if set, is called before each run. What it returns is called after.
 	around  func(play.Case) (done func())
 	remarks remarks
+	memo    play.Memo
 	// abandoned says that some run has been, and has left its goroutines in this process.
 	abandoned atomic.Bool
 }

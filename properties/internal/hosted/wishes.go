@@ -28,6 +28,9 @@ func (h *instance) Wishes(commands []play.Step) []play.Wish {
 	return []play.Wish{wish}
 }
 
+// Memo implements play.Rememberer.
+func (h *instance) Memo() *play.Memo { return &h.subject.memo }
+
 // actsUnseen is true of an Action that wrote nothing, and so may have changed something outside the cluster.
 func (l *ledger) actsUnseen(command play.Step) bool {
 	isAction := func(s Step) bool { return s.name == command.Words[0] && s.changes == nil }

@@ -53,6 +53,8 @@ type Options struct {
 	Blame bool
 	// Waiting may cut settlings short, if the subject is a [Cycler].
 	Waiting Waiting
+	// Remember takes twins and fresh starts from a [Rememberer], for a caller that plays many cases that are alike.
+	Remember bool
 	// Steer, if set, is given the run after its steps, to take more. Such a run has no twin.
 	Steer func(r *Run) `json:"-"`
 
@@ -147,6 +149,7 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 		return r.confirm(ctx, c)
 	}
 	r.result.ShortCuts = r.cuts.taken
+	r.result.Facts.Add(r.waits)
 	r.result.Violations, r.result.Broken, r.result.Checked = slices.Concat(r.Judge.Violations, r.Judge.Mild), r.Judge.Broken, r.Judge.Counts()
 	r.result.Doubted = r.Judge.Doubted
 	return r.result, r.blame(ctx, c)

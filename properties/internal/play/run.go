@@ -38,6 +38,7 @@ type Run struct {
 	opening []Step
 	draws   bool
 	cuts    shortCuts
+	waits   Facts
 }
 
 // play is the part of a run in which its world exists.

@@ -58,7 +58,7 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 	c.Steps = r.twinSteps()
 	twin := r.twin
 	if twin == nil {
-		twin, err = r.playTwin(ctx, c)
+		twin, err = r.recallTwin(ctx, c, "twin")
 	}
 	if err != nil || twin.Abandoned {
 		return twin, err

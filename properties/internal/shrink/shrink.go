@@ -27,27 +27,55 @@ type Options struct {
 	// Cores, if set, holds a token for each core in use, the caller's too. On those that are free, later attempts
 	// are played ahead, for the same result.
 	Cores chan struct{}
+	// Cycles says that the subject cycled in the case's run, so that a short cut would change its timing.
+	Cycles bool
+}
+
+// outcome is a case that fails, and how.
+type outcome struct {
+	best   play.Case
+	target judge.Violation
+	// cutShort says that the violation has yet to be confirmed with the full wait.
+	cutShort bool
 }
 
 type shrinker struct {
 	// Options.Attempts is how many runs are left.
 	Options
-	ctx    context.Context
-	best   play.Case
-	target judge.Violation
+	outcome
+	ctx context.Context
+	// frugal is for a hosted controller, whose runs cost more. Short cases are tried first, and waits are cut short.
+	frugal  bool
+	waiting play.Waiting
+	// kept holds each outcome so far, and passed the attempts that are not worth making again.
+	kept   []outcome
+	passed map[string]bool
 }
 
 // Case returns the smallest case found that breaks the target's invariant in the same way. If ctx ends, it
 // returns what it has reached by then.
 func Case(ctx context.Context, c play.Case, target judge.Violation, o Options) play.Case {
 	o.Attempts = cmp.Or(o.Attempts, defaultAttempts)
-	s := &shrinker{Options: o, ctx: ctx, best: c, target: target}
+	s := &shrinker{Options: o, ctx: ctx, outcome: outcome{best: c, target: target}, passed: map[string]bool{}}
+	_, s.frugal = c.Subject.New().(play.Cycler)
+	if s.frugal && s.reduceBriefly() {
+		return s.best
+	}
+	s.waiting = play.InFull
+	clear(s.passed)
+	s.reduce()
+	return s.best
+}
+
+func (s *shrinker) reduce() {
+	if s.frugal {
+		s.tryShort()
+	}
 	s.dropOwners()
 	s.dropRanges()
 	for progress := true; progress; {
 		progress = s.dropSteps(0) || s.simplify() || s.dropPairs() || s.dropSteps(reseeds)
 	}
-	return s.best
 }
 
 func (s *shrinker) without(drop func(i int, step play.Step) bool) []play.Step {
