@@ -47,6 +47,8 @@ type Subject struct {
 	Prepare  func(*Cluster) error
 	// Jobs says how long the containers of a Job's pod run, and whether they succeed. By default they do, after 1 to 10 s.
 	Jobs func(*corev1.Pod) (after time.Duration, succeeds bool)
+	// StandIns are Go code in the place of what runs in pods. They answer exec, logs, HTTP and [Dial].
+	StandIns []StandIn
 
 	// Objects are what users create. A search creates them, deletes them and creates them again.
 	Objects []client.Object
@@ -101,7 +103,7 @@ func (s Subject) config() hosted.Config {
 	c := hosted.Config{
 		Scheme: s.Scheme, CRDs: s.CRDs, Webhooks: s.Webhooks, Setup: s.Setup, Start: s.Start, Others: s.Others,
 		RBAC: s.RBAC, ServiceAccount: s.ServiceAccount, Replicas: s.Replicas, Previous: (*hosted.Version)(s.Previous),
-		Namespace: s.Namespace, Existing: s.Existing, Jobs: s.Jobs, Objects: s.Objects,
+		Namespace: s.Namespace, Existing: s.Existing, Jobs: s.Jobs, StandIns: s.StandIns, Objects: s.Objects,
 		Enable: s.Enable, Disable: s.Disable, Excuse: s.Excuse, Known: s.Known,
 		ExpectedErrors: s.ExpectedErrors, Ignore: s.Ignore, Quiet: s.Quiet, Patience: s.Patience, Stall: s.Stall,
 		Seed: s.Seed, Runs: s.Runs, Strategy: s.Strategy, KeepGoing: s.KeepGoing,

@@ -28,6 +28,8 @@ func Seeded() bool { return seedRuntime != nil }
 //
 // If time stands still for as long as stall, by the wall clock, the bubble is left to itself, and live may never return.
 func InBubble(t *testing.T, seed uint64, stall time.Duration, live func(*Host)) *Trouble {
+	Prepare()
+	dropRealConnections()
 	hosts, ended := make(chan *Host, 1), make(chan bool, 1)
 	errands := errand.NewRunner()
 	go func() {
@@ -107,6 +109,7 @@ func (h *Host) Pause(wait func()) {
 // InRealTime calls live with a host whose programs run by the wall clock, for a world on a real control
 // plane, and then stops them. The world counts as settled only once they have been idle for quiet.
 func InRealTime(quiet time.Duration, live func(*Host)) {
+	dropRealConnections()
 	h := newHost("")
 	defer h.forgetGoroutines()
 	defer h.stop()

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/squall/squall/sim/internal/door"
 	"github.com/squall/squall/sim/internal/errand"
 	"github.com/squall/squall/sim/kind"
 )
@@ -58,5 +59,8 @@ func (g guest) Admit() (stirred bool) {
 
 // stirs reports whether a request shows a program to be at work. One at rest still polls, and renews its lease.
 func stirs(r *http.Request) bool {
+	if door.IsTask(r.Context()) {
+		return false
+	}
 	return (r.Method != http.MethodGet || r.URL.Query().Has("watch")) && !strings.Contains(r.URL.Path, "/"+kind.Lease.Group+"/")
 }

@@ -36,6 +36,7 @@ func currentHost() *Host {
 // go on much as before. controller-runtime keeps the first logger that it is given, so call this before starting envtest.
 var Prepare = sync.OnceFunc(func() {
 	addBallast()
+	guardResolver()
 	klog.SetLogger(newLogger(nil))
 	catchExits()
 	ctrllog.SetLogger(newLogger(nil))

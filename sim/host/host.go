@@ -33,6 +33,7 @@ type Host struct {
 	world *sim.World
 	epoch time.Time
 	door  *door.Door
+	pods  *Pods
 	slots []*slot
 	// started holds every process that there has been, and inFlight the request that each actor serves.
 	started  []*process

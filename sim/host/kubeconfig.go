@@ -2,9 +2,11 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"sync"
@@ -12,6 +14,8 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/squall/squall/sim/internal/remote"
 )
 
 // kubeconfig leads to the simulated cluster. A file cannot name a transport, but its auth provider can replace one.
@@ -38,7 +42,16 @@ type provider struct{ maker *process }
 
 func (provider) Login() error { return nil }
 
-func (p provider) WrapTransport(http.RoundTripper) http.RoundTripper { return p }
+func (p provider) WrapTransport(rt http.RoundTripper) http.RoundTripper {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		sender := cmp.Or(currentProcess(), p.maker)
+		if sender == nil {
+			return nil, errNoProcess
+		}
+		return sender.dialGateway(ctx, network, address)
+	}
+	return cmp.Or[http.RoundTripper](remote.Redirect(rt, dial), p)
+}
 
 func (p provider) RoundTrip(r *http.Request) (*http.Response, error) {
 	sender := cmp.Or(currentProcess(), p.maker)

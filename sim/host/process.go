@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -67,6 +66,8 @@ type process struct {
 	// begin is called at the first sign of work. returned is closed when Start has returned.
 	begin    func()
 	returned chan struct{}
+	// container is nil unless the process is a stand-in.
+	container *Container
 
 	candidacies map[sim.Key]*candidacy
 	suspension  atomic.Pointer[suspension]
@@ -172,8 +173,12 @@ func (p *process) run() {
 			p.host.panicked(p, fmt.Sprint(value), string(debug.Stack()), true)
 		}
 	}()
-	// The client's own rate limit is off, as controller-runtime has it.
-	p.hasReturned(p.Start(p.ctx, &rest.Config{Host: address, Transport: p, QPS: -1, UserAgent: cmp.Or(p.UserAgent, p.Name)}))
+	p.hasReturned(p.Start(p.ctx, p.config()))
+}
+
+// config has the client's own rate limit off, as controller-runtime has it.
+func (p *process) config() *rest.Config {
+	return &rest.Config{Host: address, Transport: p, WrapTransport: p.wrap, QPS: -1, UserAgent: cmp.Or(p.UserAgent, p.Name)}
 }
 
 // panicked publishes a panic. p is nil if it is not known whose goroutine it was.
@@ -192,6 +197,9 @@ func (h *Host) panicked(p *process, value, stack string, fatal bool) {
 
 // RoundTrip parks a request until the world has answered it. A process that has been killed reaches nothing.
 func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
+	if p.passesOn(r) {
+		return p.passOn(r)
+	}
 	x, err := door.NewExchange(r)
 	switch h := p.host; {
 	case err != nil:
@@ -203,8 +211,7 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 	case h.bubble == "" && r.Context().Value(realServerKey{}) != nil:
 		return r.Context().Value(realServerKey{}).(realServer).forward(r, x.Body())
 	default:
-		callers := make([]uintptr, 48)
-		callers = callers[:runtime.Callers(2, callers)]
+		callers := callersOf(r.Context())
 		request := parked{x, p, callers, p.askerOf(r)}
 		h.handIn(func() {
 			h.requests, h.stirred = append(h.requests, request), h.stirred || stirs(r)

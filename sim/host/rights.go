@@ -36,7 +36,7 @@ func (f Forbidden) String() string { return "403 Forbidden: " + f.Err.Error() }
 // authorize answers a request that its process may not make, and reports whether it may.
 func (h *Host) authorize(request parked) bool {
 	p := request.from
-	if p.Authorizer == nil {
+	if p.Authorizer == nil || request.URL().Scheme == dialScheme {
 		return true
 	}
 	err := p.Authorizer.Authorize(h.world, &http.Request{Method: request.Method(), URL: request.URL()}, request.Body())

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"reflect"
@@ -151,4 +152,19 @@ func ownLine(callers []uintptr) (line string) {
 		return line == ""
 	})
 	return line
+}
+
+type callersKey struct{}
+
+// callersOf returns where a request was made: here, unless [withCallers] has noted another goroutine's place.
+func callersOf(ctx context.Context) []uintptr {
+	if callers, ok := ctx.Value(callersKey{}).([]uintptr); ok {
+		return callers
+	}
+	callers := make([]uintptr, 48)
+	return callers[:runtime.Callers(3, callers)]
+}
+
+func withCallers(ctx, of context.Context) context.Context {
+	return context.WithValue(ctx, callersKey{}, callersOf(of))
 }

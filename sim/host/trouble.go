@@ -50,7 +50,8 @@ func stalled(all []goroutine) *Trouble {
 		mutex = "a goroutine waits for a mutex that is never released, or whose holder waits for the cluster (which only squall test can run)"
 	}
 	for _, t := range []*Trouble{
-		troubleWith(all, Socket, "a goroutine waits on a real socket or file, so simulated time cannot move", goroutine.waitsForSystem),
+		troubleWith(all, Socket, "a goroutine waits on a real socket or file, so simulated time cannot move "+
+			"(to call a pod, use Subject.StandIns with http.DefaultTransport or properties.Dial)", goroutine.waitsForSystem),
 		troubleWith(all, HotLoop, "a goroutine runs without ever waiting", func(g goroutine) bool { return g.runs() && g.ownFunction() != "" }),
 		troubleWith(all, HotLoop, "goroutines keep each other busy, and let next to no time pass", goroutine.runs),
 		troubleWith(all, Deadlock, mutex, goroutine.waitsForMutex),

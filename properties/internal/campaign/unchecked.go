@@ -17,6 +17,9 @@ const (
 	doubted   = "something went wrong after a charm had asked for what is not modelled: answer that in its squall.yaml"
 )
 
+// Unanswered is why runs prove nothing in which a controller went wrong after it had met a gap.
+const Unanswered = "something went wrong after a call that the simulation has no answer to, which is no bug of the controller"
+
 // Autonomous is a subject that is someone's own code. It may have work with no command, and may do none at all.
 type Autonomous interface {
 	// Acted reports whether it did anything in a recorded run.
@@ -32,6 +35,8 @@ type Effort struct {
 	// Doubted counts the runs in which a breach was held back, since it may have followed from one of the Gaps.
 	Doubted int             `json:"doubted,omitempty"`
 	Gaps    map[string]bool `json:"gaps,omitempty"`
+	// Unanswered says that the subject of such a run was [Autonomous]. Its test can answer for every gap.
+	Unanswered bool `json:"unanswered,omitempty"`
 	// Manifests holds why each was first refused, and nothing for one that has ever been accepted.
 	Manifests map[string]string `json:"manifests,omitempty"`
 }
@@ -40,6 +45,7 @@ func (e *Effort) add(other Effort) {
 	e.Idle += other.Idle
 	e.Unprompted += other.Unprompted
 	e.Doubted += other.Doubted
+	e.Unanswered = e.Unanswered || other.Unanswered
 	e.noteGaps(slices.Collect(maps.Keys(other.Gaps)))
 	for manifest, refusal := range other.Manifests {
 		e.noteManifest(manifest, refusal)
@@ -71,10 +77,11 @@ func (e *Effort) noteManifest(manifest, refusal string) {
 
 func (e *Effort) countSubject(s play.Subject, result *play.Result) {
 	e.noteGaps(result.Gaps)
+	own, isAutonomous := s.(Autonomous)
 	if result.Doubted {
 		e.Doubted++
+		e.Unanswered = e.Unanswered || isAutonomous
 	}
-	own, isAutonomous := s.(Autonomous)
 	switch {
 	case !isAutonomous:
 	case !own.Acted(result):
@@ -126,6 +133,8 @@ func (t *Tally) Unchecked() string {
 		return refused
 	case len(t.Commands) == 0 && t.Unprompted == 0:
 		return noCommand
+	case t.Unanswered:
+		return Unanswered + ": the warnings name the call"
 	case t.Idle == t.Runs:
 		return noWrite
 	case 2*t.Doubted > t.Runs:

@@ -5,6 +5,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/host"
 )
 
 // Cluster is a user's access to the cluster of one run.
@@ -14,6 +15,7 @@ type Cluster struct {
 	world   *sim.World
 	subject *Subject
 	ledger  *ledger
+	pods    *host.Pods
 	// acting is whom the client's writes are put down to.
 	acting sim.Identity
 }

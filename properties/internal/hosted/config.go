@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim/host"
 )
 
 // Config is a properties.Subject in this package's types. The fields are explained there.
@@ -33,6 +34,7 @@ type Config struct {
 	Existing  []client.Object
 	Prepare   func(*Cluster) error
 	Jobs      func(*corev1.Pod) (after time.Duration, succeeds bool)
+	StandIns  []host.StandIn
 
 	Objects []client.Object
 	Steps   []Step

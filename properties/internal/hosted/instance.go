@@ -28,6 +28,7 @@ const bootTime = time.Second
 type instance struct {
 	*Cluster
 	host   *host.Host
+	pods   *host.Pods
 	served *install.Served
 	judge  *judge.Judge
 	turn   turn
@@ -46,6 +47,7 @@ type instance struct {
 func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	s, w := h.subject, c.World()
 	h.host.Enter(w)
+	h.pods, j.Doubts = h.host.OpenPods(c, s.Namespace, s.StandIns), h.doubt
 	connected, err := h.connect(w, newLedger(j.History, s), nil)
 	if err != nil {
 		return err
@@ -97,7 +99,7 @@ func (h *instance) boot() (failure error) {
 
 // connect returns a user's access. inWorld is nil for one that is used on the world's own goroutine.
 func (h *instance) connect(w *sim.World, l *ledger, inWorld func(func()) error) (c *Cluster, err error) {
-	c = &Cluster{world: w, subject: h.subject, ledger: l, acting: play.User}
+	c = &Cluster{world: w, subject: h.subject, ledger: l, pods: h.pods, acting: play.User}
 	c.config = h.host.Direct(func(serve func(sim.Identity)) error {
 		if inWorld != nil {
 			return inWorld(func() { serve(c.acting) })

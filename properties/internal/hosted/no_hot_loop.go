@@ -58,7 +58,7 @@ func (w *loopWatch) observe(e sim.Event) {
 		}
 	case host.Call:
 		switch {
-		case fact.Key.Kind == kind.Lease:
+		case fact.Key.Kind == kind.Lease, e.By.Role == sim.Workload:
 		case e.At < w.FaultsEnd():
 			w.check.Skip("a fault is at work")
 		default:

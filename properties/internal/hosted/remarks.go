@@ -38,8 +38,8 @@ func (h *instance) noteIgnored(e sim.Event) {
 	}
 }
 
-// Gaps gives a run's play.Result what the cluster has ignored.
-func (h *instance) Gaps() []string { return h.gaps }
+// Gaps gives a run's play.Result what the cluster has ignored, and the calls that nothing has answered.
+func (h *instance) Gaps() []string { return slices.Concat(h.gaps, h.pods.Gaps()) }
 
 func appendNew(lines []string, more ...string) []string {
 	for _, line := range more {

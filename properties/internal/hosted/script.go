@@ -149,7 +149,7 @@ func (s *Script) take(steps []play.Step) error {
 			refusal = fmt.Errorf("%s was refused: %w", step, refusal)
 		}
 		news := s.news(s.run.Judge.Violations, &report.Recording{Events: s.run.Events()})
-		if err := errors.Join(refusal, s.run.World.Err(), news); err != nil {
+		if err := errors.Join(refusal, s.run.World.Err(), news, s.run.Instance.(*instance).doubts()); err != nil {
 			return err
 		}
 	}

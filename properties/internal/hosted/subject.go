@@ -121,7 +121,7 @@ func (s *Subject) read() error {
 	s.settings, environmentErr = s.settings.FromEnvironment()
 	s.objects, objectsErr = s.place("Objects", s.Objects)
 	s.existing, existingErr = s.place("Existing", s.Existing)
-	return errors.Join(environmentErr, s.findPrograms(), objectsErr, existingErr, s.findChanges(), s.checkSteps(), s.checkNames())
+	return errors.Join(environmentErr, s.findPrograms(), objectsErr, existingErr, s.findChanges(), s.checkSteps(), s.checkNames(), s.checkStandIns())
 }
 
 func (s *Subject) findPrograms() (err error) {

@@ -16,6 +16,9 @@ import (
 // recoveryTime is for how long the cluster must be still after a fault, before errors are no longer put down to it.
 const recoveryTime = 5 * time.Minute
 
+// reportTime is how long after a failed call a worker may log it.
+const reportTime = time.Minute
+
 // QuietWorkers returns the invariant that nothing goes wrong by itself. An error that holds one of the
 // expected texts is excused.
 func QuietWorkers(expected ...string) judge.Invariant {
@@ -41,6 +44,9 @@ type workerWatch struct {
 	// deleted holds the namespaces that the user has deleted, until the world settles with them back.
 	deleted []sim.Key
 
+	// missedUntil is until when an error may be about a call to a pod that was starting or stopping.
+	missedUntil time.Duration
+
 	races races
 	// open holds the errors that a race may yet turn out to explain.
 	open []workerError
@@ -62,6 +68,10 @@ func (w *workerWatch) observe(e sim.Event) {
 		w.struck, w.everStruck, w.ownFault = true, true, w.ownFault || unknown != nil
 	case sim.Change:
 		w.change(fact, e)
+	case sim.Contact:
+		if fact.Unreachable && e.By.Role == sim.Subject && !w.isStill(e.At) {
+			w.missedUntil = e.At + reportTime
+		}
 	case judge.Settled:
 		w.settled(fact)
 	case sim.Worker:
@@ -128,6 +138,8 @@ func (w *workerWatch) judge(e workerError) {
 		w.check.Excuse("the user deleted a namespace")
 	case owner != nil && owner.Obstructed:
 		w.check.Excuse("the scenario supplies a cause")
+	case e.at < w.missedUntil:
+		w.check.Excuse("a pod that was called was starting or stopping")
 	case len(e.objects) == 0:
 		w.breach(e)
 	case w.races.explain(e.objects, e.at):
@@ -137,11 +149,13 @@ func (w *workerWatch) judge(e workerError) {
 	}
 }
 
-func (w *workerWatch) recovered(now time.Duration) bool {
+func (w *workerWatch) recovered(now time.Duration) bool { return !w.ownFault && w.isStill(now) }
+
+func (w *workerWatch) isStill(now time.Duration) bool {
 	isOnItsWay := func(pod *corev1.Pod) bool {
 		return kind.Terminating(pod) || (pod.Status.Phase == corev1.PodRunning && !kind.PodReady(pod))
 	}
-	return !w.ownFault && now > max(w.FaultsEnd(), w.lastProgress)+recoveryTime &&
+	return now > max(w.FaultsEnd(), w.lastProgress)+recoveryTime &&
 		!slices.ContainsFunc(sim.Only[*corev1.Pod](w.Objects.List(kind.Pod)), isOnItsWay)
 }
 

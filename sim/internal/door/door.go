@@ -84,6 +84,9 @@ func (c *call) do(r sim.Request) (sim.Response, error) {
 }
 
 func (c *call) serve() {
+	if c.runTask() {
+		return
+	}
 	if err := c.dispatch(); err != nil {
 		c.refuse(err)
 	}

@@ -37,6 +37,8 @@ type container struct {
 	process *sim.Actor
 	// exit is the program's result, once it has returned.
 	exit *error
+	// onEnd is the Watcher's, until it has been called.
+	onEnd func(withNode bool)
 
 	// upAt is when the startup probe passes, and exitAt when the container obeys the SIGTERM that it was sent.
 	startAt, startedAt, upAt, readyAt, exitAt time.Duration
@@ -218,7 +220,7 @@ func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
 	} else {
 		c.planProbes(pod, spec)
 	}
-	program := p.node.runtime.Program(spec)
+	program := c.begin(pod, spec)
 	if program == nil && !c.init && madeByJob(pod) {
 		program = endAfter(p.node.runtime.EndJob(pod))
 	}
@@ -227,12 +229,14 @@ func (c *container) start(pod *corev1.Pod, spec *corev1.Container) {
 		c.process = p.actor.GoAs(who, func(a *sim.Actor) error { return program(a, pod) })
 		c.process.OnExit(func(err error) {
 			c.exit = &err
+			c.tellEnd()
 			p.actor.Wake()
 		})
 	}
 }
 
 func (c *container) kill() {
+	c.tellEnd()
 	if c.process != nil {
 		c.process.Kill(errKilled)
 	}

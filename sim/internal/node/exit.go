@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -40,10 +41,16 @@ func (c *container) withCode(code int32) *corev1.ContainerStateTerminated {
 	return c.termination(c.status.State.Running, code)
 }
 
+// exitCode is an error that names its own.
+type exitCode interface{ ExitStatus() int }
+
 // result describes the exit of a program that returned err.
 func (c *container) result(err error) *corev1.ContainerStateTerminated {
 	if err == nil {
 		return c.withCode(0)
+	}
+	if code := exitCode(nil); errors.As(err, &code) {
+		return c.withCode(int32(code.ExitStatus()))
 	}
 	end := c.withCode(1)
 	end.Message = err.Error()
@@ -52,6 +59,7 @@ func (c *container) result(err error) *corev1.ContainerStateTerminated {
 
 // end records an exit, with no restart.
 func (c *container) end(end *corev1.ContainerStateTerminated) {
+	c.tellEnd()
 	c.status.State, c.toStart = corev1.ContainerState{Terminated: end}, false
 	c.status.Started, c.status.Ready = no, c.runsToCompletion && end.ExitCode == 0
 }

@@ -29,6 +29,8 @@ type Runtime struct {
 	SlowStops []*func(*corev1.Pod)
 	// Delays are asked before each start of a container.
 	Delays []func(pod *corev1.Pod, container string) time.Duration
+	// Watcher may be nil.
+	Watcher Watcher
 
 	traps       map[*sim.Actor]func()
 	attachments *attachments

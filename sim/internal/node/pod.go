@@ -44,6 +44,9 @@ func (p *podWorker) run(a *sim.Actor) error {
 	a.OnExit(func(error) {
 		p.stopWaiting()
 		p.wait.release()
+		for c := range p.eachContainer {
+			c.tellEnd()
+		}
 	})
 	for pod := p.current(); pod != nil; pod = p.current() {
 		if p.containers == nil {
