@@ -90,7 +90,8 @@ type Subject struct {
 	Strategy string
 	// KeepGoing makes all the runs, and reports each distinct violation. Otherwise a search ends at its first.
 	KeepGoing bool
-	// Out is the folder for failures. It defaults to a new temporary one, and SQUALL_OUT overrides it.
+	// Out is the folder for results, from which a search that was killed goes on. SQUALL_OUT overrides it. By default only
+	// failures are saved, in a new temporary one.
 	Out string
 	// ControlPlane plays on real Kubernetes servers, in real time, as SQUALL_BACKEND=control-plane does. There
 	// the world counts as settled once the controller has been idle for RealQuiet, which defaults to 10 s.

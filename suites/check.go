@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"math/rand/v2"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -133,6 +134,11 @@ func (o Options) load(t testing.TB, paths []string) loaded {
 	must(t, errors.Join(settingsErr, faultsErr, commandsErr, defectsErr, loadErr))
 	if o.FailOn != "" && o.FailOn != "any" && o.FailOn != "charm" {
 		t.Fatalf(`FailOn must be "any" or "charm", not %q`, o.FailOn)
+	}
+	for _, name := range []string{"SQUALL_FOR", "SQUALL_JOBS", "SQUALL_SHARD", "SQUALL_ONLY_RUN"} {
+		if os.Getenv(name) != "" {
+			t.Logf("warning: %s is only for a controller's test: squall check has a flag for it", name)
+		}
 	}
 	ignored := blame.Ignored(search.Subject(), o.Defects, o.Juju)
 	if len(ignored) > 0 {

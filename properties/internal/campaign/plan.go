@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,6 +55,12 @@ func PlanFromEnvironment() (Plan, error) {
 		errs = append(errs, errors.New("set SQUALL_ONLY_RUN or SQUALL_REPLAY, not both"))
 	}
 	return p, errors.Join(errs...)
+}
+
+// PlanVariables returns those that are set of the variables that steer only a controller's search.
+func PlanVariables() []string {
+	all := []string{"SQUALL_FOR", "SQUALL_JOBS", "SQUALL_SHARD", "SQUALL_KEEP_GOING"}
+	return slices.DeleteFunc(all, func(name string) bool { return os.Getenv(name) == "" })
 }
 
 func (p *Plan) readFor(text string) error {

@@ -55,6 +55,9 @@ func (e *exploration) explore() (summary *report.Summary, err error) {
 	}
 	defer func() { err = errors.Join(err, e.close()) }()
 	e.around = e.announce
+	if variables := campaign.PlanVariables(); e.playsOne() && len(variables) > 0 {
+		e.remarks.warn("one run is played in place of a search, with no regard to " + strings.Join(variables, ", "))
+	}
 	if e.plan.Only != nil {
 		summary, err = e.playOnly(limits.stop, *e.plan.Only)
 	} else {

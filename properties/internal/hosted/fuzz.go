@@ -72,9 +72,9 @@ func (s *Subject) warnOfFuzzing(f *testing.F) {
 	if s.settings.Strategy != strategy.MixedName {
 		f.Log("warning: the strategy is ignored: the fuzzer decides each scenario")
 	}
-	for _, name := range []string{"SEED", "RUNS", "FOR", "JOBS", "SHARD", "KEEP_GOING", "ONLY_RUN"} {
-		if os.Getenv("SQUALL_"+name) != "" {
-			f.Logf("warning: SQUALL_%s is ignored by a fuzz target: use -fuzztime and -parallel", name)
+	for _, name := range append(campaign.PlanVariables(), "SQUALL_SEED", "SQUALL_RUNS", "SQUALL_ONLY_RUN") {
+		if os.Getenv(name) != "" {
+			f.Logf("warning: %s is ignored by a fuzz target: use -fuzztime and -parallel", name)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (s *Subject) fingerprint() string {
 	sum := sha256.New()
 	_, _ = fmt.Fprintln(sum, s.t.Name(), s.settings.Strategy, s.settings.Backend, host.Seeded())
 	_, _ = fmt.Fprintln(sum, s.Offer().Processes, s.Namespace, s.Quiet, s.Patience, subject.InvariantNames(s), s.Known)
-	_, _ = fmt.Fprintln(sum, len(s.RBAC), s.ServiceAccount)
+	_, _ = fmt.Fprintln(sum, len(s.RBAC), s.ServiceAccount, s.Replicas, s.Previous != nil, s.remarks.fields)
 	for _, names := range [][]string{s.Enable, s.Disable, s.ExpectedErrors, s.Ignore} {
 		_, _ = fmt.Fprintf(sum, "%q\n", slices.Sorted(slices.Values(names)))
 	}

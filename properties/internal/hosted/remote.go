@@ -3,6 +3,7 @@ package hosted
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/worker"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/host"
 	"github.com/squall/squall/sim/secret"
 )
 
@@ -27,7 +29,13 @@ type remote struct {
 }
 
 func (e *exploration) startWorkers() (*remote, error) {
-	pool, err := worker.NewPool[request, answer](e.plan.Workers, e.t.Name(), e.call.assignment())
+	// A run keeps one core busy, and idle threads would spin on those of other workers. But races such as concurrent
+	// map writes need two, except on the seeded runtime, where goroutines take turns anyway.
+	cores := min(2, runtime.GOMAXPROCS(0))
+	if host.Seeded() {
+		cores = 1
+	}
+	pool, err := worker.NewPool[request, answer](e.plan.Workers, cores, e.t.Name(), e.call.assignment())
 	return &remote{Subject: e.Subject, pool: pool}, err
 }
 

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -56,13 +57,14 @@ func arguments(test string) []string {
 }
 
 // command keeps a worker's temporary files in scratch, since one that crashes does not remove its own.
-func command(test, scratch string) (*exec.Cmd, error) {
+func command(test, scratch string, cores int) (*exec.Cmd, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	c := exec.Command(program, arguments(test)...)
 	c.Dir = firstFolder
-	c.Env = append(slices.Clip(firstEnvironment), role+"=1", "TMPDIR="+scratch, "TMP="+scratch, "GOTMPDIR="+scratch)
+	c.Env = append(slices.Clip(firstEnvironment), role+"=1", "TMPDIR="+scratch, "TMP="+scratch, "GOTMPDIR="+scratch,
+		fmt.Sprint("GOMAXPROCS=", cores))
 	return c, nil
 }

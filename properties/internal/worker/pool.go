@@ -12,18 +12,21 @@ import (
 // Pool is the workers of one call. They are started as they are needed, and replaced when they end.
 type Pool[Request, Answer any] struct {
 	test, scratch string
+	cores         int
 	assignment    Assignment
 	// free holds a worker, or nil, for each that is not at work.
 	free chan *process
 }
 
-// NewPool returns a pool that must be closed. test is the name of the one that makes the call.
-func NewPool[Request, Answer any](size int, test string, a Assignment) (*Pool[Request, Answer], error) {
+// NewPool returns a pool that must be closed. test is the name of the one that makes the call, and cores is
+// how many each worker may use.
+func NewPool[Request, Answer any](size, cores int, test string, a Assignment) (*Pool[Request, Answer], error) {
 	scratch, err := os.MkdirTemp("", "squall")
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool[Request, Answer]{test: test, scratch: scratch, assignment: a, free: make(chan *process, size)}
+	p := &Pool[Request, Answer]{test: test, scratch: scratch, cores: cores, assignment: a}
+	p.free = make(chan *process, size)
 	for range size {
 		p.free <- nil
 	}
@@ -73,7 +76,7 @@ func (p *Pool[Request, Answer]) prepare(ctx context.Context, w *process) (*proce
 		return w, ctx.Err()
 	}
 	if w == nil || w.hasEnded() {
-		c, err := command(p.test, p.scratch)
+		c, err := command(p.test, p.scratch, p.cores)
 		if err != nil {
 			return nil, err
 		}
