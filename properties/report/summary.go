@@ -36,6 +36,8 @@ type Summary struct {
 	Commands map[string]int `json:"commands"`
 	// Checked says what each invariant looked at, by name.
 	Checked map[string]Checked `json:"checked"`
+	// Fields says what a search's changes from the CRD did with each field, by "KIND PATH".
+	Fields map[string]Field `json:"fields,omitempty"`
 	// States is nil for scenarios.
 	States *States `json:"states,omitempty"`
 	// Sweep is set by the strategy of that name.
@@ -104,6 +106,9 @@ func (s *Summary) Add(other *Summary) {
 	s.Applications = slices.Compact(s.Applications)
 	s.addChecked(other.Checked)
 	s.facts.Add(other.facts)
+	if s.Fields != nil || other.Fields != nil {
+		s.Fields = fieldsOf(s.facts)
+	}
 	for fault, n := range other.Faults {
 		s.Faults[fault] += n
 	}

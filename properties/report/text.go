@@ -157,6 +157,7 @@ func (p *printer) totals(s *Summary) {
 	if s.States != nil {
 		p.printf("Commands:     %s\nStates:       %s\n", counts(s.Commands), s.describeStates())
 	}
+	p.fields(s.Fields)
 	if s.Sweep != nil {
 		p.printf("Sweep:        %s\n", s.describeSweep())
 	}

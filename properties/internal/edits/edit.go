@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 )
 
@@ -73,16 +74,24 @@ func (e Edit) Restores(sample map[string]any) bool {
 	return reflect.DeepEqual(own, e.value)
 }
 
+// MeansSame reports whether the edit only spells out, or takes away, a false in an object.
+func (e Edit) MeansSame(object map[string]any) bool {
+	isOff := func(value any) bool { return value == nil || value == false }
+	return isOff(e.value) && isOff(e.Path.in(object))
+}
+
 // Holds reports whether the edit asks the controller to stand still, or to stop what it runs.
 func (e Edit) Holds() bool {
 	switch value := e.value.(type) {
 	case bool:
-		return (value && holdName.MatchString(e.Path.name())) || (!value && e.switchesAllOn())
+		return (value && slices.ContainsFunc(e.Path, isHold)) || (!value && e.switchesAllOn())
 	case string:
 		return holdValue.MatchString(value)
 	}
 	return false
 }
+
+func isHold(s segment) bool { return holdName.MatchString(s.key) }
 
 func (e Edit) switchesAllOn() bool { return len(e.Path) == 2 && runName.MatchString(e.Path.name()) }
 

@@ -30,7 +30,7 @@ const (
 	names      = "it names or needs something that may not exist"
 	unchanged  = "the CRD says that it is immutable or deprecated"
 	delicate   = "it may keep pods from running"
-	ofTemplate = "it is a rarely used part of a Kubernetes type"
+	ofTemplate = "the rest of a Kubernetes type"
 )
 
 const (
@@ -112,7 +112,12 @@ func (f *finder) follow(root *part, o Options) (fields []Field, err error) {
 }
 
 func (f *finder) skip(p *part, why string) []Field {
-	f.skipped[p.path.String()] = why
+	path := p.path
+	// There are dozens of these in each template.
+	if why == ofTemplate {
+		path = p.parent.path.with(segment{key: anyItem})
+	}
+	f.skipped[path.String()] = why
 	return nil
 }
 

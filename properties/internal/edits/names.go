@@ -20,10 +20,12 @@ var (
 	settingsName = regexp.MustCompile(`(?i)(labels|annotations|config|configs|configuration|settings|env|environment|` +
 		`vars|variables|params|parameters|options|properties|data|tags)$`)
 
-	holdName   = regexp.MustCompile(`(?i)pause|suspend|hibernat|^stop|shutdown|unmanaged|maintenance|dryrun|^disabled?$|reconcil`)
+	holdName = regexp.MustCompile(`(?i)pause|suspend|hibernat|^stop(ped)?$|^shutdown$|unmanaged|maintenance|dryrun|` +
+		`^disabled?$|(skip|disable|stop)reconcil`)
 	runName    = regexp.MustCompile(`(?i)^(enabled?|active|running|managed|started)$`)
 	switchName = regexp.MustCompile(`(?i)^(enable|create$|use)|enabled$`)
-	holdValue  = regexp.MustCompile(`(?i)^(paused?|suspend(ed)?|hibernated?|stop(ped)?|halted|unmanaged|removed|manual|ondelete)$`)
+	holdValue  = regexp.MustCompile(`(?i)^(paused?|suspend(ed)?|hibernated?|stop(ped)?|halted|` +
+		`unmanaged|removed|manual|supervised|external|ondelete)$`)
 
 	// outsideName is of what names something else, which would have to exist.
 	outsideName = regexp.MustCompile(`(?i:secret|password|credential|token|issuer|bucket|endpoint|address|configmap|` +
@@ -39,9 +41,9 @@ var (
 	// delicateName is of what keeps pods from running, or ends them, unless it suits the rest.
 	delicateName = regexp.MustCompile(`(?i)^host[a-z]|nodeport|privileged|^runas|successthreshold|^partition$|ordinal|` +
 		`restartpolicy|dnspolicy|accessmode|volumemode|ipfamil|^protocol$|^medium$|activedeadline|^ttl|ttl(seconds)?$|` +
-		`expir|priority|generation$|revision$|(?-i:^[ug]?id$|I[Dd]$)`)
+		`expir|priority|defaultmode|generation$|revision$|(?-i:^[ug]?id$|I[Dd]$)`)
 
-	saysFixed = regexp.MustCompile(`(?i)immutable|deprecated|read-only field|` +
+	saysFixed = regexp.MustCompile(`(?im)immutable|^deprecated|deprecated:|(field|this) (is|has been) deprecated|` +
 		`(cannot|can't|can not|must not|may not|should not) be (changed|updated|modified)|not (mutable|updatable)`)
 	saysOptional = regexp.MustCompile(`(?i)optional|default|omitted|unset|unspecified|not (set|specified|provided|given)`)
 )

@@ -35,10 +35,14 @@ func (p *part) at(s segment) *part {
 
 // effective returns the sample's value, or else the default.
 func (p *part) effective() any {
-	if p.value == nil && p.schema != nil && p.schema.Default != nil {
+	if p.value != nil || p.parent == nil {
+		return p.value
+	}
+	inherited := p.path[len(p.path)-1].in(p.parent.effective())
+	if inherited == nil && p.schema != nil && p.schema.Default != nil {
 		return decode(p.schema.Default.Raw)
 	}
-	return p.value
+	return inherited
 }
 
 // field returns the part with those of the values that fit it, and with the sample's own. It may be removed where
@@ -144,7 +148,7 @@ func (p *part) borrowed() (values []any) {
 			return outsideName.MatchString(key) || (isText && key != "name" && otherName.MatchString(key))
 		})
 		suits := p.value != nil || hasKeysOf(p.parent.others[i], p.parent.value)
-		if other != nil && !namesOther && suits && len(values) < 3 {
+		if other != nil && !namesOther && suits && !p.isKubernetes() && len(values) < 3 {
 			values = append(values, other)
 		}
 	}
@@ -192,7 +196,9 @@ func (p *part) isFeatureOff() bool {
 		inFeature := len(p.path) > 2 && (featureName.MatchString(p.parent.path.name()) || p.parent.namesOutside())
 		return featureName.MatchString(name) || (inFeature && switchName.MatchString(name))
 	}
-	return value == nil && p.schema.Type != "integer" && featureName.MatchString(name)
+	// Storage needs a size.
+	isStorage := p.schema.Type == "object" && storageName.MatchString(name)
+	return value == nil && p.schema.Type != "integer" && (featureName.MatchString(name) || isStorage)
 }
 
 // goesBy reports whether an item of a list is known by this field, which therefore stays as it is.

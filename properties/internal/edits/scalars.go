@@ -130,8 +130,10 @@ func integers(p *part, n int64, isSet bool) []any {
 	name, s := p.path.name(), p.schema
 	var values []int64
 	switch {
+	case isSet && n > 0 && n <= mostPods:
+		values = []int64{n - 1, n + 1}
 	case isSet && n > 0 && n < math.MaxInt32/2:
-		values = []int64{n - 1, n + 1, n * 2}
+		values = []int64{n / 2, n * 2}
 	case secondsName.MatchString(name):
 		values = []int64{30, 60}
 	case lowerBound.MatchString(name):
@@ -142,9 +144,9 @@ func integers(p *part, n int64, isSet bool) []any {
 		values = []int64{2, 3}
 	}
 	for _, bound := range []*float64{s.Minimum, s.Maximum} {
-		// No time at all may mean never, or without end.
-		isNear := bound != nil && *bound >= 0 && *bound <= float64(max(2*n, 100))
-		if isNear && !secondsName.MatchString(name) && (*bound <= mostPods || !countName.MatchString(name)) {
+		// Any number may be one of pods. No time at all may mean never, or without end.
+		isNear := bound != nil && *bound >= 0 && *bound <= max(2*float64(n), mostPods)
+		if isNear && !secondsName.MatchString(name) {
 			values = append(values, int64(*bound))
 		}
 	}

@@ -57,6 +57,8 @@ type editable struct {
 	// content is the object as it is created.
 	content map[string]any
 	fields  []edits.Field
+	// leftAlone says why, for each other part.
+	leftAlone map[string]string
 }
 
 // findChanges takes ChangesFromCRD out of the steps, and finds each object's fields.
@@ -103,9 +105,8 @@ func (s *Subject) findFields(o *sample, options edits.Options) error {
 		}
 	}
 	content := o.decoded()
-	fields, untried, err := edits.Find(schema, content, others, options)
-	o.editable = &editable{schema: schema, content: content, fields: fields}
-	s.remarks.noteFields(o.key.Kind, fields, untried)
+	fields, leftAlone, err := edits.Find(schema, content, others, options)
+	o.editable = &editable{schema: schema, content: content, fields: fields, leftAlone: leftAlone}
 	return err
 }
 
@@ -163,7 +164,15 @@ func (h *instance) edit(o sample, e edits.Edit) error {
 		return err
 	}
 	after := (&unstructured.Unstructured{Object: content}).DeepCopy()
-	return h.edited.attempt(o, e, func() error { return h.Patch(context.Background(), after, client.MergeFrom(before)) })
+	atRest := h.fields.isAtRest(h.world.Now())
+	if err := h.Patch(context.Background(), after, client.MergeFrom(before)); err != nil {
+		h.fields.noteRefusal(o, e, err)
+		return err
+	}
+	if after.GetResourceVersion() != before.GetResourceVersion() {
+		h.fields.noteChange(o, e, before.Object, atRest)
+	}
+	return nil
 }
 
 // parseEdit reads "set KIND/NAME PATH VALUE" and "unset KIND/NAME PATH". It takes any path of the schema.

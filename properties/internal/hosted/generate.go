@@ -46,12 +46,17 @@ func (s *Subject) Tours(generate.Draw) (tours [][]play.Step) {
 		return [][]play.Step{steps(sample{})}
 	}
 	var creations []play.Step
-	for _, o := range s.objects {
-		creations = append(creations, o.creation())
+	all := s.withNeeds(s.indexes())
+	for _, i := range all {
+		creations = append(creations, s.objects[i].creation())
 	}
-	for _, o := range s.objects {
+	for i, o := range s.objects {
 		// An object may need the others.
-		tours = append(tours, slices.Concat(creations, steps(o), []play.Step{play.Settle(), o.deletion(false), play.Settle(), o.creation()}))
+		tour := slices.Concat(creations, steps(o))
+		if !s.isNeeded(i, all) {
+			tour = append(tour, play.Settle(), o.deletion(false), play.Settle(), o.creation())
+		}
+		tours = append(tours, tour)
 	}
 	if s.upgrades() {
 		tours = append(tours, append(creations, play.Settle(), upgradeStep()))
@@ -109,13 +114,11 @@ func (w *writer) write() {
 	for _, step := range w.subject.ownSteps(true) {
 		allowed = append(allowed, faults.Fault{Name: step.name, Weight: ownFaultWeight})
 	}
-	for i := range w.subject.objects {
-		w.objects = append(w.objects, i)
-	}
-	w.objects = generate.Subset(w.Draw, 50, w.objects)
+	w.objects = generate.Subset(w.Draw, w.subject.objectPercent(), w.subject.indexes())
 	if w.Narrow && len(w.objects) > 0 {
 		w.objects = []int{generate.OneOf(w.Draw, w.objects...)}
 	}
+	w.objects = w.subject.withNeeds(w.objects)
 	w.own = generate.Few(&w.Writer, 60, w.subject.ownSteps(false))
 	w.chooseFields()
 	w.ChooseFaults(allowed)
@@ -168,7 +171,7 @@ func (w *writer) command() {
 		w.create(i)
 	case (!w.deletes || w.Percent(60)) && len(w.stepsFor(o))+len(w.fields[o.key.String()]) > 0:
 		w.addChange(o)
-	default:
+	case !w.subject.isNeeded(i, w.objects):
 		w.delete(i)
 	}
 }

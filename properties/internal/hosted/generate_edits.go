@@ -12,8 +12,8 @@ import (
 const (
 	// countPercent is how often a run has a count among its fields, whatever else there is.
 	countPercent = 35
-	// alonePercent is how often the cluster settles before and after an edit, which shows what that edit does.
-	alonePercent = 20
+	// alonePercent is how often the cluster settles before and after a field's first edit, which shows its effect.
+	alonePercent = 45
 	// touredFields bounds a tour, each write of which the sweep makes several runs of.
 	touredFields = 6
 )
@@ -22,7 +22,8 @@ const (
 type drawnField struct {
 	edits.Field
 	// at is the index of the edit that the object has now, or -1.
-	at int
+	at     int
+	edited bool
 }
 
 // chooseFields gives each object a few fields, none of which lies in another.
@@ -77,7 +78,7 @@ func (w *writer) addChange(o sample) {
 	switch {
 	case f.IsCount && w.Percent(50):
 		w.scaleDownAndUp(o, f)
-	case w.Percent(alonePercent):
+	case !f.edited && w.Percent(alonePercent):
 		w.settle()
 		w.addEdit(o, f, f.next())
 		w.settle()
@@ -108,7 +109,7 @@ func (f *drawnField) next() (indexes []int) {
 
 func (w *writer) addEdit(o sample, f *drawnField, choices []int) {
 	if len(choices) > 0 {
-		f.at = generate.OneOf(w.Draw, choices...)
+		f.at, f.edited = generate.OneOf(w.Draw, choices...), true
 		w.Add(o.edit(f.Edits[f.at]))
 	}
 }

@@ -39,7 +39,8 @@ type instance struct {
 	previous bool
 	// written holds the kinds that the controller has sent writes for.
 	written kind.Set
-	edited  *edited
+	// fields is nil for a subject with no changes from the CRD.
+	fields *fieldWatch
 	// gaps holds what the cluster has ignored.
 	gaps []string
 }

@@ -41,7 +41,8 @@ func (s *Subject) checks(name string) bool {
 // watch gives a judge the ledger, and the invariants that are switched on.
 func (h *instance) watch(j *judge.Judge) {
 	j.Follow(h.ledger.observe)
-	j.Pardons = h.excusePrevious
+	h.watchFields(j)
+	j.Pardons = h.pardon
 	if h.subject.Excuse != nil {
 		j.Excuses = h.excuses
 	}
@@ -60,4 +61,13 @@ func (h *instance) excuses(name string, b judge.Breach) bool {
 		excused := func(name string) bool { return o != nil && h.subject.Excuse(name, h.subject.typed(o)) }
 		return excused(name) || (name == invariant.AsAsked().Name && excused(invariant.SameEndState().Name))
 	})
+}
+
+// pardon says why a breach is not the present controller's fault, or returns "".
+func (h *instance) pardon(name string, b judge.Breach) string {
+	reason := h.excusePrevious()
+	if reason == "" && h.fields != nil {
+		return h.fields.pardon(name, b)
+	}
+	return reason
 }

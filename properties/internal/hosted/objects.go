@@ -24,6 +24,8 @@ type sample struct {
 	// written is set for one that comes from a file, and editable for one that ChangesFromCRD changes.
 	written *unstructured.Unstructured
 	*editable
+	// needs holds the indexes of the other samples that it names.
+	needs []int
 }
 
 func (s sample) fresh() client.Object { return s.object.DeepCopyObject().(client.Object) }

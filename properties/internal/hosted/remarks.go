@@ -2,14 +2,11 @@ package hosted
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/squall/squall/properties/internal/edits"
 	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/install"
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/kind"
 )
 
 // remarks holds what is to be said of a subject and of its scenario files. What one run shows belongs in its
@@ -18,8 +15,6 @@ type remarks struct {
 	ignored  ignored.Notes
 	mutex    sync.Mutex
 	warnings []string
-	// fields holds why each part of the CRDs is left alone, and nothing for one that may be changed.
-	fields map[string]string
 }
 
 // noteIgnored looks at each new spec that the controller, the test or its set-up writes.
@@ -66,20 +61,3 @@ func (r *remarks) all() []string {
 func (r *remarks) addTo(warnings, notModelled *[]string) {
 	*warnings, *notModelled = appendNew(*warnings, r.all()...), appendNew(*notModelled, r.ignored.Lines()...)
 }
-
-// noteFields keeps why a part is left alone, unless it is changed in another object of its kind.
-func (r *remarks) noteFields(k *kind.Kind, fields []edits.Field, untried map[string]string) {
-	if r.fields == nil {
-		r.fields = map[string]string{}
-	}
-	for path, why := range untried {
-		if _, seen := r.fields[fieldName(k, path)]; !seen {
-			r.fields[fieldName(k, path)] = why
-		}
-	}
-	for _, f := range fields {
-		r.fields[fieldName(k, f.Path.String())] = ""
-	}
-}
-
-func fieldName(k *kind.Kind, path string) string { return strings.ToLower(k.Kind) + " " + path }

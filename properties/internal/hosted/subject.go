@@ -120,6 +120,7 @@ func (s *Subject) read() error {
 	var environmentErr, objectsErr, existingErr error
 	s.settings, environmentErr = s.settings.FromEnvironment()
 	s.objects, objectsErr = s.place("Objects", s.Objects)
+	s.findNeeds()
 	s.existing, existingErr = s.place("Existing", s.Existing)
 	return errors.Join(environmentErr, s.findPrograms(), objectsErr, existingErr, s.findChanges(), s.checkSteps(), s.checkNames(), s.checkStandIns())
 }

@@ -14,10 +14,12 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
+const unitsConvergeName = "units-converge"
+
 // unitsConverge is for an outside controller, whose units are its users' objects.
 func unitsConverge(h *instance) judge.Invariant {
 	return judge.Invariant{
-		Name:    "units-converge",
+		Name:    unitsConvergeName,
 		Promise: "The world settles, with each of the user's objects ready, and what was deleted gone",
 		Watch: func(_ *judge.History, check *judge.Check) func(sim.Event) {
 			return func(e sim.Event) {

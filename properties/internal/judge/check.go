@@ -42,9 +42,11 @@ func (c *Check) Report(b Breach) {
 		c.Excuse("the test excuses the object")
 		return
 	}
-	if c.judge.Pardons != nil && c.judge.Pardons() != "" {
-		c.Excuse(c.judge.Pardons())
-		return
+	if c.judge.Pardons != nil {
+		if reason := c.judge.Pardons(c.name, b); reason != "" {
+			c.Excuse(reason)
+			return
+		}
 	}
 	if c.judge.Doubts != nil {
 		if reason := c.judge.Doubts(c.name, b); reason != "" {

@@ -76,8 +76,8 @@ type Judge struct {
 	OnViolation func(Violation)
 	// Excuses, if set, reports whether the user has excused a breach.
 	Excuses func(invariant string, b Breach) bool
-	// Pardons, if set, says why nothing that breaks just now counts, or returns "".
-	Pardons func() string
+	// Pardons, if set, says why a breach is not the subject's fault, or returns "".
+	Pardons func(invariant string, b Breach) string
 	// Doubts, if set, says why a breach may be Squall's own doing, or returns "". Doubted is set once one has been.
 	Doubts  func(invariant string, b Breach) string
 	Doubted bool

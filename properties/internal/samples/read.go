@@ -29,6 +29,8 @@ type Sample struct {
 	// Place is FILE:LINE.
 	Place    string
 	IsCustom bool
+	// isUnlisted says that the folder's kustomization lists other files, and not this one.
+	isUnlisted bool
 }
 
 // Title is KIND/NAME, as steps have it.
@@ -55,9 +57,13 @@ func Read(paths []string, installed *install.Set) (samples []Sample, warnings []
 
 func (r *reader) readPath(path string) error {
 	samples, warnings := len(r.samples), len(r.warnings)
-	files, err := filesOf(cmp.Or(folder.Kustomization(path), path))
+	files, listed, err := filesOf(cmp.Or(folder.Kustomization(path), path))
 	for _, file := range files {
+		first := len(r.samples)
 		err = errors.Join(err, r.readFile(file))
+		for i := first; i < len(r.samples); i++ {
+			r.samples[i].isUnlisted = len(listed) > 0 && rank(listed, file) == len(listed)
+		}
 	}
 	if err == nil && len(r.samples) == samples {
 		causes := append([]string{"it holds no object that can be created"}, r.warnings[warnings:]...)
@@ -71,12 +77,12 @@ func (r *reader) warn(n document.Node, format string, args ...any) {
 }
 
 // filesOf puts first the files that a kustomization lists, and leaves out its patches.
-func filesOf(path string) (files []string, err error) {
+func filesOf(path string) (files, listed []string, err error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
-		return []string{path}, nil // Reading it tells what is wrong.
+		return []string{path}, nil, nil // Reading it tells what is wrong.
 	}
-	var listed, patches []string
+	var patches []string
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		file := filepath.Join(path, name)
 		switch {
@@ -94,14 +100,18 @@ func filesOf(path string) (files []string, err error) {
 		}
 		return nil
 	})
-	rank := func(file string) int {
-		if i := slices.Index(listed, file); i >= 0 {
+	slices.SortStableFunc(files, func(a, b string) int { return rank(listed, a) - rank(listed, b) })
+	return slices.DeleteFunc(files, func(file string) bool { return slices.Contains(patches, file) }), listed, err
+}
+
+// rank returns the index of a file, or of a folder that it is in. Any other comes last.
+func rank(listed []string, file string) int {
+	for i, path := range listed {
+		if file == path || strings.HasPrefix(file, path+string(filepath.Separator)) {
 			return i
 		}
-		return len(listed)
 	}
-	slices.SortStableFunc(files, func(a, b string) int { return rank(a) - rank(b) })
-	return slices.DeleteFunc(files, func(file string) bool { return slices.Contains(patches, file) }), err
+	return len(listed)
 }
 
 // namedBy returns the files that a kustomization names.

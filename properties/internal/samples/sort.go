@@ -21,9 +21,12 @@ func Sort(all []Sample, installed *install.Set) (r Roles) {
 	anyCustom := slices.ContainsFunc(all, func(s Sample) bool { return s.IsCustom })
 	isLossless := func(s Sample) bool { return !s.IsCustom || installed.Converts(s.GroupVersionKind()) }
 	for _, s := range all {
-		hasBetter := !isLossless(s) && slices.ContainsFunc(all, func(other Sample) bool {
-			return other.GroupVersionKind().GroupKind() == s.GroupVersionKind().GroupKind() && isLossless(other)
-		})
+		// A kind keeps its samples if it has no better.
+		hasPeer := func(isBetter func(Sample) bool) bool {
+			return slices.ContainsFunc(all, func(other Sample) bool {
+				return other.GroupVersionKind().GroupKind() == s.GroupVersionKind().GroupKind() && isBetter(other)
+			})
+		}
 		kept, isSupporting := &r.Main, anyCustom && !s.IsCustom
 		if isSupporting {
 			kept = &r.Supporting
@@ -32,11 +35,14 @@ func Sort(all []Sample, installed *install.Set) (r Roles) {
 			return other.Title() == s.Title() && (!isSupporting || other.GetNamespace() == s.GetNamespace())
 		})
 		switch {
-		case hasBetter:
+		case !isLossless(s) && hasPeer(isLossless):
 			r.warn(s, "is left out: its CRD names no webhook that converts %s to the stored version", s.GetAPIVersion())
 		case namesake >= 0:
 			r.Alternatives = append(r.Alternatives, s)
 			r.warn(s, "is not created, since %s has the same name", (*kept)[namesake].Place)
+		case !isSupporting && s.isUnlisted && hasPeer(func(other Sample) bool { return !other.isUnlisted && isLossless(other) }):
+			r.Alternatives = append(r.Alternatives, s)
+			r.warn(s, "is not created, since its kustomization does not list it")
 		case isSupporting:
 			r.Supporting = append(r.Supporting, s)
 			r.warn(s, "is taken for one of Existing, since it is of a built-in kind")

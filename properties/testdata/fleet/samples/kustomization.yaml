@@ -1,0 +1,4 @@
+resources:
+  - variants/fleet.yaml
+patches:
+  - path: patch.yaml
