@@ -58,7 +58,7 @@ func withOther(s properties.Subject, delay func(n int) time.Duration) properties
 	return s
 }
 
-func electing(s properties.Subject) properties.Subject {
+func withElection(s properties.Subject) properties.Subject {
 	setup := s.Setup
 	s.Setup, s.Start = nil, func(ctx context.Context, config *rest.Config) error {
 		m, err := ctrl.NewManager(config, properties.ManagerOptions(ctx, ctrl.Options{
@@ -91,7 +91,7 @@ func TestOnlyACycleThatChangesNothingIsCutShort(t *testing.T) {
 		"from the cache":      {copier(t, everyHalfMinute(nothing)), true},
 		"writes of the same":  {copier(t, patch(func() string { return "same" })), true},
 		"heartbeats":          {heartbeat, true},
-		"a Lease":             {electing(copier(t, nil)), true},
+		"a Lease":             {withElection(copier(t, nil)), true},
 		"a loop of its own":   {withOther(copier(t, nil), func(int) time.Duration { return 45 * time.Second }), true},
 		"with FullWait":       {unhurried, false},
 		"nothing that recurs": {copier(t, nil), false},
