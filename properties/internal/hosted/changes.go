@@ -152,6 +152,19 @@ func (o sample) edit(e edits.Edit) play.Step {
 	return step
 }
 
+// everyEdit returns the steps that a search may draw for an object.
+func (o sample) everyEdit() (steps []string) {
+	if o.editable == nil {
+		return nil
+	}
+	for _, f := range o.fields {
+		for _, e := range f.Edits {
+			steps = append(steps, o.edit(e).String())
+		}
+	}
+	return steps
+}
+
 // edit patches an object in its sample's version.
 func (h *instance) edit(o sample, e edits.Edit) error {
 	before := &unstructured.Unstructured{}

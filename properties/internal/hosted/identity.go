@@ -47,7 +47,7 @@ func (s *Subject) fingerprint() string {
 	sum := sha256.New()
 	_, _ = fmt.Fprintln(sum, s.t.Name(), s.settings.Strategy, s.settings.Backend, host.Seeded())
 	_, _ = fmt.Fprintln(sum, s.Offer().Processes, s.Namespace, s.Quiet, s.Patience, subject.InvariantNames(s), s.Known)
-	_, _ = fmt.Fprintln(sum, len(s.RBAC), s.ServiceAccount, s.Replicas, s.Previous != nil, s.remarks.fields)
+	_, _ = fmt.Fprintln(sum, len(s.RBAC), s.ServiceAccount, s.Replicas, s.Previous != nil, s.hasEdits)
 	for _, names := range [][]string{s.Enable, s.Disable, s.ExpectedErrors, s.Ignore} {
 		_, _ = fmt.Fprintf(sum, "%q\n", slices.Sorted(slices.Values(names)))
 	}
@@ -60,7 +60,8 @@ func (s *Subject) fingerprint() string {
 	// API objects always encode.
 	_ = json.NewEncoder(sum).Encode(s.installed.Objects())
 	for _, o := range s.objects {
-		_ = json.NewEncoder(sum).Encode(o.object)
+		_ = json.NewEncoder(sum).Encode(o.created())
+		_, _ = fmt.Fprintf(sum, "%q\n", o.everyEdit())
 	}
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
