@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -138,4 +139,27 @@ func TestASweepOfAController(t *testing.T) {
 	t.Setenv("SQUALL_STRATEGY", "guided")
 	_, err = properties.Explore(t, s)
 	mustSay(t, err, "found no more than mixed does")
+}
+
+func TestEditsThatComeToAnotherSpecAreAnotherWish(t *testing.T) {
+	var c client.Client
+	// It fills in the whole of an absent spec, and publishes the tempo.
+	s := conductor(t, func(o *unstructured.Unstructured, _ int) map[string]any {
+		if o.Object["spec"] == nil {
+			o.Object["spec"] = map[string]any{"key": "C", "tempo": "slow"}
+			_ = c.Update(context.Background(), o)
+		}
+		tempo, _, _ := unstructured.NestedString(o.Object, "spec", "tempo")
+		_ = c.Create(context.Background(), source("a-tempo", tempo))
+		return map[string]any{}
+	})
+	keepClient(&s, &c)
+	s.Steps = []properties.Step{properties.Change("tune", func(o *unstructured.Unstructured, key string) {
+		_ = unstructured.SetNestedField(o.Object, key, "spec", "key")
+	}, "D")}
+	summary, err := replay(t, s, "create choir/a", "settle", "tune choir/a D")
+	must(t, err)
+	if count := summary.Checked["as-asked"]; count.Reasons["in a fresh start the same steps come to another wish"] == 0 {
+		t.Errorf("as-asked: %+v", count)
+	}
 }

@@ -51,6 +51,14 @@ func conductor(t *testing.T, status func(choir *unstructured.Unstructured, minut
 	}
 }
 
+func keepClient(s *properties.Subject, c *client.Client) {
+	setup := s.Setup
+	s.Setup = func(m ctrl.Manager) error {
+		*c = m.GetClient()
+		return setup(m)
+	}
+}
+
 func inTurn(minute int, items ...any) []any {
 	if minute%2 == 1 {
 		slices.Reverse(items)
@@ -115,11 +123,7 @@ func TestANoteOfAResourceVersionIsNeitherAChangeNorADifference(t *testing.T) {
 		})
 		return map[string]any{"voices": inTurn(minute, "alto", "bass")}
 	})
-	setup := s.Setup
-	s.Setup = func(m ctrl.Manager) error {
-		c = m.GetClient()
-		return setup(m)
-	}
+	keepClient(&s, &c)
 	summary, err := replay(t, s, "create choir/a", "wait 1m", "fault reboot node", "wait 3m", "fault reboot controller")
 	mustSay(t, err, "VIOLATION of steady-status")
 	if len(summary.Violations) != 1 || summary.Checked["same-end-state"].Excused == 0 {

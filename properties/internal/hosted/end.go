@@ -2,6 +2,8 @@ package hosted
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -65,6 +67,7 @@ func (l *ledger) endOf(own kind.Object, made []kind.Object) judge.End {
 	e := &ending{ledger: l, own: own, general: strings.NewReplacer(replacements...).Replace, counts: map[string]int{}}
 	e.Fields, e.Historic, e.NotForTwins, e.Untried = map[string]string{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	e.add(own, fieldpath.Flatten(own))
+	e.Asked = e.spec()
 	e.add(own, fieldpath.FlattenTies(own))
 	e.add(own, lasting(fieldpath.FlattenStatus(own)))
 	for _, o := range made {
@@ -77,6 +80,14 @@ func (l *ledger) endOf(own kind.Object, made []kind.Object) judge.End {
 	e.addConfig()
 	e.addWork()
 	return e.End
+}
+
+// spec is what the user's steps have come to. Where a controller or a webhook fills in the spec, the same edits can
+// come to another, and that is then another wish.
+func (e *ending) spec() string {
+	spec := maps.Clone(e.Fields)
+	maps.DeleteFunc(spec, func(path, _ string) bool { return !strings.HasPrefix(path, e.nameOf(e.own)+" .spec.") })
+	return fmt.Sprint(spec)
 }
 
 func (e *ending) addMade(o kind.Object) {

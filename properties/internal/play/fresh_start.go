@@ -128,6 +128,9 @@ func (c *comparison) fill(ctx context.Context, start *judge.FreshStart, wish Wis
 	start.Fresh = end(&c.fresh, wish, 0)
 	if start.Fresh.Fields == nil {
 		start.Skipped = "the fresh start did not get as far"
+		if err == nil && len(c.fresh.Refusals) == 0 && c.fresh.end[name].Fields != nil {
+			start.Skipped = "in a fresh start the same steps come to another wish"
+		}
 		return err
 	}
 	if start.NeedsPatient() {
