@@ -194,3 +194,13 @@ func TestAnyLiveReplicaServesWebhooks(t *testing.T) {
 	must(t, script.Fault("reboot controller --process controller-1"))
 	mustSay(t, write(), "connection refused")
 }
+
+func TestARealControlPlaneWaitsForTheNextLeader_Long(t *testing.T) {
+	useEnvtest(t)
+	t.Setenv("SQUALL_BACKEND", "control-plane")
+	s := replicated(t)
+	s.RealQuiet = 3 * time.Second
+	script := start(t, s)
+	must(t, script.Do("create configmap/a", "settle", "fault reboot controller --process leader", "set configmap/a 2", "settle"))
+	mustSay(t, script.Fault("pause"), "in virtual time")
+}

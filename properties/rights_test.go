@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -88,4 +90,42 @@ func TestEventsNeedRights(t *testing.T) {
 		return setup(m)
 	}
 	mustFind(t, s, "rights-suffice", "may not create events.events.k8s.io", "from its event recorder", "groups=events.k8s.io,resources=events")
+}
+
+func TestCallsOfAPodNeedRightsButItsStandInDoesNot(t *testing.T) {
+	mayExec := variantOf(t, loneRole, "[secrets], verbs: [create, get, list, update, watch]", "[pods/exec], verbs: [create]")
+	readLog := logs("web-0", corev1.PodLogOptions{})
+	for want, c := range map[string]struct {
+		role string
+		call call
+	}{
+		`may not create pods/exec web-0 in the namespace "default" (from stand_in_test.go:`: {loneRole, execute("spdy", "web-0", "", "true")},
+		`may not get pods/log web-0 in the namespace "default" (from stand_in_test.go:`:     {mayExec, readLog},
+		"": {mayExec, execute("fallback", "web-0", "", "true")},
+	} {
+		var ownLog string
+		var callErr error
+		script := start(t, properties.Subject{
+			RBAC: []string{c.role}, Existing: properties.Files("testdata/web.yaml"),
+			StandIns: []properties.StandIn{{
+				Image: "nginx",
+				Logs:  func(*properties.Container, *corev1.PodLogOptions) string { return "hello" },
+				Exec: func(ctx context.Context, container *properties.Container, _ properties.Command) (err error) {
+					ownLog, err = readLog(ctx, container.Config())
+					return err
+				},
+			}},
+			Start: func(ctx context.Context, config *rest.Config) error {
+				time.Sleep(time.Minute)
+				_, callErr = c.call(ctx, config)
+				return nil
+			},
+		})
+		err := script.Wait(2 * time.Minute)
+		if want != "" {
+			mustSay(t, err, want)
+		} else if err != nil || callErr != nil || ownLog != "hello" {
+			t.Errorf("the stand-in read %q, the exec ended with %v, and the script with %v", ownLog, callErr, err)
+		}
+	}
 }

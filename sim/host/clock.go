@@ -46,15 +46,14 @@ type guest struct{ *Host }
 
 func (g guest) Knock() <-chan struct{} { return g.knock }
 
-func (g guest) Quiet() time.Duration { return g.quiet }
+func (g guest) Quiet() time.Duration { return g.quiet + g.interregnum() }
 
 func (g guest) Admit() (stirred bool) {
 	g.admit()
-	vacant := g.awaitsLeader()
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	stirred, g.stirred = g.stirred, false
-	return stirred || vacant
+	return stirred
 }
 
 // stirs reports whether a request shows a program to be at work. One at rest still polls, and renews its lease.

@@ -25,6 +25,8 @@ type Elected struct {
 	Lease sim.Key
 	// Holder is its name in the Lease.
 	Holder string
+	// Length is for how long the Lease lasts after each renewal.
+	Length time.Duration
 }
 
 // Type implements sim.Fact.
@@ -98,7 +100,8 @@ func (h *Host) followElections(call sim.Call, next func(sim.Call) (sim.Response,
 	response, err := next(call)
 	if claims && err == nil {
 		if !led || c.renewed == 0 {
-			h.world.Publish(call.By, Elected{Lease: c.lease, Holder: c.alias})
+			h.world.Publish(call.By, Elected{Lease: c.lease, Holder: c.alias, Length: c.length(h.world)})
+			h.handIn(func() { h.stirred = true })
 		}
 		c.renewed = h.world.Now()
 	}
@@ -148,6 +151,15 @@ func (c *candidacy) stored(w *sim.World) *coordinationv1.Lease {
 	return sim.Lookup[*coordinationv1.Lease](w.Objects(), c.lease.Namespace, c.lease.Name)
 }
 
+// length returns for how long the Lease lasts after each renewal, or 0 if there is none yet.
+func (c *candidacy) length(w *sim.World) time.Duration {
+	lease := c.stored(w)
+	if lease == nil {
+		return 0
+	}
+	return time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+}
+
 func (c *candidacy) holds(w *sim.World) bool {
 	return c.alias != "" && holderOf(c.stored(w)) == c.alias
 }
@@ -179,17 +191,24 @@ func (p *process) hasLostElection() bool {
 		if c.renewed == 0 || !c.holds(w) {
 			return c.renewed > 0
 		}
-		return w.Now()-c.renewed > time.Duration(ptr.Deref(c.stored(w).Spec.LeaseDurationSeconds, 0))*time.Second/2
+		return w.Now()-c.renewed > c.length(w)/2
 	})
 }
 
-// awaitsLeader reports whether a running process stands for a Lease that none holds.
-func (h *Host) awaitsLeader() bool {
-	isVacant := func(c *candidacy) bool {
-		return !slices.ContainsFunc(h.slots, func(s *slot) bool {
-			other := s.process.candidacies[c.lease]
-			return s.process.actor.Alive() && other != nil && other.holds(h.world)
+// interregnum returns how long the running processes may take to elect a leader, or 0 if each Lease has a living one.
+func (h *Host) interregnum() (longest time.Duration) {
+	isHeld := func(lease sim.Key) bool {
+		return slices.ContainsFunc(h.slots, func(s *slot) bool {
+			c := s.process.candidacies[lease]
+			return s.process.actor.Alive() && c != nil && c.holds(h.world)
 		})
 	}
-	return slices.ContainsFunc(h.slots, func(s *slot) bool { return s.process.actor.Alive() && s.process.anyCandidacy(isVacant) })
+	for _, s := range h.slots {
+		for lease, c := range s.process.candidacies {
+			if s.process.actor.Alive() && !isHeld(lease) {
+				longest = max(longest, 2*c.length(h.world))
+			}
+		}
+	}
+	return longest
 }

@@ -38,8 +38,6 @@ type term struct {
 	// successor is empty for as long as it lasts.
 	successor string
 	ended     time.Duration
-	// grace is more than a failed renewal and the wait before it take, each of which is shorter than the lease.
-	grace time.Duration
 }
 
 func (w *leaderWatch) observe(e sim.Event) {
@@ -67,7 +65,6 @@ func (w *leaderWatch) endTerms(lease *coordinationv1.Lease, e sim.Event) {
 	for _, t := range w.terms {
 		if t.Lease == sim.KeyOf(lease) && t.successor == "" && holder != "" && holder != t.Holder {
 			t.successor, t.ended = e.By.Name, e.At
-			t.grace = 2 * time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
 		}
 	}
 }
@@ -76,7 +73,8 @@ func (w *leaderWatch) judge(t *term, call host.Call, e sim.Event) {
 	switch {
 	case t.successor == "":
 		w.check.Held()
-	case e.At <= max(t.ended, w.FaultsEnd())+t.grace:
+	// A failed renewal, and the wait before it, are each shorter than the lease.
+	case e.At <= max(t.ended, w.FaultsEnd())+2*t.Length:
 		w.check.Excuse("the deposed leader has had no time to notice")
 	default:
 		w.check.Report(judge.Breach{

@@ -22,9 +22,9 @@ func rightsSuffice(s *Subject) judge.Invariant {
 			return func(e sim.Event) {
 				switch fact := e.Fact.(type) {
 				case host.Forbidden:
-					check.Report(forbidden(e.By, fact))
+					judgeForbidden(check, e.By, fact)
 				case host.Call:
-					if s.Others[e.By.Name] == nil {
+					if e.By.Role == sim.Subject && s.Others[e.By.Name] == nil {
 						check.Held()
 					}
 				}
@@ -33,15 +33,19 @@ func rightsSuffice(s *Subject) judge.Invariant {
 	}
 }
 
-func forbidden(by sim.Identity, fact host.Forbidden) judge.Breach {
+func judgeForbidden(check *judge.Check, by sim.Identity, fact host.Forbidden) {
 	var denial *rights.Denial
 	errors.As(fact.Err, &denial) // A policy forbids in no other way.
+	if denial.FallsBack {
+		check.Excuse("a WebSocket to a pod is refused, but SPDY is allowed")
+		return
+	}
 	message := fmt.Sprintf("%s may not %s", by.Name, denial.Request)
 	if fact.Origin != "" {
 		message += " (from " + fact.Origin + ")"
 	}
 	// Each missing right is a finding of its own.
-	return judge.Breach{Kind: denial.Right, Message: message + ". " + denial.Advice, Stack: fact.Stack}
+	check.Report(judge.Breach{Kind: denial.Right, Message: message + ". " + denial.Advice, Stack: fact.Stack})
 }
 
 // readRights returns nil for no files.

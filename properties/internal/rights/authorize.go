@@ -28,6 +28,8 @@ type Denial struct {
 	Right, Request string
 	// Advice says what to add, and where.
 	Advice string
+	// FallsBack says that this is a WebSocket's upgrade, and that client-go's second try, with SPDY, is allowed.
+	FallsBack bool
 }
 
 // Authorize decides on a request by its method and its address, before the server looks at anything else.
@@ -112,6 +114,10 @@ func (p *Policy) check(w *sim.World, a access) error {
 		d.Advice += ". Or give the Subject's RBAC the role that is bound: " + missing.Error()
 	}
 	d.StatusError = apierrors.NewForbidden(resource, a.name, errors.New(message))
+	if a.verb == "get" && a.resource == kind.Pod.Resource && slices.Contains([]string{"exec", "attach", "portforward"}, a.subresource) {
+		a.verb = "create"
+		d.FallsBack = allow(grants, a)
+	}
 	return d
 }
 
