@@ -34,6 +34,9 @@ func (w *causes) Observe(e sim.Event) {
 		if fact.IsProgress() {
 			w.note(fact, e.By)
 		}
+		if r := w.rungBy(e); r != nil {
+			w.asked[r.Owner] = true
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/properties/internal/fieldpath"
+	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -32,6 +33,9 @@ func (l *ledger) ends() map[string]judge.End {
 		if own := l.current(r); own != nil && !r.Removed {
 			end := l.endOf(own, made[r.Owner])
 			end.Owner, end.Namespace, end.Accepted, end.Involves = r.Name, r.Namespace, l.acceptedFor(r), l.involved(r)
+			if r.timers.rangAt > 0 {
+				end.Excuse = invariant.TimerRanOut
+			}
 			ends[r.endName()] = end
 		}
 	}

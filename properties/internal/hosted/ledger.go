@@ -3,6 +3,7 @@ package hosted
 import (
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +29,9 @@ type ledger struct {
 	// written to one of those.
 	meddled bool
 	members *members
-	work    map[*judge.Owner]*work
+	// lastStir is the time of the latest change or fault.
+	lastStir time.Duration
+	work     map[*judge.Owner]*work
 	// versions holds each resource version that the user's objects, and the controller's configuration, have had.
 	versions map[string]bool
 	// seen holds the last state of each object, by the name under which a breach involves it, and by namespace.
@@ -41,6 +44,7 @@ type root struct {
 	uid types.UID
 	// managed says that the controller is expected to act on it. Any other may be an input to all that are.
 	managed bool
+	timers  timers
 }
 
 func newLedger(h *judge.History, s *Subject) *ledger {
@@ -55,6 +59,9 @@ func (l *ledger) observe(e sim.Event) {
 	l.members.observe(e)
 	if step, ok := e.Fact.(judge.Step); ok {
 		l.step = step.Text
+	}
+	if _, struck := e.Fact.(sim.Strike); struck {
+		l.lastStir = e.At
 	}
 	c, ok := e.Fact.(sim.Change)
 	if c.Op == sim.Modified {
@@ -82,6 +89,7 @@ func (l *ledger) observe(e sim.Event) {
 	if e.By.Role == sim.User {
 		l.accept(c)
 	}
+	l.followTimers(c, e)
 	r := l.rootOf(o)
 	if r != nil || (l.made[o.GetUID()] && (c.Kind == kind.ConfigMap || c.Kind == kind.Secret)) {
 		l.versions[o.GetResourceVersion()] = true

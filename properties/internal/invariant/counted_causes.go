@@ -102,6 +102,9 @@ func (c *countedCauses) MayDelete(owner *judge.Owner, o kind.Object, by sim.Iden
 	return true
 }
 
+// CameDue is false, since nothing that is counted waits for so long.
+func (*countedCauses) CameDue(sim.Event) bool { return false }
+
 // Recreated allows an object to go and come back only if one request dropped it and another brought it back.
 func (c *countedCauses) Recreated(owner *judge.Owner, o kind.Object) bool {
 	earlier := c.deleted[sim.KeyOf(o)]

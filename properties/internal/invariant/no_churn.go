@@ -12,6 +12,8 @@ type Causes interface {
 	Observe(e sim.Event)
 	// Covers reports whether a change is one that can need a cause.
 	Covers(c sim.Change, by sim.Identity) bool
+	// CameDue reports whether a change ends a wait that the user asked for, and that has outlasted a settling.
+	CameDue(e sim.Event) bool
 
 	// MayRoll is asked once for each new pod template, and may use up a cause.
 	MayRoll(owner *judge.Owner, workload kind.Object) bool
@@ -21,6 +23,9 @@ type Causes interface {
 	// ScaleFloor returns how far a workload may be scaled down from its present size, and whether the user named that.
 	ScaleFloor(owner *judge.Owner, workload kind.Object) (floor int, named bool)
 }
+
+// TimerRanOut is the reason for what follows from a change that [Causes.CameDue].
+const TimerRanOut = "a time that the user's object names ran out"
 
 // NoChurn returns the invariant that nothing is replaced without a cause.
 func NoChurn(newCauses func(*judge.History) Causes) judge.Invariant {
@@ -66,6 +71,10 @@ func (w *churnWatch) observe(e sim.Event) {
 		if w.settled && e.By.Role == sim.Cluster && (followsSchedule(fact) || timesOut(fact)) {
 			w.settled = false
 			w.check.Excuse("a schedule or a deadline came due")
+		}
+		if w.settled && w.causes.CameDue(e) {
+			w.settled = false
+			w.check.Excuse(TimerRanOut)
 		}
 		owner := w.OwnerOf(fact.Object())
 		if owner != nil && !owner.Removed && w.causes.Covers(fact, e.By) {
