@@ -111,6 +111,34 @@ func TestASearchThatIsKilledLosesNoFinding(t *testing.T) {
 	}
 }
 
+func TestOnlyTheSameSearchIsResumed(t *testing.T) {
+	s, rights := copier(t, nil), filepath.Join(t.TempDir(), "role.yaml")
+	allow := func(verbs string) {
+		must(t, os.WriteFile(rights, []byte(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r},
+  rules: [{apiGroups: ["*"], resources: ["*"], verbs: [`+verbs+`]}]}`), 0o600))
+	}
+	// afterAKill asks for one run of a folder that holds an unfinished campaign.
+	afterAKill := func() int {
+		saved, err := report.ReadCampaign(s.Out)
+		must(t, err)
+		saved.Ended, s.Runs = false, 1
+		must(t, saved.Save(s.Out, saved.Summary()))
+		summary, err := properties.Explore(t, s)
+		must(t, err)
+		return summary.Runs
+	}
+	allow(`"*"`)
+	s.Runs, s.RBAC = 2, []string{rights}
+	properties.Check(t, s)
+	if runs := afterAKill(); runs != 2 {
+		t.Errorf("the same search has %d runs, and should have kept its 2", runs)
+	}
+	allow(`"*", get`)
+	if runs := afterAKill(); runs != 1 {
+		t.Errorf("with other roles it has %d runs, and should have started afresh", runs)
+	}
+}
+
 func TestASearchStopsAheadOfTheDeadlineAndDoesNotPass(t *testing.T) {
 	if os.Getenv(childRole) != "" {
 		properties.Check(t, copier(t, nil))

@@ -201,6 +201,9 @@ func (b *batch) flush() {
 
 // saveEarly makes a checkpoint with a finding as it was found.
 func (b *batch) saveEarly(f Finding) {
+	if f.Replay.Objects == nil {
+		f.Replay = unrecorded(f.Case, f.violation)
+	}
 	b.record.Add(&Outcome{Tally: NewTally(), Findings: []*Finding{&f}})
 	b.err = cmp.Or(b.err, b.checkpoint())
 }

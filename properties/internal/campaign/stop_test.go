@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -57,6 +58,24 @@ func TestAFindingAheadOfARunThatWasCutShortIsKeptAndCountedOnce(t *testing.T) {
 	}
 	if diff := cmp.Diff(asJSON(t, run(t, c, report.NewCampaign(7, nil))), asJSON(t, run(t, c, record))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAFindingThatWasSavedEarlyStaysThoughItsRunPassesNextTime(t *testing.T) {
+	steps, dir := []string{"say a", "say d", "say b", "say c"}, t.TempDir()
+	c, record := search(scripted(func(int) play.Case { return toy.Case(t, steps...) }), 1), report.NewCampaign(7, nil)
+	c.End, c.SaveEarly = 1, true
+	// The folder stays as a process would leave it that is killed after its first checkpoint.
+	if err := c.Run(t.Context(), record, sync.OnceValue(func() error { return record.Save(dir, record.Summary()) })); err != nil {
+		t.Fatal(err)
+	}
+	killed, err := report.ReadCampaign(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	steps = []string{"say d"}
+	if s := run(t, c, killed); s.Runs != 1 || len(s.Violations) != 1 || len(s.Violations[0].Steps) != 4 {
+		t.Error(asJSON(t, s))
 	}
 }
 

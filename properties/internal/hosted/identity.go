@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -42,11 +43,12 @@ func (s *Subject) describeTest() *campaign.Test {
 }
 
 // fingerprint stands for all that decides what a run does, but for the seed and the code. It is the same on another
-// machine. Of Existing it takes only the names, since those objects often hold keys that the test has just drawn.
+// machine. Of those of Existing that come from no file it takes only the names: they may hold keys that were just drawn.
 func (s *Subject) fingerprint() string {
 	sum := sha256.New()
 	_, _ = fmt.Fprintln(sum, s.t.Name(), s.settings.Strategy, s.settings.Backend, host.Seeded())
-	_, _ = fmt.Fprintln(sum, s.Offer().Processes, s.Namespace, s.Quiet, s.Patience, subject.InvariantNames(s), s.Known)
+	_, _ = fmt.Fprintln(sum, s.Offer().Processes, s.Namespace, s.Quiet, s.Patience, s.FullWait)
+	_, _ = fmt.Fprintln(sum, subject.InvariantNames(s), s.Known, len(s.StandIns))
 	_, _ = fmt.Fprintln(sum, len(s.RBAC), s.ServiceAccount, s.Replicas, s.Previous != nil, s.hasEdits)
 	for _, names := range [][]string{s.Enable, s.Disable, s.ExpectedErrors, s.Ignore} {
 		_, _ = fmt.Fprintf(sum, "%q\n", slices.Sorted(slices.Values(names)))
@@ -54,16 +56,37 @@ func (s *Subject) fingerprint() string {
 	for _, step := range s.Steps {
 		_, _ = fmt.Fprintf(sum, "%q %t %q\n", step.name, step.isFault, step.values)
 	}
+	// API objects always encode.
 	for _, o := range s.existing {
 		_, _ = fmt.Fprintln(sum, o.key)
+		_ = json.NewEncoder(sum).Encode(o.written)
 	}
-	// API objects always encode.
-	_ = json.NewEncoder(sum).Encode(s.installed.Objects())
 	for _, o := range s.objects {
 		_ = json.NewEncoder(sum).Encode(o.created())
 		_, _ = fmt.Fprintf(sum, "%q\n", o.everyEdit())
 	}
+	copyFiles(sum, s.CRDs, s.Webhooks, s.RBAC)
+	if p := s.Previous; p != nil {
+		copyFiles(sum, p.CRDs, p.Webhooks, p.RBAC)
+	}
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
+}
+
+// copyFiles writes the content of files, and of the manifests in folders. The subject has read them before.
+func copyFiles(to io.Writer, paths ...[]string) {
+	for _, path := range slices.Concat(paths...) {
+		files := []string{path}
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			if slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
+				files = append(files, filepath.Join(path, entry.Name()))
+			}
+		}
+		for _, file := range files {
+			content, _ := os.ReadFile(file) // A folder has none.
+			_, _ = fmt.Fprintf(to, "%d %s", len(content), content)
+		}
+	}
 }
 
 // build stands for the test binary. It is empty if that cannot be read.

@@ -29,9 +29,6 @@ type Set struct {
 	Custom kind.Set
 }
 
-// Objects returns all that it holds.
-func (s *Set) Objects() []kind.Object { return s.objects }
-
 // Read adds the objects of some kinds from files, and from the YAML and JSON files of folders. Each path must give at least one.
 func (s *Set) Read(paths []string, kinds ...*kind.Kind) error {
 	var errs []error

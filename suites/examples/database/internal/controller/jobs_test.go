@@ -1,13 +1,45 @@
 package controller
 
 import (
+	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
+	"github.com/squall/squall/properties"
+	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim/host"
 	"github.com/squall/squall/suites/internal/benchtest"
 )
+
+// Edits of fields travel to the workers as text, and what came of each must add up as it does in one process.
+func TestWorkersAndShardsReportWhatOneProcessDoes(t *testing.T) {
+	if !host.Seeded() {
+		t.Skip("runs are the same only under squall test")
+	}
+	subject, shards := fromFiles(t, operator(correct)), t.TempDir()
+	subject.Runs = 4
+	alone, err := properties.Explore(t, subject)
+	g := NewWithT(t)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	t.Setenv("SQUALL_JOBS", "1")
+	for _, shard := range []string{"0", "1"} {
+		t.Setenv("SQUALL_SHARD", shard+"/2")
+		subject.Out = filepath.Join(shards, shard)
+		properties.Check(t, subject)
+	}
+	merged, _, err := report.Merge(shards)
+	g.Expect(err).NotTo(HaveOccurred())
+	var want, got strings.Builder
+	g.Expect(errors.Join(alone.WriteJSON(&want), merged.Summary().WriteJSON(&got))).To(Succeed())
+	g.Expect(got.String()).To(And(MatchJSON(want.String()), ContainSubstring(`"changed"`)))
+}
 
 // It times the whole test binary, and so includes the start of the workers.
 func BenchmarkOperatorJobs(b *testing.B) {
