@@ -60,7 +60,8 @@ func (e *exploration) search(l limits, kept *report.Summary) (*report.Summary, e
 		return nil, err
 	}
 	summary.Interrupted = err != nil
-	if made := s.progress.describeRuns(summary.Runs - kept.Runs); isCutShort {
+	made := s.progress.describeRuns(summary.Runs - kept.Runs)
+	if isCutShort {
 		cutShort(summary, "after "+made)
 	} else if !s.record.Ended && s.record.Planned > 0 && err == nil {
 		summary.Warnings = append(summary.Warnings, "SQUALL_FOR ended the search after "+made)
