@@ -89,7 +89,7 @@ func TestEventsNeedRights(t *testing.T) {
 		m.GetEventRecorder("copier").Eventf(source("a", ""), nil, corev1.EventTypeNormal, "Started", "Start", "hello")
 		return setup(m)
 	}
-	mustFind(t, s, "rights-suffice", "may not create events.events.k8s.io", "from its event recorder", "groups=events.k8s.io,resources=events")
+	mustFind(t, s, "rights-suffice", "may not create events.events.k8s.io", "from its event recorder", "groups=events.k8s.io,resources=events,verbs=create;patch")
 }
 
 func TestCallsOfAPodNeedRightsButItsStandInDoesNot(t *testing.T) {

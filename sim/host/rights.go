@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"regexp"
 	"runtime"
 	"strings"
 
@@ -88,8 +87,6 @@ func (p *process) askerOf(r *http.Request) string {
 	return strings.Fields(string(start[:runtime.Stack(start[:], false)]))[1]
 }
 
-var startedBy = regexp.MustCompile(`\ncreated by .* in goroutine (\d+)\n`)
-
 // informerOrigin looks for the line that started an informer. The goroutine that did so mostly still waits for it.
 func (h *Host) informerOrigin(request parked) (origin, stack string) {
 	// An informer tries for ever, and one look at all goroutines is enough.
@@ -101,7 +98,7 @@ func (h *Host) informerOrigin(request parked) (origin, stack string) {
 	for _, g := range h.goroutines() {
 		byNumber[g.number] = g
 	}
-	for g := byNumber[request.asker]; g.text != ""; {
+	for g := byNumber[request.asker]; g.text != ""; g = byNumber[g.parent] {
 		if strings.Contains(g.text, "controller-runtime/pkg/internal/source.") {
 			return "the informer of a controller's For, Owns or Watches", ""
 		}
@@ -111,11 +108,6 @@ func (h *Host) informerOrigin(request parked) (origin, stack string) {
 			}
 			return fmt.Sprintf("an informer that was started before %s", path.Base(place)), g.text
 		}
-		parent := startedBy.FindStringSubmatch(g.text)
-		if parent == nil {
-			break
-		}
-		g = byNumber[parent[1]]
 	}
 	return "an informer", ""
 }

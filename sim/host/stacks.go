@@ -38,8 +38,10 @@ func isOwn(function, file string) bool {
 
 // goroutine is one entry of a stack dump.
 type goroutine struct {
-	number, text, state string
-	durable             bool
+	text, state string
+	durable     bool
+	// number is its own, and parent that of the one that started it.
+	number, parent string
 }
 
 func currentBubble() string {
@@ -64,7 +66,13 @@ func (h *Host) goroutines() (all []goroutine) {
 	for _, text := range strings.Split(string(dump), "\n\n")[1:] {
 		if found := header.FindStringSubmatch(text); found != nil && bubbleOf(text) == h.bubble && !strings.Contains(text, "testing/synctest.") {
 			_, frames, _ := strings.Cut(strings.TrimSpace(text), "\n")
-			all = append(all, goroutine{number: strings.Fields(text)[1], text: "goroutine [" + found[1] + "]:\n" + noise.ReplaceAllString(frames, ""), state: found[1], durable: found[2]+found[3] != ""})
+			_, parent, _ := strings.Cut(frames, " in goroutine ")
+			parent, _, _ = strings.Cut(parent, "\n")
+			all = append(all, goroutine{
+				number: strings.Fields(text)[1], parent: parent,
+				text: "goroutine [" + found[1] + "]:\n" + noise.ReplaceAllString(frames, ""), state: found[1],
+				durable: found[2]+found[3] != "",
+			})
 		}
 	}
 	return all

@@ -7,6 +7,7 @@ import (
 	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/install"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
 )
 
 // remarks holds what is to be said of a subject and of its scenario files. What one run shows belongs in its
@@ -21,6 +22,9 @@ type remarks struct {
 func (h *instance) noteIgnored(e sim.Event) {
 	c, ok := e.Fact.(sim.Change)
 	if !ok || e.By.Role == sim.Fault || (e.By.Role == sim.Cluster && e.By != install.Installer) {
+		return
+	}
+	if c.Kind.Group == kind.Role.Group && len(h.subject.RBAC) > 0 {
 		return
 	}
 	// Some kinds count no generations.

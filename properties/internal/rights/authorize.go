@@ -139,17 +139,21 @@ func missingRoles(grants []grant, namespace string) error {
 	return utilerrors.NewAggregate(errs)
 }
 
-// needs returns the rule that a request lacks. An informer both lists and watches, so neither is of use alone.
+// needs returns the rule that a request lacks. An informer both lists and watches, and a recorder patches an Event
+// that repeats.
 func (p *Policy) needs(a access) []rbacv1.PolicyRule {
 	if a.path != "" {
 		return []rbacv1.PolicyRule{{Verbs: []string{a.verb}, NonResourceURLs: []string{a.path}}}
 	}
 	missing := rule(a.verb, a.group, a.fullResource())
 	if a.verb == "watch" {
-		missing.Verbs = slices.DeleteFunc([]string{"list", "watch"}, func(verb string) bool {
-			a.verb = verb
-			return allow(p.granted, a)
-		})
+		missing.Verbs = []string{"list", "watch"}
+	} else if a.verb == "create" && a.resource == kind.Event.Resource {
+		missing.Verbs = []string{"create", "patch"}
 	}
+	missing.Verbs = slices.DeleteFunc(missing.Verbs, func(verb string) bool {
+		a.verb = verb
+		return allow(p.granted, a)
+	})
 	return []rbacv1.PolicyRule{missing}
 }

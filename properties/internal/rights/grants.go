@@ -51,7 +51,8 @@ func asRole(o kind.Object) (r role, ok bool) {
 
 func asBinding(o kind.Object) binding {
 	if b, ok := o.(*rbacv1.ClusterRoleBinding); ok {
-		return binding{RoleBinding: &rbacv1.RoleBinding{ObjectMeta: b.ObjectMeta, RoleRef: b.RoleRef, Subjects: b.Subjects}, clusterWide: true}
+		alike := &rbacv1.RoleBinding{ObjectMeta: b.ObjectMeta, RoleRef: b.RoleRef, Subjects: b.Subjects}
+		return binding{RoleBinding: alike, clusterWide: true}
 	}
 	return binding{RoleBinding: o.(*rbacv1.RoleBinding)}
 }
