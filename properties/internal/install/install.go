@@ -25,6 +25,8 @@ type Set struct {
 	places  map[kind.Object]string
 	// described holds the definitions as they were written.
 	described []*apiextensionsv1.CustomResourceDefinition
+	// patches counts those that have been applied to the definitions.
+	patches int
 	// Custom holds the kinds that it defines.
 	Custom kind.Set
 }
@@ -33,7 +35,7 @@ type Set struct {
 func (s *Set) Read(paths []string, kinds ...*kind.Kind) error {
 	var errs []error
 	for _, path := range paths {
-		before, files := len(s.objects), []string{path}
+		before, files := len(s.objects)+s.patches, []string{path}
 		entries, notFolder := os.ReadDir(path)
 		if notFolder == nil {
 			files = nil
@@ -47,7 +49,7 @@ func (s *Set) Read(paths []string, kinds ...*kind.Kind) error {
 		for _, file := range files {
 			err = errors.Join(err, s.readFile(file, kinds))
 		}
-		if err == nil && len(s.objects) == before {
+		if err == nil && len(s.objects)+s.patches == before {
 			err = &document.Error{File: path, Cause: "it holds no " + kinds[0].Kind}
 		}
 		errs = append(errs, err)
@@ -64,6 +66,10 @@ func (s *Set) readFile(path string, kinds kind.Set) error {
 	file.Documents = slices.DeleteFunc(file.Documents, func(n document.Node) bool {
 		return !n.IsMap() || !slices.ContainsFunc(kinds, func(k *kind.Kind) bool { return n.Get("kind").Text() == k.Kind })
 	})
+	if len(file.Documents) == 1 && isConversionPatch(file.Documents[0]) {
+		s.patchConversion(file.Documents[0])
+		return file.Err()
+	}
 	if len(file.Documents) == 0 {
 		return nil
 	}
