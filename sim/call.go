@@ -59,7 +59,7 @@ func (w *World) record(c Change) {
 	if call := &w.executing; call.active && !c.Unsolicited {
 		by, c.Late, c.SentAfter, c.routine = call.by, call.late, call.sentAfter, call.routine
 	}
-	c.routine = c.routine || (w.overlooked != nil && w.overlooked(c))
+	c.routine = c.routine || w.overlooks(c)
 	w.remember(c)
 	w.objects.Apply(c)
 	w.Publish(by, c)

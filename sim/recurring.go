@@ -13,6 +13,23 @@ type recurring struct {
 	// waitStart and waitEnd bound the RunFor in hand, in which played counts each piece of work.
 	waitStart, waitEnd time.Duration
 	played             map[Key]int
+	// made holds the objects whose creation was overlooked.
+	made map[Key]bool
+}
+
+// overlooks asks what [World.Overlook] was given. The world does not wait for an object whose creation it overlooks:
+// the next would be there by then.
+func (w *World) overlooks(c Change) bool {
+	overlooked := w.overlooked != nil && w.overlooked(c)
+	switch r := &w.recurring; {
+	case overlooked && c.Op == Added && r.made == nil:
+		r.made = map[Key]bool{KeyOf(c.New): true}
+	case overlooked && c.Op == Added:
+		r.made[KeyOf(c.New)] = true
+	case c.Op == Deleted && r.made != nil:
+		delete(r.made, KeyOf(c.Old))
+	}
+	return overlooked
 }
 
 // MayRecur is for the CronJob controller. It reports whether work that recurs for ever is played this time: it is not
@@ -50,4 +67,11 @@ func (r *recurring) endSettling() {
 	for _, resume := range resumes {
 		resume()
 	}
+}
+
+// unawaited returns a timer that stands for a wait which the world does not make.
+func (w *World) unawaited(end time.Duration) *Timer {
+	timer := w.After(end-w.now, func() {})
+	timer.Overlook()
+	return timer
 }

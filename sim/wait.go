@@ -23,12 +23,18 @@ type podWait struct {
 // AwaitPod is for kubelets. It keeps the world from settling until end, or until the timer is stopped.
 // hurry ends the wait early, and is nil if the real one could not be.
 func (w *World) AwaitPod(pod *corev1.Pod, end time.Duration, hurry func()) *Timer {
+	if w.recurring.made != nil && w.recurring.made[KeyOf(pod)] {
+		return w.unawaited(end)
+	}
 	return w.await(podWait{pod: pod, end: end, hurry: hurry}, func() { w.rollouts.step(pod) })
 }
 
 // AwaitDeadline is for the built-in controllers. It keeps the world from settling until a workload's deadline,
 // or until the timer is stopped. One that is more than a day away is given up if the wait is costly.
 func (w *World) AwaitDeadline(workload Key, end time.Duration) *Timer {
+	if w.recurring.made[workload] {
+		return w.unawaited(end)
+	}
 	wait := podWait{end: end}
 	if end-w.now > 24*time.Hour {
 		wait.hurry = func() {}

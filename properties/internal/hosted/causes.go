@@ -88,8 +88,8 @@ func (w *causes) MayDelete(owner *judge.Owner, o kind.Object, _ sim.Identity) bo
 	return w.mayReplace(owner) || (isJob && job.Status.CompletionTime != nil)
 }
 
-// Recreated is false, since the deletion has been judged already.
-func (*causes) Recreated(*judge.Owner, kind.Object) bool { return false }
+// Recreated is true only of scheduled work. Any other deletion has been judged already.
+func (w *causes) Recreated(_ *judge.Owner, o kind.Object) bool { return w.scheduled.isRedone(o) }
 
 func (w *causes) ScaleFloor(owner *judge.Owner, workload kind.Object) (floor int, named bool) {
 	if w.mayReplace(owner) {

@@ -24,6 +24,9 @@ func (h *instance) Cycles(until time.Duration) bool {
 	if h.inRealTime || h.subject.FullWait {
 		return false
 	}
+	if work := h.ledger.scheduled; work.lastWork > h.world.QuietSince() {
+		return work.repeats(until, h.host.Requeues)
+	}
 	return h.cycle.found(h.world.QuietSince(), h.world.Now(), until, h.host.Requeues)
 }
 

@@ -25,6 +25,9 @@ var drawn = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-
 func (l *ledger) ends() map[string]judge.End {
 	ends, made := map[string]judge.End{}, map[*judge.Owner][]kind.Object{}
 	for _, o := range l.Objects.List(nil) {
+		if l.scheduled.includes(o) {
+			continue
+		}
 		if l.made[o.GetUID()] || (kind.Of(o) == kind.Claim && l.rootOf(o) == nil && !goesWithPod(o)) {
 			made[l.OwnerOf(o)] = append(made[l.OwnerOf(o)], o)
 		}
@@ -36,6 +39,7 @@ func (l *ledger) ends() map[string]judge.End {
 			if r.timers.rangAt > 0 {
 				end.Excuse = invariant.TimerRanOut
 			}
+			l.scheduled.addTo(&end, r)
 			ends[r.endName()] = end
 		}
 	}

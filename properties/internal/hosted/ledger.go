@@ -34,6 +34,8 @@ type ledger struct {
 	work     map[*judge.Owner]*work
 	// versions holds each resource version that the user's objects, and the controller's configuration, have had.
 	versions map[string]bool
+	// scheduled is nil for a ledger with no world.
+	scheduled *scheduledWork
 	// seen holds the last state of each object, by the name under which a breach involves it, and by namespace.
 	seen map[string]map[string]kind.Object
 }

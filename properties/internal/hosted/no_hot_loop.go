@@ -49,7 +49,7 @@ type streak struct {
 
 func (w *loopWatch) observe(e sim.Event) {
 	switch fact := e.Fact.(type) {
-	case judge.Step, sim.Strike:
+	case judge.Step, sim.Strike, roundBegins:
 		clear(w.alone)
 		clear(w.total)
 	case sim.Change:

@@ -29,6 +29,10 @@ func steadyStatus(s *Subject) judge.Invariant {
 				}
 				return
 			}
+			// Scheduled work is something new.
+			if c.Op == sim.Added && isSubstance(c.Kind) {
+				clear(flaps)
+			}
 			if !isStatus {
 				return
 			}

@@ -84,9 +84,17 @@ func readyByConvention(o kind.Object) error {
 	}
 	for _, name := range []string{"Ready", "Available"} {
 		at := ".status.conditions[" + name + "]."
-		if value, has := status[at+"status"]; has && value != "True" {
+		if value, has := status[at+"status"]; has && value != "True" && !isPaused(o) {
 			return fmt.Errorf("its condition %s is %s: %s %s", name, value, status[at+"reason"], status[at+"message"])
 		}
 	}
 	return nil
+}
+
+// isPaused reports whether the user has asked that an object does not run.
+func isPaused(o kind.Object) bool {
+	fields := fieldpath.Flatten(o)
+	return slices.ContainsFunc([]string{"suspend", "suspended", "pause", "paused"}, func(name string) bool {
+		return fields[".spec."+name] == "true"
+	})
 }

@@ -24,9 +24,15 @@ func TestUnitsConverge(t *testing.T) {
 		return withStatus(appsv1.DeploymentStatus{Conditions: []appsv1.DeploymentCondition{{Type: "Available", Status: value}}})
 	}
 	cases{
-		"no object":                {tracetest.Unseen, written.Settle},
-		"an available one":         {tracetest.Held, available("True")},
-		"one that is not":          {"not ready", available("False")},
+		"no object":        {tracetest.Unseen, written.Settle},
+		"an available one": {tracetest.Held, available("True")},
+		"one that is not":  {"not ready", available("False")},
+		"one that is paused": {tracetest.Held, func(w written) {
+			unavailable := appsv1.DeploymentStatus{Conditions: []appsv1.DeploymentCondition{{Type: "Available", Status: "False"}}}
+			paused := appsv1.DeploymentSpec{Paused: true}
+			tracetest.Add(w.Trace, user, &appsv1.Deployment{ObjectMeta: tracetest.Named("web"), Spec: paused, Status: unavailable})
+			w.Settle()
+		}},
 		"a current status":         {tracetest.Held, withStatus(appsv1.DeploymentStatus{ObservedGeneration: 2})},
 		"an old status":            {"not ready", withStatus(appsv1.DeploymentStatus{ObservedGeneration: 1})},
 		"a world that never rests": {"restless", func(w written) { w.Publish(user, judge.Settled{Restless: "something"}) }},

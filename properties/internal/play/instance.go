@@ -54,6 +54,12 @@ type Instance interface {
 // Its end can then differ with no harm done, and a difference is checked against twins that are only delayed.
 type Merger interface{ MergesSteps() }
 
+// Scheduler is an [Instance] that may do work by the clock for ever, which does not keep the world from settling.
+type Scheduler interface {
+	// AwaitLull runs the world up to a moment between two rounds of that work.
+	AwaitLull()
+}
+
 // Outsider is an [Instance] that may run code which Squall knows nothing of.
 type Outsider interface {
 	// Restless reports whether it is plain by now that the world will not settle. Waiting would cost real time.

@@ -191,6 +191,9 @@ func (r *Run) Settle() {
 	if r.restless {
 		fact.Restless = fmt.Sprintf("%s, by %s", r.lastProgress.Fact, r.lastProgress.By.Name)
 	}
+	if scheduler, ok := r.Instance.(Scheduler); ok && !r.restless {
+		scheduler.AwaitLull()
+	}
 	if !r.restless {
 		fact.Busiest, fact.PerSecond = r.World.Busiest()
 	}
