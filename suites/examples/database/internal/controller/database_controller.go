@@ -46,6 +46,14 @@ func watches(manager ctrl.Manager) *builder.Builder {
 		}))
 }
 
+// +kubebuilder:rbac:groups="",resources=configmaps;secrets,verbs=create;get;list;watch
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;list;update;watch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch
+// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=create;get;list;update;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=create;get;list;watch
+// +kubebuilder:rbac:groups=example.com,resources=databases,verbs=get;list;watch
+// +kubebuilder:rbac:groups=example.com,resources=databases/finalizers;databases/status,verbs=update
+
 // Reconcile brings one database to its spec. The garbage collector removes all that belongs to a deleted one.
 func (r *DatabaseReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	return r.run(ctx, request, r.ensureSettings, r.ensureSchema, r.ensureStatefulSet, r.growClaims, r.updateStatus)

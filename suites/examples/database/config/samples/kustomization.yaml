@@ -1,0 +1,2 @@
+resources:
+- v1_database.yaml
