@@ -1,6 +1,8 @@
 package hosted
 
 import (
+	"bytes"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
 )
 
 // What a write that says nothing new has changed.
@@ -38,9 +41,10 @@ func (o *overlooker) overlooks(c sim.Change) bool {
 // nothingNewBut returns what a change is of and where, if that is only ignored fields, or the order or the times in a
 // custom object's status. For any other change it returns "".
 func (o *overlooker) nothingNewBut(c sim.Change) (what, where string) {
-	if c.Op != sim.Modified || c.BeginsDeletion() || (len(o.Ignore)+len(o.versions) == 0 && !c.Kind.IsCustom()) {
+	if c.Op != sim.Modified || c.BeginsDeletion() || !o.mayBeNothing(c) {
 		return "", ""
 	}
+	c.Old, c.New = withoutSameParts(c.Old, c.New)
 	inStatus := func(path string) bool { return c.Kind.IsCustom() && strings.HasPrefix(path, ".status.") }
 	fields := fieldpath.Differences(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
 	for _, field := range fields {
@@ -73,6 +77,31 @@ func (o *overlooker) nothingNewBut(c sim.Change) (what, where string) {
 		return ignoredFields, ""
 	}
 	return what, where
+}
+
+// mayBeNothing saves a look at the fields of most changes.
+func (o *overlooker) mayBeNothing(c sim.Change) bool {
+	if len(o.Ignore) > 0 || c.Kind.IsCustom() {
+		return true
+	}
+	sameMarks := maps.Equal(c.Old.GetLabels(), c.New.GetLabels()) && maps.Equal(c.Old.GetAnnotations(), c.New.GetAnnotations())
+	return len(o.versions) > 0 && !sameMarks
+}
+
+// withoutSameParts leaves out of two states of a custom object the top-level fields that are the same in both.
+func withoutSameParts(old, next kind.Object) (kind.Object, kind.Object) {
+	before, isCustom := kind.ShallowCopy(old).(*kind.Custom)
+	if !isCustom {
+		return old, next
+	}
+	after := kind.ShallowCopy(next).(*kind.Custom)
+	for name, value := range before.Content {
+		if bytes.Equal(value, after.Content[name]) {
+			before.SetField(name, nil)
+			after.SetField(name, nil)
+		}
+	}
+	return before, after
 }
 
 func isTime(value string) bool {

@@ -42,6 +42,7 @@ type Version struct {
 	validator validation.SchemaValidator
 	rules     *cel.Validator
 	types     func() (managedfields.TypeConverter, error)
+	parts     parts
 }
 
 // tree is decoded JSON, which is what Kubernetes' schema libraries work on.
@@ -70,6 +71,7 @@ func compileVersion(spec *apiextensionsv1.CustomResourceDefinitionSpec, given *a
 	problems := checkSchema(v.schema, path)
 	if len(problems) == 0 {
 		v.rules = cel.NewValidator(v.schema, true, celconfig.PerCallLimit)
+		v.splitSchema(*props)
 	}
 	return v, problems
 }
@@ -114,6 +116,13 @@ func store(o *kind.Custom, t tree) {
 
 // Coerce drops an object's unknown fields, or refuses them if strict, and fills in its defaults.
 func (v *Version) Coerce(o *kind.Custom, strict bool) error {
+	if v.coerceParts(o, strict) {
+		return nil
+	}
+	return v.coerceWhole(o, strict)
+}
+
+func (v *Version) coerceWhole(o *kind.Custom, strict bool) error {
 	t := open(o)
 	unknown := pruning.PruneWithOptions(t, v.schema, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: strict})
 	defaulting.PruneNonNullableNullsWithoutDefaults(t, v.schema)
@@ -136,24 +145,52 @@ func (v *Version) DefaultsStatus() bool { return v.schema.Properties["status"].D
 // Validate checks an object against the schema and its CEL rules. old is nil for a new object. As in
 // Kubernetes, an update is not refused for a value that it leaves as it was.
 func (v *Version) Validate(o, old *kind.Custom) field.ErrorList {
+	if !v.fitsSchema(o) {
+		if problems := v.validateSchema(o, old); len(problems) > 0 {
+			return problems
+		}
+	}
+	// Rules are written for values that fit the schema.
+	return v.validateRules(o, old)
+}
+
+func (v *Version) correlate(now, before tree) *common.CorrelatedObject {
+	return common.NewCorrelatedObject(now, before, &model.Structural{Structural: v.schema})
+}
+
+func (v *Version) validateSchema(o, old *kind.Custom) (problems field.ErrorList) {
 	now, before := open(o), open(old)
-	var problems field.ErrorList
-	var options []cel.Option
-	var oldSelf any // A nil map would count as an old object.
 	if old == nil {
 		problems = validation.ValidateCustomResource(nil, now, v.validator)
 	} else {
-		unchanged := common.NewCorrelatedObject(now, before, &model.Structural{Structural: v.schema})
-		problems = validation.ValidateCustomResourceUpdate(nil, now, before, v.validator, validation.WithRatcheting(unchanged))
-		oldSelf, options = before, []cel.Option{cel.WithRatcheting(unchanged)}
+		ratcheting := validation.WithRatcheting(v.correlate(now, before))
+		problems = validation.ValidateCustomResourceUpdate(nil, now, before, v.validator, ratcheting)
 	}
 	problems = slices.Concat(problems, v.Scale.validate(now), objectmeta.Validate(context.Background(), nil, now, v.schema, false))
 	if repeats := listtype.ValidateListSetsAndMaps(nil, v.schema, now); len(repeats) > 0 && len(listtype.ValidateListSetsAndMaps(nil, v.schema, before)) == 0 {
 		problems = append(problems, repeats...)
 	}
-	// Rules are written for values that fit the schema.
-	if len(problems) == 0 && v.rules != nil {
-		problems, _ = v.rules.Validate(context.Background(), nil, v.schema, now, oldSelf, celconfig.RuntimeCELCostBudget, options...)
+	return problems
+}
+
+func (v *Version) validateRules(o, old *kind.Custom) field.ErrorList {
+	if v.rules == nil {
+		return nil
+	}
+	key := changeKey(o, old)
+	if _, known := v.parts.obeyed.get(key); known {
+		return nil
+	}
+	now := open(o)
+	var options []cel.Option
+	var oldSelf any // A nil map would count as an old object.
+	if old != nil {
+		before := open(old)
+		oldSelf, options = before, []cel.Option{cel.WithRatcheting(v.correlate(now, before))}
+	}
+	problems, _ := v.rules.Validate(context.Background(), nil, v.schema, now, oldSelf, celconfig.RuntimeCELCostBudget, options...)
+	if len(problems) == 0 {
+		v.parts.obeyed.put(key, struct{}{})
 	}
 	return problems
 }
