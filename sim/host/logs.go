@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
@@ -76,7 +77,25 @@ func (s sink) Error(err error, message string, pairs ...any) {
 	}
 }
 
-var quotedKey = regexp.MustCompile(`(^| )"([\w.]+)"=`)
+// unquoteKeys turns "key"= into key=. A regular expression would cost more than the rest of a log line.
+func unquoteKeys(line string) string {
+	var text strings.Builder
+	for {
+		before, after, found := strings.Cut(line, `"=`)
+		if !found {
+			return text.String() + line
+		}
+		head := strings.TrimRightFunc(before, isInKey)
+		if key := before[len(head):]; key != "" && (head == `"` || strings.HasSuffix(head, ` "`)) {
+			text.WriteString(head[:len(head)-1] + key + "=")
+		} else {
+			text.WriteString(before + `"=`)
+		}
+		line = after
+	}
+}
+
+func isInKey(r rune) bool { return r == '_' || r == '.' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func (s sink) publish(level sim.Level, line string) {
 	who, h := sim.Identity{Name: "library", Role: sim.Subject}, (*Host)(nil)
@@ -87,7 +106,7 @@ func (s sink) publish(level sim.Level, line string) {
 	} else {
 		who.Name, h = p.Name, p.host
 	}
-	line = quotedKey.ReplaceAllString(strings.TrimPrefix(strings.TrimSpace(line), `"msg"=`), "$1$2=")
+	line = unquoteKeys(strings.TrimPrefix(strings.TrimSpace(line), `"msg"=`))
 	if h == nil {
 		// In a bubble, this is a program that has been stopped.
 		if level != sim.Info && currentBubble() == "" {

@@ -32,6 +32,9 @@ type Plan struct {
 	Only *int
 }
 
+// Cores is how many the process may use. It is read at the start, since a controller's run may use fewer for a while.
+var Cores = runtime.GOMAXPROCS(0)
+
 // PlanFromEnvironment reads the variables.
 func PlanFromEnvironment() (Plan, error) {
 	p := Plan{Shards: 1}
@@ -74,7 +77,7 @@ func (p *Plan) readFor(text string) error {
 
 func (p *Plan) readJobs(text string) error {
 	if text == "all" || text == "0" {
-		p.Workers = runtime.GOMAXPROCS(0)
+		p.Workers = Cores
 		return nil
 	}
 	n, err := strconv.Atoi(text)

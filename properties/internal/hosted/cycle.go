@@ -38,6 +38,8 @@ type cycle struct {
 	// failures are errors in the log, and requests that failed.
 	failures rhythm
 	renewed  map[sim.Key]bool
+	// seen says that a cycle has been found in this run. Silence then counts as one, as when nothing is left to poll.
+	seen bool
 }
 
 func newCycle() *cycle { return &cycle{requests: map[repeated]*rhythm{}, renewed: map[sim.Key]bool{}} }
@@ -144,7 +146,7 @@ func (c *cycle) found(since, now, until time.Duration, requeues func() []host.Re
 		}
 		period = max(period, r.After)
 	}
-	recurs := period > 0
+	recurs := c.seen || period > 0
 	for request, r := range c.requests {
 		if r.over(idle) {
 			continue
@@ -154,14 +156,15 @@ func (c *cycle) found(since, now, until time.Duration, requeues func() []host.Re
 		}
 		recurs = recurs || r.steady
 	}
+	c.seen = recurs
 	return recurs
 }
 
-// mayBeHot is true of a request at over half the rate that breaks no-hot-loop, which needs minutes to tell.
+// mayBeHot is true of a request at over three quarters of the rate that breaks no-hot-loop, which needs minutes to tell.
 func mayBeHot(request repeated, count int, within time.Duration) bool {
 	limit := loopReads
 	if request.verb.Writes() {
 		limit = loopWrites
 	}
-	return request.key.Kind != kind.Lease && 2*time.Duration(count)*loopWindow > time.Duration(limit)*within
+	return request.key.Kind != kind.Lease && 4*time.Duration(count)*loopWindow > 3*time.Duration(limit)*within
 }

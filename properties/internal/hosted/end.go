@@ -21,6 +21,14 @@ import (
 // drawn matches what the cluster or the clock makes up: UIDs, times, addresses and nodes.
 var drawn = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+Z|\b(10|198\.18)(\.\d+){2,3}\b|\bnode-\d+\b`)
 
+// withoutDrawn spares most values the slow look of the pattern.
+func withoutDrawn(value string) string {
+	if len(value) < len("node-0") || !strings.ContainsAny(value, "-.") {
+		return value
+	}
+	return drawn.ReplaceAllString(value, "*")
+}
+
 // ends returns the state of each live owner: its own object with its status, and what the controller made for it.
 func (l *ledger) ends() map[string]judge.End {
 	ends, made := map[string]judge.End{}, map[*judge.Owner][]kind.Object{}
@@ -131,7 +139,7 @@ func (e *ending) add(o kind.Object, flat map[string]string) {
 			continue
 		}
 		whole := name + " " + e.general(path)
-		e.Fields[whole] = drawn.ReplaceAllString(e.general(value), "*")
+		e.Fields[whole] = withoutDrawn(e.general(value))
 		if e.isHistoric(o, path, value) {
 			e.Historic[whole] = true
 		}

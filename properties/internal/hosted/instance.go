@@ -47,6 +47,10 @@ type instance struct {
 
 func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	s, w := h.subject, c.World()
+	// Races such as concurrent map writes need two cores, but a twin is not played to find those.
+	if !h.inRealTime && (j.HistoryOnly || host.Seeded()) {
+		h.turn.useOneCore()
+	}
 	h.host.Enter(w)
 	h.pods, j.Doubts = h.host.OpenPods(c, s.Namespace, s.StandIns), h.doubt
 	connected, err := h.connect(w, newLedger(j.History, s), nil)
@@ -59,7 +63,9 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	if s.Jobs != nil {
 		c.EndJobs(s.Jobs)
 	}
-	w.Observe(h.noteIgnored)
+	if !j.HistoryOnly {
+		w.Observe(h.noteIgnored)
+	}
 	if err := h.install(c); err != nil {
 		return err
 	}

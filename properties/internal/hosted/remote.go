@@ -3,11 +3,11 @@ package hosted
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/monitor"
 	"github.com/squall/squall/properties/internal/play"
@@ -31,7 +31,7 @@ type remote struct {
 func (e *exploration) startWorkers() (*remote, error) {
 	// A run keeps one core busy, and idle threads would spin on those of other workers. But races such as concurrent
 	// map writes need two, except on the seeded runtime, where goroutines take turns anyway.
-	cores := min(2, runtime.GOMAXPROCS(0))
+	cores := min(2, campaign.Cores)
 	if host.Seeded() {
 		cores = 1
 	}

@@ -93,6 +93,9 @@ func (s *shrinker) dropOwners() {
 	concernsAnother := func(_ int, step play.Step) bool {
 		return slices.ContainsFunc(step.About, func(name string) bool { return name != s.target.Owner })
 	}
+	if s.frugal && len(s.without(concernsAnother)) == len(s.best.Steps) {
+		return
+	}
 	if s.target.Owner != "" && s.try(1, reseeds, func(int) []play.Step { return s.without(concernsAnother) }) == 0 {
 		return
 	}

@@ -75,6 +75,9 @@ func (f format) object(o kind.Object, name schema.GroupVersionKind) ([]byte, err
 	}
 	o = kind.ShallowCopy(o)
 	o.GetObjectKind().SetGroupVersionKind(name)
+	if custom, ok := o.(*kind.Custom); ok {
+		return custom.MarshalJSON() // json.Marshal would check the result once more.
+	}
 	return json.Marshal(o)
 }
 

@@ -119,7 +119,9 @@ func (c *call) decode(into decodable, strict bool) (given schema.GroupVersionKin
 		fallthrough
 	case runtime.ContentTypeJSON, "":
 		var unknown []error
-		if unknown, err = strictjson.UnmarshalStrict(data, into); err == nil && strict && len(unknown) > 0 {
+		if custom, ok := into.(*kind.Custom); ok {
+			err = custom.UnmarshalJSON(data) // A decoder would read it twice more on the way here.
+		} else if unknown, err = strictjson.UnmarshalStrict(data, into); err == nil && strict && len(unknown) > 0 {
 			err = fmt.Errorf("strict decoding error: %w", errors.Join(unknown...))
 		}
 		given = into.GetObjectKind().GroupVersionKind()
