@@ -73,7 +73,7 @@ func (c *Campaign) Explore(ctx context.Context, search explore.Campaign, checkpo
 	return campaign.Campaign(search).Run(ctx, c, checkpoint)
 }
 
-func (f *Finding) breach() string { return campaign.Breach(f.Invariant, f.Kind, f.Cause) }
+func (f *Finding) breach() string { return campaign.Breach(f.Invariant, f.Kind, f.Topic, f.Cause) }
 
 // Summary returns what the runs so far have found. Each distinct violation is reported once, under the first run that hit it.
 func (c *Campaign) Summary() *Summary {

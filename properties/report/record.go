@@ -29,7 +29,7 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 func (r *Recording) Finding(v judge.Violation) *Finding {
 	f := &Finding{
 		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: r.mask(v.Message), Cause: v.Cause,
-		Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
+		Topic: v.Topic, Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
 	}
 	if from := r.rendering; from != nil {
 		f.Message, f.Stack, f.Diff = from.Message, from.Stack, from.Diff

@@ -146,7 +146,9 @@ type Finding struct {
 	Invariant string `json:"invariant"`
 	Promise   string `json:"promise"`
 	// Kind tells apart the ways in which one invariant can break.
-	Kind        string `json:"kind"`
+	Kind string `json:"kind"`
+	// Topic says roughly where a controller's end differs, such as "statefulset .spec.template".
+	Topic       string `json:"topic,omitempty"`
 	Application string `json:"application,omitempty"`
 	Message     string `json:"message"`
 	// Cause is "juju" if a blank charm with the same metadata meets it too, and else "charm". Other subjects have none.

@@ -94,7 +94,7 @@ func (b *batch) rescue(ctx context.Context) {
 			continue
 		}
 		v := result.Violations[0]
-		if b.record.IsKnown(v) || b.shrunk[Breach(v.Invariant, v.Kind, v.Cause)] > 0 {
+		if b.record.IsKnown(v) || b.shrunk[Breach(v.Invariant, v.Kind, v.Topic, v.Cause)] > 0 {
 			continue
 		}
 		b.found(run, c, result)
@@ -232,7 +232,7 @@ func (b *batch) found(run int, c play.Case, result *play.Result) {
 	if (b.StopAtFirst && !v.Mild) || result.Abandoned {
 		b.End = run + 1
 	}
-	breach := Breach(v.Invariant, v.Kind, v.Cause)
+	breach := Breach(v.Invariant, v.Kind, v.Topic, v.Cause)
 	if b.shrunk[breach] >= ShrunkPerBreach || (v.Mild && b.shrunk[breach] > 0) {
 		b.outcome.Unshrunk[breach]++
 		b.outcome.Repeats = append(b.outcome.Repeats, run)

@@ -104,17 +104,21 @@ func (f *Finding) repeat(ctx context.Context, c Campaign, options play.Options) 
 }
 
 // Breach names one way in which an invariant breaks. A charm's are kept apart, so that Juju's cannot hide them.
-func Breach(invariant, kind, cause string) string {
-	if cause == judge.CauseCharm {
-		return invariant + " " + kind + " " + cause
+func Breach(invariant, kind, topic, cause string) string {
+	name := invariant + " " + kind
+	if topic != "" {
+		name += " " + topic
 	}
-	return invariant + " " + kind
+	if cause == judge.CauseCharm {
+		name += " " + cause
+	}
+	return name
 }
 
 // Signature is what two findings share if they are the same: the breach, and the verbs of the shrunk
 // steps. Waiting is left out, since it only sets the timing.
 func (f *Finding) Signature() string {
-	words := []string{Breach(f.violation.Invariant, f.violation.Kind, "")}
+	words := []string{Breach(f.violation.Invariant, f.violation.Kind, f.violation.Topic, "")}
 	for _, step := range f.Case.Steps {
 		if !step.Passive && !f.violation.Mild {
 			words = append(words, step.Words[:min(2, len(step.Words))]...)

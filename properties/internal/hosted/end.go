@@ -83,7 +83,7 @@ func (l *ledger) endOf(own kind.Object, made []kind.Object) judge.End {
 	e := &ending{ledger: l, own: own, general: strings.NewReplacer(replacements...).Replace, counts: map[string]int{}}
 	e.Fields, e.Historic, e.NotForTwins, e.Untried = map[string]string{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	e.add(own, fieldpath.Flatten(own))
-	e.Asked = e.spec()
+	e.Asked, e.TopicOf = e.spec(), topicOf
 	e.add(own, fieldpath.FlattenTies(own))
 	e.add(own, lasting(fieldpath.FlattenStatus(own)))
 	for _, o := range made {
@@ -104,6 +104,17 @@ func (e *ending) spec() string {
 	spec := maps.Clone(e.Fields)
 	maps.DeleteFunc(spec, func(path, _ string) bool { return !strings.HasPrefix(path, e.nameOf(e.own)+" .spec.") })
 	return fmt.Sprint(spec)
+}
+
+// topic matches a path of an end: its words up to the object's name, and the two outermost fields, if it has any.
+var topic = regexp.MustCompile(`^([^/]*)/\S*(?: in \S+)?( \.(?:spec|status|metadata)\.\w+| \.\w+)?`)
+
+// topicOf holds no name or key of the user's, and so needs no masking.
+func topicOf(path string) string {
+	if found := topic.FindStringSubmatch(path); found != nil {
+		return found[1] + found[2]
+	}
+	return ""
 }
 
 func (e *ending) addMade(o kind.Object) {

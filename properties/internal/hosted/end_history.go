@@ -20,14 +20,14 @@ func (e *ending) isHistoric(o kind.Object, path, value string) bool {
 	case o == e.own:
 		// A status may tell how things went, but it does not miscount, or list a member that is gone.
 		return !strings.HasPrefix(path, ".status.") || (!strings.HasSuffix(path, "eplicas") && !e.listsDeparted(path, value))
-	case isWork(o):
+	case isWork(o), slices.ContainsFunc(immutable, func(prefix string) bool { return strings.HasPrefix(path, prefix) }):
 		return true
 	case isMark(path):
 		// Counters, hashes and marks for a restart are the controller's own.
 		_, err := strconv.Atoi(value)
 		return err == nil || !slices.ContainsFunc(e.accepted, func(w write) bool { return w.mentions[value] })
 	}
-	return slices.ContainsFunc(immutable, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	return false
 }
 
 // isWork is true of what is run once, and may be kept as a record.

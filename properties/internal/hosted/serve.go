@@ -126,7 +126,8 @@ func (v *server) mayBeShown(options play.Options, result *play.Result) bool {
 	if len(result.Violations) == 0 {
 		return false
 	}
-	breach := campaign.Breach(result.Violations[0].Invariant, result.Violations[0].Kind, "")
+	first := result.Violations[0]
+	breach := campaign.Breach(first.Invariant, first.Kind, first.Topic, "")
 	v.breaches[breach]++
 	return v.breaches[breach] <= campaign.ShrunkPerBreach
 }

@@ -43,6 +43,8 @@ type End struct {
 	Untried map[string]bool
 	// Halted says that an error has kept the subject from doing all that it would, so every path is untried.
 	Halted bool
+	// TopicOf, if set, gives the topic of a difference at a path.
+	TopicOf func(path string) string
 	// Texts holds the paths that stand for a text, and not for a field.
 	Texts map[string]Text
 }
@@ -62,6 +64,9 @@ func (e End) Differs(other End, harm []fieldpath.Field, how string) Breach {
 	// That a thing is missing says more than that its content is.
 	field := harm[max(0, slices.IndexFunc(harm, func(f fieldpath.Field) bool { return !textAt(f).IsContent }))]
 	text := textAt(field)
+	if e.TopicOf != nil {
+		b.Topic = e.TopicOf(field.Path)
+	}
 	switch {
 	case text.Of == "":
 		b.Message = fmt.Sprintf("%s ends as %s, but as %s %s", field.Path, field.New, field.Old, how)

@@ -23,6 +23,9 @@ type Invariant struct {
 type Breach struct {
 	// Kind tells apart the ways in which one invariant can break.
 	Kind string
+	// Topic, if set, says roughly what it is about. Breaches of one kind are kept apart by it, so that a common one
+	// does not hide a rare one.
+	Topic string
 	// Owner is the application that it happened to, if any.
 	Owner string
 	// Namespace is that of the owner or, with none, of the first thing involved. It may be empty.
@@ -62,7 +65,7 @@ type Violation struct {
 
 // SameKind reports whether two violations break the same invariant in the same way.
 func (v Violation) SameKind(other Violation) bool {
-	return v.Invariant == other.Invariant && v.Kind == other.Kind
+	return v.Invariant == other.Invariant && v.Kind == other.Kind && v.Topic == other.Topic
 }
 
 // Judge gives each event of one run to the history, and then to the invariants.
