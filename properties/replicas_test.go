@@ -99,7 +99,7 @@ func managing(setup func(ctrl.Manager) error) func(context.Context, *rest.Config
 
 func TestReplicasPassUnderFaults(t *testing.T) {
 	s := replicated(t)
-	s.RBAC, s.Runs = []string{kubebuilderRBAC}, 12
+	s.RBAC, s.Runs, s.Quiet = []string{kubebuilderRBAC}, 12, 6*time.Minute
 	summary, err := properties.Explore(t, s)
 	must(t, err)
 	if summary.Faults["pause"] == 0 || summary.Checked["one-leader"].Judged == 0 || len(summary.Warnings) > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -43,7 +44,15 @@ func deployer(t *testing.T, edit func(c *corev1.Container, isNew bool, value str
 				d.Spec.Selector, d.Spec.Template.Labels = &metav1.LabelSelector{MatchLabels: labels}, labels
 				d.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "app:1"}}
 			}
-			edit(&d.Spec.Template.Spec.Containers[0], isNew, from.Data["value"])
+			container := &d.Spec.Template.Spec.Containers[0]
+			args := container.Args
+			edit(container, isNew, from.Data["value"])
+			if !slices.Equal(args, container.Args) {
+				// The server refuses this if the cache shows the past.
+				if err := c.Update(ctx, from.DeepCopy(), client.DryRunAll); err != nil {
+					return err
+				}
+			}
 			return ctrl.SetControllerReference(from, d, c.Scheme())
 		})
 		// Nothing watches the Deployment, so a cache that lags gets a second look.
@@ -68,7 +77,7 @@ func TestANewVersionThatLeavesOldObjectsAlonePasses(t *testing.T) {
 			c.WorkingDir = "/new"
 		}
 	})
-	s.Runs = 16
+	s.Runs, s.Quiet = 16, 6*time.Minute
 	summary, err := properties.Explore(t, s)
 	must(t, err)
 	if summary.Commands["upgrade"] == 0 || summary.Checked["as-asked"].Judged == 0 {
