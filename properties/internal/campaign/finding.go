@@ -120,7 +120,11 @@ func Breach(invariant, kind, topic, cause string) string {
 func (f *Finding) Signature() string {
 	words := []string{Breach(f.violation.Invariant, f.violation.Kind, f.violation.Topic, "")}
 	for _, step := range f.Case.Steps {
-		if !step.Passive && !f.violation.Mild {
+		switch {
+		case step.Passive || f.violation.Mild:
+		case step.IsEdit:
+			words = append(words, step.Words[:3]...)
+		default:
 			words = append(words, step.Words[:min(2, len(step.Words))]...)
 		}
 	}

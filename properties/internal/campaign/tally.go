@@ -104,7 +104,7 @@ func (t *Tally) countRefusals(result *play.Result) {
 	}
 	for i, step := range result.Steps {
 		// The arguments of faults and of kubectl have no end of values.
-		if step.Passive || step.MayBeRefused || len(step.Words) > 3 {
+		if step.Passive || step.IsEdit || len(step.Words) > 3 {
 			continue
 		}
 		// A refusal amid faults says nothing of the step.

@@ -14,7 +14,7 @@ import (
 // Field is a part of an object that is worth changing.
 type Field struct {
 	Path Path
-	// Edits holds the simplest first. Start is the index of the one that leaves the sample as it is.
+	// Edits holds the simplest first. Start is the index of the one that leaves the sample as it is, or -1.
 	Edits []Edit
 	Start int
 	// Weight is its share of the search.

@@ -70,7 +70,7 @@ func TestFind(t *testing.T) {
 		{`maxReplicas: {type: integer}, minReplicas: {type: integer}`, `maxReplicas: 2, minReplicas: 2`, ``, "maxReplicas 3 2; minReplicas 1 2"},
 		{`storageGiB: {type: integer, default: 1}`, ``, ``, "storageGiB - 2 3 (grows)"},
 		{`ratio: {type: number}`, `ratio: 0.5`, ``, "ratio 0.25 1 0.5"},
-		{`debug: {type: boolean}, enableTLS: {type: boolean}`, ``, ``, "debug true false -"},
+		{`debug: {type: boolean}, enableTLS: {type: boolean}`, ``, ``, "debug true false"},
 		{`pullPolicy: {type: string, enum: [Always, Never]}`, ``, ``, "pullPolicy Always -"},
 		{`disk: ` + quantity + `, memory: ` + quantity, `disk: 1Gi, memory: 1Gi`, ``, "disk 1Gi 2Gi 3Gi (grows); memory 512Mi 768Mi 1Gi"},
 		{`maxUnavailable: {x-kubernetes-int-or-string: true}, minAvailable: {x-kubernetes-int-or-string: true}`, `minAvailable: 1`, ``, "minAvailable 1 50%"},
@@ -213,6 +213,9 @@ func checkEdit(t *testing.T, s *Schema, sample map[string]any, f Field, e Edit) 
 	changed, err := read.Apply(sample, sample)
 	if err != nil || !fits(s, changed) || reflect.DeepEqual(changed, sample) != e.Restores(sample) {
 		t.Fatalf("%s %s gives %v: %v", e.Path, e.Word(), changed, err)
+	}
+	if f.Start < 0 {
+		return
 	}
 	if back, _ := f.Edits[f.Start].Apply(changed, sample); !reflect.DeepEqual(back, sample) {
 		t.Errorf("after %s %s and back, it is %v", e.Path, e.Word(), back)

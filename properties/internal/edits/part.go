@@ -197,7 +197,8 @@ func (p *part) isFeatureOff() bool {
 		return featureName.MatchString(name) || (inFeature && switchName.MatchString(name))
 	}
 	// Storage needs a size.
-	isStorage := p.schema.Type == "object" && storageName.MatchString(name)
+	hasSize := slices.ContainsFunc([]string{"size", "spec", "storage", "capacity"}, func(key string) bool { return has(p.schema, key) })
+	isStorage := hasSize && storageName.MatchString(name)
 	return value == nil && p.schema.Type != "integer" && (featureName.MatchString(name) || isStorage)
 }
 

@@ -26,7 +26,7 @@ func scalarField(p *part) Field {
 	case len(s.Enum) > 0:
 		return choiceField(p)
 	case s.Type == "boolean":
-		return p.field(true, false)
+		return p.field(true, false).staysSet(p)
 	case s.Type == "integer":
 		return integerField(p)
 	case s.Type == "number":
@@ -116,12 +116,17 @@ func countField(p *part, n int64) Field {
 	if counts[0] == 0 {
 		counts = append(counts[1:], 0)
 	}
-	// A controller may rightly leave a count that is removed as it was, as for an autoscaler.
-	f := p.fieldOf(false, boxed(counts))
-	if p.value == nil && p.effective() == nil {
+	f := p.fieldOf(false, boxed(counts)).staysSet(p)
+	f.IsCount, f.Weight = true, partWeight
+	return f
+}
+
+// staysSet takes away the removal of a count or a switch that has no default. A controller may take its absence to
+// mean "as it is", as for an autoscaler.
+func (f Field) staysSet(p *part) Field {
+	if p.effective() == nil {
 		f.Edits, f.Start = slices.Delete(f.Edits, f.Start, f.Start+1), -1
 	}
-	f.IsCount, f.Weight = true, partWeight
 	return f
 }
 

@@ -135,7 +135,7 @@ func (o sample) edit(e edits.Edit) play.Step {
 	if e.Removes() {
 		step = o.step(nil, unsetVerb, e.Path.String())
 	}
-	step.MayBeRefused = true
+	step.IsEdit = true
 	step.Do = func(r *play.Run) error { return r.Instance.(*instance).edit(o, e) }
 	step.Simpler = func() (simpler []play.Step) {
 		for _, f := range o.fields {

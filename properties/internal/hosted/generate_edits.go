@@ -107,6 +107,11 @@ func (f *drawnField) next() (indexes []int) {
 	return indexes
 }
 
+// nextRunning leaves out those that put the object on hold.
+func (f *drawnField) nextRunning() []int {
+	return slices.DeleteFunc(f.next(), func(i int) bool { return f.Edits[i].Holds() })
+}
+
 func (w *writer) addEdit(o sample, f *drawnField, choices []int) {
 	if len(choices) > 0 {
 		f.at, f.edited = generate.OneOf(w.Draw, choices...), true
@@ -151,7 +156,7 @@ func (w *writer) resume() {
 		for _, f := range w.fields[o.key.String()] {
 			if w.exists[i] && f.at >= 0 && f.at != f.Start && f.Edits[f.at].Holds() {
 				w.Add(w.Pause()...)
-				w.addEdit(o, f, slices.DeleteFunc(f.next(), func(i int) bool { return f.Edits[i].Holds() }))
+				w.addEdit(o, f, f.nextRunning())
 			}
 		}
 	}
@@ -177,7 +182,11 @@ func (o sample) tourOfFields() (steps []play.Step) {
 			visit(f.towards(1))
 			visit(f.towards(-1))
 		}
-		if !f.Grows && f.Start >= 0 && f.at != f.Start {
+		switch {
+		case f.Grows, f.at == f.Start:
+		case f.Start < 0:
+			visit(f.nextRunning())
+		default:
 			visit([]int{f.Start})
 		}
 	}

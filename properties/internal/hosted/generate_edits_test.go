@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/squall/squall/properties/internal/generate"
@@ -80,6 +81,17 @@ func TestTours_VisitAFewFields(t *testing.T) {
 	}
 	if len(fields) != touredFields || !scalesDownAndUp(t, tour) {
 		t.Errorf("the tour is %v", tour)
+	}
+}
+
+func TestIsHistoric_CoversAnAnnotationOfAClaimTemplate(t *testing.T) {
+	e := &ending{ledger: &ledger{accepted: []write{{mentions: map[string]bool{"a": true}}}}}
+	for path, want := range map[string]bool{
+		".spec.volumeClaimTemplates[0].metadata.annotations.team": true, ".spec.template.metadata.annotations.team": false,
+	} {
+		if e.isHistoric(&appsv1.StatefulSet{}, path, "a") != want {
+			t.Errorf("%s: want %t", path, want)
+		}
 	}
 }
 

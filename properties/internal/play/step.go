@@ -23,8 +23,8 @@ type Step struct {
 
 	// The rest may be left unset.
 
-	// MayBeRefused marks a step that was only worth a try, so that its refusal needs no warning.
-	MayBeRefused bool
+	// IsEdit marks a change from a CRD, whose third word names the field. Its refusal needs no warning.
+	IsEdit bool
 	// Resolve returns the step with what it leaves to the seed filled in.
 	Resolve func(r *Run) Step
 	// Simpler returns steps that shrinking may try instead, simplest first.
