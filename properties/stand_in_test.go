@@ -4,13 +4,20 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -299,6 +306,16 @@ func TestDialSpeaksAProtocolOfItsOwn(t *testing.T) {
 	mustSay(t, err, "only the goroutines of a controller or a stand-in")
 }
 
+// queries counts those that get past Squall. None of them leaves the process.
+var queries atomic.Int32
+
+func init() {
+	net.DefaultResolver.Dial = func(context.Context, string, string) (net.Conn, error) {
+		queries.Add(1)
+		return nil, errors.New("these tests have no DNS server")
+	}
+}
+
 func TestAControllerReachesNothingOutsideTheCluster(t *testing.T) {
 	var reached atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
@@ -311,8 +328,10 @@ func TestAControllerReachesNothingOutsideTheCluster(t *testing.T) {
 	}})
 	c.want("127.0.0.1 is outside the simulated cluster, and was not called", get(server.URL))
 	c.want("outside", get("http://api.squall.invalid"))
-	if reached.Load() != 1 {
-		t.Errorf("the test's own server was reached %d times", reached.Load())
+	before := queries.Load()
+	c.want("give that properties.Dial as its dialer", getWith(&http.Client{Transport: &http.Transport{}}, "http://api.squall.invalid"))
+	if reached.Load() != 1 || queries.Load() != before {
+		t.Errorf("the test's own server was reached %d times, and its resolver %d", reached.Load(), queries.Load()-before)
 	}
 }
 
@@ -327,9 +346,15 @@ func asker(t *testing.T, url string, standIns ...properties.StandIn) properties.
 }
 
 func TestASearchTellsAGapFromABug(t *testing.T) {
-	properties.Check(t, asker(t, "http://front", greeter))
+	misspelt := greeter
+	misspelt.Image = "ngnix"
+	summary, err := properties.Explore(t, asker(t, "http://front", greeter, misspelt))
+	must(t, err)
+	if said := strings.Join(summary.Warnings, "\n"); !strings.Contains(said, "StandIns[1] matched no") || strings.Contains(said, "StandIns[0]") {
+		t.Errorf("the warnings are: %s", said)
+	}
 
-	summary, err := properties.Explore(t, asker(t, "http://front"))
+	summary, err = properties.Explore(t, asker(t, "http://front"))
 	if summary.Verdict != report.Inconclusive || len(summary.NotModelled) == 0 {
 		t.Errorf("the verdict is %s, with %v", summary.Verdict, summary.NotModelled)
 	}
@@ -348,4 +373,43 @@ func TestAMistakeInAStandInIsNoFinding(t *testing.T) {
 	if summary != nil {
 		t.Errorf("the verdict is %s", summary.Verdict)
 	}
+}
+
+func TestAnExecNeedsItsRight(t *testing.T) {
+	role := filepath.Join(t.TempDir(), "role.yaml")
+	must(t, os.WriteFile(role, []byte(`{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole",
+"metadata": {"name": "manager"}, "rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]}`), 0o600))
+	script := start(t, properties.Subject{
+		Existing: properties.Files("testdata/web.yaml"), StandIns: []properties.StandIn{greeter, shell}, RBAC: []string{role},
+		Start: func(ctx context.Context, config *rest.Config) error {
+			time.Sleep(30 * time.Second)
+			// A dial needs none.
+			if _, err := get("http://front")(ctx, config); err == nil {
+				_, _ = execute("spdy", "web-0", "", "cat")(ctx, config)
+			}
+			return nil
+		},
+	})
+	mustSay(t, script.Settle(), "VIOLATION of rights-suffice", "pods/exec", "stand_in_test.go:")
+}
+
+func TestAStandInShowsTheCertificateThatItMounts(t *testing.T) {
+	c := startCaller(t, greeter)
+	key := ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, ed25519.SeedSize))
+	template := &x509.Certificate{SerialNumber: big.NewInt(1), DNSNames: []string{"front"}, NotAfter: time.Unix(2e9, 0)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	must(t, err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	trusting := http.DefaultTransport.(*http.Transport).Clone()
+	trusting.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+	trusting.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificate)
+	ask := getWith(&http.Client{Transport: trusting}, "https://front:80")
+	c.want("failed to verify certificate", ask)
+	must(t, c.Create(t.Context(), &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: "tls", Namespace: "default"},
+		Data:       map[string][]byte{"tls.crt": certificate, "tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})},
+	}))
+	c.want(" has /", ask)
 }

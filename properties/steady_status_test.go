@@ -130,3 +130,14 @@ func TestANoteOfAResourceVersionIsNeitherAChangeNorADifference(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestATimeThatIsWrittenAgainOnlyDuringAFaultIsNoFlap(t *testing.T) {
+	s := conductor(t, func(_ *unstructured.Unstructured, minute int) map[string]any {
+		return map[string]any{"lastTransitionTime": time.Date(2000, 1, 1, 0, min(minute, 5), 0, 0, time.UTC).Format(time.RFC3339)}
+	})
+	script := start(t, s)
+	must(t, script.Do("create choir/a", "wait 1s", "fault stale-read 6m", "settle"))
+	must(t, script.Stop())
+	_, err := replay(t, s, "create choir/a", "settle")
+	mustSay(t, err, "VIOLATION of steady-status")
+}

@@ -88,6 +88,7 @@ func (c *Campaign) Summary() *Summary {
 	s.States, s.alwaysRefused = &States{}, maps.Clone(t.Refused)
 	s.facts.Add(t.Facts)
 	s.warnOfLateChanges()
+	s.warnOfIdleStandIns()
 	s.Fields = fieldsOf(s.facts)
 	s.States.Distinct, s.States.Recent, s.States.Estimated = t.CountStates()
 	if c.Shards > 1 {

@@ -27,8 +27,8 @@ spec:
         - name: web
           image: nginx
           ports: [{name: http, containerPort: 8080}]
-          volumeMounts: [{name: data, mountPath: /data}, {name: scratch, mountPath: /scratch}]
-      volumes: [{name: scratch, emptyDir: {}}]
+          volumeMounts: [{name: data, mountPath: /data}, {name: scratch, mountPath: /scratch}, {name: tls, mountPath: /tls}]
+      volumes: [{name: scratch, emptyDir: {}}, {name: tls, secret: {secretName: tls, optional: true}}]
   volumeClaimTemplates:
     - metadata: {name: data}
       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}

@@ -113,6 +113,8 @@ func (g *gatewayCall) ask(k *kind.Kind, name string, look func(kind.Object) erro
 		}
 		if outcome == nil {
 			outcome = look(response.Object)
+		} else if apierrors.IsNotFound(outcome) {
+			outcome = g.unreachable(g.subresource, outcome)
 		}
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -34,7 +35,7 @@ type Pods struct {
 	disks   map[string]*storage
 	// used says which of the standIns have had a container, or a call.
 	used []bool
-	gaps []string
+	gaps sync.Map
 }
 
 type lifeKey struct {
@@ -65,16 +66,19 @@ func (n *Pods) Running(pod types.UID, name string) *Container {
 func (n *Pods) Used(standIn int) bool { return n.used[standIn] }
 
 // Gaps names the calls that nothing has answered.
-func (n *Pods) Gaps() []string { return n.gaps }
+func (n *Pods) Gaps() (gaps []string) {
+	for what := range n.gaps.Range {
+		gaps = append(gaps, what.(string))
+	}
+	slices.Sort(gaps)
+	return gaps
+}
 
 // gap may be called from any goroutine. It returns the error that the caller is to get.
 func (n *Pods) gap(format string, args ...any) error {
 	what := secret.Mask("", fmt.Sprintf(format, args...))
-	n.host.note(func() {
-		if !slices.Contains(n.gaps, what) {
-			n.gaps = append(n.gaps, what)
-		}
-	})
+	// Not by a note, which the caller's log line could overtake.
+	n.gaps.Store(what, true)
 	return errors.New("squall: " + what + " (a gap in the simulation, and no bug of the controller)")
 }
 

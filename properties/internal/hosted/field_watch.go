@@ -145,8 +145,9 @@ func (w *fieldWatch) isEffect(c sim.Change) bool {
 // Facts implements play.Teller. Each run also says which fields there are, so that joined shards can tell what was
 // not tried.
 func (h *instance) Facts() (facts play.Facts) {
+	h.countStandIns(&facts)
 	if h.fields == nil {
-		return nil
+		return facts
 	}
 	facts.Add(h.fields.facts)
 	for _, o := range h.subject.objects {

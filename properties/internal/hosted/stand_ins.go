@@ -9,6 +9,7 @@ import (
 
 	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/host"
 )
 
@@ -25,6 +26,16 @@ func (s *Subject) checkStandIns() error {
 // Container returns a pod's container, or nil if that does not run.
 func (c *Cluster) Container(pod client.Object, name string) *host.Container {
 	return c.pods.Running(pod.GetUID(), name)
+}
+
+func (h *instance) countStandIns(facts *play.Facts) {
+	for i := range h.subject.StandIns {
+		runs := 0
+		if h.pods.Used(i) {
+			runs = 1
+		}
+		facts.Count(play.StandIns, fmt.Sprintf("StandIns[%d]", i), runs)
+	}
 }
 
 // doubt is the judge's: what may follow from a call that nothing answered is no finding.

@@ -14,7 +14,7 @@ const flapsInARow = 3
 
 // steadyStatus reports the writes that the world overlooks, since they would keep every run from settling.
 func steadyStatus(s *Subject) judge.Invariant {
-	watch := func(_ *judge.History, check *judge.Check) func(sim.Event) {
+	watch := func(h *judge.History, check *judge.Check) func(sim.Event) {
 		flaps := map[types.UID]int{}
 		return func(e sim.Event) {
 			c, ok := e.Fact.(sim.Change)
@@ -38,6 +38,11 @@ func steadyStatus(s *Subject) judge.Invariant {
 			}
 			what, where := (&overlooker{Subject: s}).nothingNewBut(c)
 			if what != statusOrder && what != statusTime {
+				return
+			}
+			// On a cache that a fault holds back, each reconcile finds the same transition still to be made.
+			if e.At < h.FaultsEnd() {
+				check.Skip("a fault is at work")
 				return
 			}
 			flaps[c.New.GetUID()]++

@@ -22,6 +22,9 @@ func TestQuietWorkers(t *testing.T) {
 	struck := func(fault string, then func(w *web)) func(w *web) {
 		return func(w *web) { w.Publish(Fault, sim.Strike{Fault: fault}); then(w) }
 	}
+	missed := func(then func(w *web)) func(w *web) {
+		return func(w *web) { w.Publish(Subject, sim.Contact{Unreachable: true}); then(w) }
+	}
 	const missing = `error="Pod \"web-0\" not found"`
 	const conflict = `Operation cannot be fulfilled on statefulsets.apps "web": the object has been modified`
 	cases{
@@ -30,6 +33,10 @@ func TestQuietWorkers(t *testing.T) {
 		"a warning":              {Held, logs(Subject, sim.Warning, "boom")},
 		"an expected error":      {Excused, fails("it is too early")},
 		"for a cause in the way": {Excused, func(w *web) { w.owner.Obstructed = true; w.Publish(Subject, crash) }},
+
+		"after a call to a pod that is starting": {Excused, missed(fails("refused"))},
+		"long after such a call":                 {"error", missed(after(2*time.Minute, fails("boom")))},
+		"after a call that fails at rest":        {"error", after(6*time.Minute, missed(fails("refused")))},
 
 		"after a fault":             {Excused, struck("reboot", func(w *web) { w.Publish(Subject, crash) })},
 		"long after a fault":        {"error", struck("reboot", after(6*time.Minute, fails("boom")))},

@@ -4,6 +4,9 @@ package play
 // runs, worker processes, shards and resumed campaigns. What a subject keeps in itself does none of that.
 type Facts map[string]map[string]int
 
+// StandIns is the topic that counts the runs in which each stand-in was used.
+const StandIns = "stand-ins"
+
 // Teller is an [Instance] that has facts of its run. It is asked when the run has ended.
 type Teller interface{ Facts() Facts }
 
