@@ -47,7 +47,7 @@ type Campaign struct {
 // After an error it has the findings so far.
 // checkpoint, if set, is called every few seconds, and soon after each new finding. Progress is not called meanwhile.
 func (c Campaign) Run(ctx context.Context, into Recorded, checkpoint func() error) error {
-	record := into.record(into)
+	record := RecordOf(into)
 	if c.WrapUp == nil {
 		c.WrapUp = context.WithoutCancel(ctx)
 	}

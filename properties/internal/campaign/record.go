@@ -53,3 +53,6 @@ type Recorded interface{ record(of Recorded) Record }
 type Link func(Recorded) Record
 
 func (l Link) record(of Recorded) Record { return l(of) }
+
+// RecordOf returns the record that a value links to.
+func RecordOf(r Recorded) Record { return r.record(r) }

@@ -7,6 +7,9 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/host"
 	"github.com/squall/squall/sim/kind"
@@ -28,6 +31,11 @@ func (h *instance) Cycles(until time.Duration) bool {
 		return work.repeats(until, h.host.Requeues)
 	}
 	return h.cycle.found(h.world.QuietSince(), h.world.Now(), until, h.host.Requeues)
+}
+
+// IsKnown implements play.Cycler.
+func (h *instance) IsKnown(v judge.Violation) bool {
+	return campaign.RecordOf(report.NewCampaign(0, h.subject.Known)).IsKnown(v)
 }
 
 // cycle follows what the programs have done since the last change.

@@ -145,7 +145,7 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 	if err != nil || abandoned != nil {
 		return abandoned, err
 	}
-	if options.Waiting == Briefly && r.cuts.taken > 0 && len(r.Judge.Violations) > 0 {
+	if r.needsConfirming() {
 		return r.confirm(ctx, c)
 	}
 	r.result.ShortCuts = r.cuts.taken

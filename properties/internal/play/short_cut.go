@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 )
 
@@ -12,6 +13,8 @@ import (
 type Cycler interface {
 	// Cycles reports whether it has been seen to, and is expected to do nothing else before a deadline.
 	Cycles(until time.Duration) bool
+	// IsKnown reports whether a violation has been accepted. It fails nothing, so it need not be confirmed.
+	IsKnown(v judge.Violation) bool
 }
 
 // Waiting says how long a run's settlings last.
@@ -116,6 +119,15 @@ func (r *Run) noteShortCut(taken int, start time.Duration) {
 		r.cuts.lengths = map[int]time.Duration{}
 	}
 	r.cuts.lengths[last] = r.World.Now() - start
+}
+
+// needsConfirming is true of a brief run that would fail the search.
+func (r *Run) needsConfirming() bool {
+	if r.options.Waiting != Briefly || r.cuts.taken == 0 {
+		return false
+	}
+	cycler := r.Instance.(Cycler)
+	return slices.ContainsFunc(r.Judge.Violations, func(v judge.Violation) bool { return !cycler.IsKnown(v) })
 }
 
 // confirm plays a case in full whose brief run broke something. Longer waits shift all later timing, which may

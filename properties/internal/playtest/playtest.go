@@ -25,10 +25,17 @@ type Subject struct {
 	Forbidden map[string][]string
 	// OnSay, if set, is called with each word.
 	OnSay func(r *play.Run, word string)
+	// Polls makes it a play.Cycler.
+	Polls bool
 }
 
 // New implements play.Subject.
-func (s Subject) New() play.Instance { return &Instance{subject: s} }
+func (s Subject) New() play.Instance {
+	if s.Polls {
+		return &poller{Instance: Instance{subject: s}}
+	}
+	return &Instance{subject: s}
+}
 
 // Offer implements play.Subject.
 func (Subject) Offer() faults.Offer { return faults.Offer{Processes: []string{"toy"}} }
@@ -110,9 +117,7 @@ func say(word string) play.Step {
 		if word == "no" {
 			return errors.New("it will not")
 		}
-		if onSay := r.Instance.(*Instance).subject.OnSay; onSay != nil {
-			onSay(r, word)
-		}
+		r.Instance.(interface{ hear(*play.Run, string) }).hear(r, word)
 		return nil
 	}}
 	if lower := strings.ToLower(word); lower != word {
@@ -131,6 +136,12 @@ type Instance struct {
 func (i *Instance) Start(_ *cluster.Cluster, j *judge.Judge) error {
 	j.Add(i.subject.Invariants()...)
 	return nil
+}
+
+func (i *Instance) hear(r *play.Run, word string) {
+	if i.subject.OnSay != nil {
+		i.subject.OnSay(r, word)
+	}
 }
 
 // Restart implements faults.Subject.

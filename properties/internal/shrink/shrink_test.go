@@ -143,3 +143,35 @@ func TestAttemptsAndTheContextBoundTheWork(t *testing.T) {
 		t.Errorf("4 attempts took %d runs", runs)
 	}
 }
+
+func TestWhatFailsOnlyAfterABriefWaitIsNotKept(t *testing.T) {
+	s := playtest.Subject{Polls: true}
+	// It needs the word a, unless a settling was cut short.
+	said := map[*play.Run]bool{}
+	s.OnSay = func(r *play.Run, word string) {
+		said[r] = said[r] || word == "a"
+		if word == "a" {
+			return
+		}
+		before := r.World.Now()
+		r.Settle()
+		if said[r] || r.World.Now()-before < r.Instance.QuietWindow() {
+			r.Judge.Check(judge.Invariant{Name: "custom"}).Breach("broken", "", nil, "it broke")
+		}
+	}
+	wantSteps(t, shrunk(t.Context(), t, s.Case(t, says("a a a end")...), shrink.Options{Cycles: true}), says("a end")...)
+}
+
+func TestNoAttemptForAControllerIsMadeTwice(t *testing.T) {
+	runs := map[bool]int{}
+	for _, polls := range []bool{false, true} {
+		s := abc
+		s.Polls = polls
+		counting := play.Backend{NewWorld: func(o sim.Options) (*sim.World, error) { runs[polls]++; return sim.New(o), nil }}
+		got := shrunk(t.Context(), t, s.Case(t, says("A b x C")...), shrink.Options{Backend: counting})
+		wantSteps(t, got, says("a b c")...)
+	}
+	if runs[true] >= runs[false] {
+		t.Errorf("a controller took %d runs, and another subject %d", runs[true], runs[false])
+	}
+}

@@ -28,7 +28,7 @@ import (
 var (
 	pollingDisable = flag.String("polling-disable", "", "an invariant that TestPolling leaves out")
 	pollingVariant = flag.String("polling", "", "the variant that TestPolling searches")
-	pollingRuns    = flag.Int("polling-runs", 100, "how many runs each search of BenchmarkPolling makes")
+	pollingRuns    = flag.Int("polling-runs", 100, "how many runs each search of BenchmarkOperatorPolling makes")
 )
 
 // pollers are the usual ways to poll.
@@ -113,8 +113,8 @@ func TestPolling(t *testing.T) {
 	properties.Check(t, subject)
 }
 
-// BenchmarkPolling takes turns with SQUALL_BASELINE, a build of these tests that lies in its own package's folder.
-func BenchmarkPolling(b *testing.B) {
+// BenchmarkOperatorPolling takes turns with SQUALL_BASELINE, a build of these tests that lies in its own package's folder.
+func BenchmarkOperatorPolling(b *testing.B) {
 	for _, variant := range slices.Sorted(maps.Keys(pollers)) {
 		b.Run(variant, func(b *testing.B) {
 			what := "polling, " + variant + ": "
