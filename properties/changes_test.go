@@ -152,6 +152,7 @@ func TestFiles_NameTheLineOfAMistake(t *testing.T) {
 		fleet + "spec: {}\n":                 "a.yaml:1: name is required",
 		"metadata: {name: a}\nkind: Fleet\n": "a.yaml:1: apiVersion is required",
 		"#\n" + fleet + "metadata: {name: a}\nspec: {replicas: three}\n": "a.yaml:2: fleet/a does not fit *properties_test.Fleet",
+		"apiVersion: example.com/v1\nkind: FLEET\n":                      `a.yaml:2: unknown kind "FLEET"`,
 		"apiVersion: example.com/v9\nkind: Fleet\nmetadata: {name: a}\n": "does not serve the version v9",
 	} {
 		s := fleets(t, "", nil)

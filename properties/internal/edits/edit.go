@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 )
 
 // Edit sets or removes one part of an object.
@@ -99,7 +98,7 @@ func (e Edit) switchesAllOn() bool { return len(e.Path) == 2 && runName.MatchStr
 func (e Edit) Empties() bool { return e.value == int64(0) && countName.MatchString(e.Path.name()) }
 
 // Number returns the value, if it is a whole number.
-func (e Edit) Number() (n int, ok bool) {
-	n, err := strconv.Atoi(e.Word())
-	return n, err == nil
+func (e Edit) Number() (n int64, ok bool) {
+	n, ok = e.value.(int64)
+	return n, ok
 }

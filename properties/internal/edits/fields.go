@@ -186,6 +186,10 @@ func (f *finder) ofObject(p *part) (fields []Field, why string) {
 		if p.namesOutside() {
 			return nil, names
 		}
+		// A template is of no use without its containers.
+		if has(p.schema, "metadata", "spec") && len(p.schema.Properties["spec"].Required) > 0 {
+			return nil, unknown
+		}
 		// One field cannot be set without those that are required beside it.
 		if whole, complete := p.required(); len(whole) > 0 || !complete {
 			values := p.borrowed()

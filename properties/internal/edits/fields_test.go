@@ -85,6 +85,7 @@ func TestFind(t *testing.T) {
 		{`labels: {type: object, additionalProperties: ` + text + `}, selector: {type: object, additionalProperties: ` + text + `}`, ``, ``, "labels.squall a b -"},
 		{`cache: {type: object, required: [mode], properties: {mode: {type: string, enum: [lru]}}}`, ``, ``, `cache {"mode":"lru"} -`},
 		{`cache: {type: object, required: [owner], properties: {owner: ` + text + `, warm: {type: boolean}}}`, ``, ``, ""},
+		{`leader: {type: object, properties: {metadata: {}, debug: {type: boolean}, spec: {required: [containers]}}}`, ``, ``, ""},
 		{`sink: {type: object, properties: {url: ` + text + `, enabled: {type: boolean}}}`, ``, ``, ""},
 		{`cache: {type: object, properties: {owner: ` + text + `}}`, `cache: {owner: me}`, ``, `cache {"owner":"me"} -`},
 		{`type: {type: string, enum: [Disk, Bucket, None]}, bucket: {type: object, required: [a]}`, `type: Disk`, `type: Disk`, "type Disk None"},

@@ -197,7 +197,7 @@ func (p *part) isFeatureOff() bool {
 		return featureName.MatchString(name) || (inFeature && switchName.MatchString(name))
 	}
 	// Storage needs a size.
-	hasSize := slices.ContainsFunc([]string{"size", "spec", "storage", "capacity"}, func(key string) bool { return has(p.schema, key) })
+	hasSize := has(p.schema, "size") || has(p.schema, "spec") || has(p.schema, "storage") || has(p.schema, "capacity")
 	isStorage := hasSize && storageName.MatchString(name)
 	return value == nil && p.schema.Type != "integer" && (featureName.MatchString(name) || isStorage)
 }

@@ -158,7 +158,12 @@ func (r *reader) takes(n document.Node) bool {
 	name := schema.FromAPIVersionAndKind(n.TextAt("apiVersion"), n.TextAt("kind"))
 	isObject := (n.Has("kind") && n.Has("apiVersion")) || (n.Has("metadata") && (n.Has("kind") || n.Has("apiVersion")))
 	isCustom := r.installed.Custom.ForGroupKind(name.GroupKind()) != nil
+	misspelt := slices.IndexFunc(r.installed.Custom, func(k *kind.Kind) bool {
+		return k.Group == name.Group && strings.EqualFold(k.Kind, name.Kind)
+	})
 	switch {
+	case !isCustom && misspelt >= 0:
+		n.Get("kind").Errorf("unknown kind %q; did you mean %q?", name.Kind, r.installed.Custom[misspelt].Kind)
 	case !isObject:
 		r.warn(n, "it is left out, since it is no Kubernetes object")
 	case name.Kind == "" || name.Version == "":

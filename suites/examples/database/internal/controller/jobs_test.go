@@ -22,7 +22,7 @@ func TestWorkersAndShardsReportWhatOneProcessDoes(t *testing.T) {
 	if !host.Seeded() {
 		t.Skip("runs are the same only under squall test")
 	}
-	subject, shards := fromFiles(t, operator(correct)), t.TempDir()
+	subject, shards := fromFiles(operator(correct)), t.TempDir()
 	subject.Runs = 4
 	alone, err := properties.Explore(t, subject)
 	g := NewWithT(t)
