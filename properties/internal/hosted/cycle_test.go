@@ -33,6 +33,9 @@ func TestWhenACycleIsFound(t *testing.T) {
 			return []host.Requeue{{Begun: begun, Due: begun + after, After: after, Grows: grows}}
 		}
 	}
+	failed := func(time.Duration) []host.Requeue { return []host.Requeue{{}} }
+	readLease, readGone := callOf(sim.VerbGet, kind.Lease, http.StatusOK), callOf(sim.VerbGet, kind.Pod, http.StatusNotFound)
+	refused := callOf(sim.VerbGet, kind.Pod, http.StatusForbidden)
 	const never = 0
 	for name, c := range map[string]struct {
 		events   []sim.Event
@@ -41,19 +44,19 @@ func TestWhenACycleIsFound(t *testing.T) {
 	}{
 		"silence":                 {second: never},
 		"a Lease":                 {events: lease, second: 30},
-		"a Lease that runs out":   {events: recurring(callOf(sim.VerbGet, kind.Lease, http.StatusOK), 1, 2, 1), second: never},
+		"a Lease that runs out":   {events: recurring(readLease, 1, 2, 1), second: never},
 		"a poll":                  {events: recurring(read, 0, 40, 1), second: 80},
-		"a poll of what is gone":  {events: recurring(callOf(sim.VerbGet, kind.Pod, http.StatusNotFound), 0, 40, 1), second: 80},
+		"a poll of what is gone":  {events: recurring(readGone, 0, 40, 1), second: 80},
 		"two periods":             {events: withLease(recurring(read, 25, 50, 1)), second: 125},
 		"a back-off":              {events: withLease(recurring(read, 1, 1, 2)), second: never},
-		"a request that fails":    {events: withLease(recurring(callOf(sim.VerbGet, kind.Pod, http.StatusForbidden), 0, 20, 1)), second: never},
+		"a request that fails":    {events: withLease(recurring(refused, 0, 20, 1)), second: never},
 		"an error that is logged": {events: withLease(recurring(sim.Log{Level: sim.Error}, 0, 20, 1)), second: never},
 		"a hot loop":              {events: recurring(write, 0, 2, 1), second: never},
 		"a requeue":               {events: recurring(write, 0, 40, 1), requeues: requeue(40*time.Second, false), second: 40},
 		"a requeue far off":       {events: lease, requeues: requeue(10*time.Minute, false), second: 600},
 		"one beyond the wait":     {events: lease, requeues: requeue(time.Hour, false), second: 30},
 		"a requeue that grows":    {events: lease, requeues: requeue(time.Minute, true), second: never},
-		"a reconcile that failed": {events: lease, requeues: func(time.Duration) []host.Requeue { return []host.Requeue{{}} }, second: never},
+		"a reconcile that failed": {events: lease, requeues: failed, second: never},
 	} {
 		slices.SortStableFunc(c.events, func(a, b sim.Event) int { return int(a.At - b.At) })
 		cycle, found := newCycle(), never
