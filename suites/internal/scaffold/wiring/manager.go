@@ -213,6 +213,10 @@ func (r *reader) isScaffolding(s ast.Stmt) bool {
 	})
 }
 
+func (r *reader) isGivenManager(c *ast.CallExpr) bool {
+	return slices.ContainsFunc(c.Args, func(arg ast.Expr) bool { return r.objectOf(arg) == r.manager.variable })
+}
+
 // hasOptions reports whether the program gives its manager more than a scheme.
 func (r *reader) hasOptions() bool {
 	value := r.manager.options

@@ -73,8 +73,12 @@ func (r *reader) slice() *slice {
 		s.grow()
 	}
 	for _, leaf := range leavesOf(r.statements) {
-		if !s.kept[leaf] && !r.isScaffolding(leaf) {
+		switch {
+		case s.kept[leaf]:
+		case !r.isScaffolding(leaf):
 			s.noteIfEffect(leaf)
+		case holds(leaf, r.isGivenManager):
+			r.note(leaf.Pos(), "this is left out, since it also starts the manager or gives it a probe: copy any set-up in it")
 		}
 	}
 	return s
