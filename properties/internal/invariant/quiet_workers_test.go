@@ -48,11 +48,13 @@ func TestQuietWorkers(t *testing.T) {
 		"while the cluster recovers":    {Excused, struck("reboot", after(4*time.Minute, deployed(after(4*time.Minute, fails("boom")))))},
 		"long after a user's own fault": {Excused, struck("outage", after(10*time.Minute, fails("boom")))},
 
-		"a new object is not found":      {Excused, deployed(fails(missing))},
-		"the same, in other words":       {Excused, deployed(fails("pod squall/web-0 not found"))},
-		"the same, joined to another":    {Excused, deployed(fails(`error="FailedDelete\npods \"web-0\" not found"`))},
-		"a new object exists already":    {Excused, deployed(fails(`pods "web-0" already exists`))},
-		"a conflict over a new write":    {Excused, deployed(fails(conflict))},
+		"a new object is not found":   {Excused, deployed(fails(missing))},
+		"the same, in other words":    {Excused, deployed(fails("pod squall/web-0 not found"))},
+		"the same, joined to another": {Excused, deployed(fails(`error="FailedDelete\npods \"web-0\" not found"`))},
+		"a new object exists already": {Excused, deployed(fails(`pods "web-0" already exists`))},
+		"a conflict over a new write": {Excused, deployed(fails(conflict))},
+		"a finalizer that comes late": {Excused, deployed(fails(
+			`Pod \"web-0\" is invalid: metadata.finalizers: Forbidden: no new finalizers can be added`))},
 		"an object that comes later":     {Excused, func(w *web) { failsUnsettled(w, missing); after(time.Hour, (*web).deploy)(w); w.Settle() }},
 		"an object that never comes":     {"error", fails(missing)},
 		"an object of another kind":      {"error", deployed(fails(`secrets "web-0" not found`))},

@@ -13,12 +13,13 @@ import (
 // raceTime is how long after an object's change a worker can still be acting on the state before.
 const raceTime = time.Minute
 
-// The API's NotFound, AlreadyExists and Conflict errors, which name a kind and an object, and its error for a
-// namespace that is going. Logs quote an error once or more, and a worker that rewords one may not quote at all.
+// The API's NotFound, AlreadyExists and Conflict errors, which name a kind and an object, and its errors for a
+// namespace or an object that is going. Logs quote an error once or more, and a worker that rewords one may not quote at all.
 var (
 	missingOrThere = regexp.MustCompile(`(\w*)[\w.-]* [\\"']*(?:[\w-]+/)?([\w.:-]+)[\\"']* (?:not found|already exists)`)
 	conflict       = regexp.MustCompile(`Operation cannot be fulfilled on (\w*)[\w.-]* \\*"([^"\\]+)\\*"`)
 	goingNamespace = regexp.MustCompile(`in (namespace) (\S+) because it is being terminated`)
+	lateFinalizer  = regexp.MustCompile(`(\w+)[\w.-]* \\*"([^"\\]+)\\*" is invalid: metadata.finalizers: Forbidden: no new finalizers`)
 )
 
 // lacking matches a worker's own words for an object that it has listed in vain. One of them is the object's kind.
@@ -52,7 +53,7 @@ func (r races) observe(c sim.Change, at time.Duration) {
 func objectsIn(message string, kinds kind.Set) (objects [][]named) {
 	// Joined errors are logged with their line breaks escaped.
 	message = strings.ReplaceAll(message, `\n`, "; ")
-	for _, wording := range []*regexp.Regexp{missingOrThere, conflict, goingNamespace} {
+	for _, wording := range []*regexp.Regexp{missingOrThere, conflict, goingNamespace, lateFinalizer} {
 		for _, match := range wording.FindAllStringSubmatch(message, -1) {
 			if meanings := meaningsOf(match[1], match[2], kinds); meanings != nil {
 				objects = append(objects, meanings)
