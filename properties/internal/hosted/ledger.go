@@ -72,7 +72,7 @@ func (l *ledger) observe(e sim.Event) {
 	if !ok || !isSubstance(c.Kind) {
 		return
 	}
-	l.followWork(c, e.By)
+	l.followWork(c, e)
 	o, key := c.Object(), sim.KeyOf(c.Object())
 	if l.seen[key.String()] == nil {
 		l.seen[key.String()] = map[string]kind.Object{}

@@ -2,6 +2,7 @@ package hosted
 
 import (
 	"testing"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -39,14 +40,17 @@ func TestHowJobsWentExplainsOnlyWhatFollowsFromIt(t *testing.T) {
 			tracetest.Edit(w.Trace, controller, "web-a", func(job *batchv1.Job) { job.Spec.Suspend = &on })
 		}
 	}
+	later := func(w written) { w.Now += time.Minute }
 	done := ends("web-b", batchv1.JobComplete)
 	cases{
-		"a Job that another overtook":  {tracetest.Excused, against(wins, wins, deletes)},
-		"one that was just deleted":    {"differs", against(wins, deletes, wins)},
-		"work that was halted":         {tracetest.Excused, against(done, suspend(true), deletes)},
-		"work that went on again":      {"differs", against(done, suspend(true), suspend(false), deletes)},
-		"one that had finished":        {"differs", against(wins, wins, done, deletes)},
-		"after a failure of one run":   {tracetest.Excused, against(wins, done, fails, deletes)},
-		"after a failure of both runs": {"differs", against(fails, done, fails, deletes)},
+		"a Job that another overtook":     {tracetest.Excused, against(wins, wins, deletes)},
+		"one that was just deleted":       {"differs", against(wins, deletes, wins)},
+		"work that was halted":            {tracetest.Excused, against(done, suspend(true), deletes)},
+		"work that went on again":         {"differs", against(done, suspend(true), suspend(false), deletes)},
+		"one that had finished":           {"differs", against(wins, wins, later, done, deletes)},
+		"one that finished a moment late": {tracetest.Excused, against(wins, wins, done, deletes)},
+		"the same, deleted long after":    {"differs", against(wins, wins, done, later, deletes)},
+		"after a failure of one run":      {tracetest.Excused, against(wins, done, fails, deletes)},
+		"after a failure of both runs":    {"differs", against(fails, done, fails, deletes)},
 	}.test(t, "same-end-state")
 }
