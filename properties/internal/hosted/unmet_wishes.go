@@ -98,6 +98,8 @@ func (w *fieldWatch) pardon(name string, b judge.Breach) string {
 		return emptied
 	case asked.refusedAloud || statusRefuses(w.current(r)):
 		return w.decline(asked)
+	case isEnd && isLeftToAutoscaler(w.current(r), b):
+		return autoscaled
 	case w.lacksRoom(r):
 		return noRoom
 	}

@@ -95,12 +95,19 @@ func (e End) Unsure(path string) bool {
 
 // SharesField reports whether two ends have some field with the same value.
 func (e End) SharesField(other End) bool {
-	for path, value := range e.Fields {
-		if same, has := other.Fields[path]; has && same == value {
+	for path := range e.Fields {
+		if e.agrees(other, path) {
 			return true
 		}
 	}
 	return false
+}
+
+// agrees tells an empty field from one that is absent.
+func (e End) agrees(other End, path string) bool {
+	value, has := e.Fields[path]
+	otherValue, otherHas := other.Fields[path]
+	return value == otherValue && has == otherHas
 }
 
 // ExcuseBeside returns what explains any difference between two ends, if anything does.
@@ -130,7 +137,7 @@ func (e Ends) Differences(name string) (harm []fieldpath.Field, timed int) {
 			slices.ContainsFunc(e.Retimed, func(ends map[string]End) bool {
 				other := ends[name]
 				// A charm may also draw the name of what it keeps.
-				return other.Comparable(twin) && (other.Fields[field.Path] != twin.Fields[field.Path] ||
+				return other.Comparable(twin) && (!other.agrees(twin, field.Path) ||
 					(own.Texts[field.Path].Of != "" && field.Old == fieldpath.Absent && drawn(twin, other)(field.Path)))
 			})
 	})
