@@ -84,7 +84,7 @@ func TestASearchThatIsKilledLosesNoFinding(t *testing.T) {
 			t.Fatalf("it ended with %v before it shrank:\n%s", <-ended, &said)
 		}
 		must(t, search.Process.Kill())
-		<-ended
+		mustSay(t, <-ended, "killed")
 		// This waits for the end of whichever process was playing: a worker must go with its parent.
 		_, _ = io.ReadAll(shrinking)
 		must(t, shrinking.Close())

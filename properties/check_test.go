@@ -219,7 +219,7 @@ func TestAMistakeInTheSubjectIsRefusedWithItsCause(t *testing.T) {
 		"opt-in invariant":                            func(s *properties.Subject) { s.Enable = []string{"no-churn"} },
 		"begins with a dot":                           func(s *properties.Subject) { s.Ignore = []string{"status"} },
 		"nowhere":                                     func(s *properties.Subject) { s.CRDs = []string{"nowhere"} },
-		"holds no CustomResourceDefinition":           func(s *properties.Subject) { s.CRDs = []string{"testdata"} },
+		"holds no CustomResourceDefinition":           func(s *properties.Subject) { s.CRDs = []string{t.TempDir()} },
 		"crd.yaml:2: CustomResourceDefinition":        func(s *properties.Subject) { s.CRDs = []string{broken} },
 		"nothing in the Subject's CRDs defines Gauge": func(s *properties.Subject) { s.Objects = append(s.Objects, gauge) },
 		"needs a name of its own":                     func(s *properties.Subject) { s.Steps = append(s.Steps, s.Steps[0]) },
