@@ -44,6 +44,11 @@ func ChangedFields(before, after kind.Object) []Field {
 	return Differences(Flatten(before), Flatten(after))
 }
 
+// DifferingPaths is [Differences] without the values, whose masking is slow.
+func DifferingPaths(before, after map[string]string) []string {
+	return differingKeys(before, after, func(a, b string) bool { return a == b })
+}
+
 // Differences returns the paths at which two flattened states differ, in order.
 func Differences(before, after map[string]string) (changed []Field) {
 	var secrets secret.Masker
@@ -53,7 +58,7 @@ func Differences(before, after map[string]string) (changed []Field) {
 		}
 		return Absent
 	}
-	for _, path := range differingKeys(before, after, func(a, b string) bool { return a == b }) {
+	for _, path := range DifferingPaths(before, after) {
 		changed = append(changed, Field{Path: path, Old: value(before, path), New: value(after, path)})
 	}
 	return changed

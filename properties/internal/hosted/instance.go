@@ -59,7 +59,7 @@ func (h *instance) Start(c *cluster.Cluster, j *judge.Judge) error {
 	}
 	h.Cluster, h.judge = connected, j
 	h.watch(j)
-	w.Overlook(h.orScheduledWork((&overlooker{s, map[string]bool{}}).overlooks))
+	w.Overlook(h.orScheduledWork((&overlooker{s, w, map[string]bool{}}).overlooks))
 	if s.Jobs != nil {
 		c.EndJobs(s.Jobs)
 	}

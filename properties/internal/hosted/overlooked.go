@@ -26,11 +26,16 @@ var position = regexp.MustCompile(`\[\d+].*`)
 // overlooker finds the changes that leave the world at rest.
 type overlooker struct {
 	*Subject
+	world *sim.World
 	// versions holds the resource versions that those made. A controller may note them in other objects.
 	versions map[string]bool
 }
 
 func (o *overlooker) overlooks(c sim.Change) bool {
+	// Most changes are the cluster's own record of pods, which has no heartbeat, and comparing is slow.
+	if (c.Kind == kind.Pod || c.Kind == kind.EndpointSlice || c.Kind == kind.Event) && o.world.Caller().Role == sim.Cluster {
+		return false
+	}
 	what, _ := o.nothingNewBut(c)
 	if what != "" {
 		o.versions[c.New.GetResourceVersion()] = true
@@ -46,13 +51,14 @@ func (o *overlooker) nothingNewBut(c sim.Change) (what, where string) {
 	}
 	c.Old, c.New = withoutSameParts(c.Old, c.New)
 	inStatus := func(path string) bool { return c.Kind.IsCustom() && strings.HasPrefix(path, ".status.") }
-	fields := fieldpath.Differences(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
-	for _, field := range fields {
+	before, after := fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New)
+	fields := fieldpath.DifferingPaths(before, after)
+	for _, path := range fields {
 		switch {
-		case o.ignores(field.Path):
-		case isMark(field.Path) && strings.HasPrefix(field.Path, ".metadata.") && o.versions[field.New]:
-		case inStatus(field.Path) && isTime(field.Old) && isTime(field.New):
-			what, where = statusTime, field.Path
+		case o.ignores(path):
+		case isMark(path) && strings.HasPrefix(path, ".metadata.") && o.versions[after[path]]:
+		case inStatus(path) && isTime(before[path]) && isTime(after[path]):
+			what, where = statusTime, path
 		default:
 			return "", ""
 		}
