@@ -40,8 +40,11 @@ func (p *process) connect(l *listener) net.Conn {
 		p.publish(sim.Contact{Target: c.title(), Call: "connect to port " + strconv.Itoa(l.port), Outcome: "accepted"})
 	}
 	client, server := network.Pipe(from.Addr(), l.dialled.Addr(), latency)
+	fails := func(outcome string) {
+		p.publish(sim.Contact{Target: c.title(), Call: "port " + strconv.Itoa(l.port), Outcome: outcome, Unreachable: true})
+	}
 	stopBreak := context.AfterFunc(c.ctx, func() {
-		p.publish(sim.Contact{Target: c.title(), Call: "port " + strconv.Itoa(l.port), Outcome: "the container ended", Unreachable: true})
+		fails("the container ended")
 		if errors.Is(context.Cause(c.ctx), errNodeDown) {
 			server.Vanish()
 		} else {
@@ -55,7 +58,7 @@ func (p *process) connect(l *listener) net.Conn {
 		}
 	}()
 	if l.hangs > 0 {
-		p.publish(sim.Contact{Target: c.title(), Call: "port " + strconv.Itoa(l.port), Outcome: "it hangs", Unreachable: true})
+		fails("it hangs")
 	}
 	return &podConn{Conn: client, container: c, release: func() {
 		stopClose()

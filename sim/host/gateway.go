@@ -26,7 +26,8 @@ import (
 )
 
 // gatewayPath matches the requests that the API server passes on to a pod.
-var gatewayPath = regexp.MustCompile(`^/api/v1/namespaces/([^/]+)/(pods|services)/([^/]+)/(exec|log|proxy|attach|portforward)(/.*)?$`)
+var gatewayPath = regexp.MustCompile(
+	`^/api/v1/namespaces/([^/]+)/(pods|services)/([^/]+)/(exec|log|proxy|attach|portforward)(/.*)?$`)
 
 func (p *process) passesOn(r *http.Request) bool {
 	const slashes = 7 // Counting is cheaper than matching.
@@ -147,8 +148,8 @@ func containerIn(pod *corev1.Pod, asked string) (string, error) {
 	case len(containers) == 1:
 		return containers[0], nil
 	}
-	message := fmt.Sprintf("a container name must be specified for pod %s, choose one of: %v", pod.Name, append(inits, containers...))
-	return "", apierrors.NewBadRequest(message)
+	const message = "a container name must be specified for pod %s, choose one of: %v"
+	return "", apierrors.NewBadRequest(fmt.Sprintf(message, pod.Name, append(inits, containers...)))
 }
 
 // downKubelet returns the address of a pod's kubelet if that is down, and else nothing.

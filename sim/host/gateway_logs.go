@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +54,7 @@ func (g *gatewayCall) logs() error {
 	case kubelet != "":
 		sleep(g.r.Context(), dialTimeout)
 		address := fmt.Sprintf("https://%s/containerLogs/%s/%s/%s", kubelet, g.namespace, g.name, options.Container)
-		return g.unreachable("logs", fmt.Errorf("Get %q: dial tcp %s: i/o timeout", address, kubelet)) //nolint:staticcheck // The real words.
+		return g.unreachable("logs", &url.Error{Op: "Get", URL: address, Err: fmt.Errorf("dial tcp %s: i/o timeout", kubelet)})
 	case c == nil:
 		g.w.WriteHeader(http.StatusNoContent) // The pod has no node yet.
 		return nil

@@ -86,7 +86,8 @@ func (g *gatewayCall) locateService(o kind.Object, port string) (string, error) 
 	}
 	targets := g.pods.router.Backends(service, port)
 	if len(targets) == 0 {
-		return "", g.unreachable("proxy", apierrors.NewServiceUnavailable(fmt.Sprintf("no endpoints available for service %q", g.name)))
+		message := fmt.Sprintf("no endpoints available for service %q", g.name)
+		return "", g.unreachable("proxy", apierrors.NewServiceUnavailable(message))
 	}
 	return targets[g.from.host.world.Rand("network/"+g.from.Name).IntN(len(targets))].String(), nil
 }

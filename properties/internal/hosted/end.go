@@ -85,7 +85,7 @@ func (l *ledger) endOf(own kind.Object, made []kind.Object) judge.End {
 	e.add(own, fieldpath.Flatten(own))
 	e.Asked, e.TopicOf = e.spec(), topicOf
 	e.add(own, fieldpath.FlattenTies(own))
-	e.add(own, lasting(fieldpath.FlattenStatus(own)))
+	e.add(own, lasting(fieldpath.FlattenStatus(own), own.GetGeneration()))
 	for _, o := range made {
 		if claim, ok := o.(*corev1.PersistentVolumeClaim); ok {
 			e.addClaim(claim)
@@ -166,8 +166,12 @@ func (e *ending) add(o kind.Object, flat map[string]string) {
 }
 
 // lasting keeps of a status's conditions only which are true. The rest tells how things went, not where they stand.
-func lasting(status map[string]string) map[string]string {
+// A generation counts the controller's own writes too, so it only matters whether the observed one is the latest.
+func lasting(status map[string]string, generation int64) map[string]string {
 	for path, value := range status {
+		if strings.HasSuffix(path, ".observedGeneration") && value == strconv.FormatInt(generation, 10) {
+			status[path] = "the latest"
+		}
 		if strings.Contains(path, ".conditions[") && (!strings.HasSuffix(path, "].status") || value != "True") {
 			delete(status, path)
 		}

@@ -30,3 +30,13 @@ func TestAUsersMarkInAnImmutableFieldMayKeepItsFirstValue(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLatestGenerationIsTheSameWhateverItsNumber(t *testing.T) {
+	const path = ".status.observedGeneration"
+	end := func(observed string, generation int64) string {
+		return lasting(map[string]string{path: observed}, generation)[path]
+	}
+	if end("23", 23) != end("24", 24) || end("23", 23) == end("23", 24) {
+		t.Errorf("they end as %q and %q, and one that is behind as %q", end("23", 23), end("24", 24), end("23", 24))
+	}
+}
