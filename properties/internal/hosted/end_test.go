@@ -4,6 +4,12 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
 )
 
 func TestATopicLeavesOutNamesAndKeys(t *testing.T) {
@@ -38,5 +44,21 @@ func TestTheLatestGenerationIsTheSameWhateverItsNumber(t *testing.T) {
 	}
 	if end("23", 23) != end("24", 24) || end("23", 23) == end("23", 24) {
 		t.Errorf("they end as %q and %q, and one that is behind as %q", end("23", 23), end("24", 24), end("23", 24))
+	}
+}
+
+func TestPodsThatWereOnlyStoppedWereNotRestartedForTheirConfiguration(t *testing.T) {
+	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}}
+	key := sim.KeyOf(config)
+	for _, runsAgain := range []bool{false, true} {
+		m := newMembers(&judge.History{Objects: sim.NewCache()})
+		m.edited[key] = true
+		if runsAgain {
+			m.started[sim.Key{Kind: kind.Pod, Name: "db-0"}] = map[sim.Key]kind.Object{key: config}
+		}
+		m.observe(sim.Event{Fact: judge.Settled{}})
+		if m.restarts[key] != runsAgain {
+			t.Errorf("a pod runs again: %t, and counts as restarted: %t", runsAgain, m.restarts[key])
+		}
 	}
 }

@@ -37,6 +37,10 @@ func (m *members) observe(e sim.Event) {
 	switch fact := e.Fact.(type) {
 	case judge.Settled:
 		for config := range m.edited {
+			// Pods that were only stopped, as by a scale to zero, were not restarted for it.
+			if !m.isInUse(config) {
+				continue
+			}
 			always, known := m.restarts[config]
 			m.restarts[config] = (always || !known) && !m.isOutdated(config, nil)
 		}
@@ -121,6 +125,15 @@ func (m *members) isOutdated(config sim.Key, owner *judge.Owner) bool {
 	for pod, configs := range m.started {
 		then := configs[config]
 		if then != nil && now != nil && (owner == nil || m.OwnerOf(m.Objects.Get(pod)) == owner) && !sameData(then, now) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *members) isInUse(config sim.Key) bool {
+	for _, configs := range m.started {
+		if configs[config] != nil {
 			return true
 		}
 	}
