@@ -151,6 +151,9 @@ func (e *ending) add(o kind.Object, flat map[string]string) {
 		}
 		whole := name + " " + e.general(path)
 		e.Fields[whole] = withoutDrawn(e.general(value))
+		if o == e.own {
+			e.Fields[whole] = respelt(path, e.Fields[whole])
+		}
 		if e.isHistoric(o, path, value) {
 			e.Historic[whole] = true
 		}

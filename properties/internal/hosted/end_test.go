@@ -62,3 +62,21 @@ func TestPodsThatWereOnlyStoppedWereNotRestartedForTheirConfiguration(t *testing
 		}
 	}
 }
+
+func TestOnlyTheSpellingOfAnAmountMayDiffer(t *testing.T) {
+	for _, c := range []struct {
+		path, one, other string
+		same             bool
+	}{
+		{".spec.resources.limits.cpu", "2000m", "2", true},
+		{".spec.resources.requests.cpu", "0.5", "500m", true},
+		{".spec.size", "1024Mi", "1Gi", true},
+		{".spec.interval", "5m", "5m0s", true},
+		{".spec.resources.limits.cpu", "200m", "2", false},
+		{".spec.version", "1.10", "1.1", false},
+	} {
+		if same := respelt(c.path, c.one) == respelt(c.path, c.other); same != c.same {
+			t.Errorf("%+v", c)
+		}
+	}
+}
