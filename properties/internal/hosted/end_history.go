@@ -54,12 +54,15 @@ func (e *ending) addClaim(claim *corev1.PersistentVolumeClaim) {
 
 // addConfig says which configuration the pods were not restarted for.
 func (e *ending) addConfig() {
+	pathOf := func(s setting) string { return "the outdated data of " + e.general(s.config.String()+" under "+s.key) }
 	for config := range e.members.usedBy(e.OwnerOf(e.own)) {
-		path := "the outdated data of " + e.general(config.String())
-		if e.members.isOutdated(config, e.OwnerOf(e.own)) {
-			e.setLasting(path, "in use by a pod that was not restarted")
+		for s := range e.members.outdated(config, e.OwnerOf(e.own)) {
+			e.setLasting(pathOf(s), "in use by a pod that was not restarted")
+			e.Untried[pathOf(s)] = true
 		}
-		e.Untried[path] = !e.members.restarts[config]
+	}
+	for s, always := range e.members.restarts {
+		e.Untried[pathOf(s)] = !always
 	}
 }
 

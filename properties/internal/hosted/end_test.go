@@ -52,13 +52,13 @@ func TestPodsThatWereOnlyStoppedWereNotRestartedForTheirConfiguration(t *testing
 	key := sim.KeyOf(config)
 	for _, runsAgain := range []bool{false, true} {
 		m := newMembers(&judge.History{Objects: sim.NewCache()})
-		m.edited[key] = true
+		m.edited[setting{key, "a"}] = true
 		if runsAgain {
 			m.started[sim.Key{Kind: kind.Pod, Name: "db-0"}] = map[sim.Key]kind.Object{key: config}
 		}
 		m.observe(sim.Event{Fact: judge.Settled{}})
-		if m.restarts[key] != runsAgain {
-			t.Errorf("a pod runs again: %t, and counts as restarted: %t", runsAgain, m.restarts[key])
+		if m.restarts[setting{key, "a"}] != runsAgain || m.restarts[setting{key, "b"}] {
+			t.Errorf("a pod runs again: %t, and it is restarted for %v", runsAgain, m.restarts)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/properties/internal/fieldpath"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -21,36 +22,42 @@ type members struct {
 	departed, inherited map[types.UID]bool
 	// started holds, for each running pod, the ConfigMaps and Secrets as they were at its last start.
 	started map[sim.Key]map[sim.Key]kind.Object
-	// edited holds those that have changed under a running pod since the world last settled. restarts says of each
-	// that ever has whether its pods were always restarted.
-	edited, restarts map[sim.Key]bool
+	// edited holds the settings that have changed under a running pod since the world last settled. restarts says of
+	// each that ever has whether its pods were always restarted.
+	edited, restarts map[setting]bool
+}
+
+// setting is one key of a ConfigMap or a Secret. A controller may restart its pods for some and not for others.
+type setting struct {
+	config sim.Key
+	key    string
 }
 
 func newMembers(h *judge.History) *members {
 	return &members{
 		History: h, departed: map[types.UID]bool{}, inherited: map[types.UID]bool{},
-		started: map[sim.Key]map[sim.Key]kind.Object{}, edited: map[sim.Key]bool{}, restarts: map[sim.Key]bool{},
+		started: map[sim.Key]map[sim.Key]kind.Object{}, edited: map[setting]bool{}, restarts: map[setting]bool{},
 	}
 }
 
 func (m *members) observe(e sim.Event) {
 	switch fact := e.Fact.(type) {
 	case judge.Settled:
-		for config := range m.edited {
+		for s := range m.edited {
 			// Pods that were only stopped, as by a scale to zero, were not restarted for it.
-			if !m.isInUse(config) {
+			if !m.isInUse(s.config) {
 				continue
 			}
-			always, known := m.restarts[config]
-			m.restarts[config] = (always || !known) && !m.isOutdated(config, nil)
+			always, known := m.restarts[s]
+			m.restarts[s] = (always || !known) && !m.outdated(s.config, nil)[s]
 		}
 		clear(m.edited)
 	case sim.Change:
 		key := sim.KeyOf(fact.Object())
 		if fact.Kind == kind.Pod {
 			m.podChanged(key, fact)
-		} else if (fact.Kind == kind.ConfigMap || fact.Kind == kind.Secret) && m.isOutdated(key, nil) {
-			m.edited[key] = true
+		} else if fact.Kind == kind.ConfigMap || fact.Kind == kind.Secret {
+			maps.Copy(m.edited, m.outdated(key, nil))
 		}
 	}
 }
@@ -118,17 +125,20 @@ func configOf(pod *corev1.Pod) (keys []sim.Key) {
 	return keys
 }
 
-// isOutdated reports whether a pod runs with other data than a ConfigMap or a Secret has now. It looks at the pods
+// outdated returns the settings of a ConfigMap or a Secret that a pod runs with other data for. It looks at the pods
 // of one owner, or with nil at all.
-func (m *members) isOutdated(config sim.Key, owner *judge.Owner) bool {
-	now := m.Objects.Get(config)
+func (m *members) outdated(config sim.Key, owner *judge.Owner) map[setting]bool {
+	current, found := m.Objects.Get(config), map[setting]bool{}
 	for pod, configs := range m.started {
-		then := configs[config]
-		if then != nil && now != nil && (owner == nil || m.OwnerOf(m.Objects.Get(pod)) == owner) && !sameData(then, now) {
-			return true
+		old := configs[config]
+		if old == nil || current == nil || old == current || (owner != nil && m.OwnerOf(m.Objects.Get(pod)) != owner) {
+			continue
+		}
+		for _, field := range fieldpath.Differences(dataOf(old), dataOf(current)) {
+			found[setting{config, field.Path}] = true
 		}
 	}
-	return false
+	return found
 }
 
 func (m *members) isInUse(config sim.Key) bool {
@@ -151,11 +161,18 @@ func (m *members) usedBy(owner *judge.Owner) map[sim.Key]kind.Object {
 	return used
 }
 
-func sameData(a, b kind.Object) bool {
-	sameBytes := func(x, y []byte) bool { return string(x) == string(y) }
-	if a, ok := a.(*corev1.Secret); ok {
-		return maps.EqualFunc(a.Data, b.(*corev1.Secret).Data, sameBytes)
+func dataOf(o kind.Object) map[string]string {
+	data := map[string]string{}
+	var binary map[string][]byte
+	switch o := o.(type) {
+	case *corev1.Secret:
+		binary = o.Data
+	case *corev1.ConfigMap:
+		maps.Copy(data, o.Data)
+		binary = o.BinaryData
 	}
-	x, y := a.(*corev1.ConfigMap), b.(*corev1.ConfigMap)
-	return maps.Equal(x.Data, y.Data) && maps.EqualFunc(x.BinaryData, y.BinaryData, sameBytes)
+	for key, value := range binary {
+		data[key] = string(value)
+	}
+	return data
 }

@@ -49,7 +49,15 @@ func (f FreshStart) IsHistoric(path string) bool {
 func (f FreshStart) leftByHistory(path string) bool {
 	patient, has := f.Patient.Fields[path]
 	fresh, freshHas := f.Fresh.Fields[path]
-	return f.IsHistoric(path) && (f.Patient.Fields == nil || f.Patient.Halted || f.Patient.Untried[path] || patient != fresh || has != freshHas)
+	return f.IsHistoric(path) && (f.Patient.Fields == nil || f.Patient.Halted || f.isUntried(path) || patient != fresh || has != freshHas)
+}
+
+// isUntried also holds of a path that needs a trial, and that the patient run knows nothing of.
+func (f FreshStart) isUntried(path string) bool {
+	untried, met := f.Patient.Untried[path]
+	_, ownNeeds := f.Own.Untried[path]
+	_, freshNeeds := f.Fresh.Untried[path]
+	return untried || (!met && (ownNeeds || freshNeeds))
 }
 
 // drawn returns what tells the fields that the seed decides: by their value, or by a word in their path.
