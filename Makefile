@@ -56,7 +56,7 @@ long: tools pebble ## Run the long searches and comparisons: the tests whose nam
 exact: build tools ## Test hosted controllers on the seeded runtime, where runs must replay exactly
 	$(WITH_TOOLS) $(WITH_ASSETS) bin/squall test -timeout 30m ./properties ./suites/examples/...
 
-subjects: build ## Test two controllers that others wrote, in a module of their own
+subjects: build ## Test controllers that others wrote, in a module of their own
 	$(WITH_ASSETS) bin/squall test -C suites/subjects -timeout 1h ./...
 
 suites: ## Play the reports' stories; LABELS=rotation chooses some

@@ -38,7 +38,7 @@ var lag = properties.Fault("lag", func(c *properties.Cluster, resource string) e
 		return end - w.Now()
 	}))
 	return nil
-}, "pods")
+}, "pods", "jobs")
 
 // slowCollector holds up Squall's garbage collector, which is quicker than the real one. That one it cannot reach.
 const slowCollector = "fault etcd-timeout --on delete/persistentvolumeclaims --outcome lost"
@@ -54,6 +54,31 @@ func sameHash() properties.Step {
 		}
 		return err
 	})
+}
+
+const (
+	rayCluster = "raycluster/raycluster-kuberay"
+	scaleRay   = "set " + rayCluster + " '.spec.workerGroupSpecs[0].replicas' "
+	hostsOfRay = "set " + rayCluster + " '.spec.workerGroupSpecs[0].numOfHosts' "
+)
+
+// kubeRayByConvention is ready as any other controller's object is.
+func kubeRayByConvention(t *testing.T) properties.Subject {
+	s := kubeRay(t)
+	s.Ready = nil
+	return s
+}
+
+// switchedOff switches a part of the RayCluster on and off, and then expects an object of that part to be gone.
+func switchedOff(path, object string) []string {
+	set := "set " + rayCluster + " " + path
+	return []string{"create " + rayCluster, set + " true", "settle", set + " false", "settle", "expect " + object + " .metadata.name="}
+}
+
+// onTwoHosts takes steps on a RayCluster whose workers have all been made for replicas of two hosts.
+func onTwoHosts(steps ...string) []string {
+	suspend := "set " + rayCluster + " .spec.suspend "
+	return append([]string{"create " + rayCluster, suspend + "true", "settle", hostsOfRay + "2", suspend + "false", "settle"}, steps...)
 }
 
 func TestFindings(t *testing.T) {
@@ -127,6 +152,63 @@ func TestFindings(t *testing.T) {
 			name: "a sandbox's Service is made again from a stale spec", subject: agentSandbox, says: "deleted service/notebook, though nothing asked",
 			steps: []string{"create sandbox/notebook", "settle"},
 			again: []string{"service sandbox/notebook true", "settle", "service sandbox/notebook false", "settle", "fault rewind 3s", "settle"},
+		},
+		{
+			name: "jobset deletes a finished Job", subject: jobSet, says: "there is no job/report-render-0",
+			again: []string{
+				"create jobset/report", "settle", "fault rewind 5s", "fault lag jobs", "settle",
+				"expect job/report-render-0 .status.succeeded=1", "delete jobset/report", "settle",
+			},
+		},
+		{
+			name: "kuberay's observed generation stays behind", subject: kubeRayByConvention, says: "its status is of generation 1",
+			steps: []string{"create " + rayCluster, "settle", "set " + rayCluster + " .spec.rayVersion 2.52.1", "settle"},
+		},
+		{
+			name: "kuberay's head Service never changes", subject: kubeRay, says: `it is "ClusterIP"`,
+			steps: []string{
+				"create " + rayCluster, "settle", "set " + rayCluster + " .spec.headGroupSpec.serviceType NodePort", "settle",
+				"expect service/raycluster-kuberay-head-svc .spec.type=NodePort",
+			},
+		},
+		{
+			name: "kuberay's Ingress stays", subject: kubeRay, says: `it is "raycluster-kuberay-head-ingress"`,
+			steps: switchedOff(".spec.headGroupSpec.enableIngress", "ingress/raycluster-kuberay-head-ingress"),
+		},
+		{
+			name: "kuberay's autoscaler keeps its rights", subject: kubeRay, says: `it is "raycluster-kuberay"`,
+			steps: switchedOff(".spec.enableInTreeAutoscaling", "role/raycluster-kuberay"),
+		},
+		{
+			name: "kuberay keeps a worker of the old shape", subject: kubeRay, says: "beside its replicas of 2 hosts",
+			steps: []string{"create " + rayCluster, "settle", hostsOfRay + "2", "settle"},
+		},
+		{
+			name: "kuberay requeues by an error", subject: kubeRay, says: "cleaned up incomplete replica group",
+			steps: onTwoHosts(hostsOfRay+"3", "settle"),
+		},
+		{
+			name: "kuberay's headless Service stays", subject: kubeRay, says: `it is "raycluster-kuberay-headless"`,
+			steps: onTwoHosts(hostsOfRay+"1", "settle", "expect service/raycluster-kuberay-headless .metadata.name="),
+		},
+		{
+			name: "kuberay makes a second head", subject: kubeRay, excused: true, says: "2 head pods found",
+			again: []string{
+				"fault etcd-timeout 10s --on create/pods --outcome late", "create " + rayCluster, "settle", "delete " + rayCluster, "settle",
+			},
+		},
+		{
+			name: "a new ray cluster meets the pods of the last", subject: kubeRay, says: "which is a terminal state",
+			steps: []string{"create " + rayCluster, "settle"}, again: []string{"delete " + rayCluster, "create " + rayCluster, "settle"},
+		},
+		{
+			name: "kuberay deletes a running worker for a stale count", subject: kubeRay, excused: true,
+			says: "deleted pod/raycluster-kuberay-workergroup-worker-",
+			// The annotations put the head's creation beyond a rewind's reach, where it would get a second one.
+			steps: slices.Concat([]string{"create " + rayCluster, "settle"}, slices.Repeat([]string{
+				"kubectl annotate namespace default beat=1 --overwrite", "kubectl annotate namespace default beat=2 --overwrite",
+			}, 100)),
+			again: []string{scaleRay + "2", "settle", "fault rewind 5s", "settle", scaleRay + "1", "settle"},
 		},
 	} {
 		for _, backend := range []string{"memory", "control-plane"} {

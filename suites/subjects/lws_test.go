@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,7 +18,6 @@ import (
 	lwsv1 "sigs.k8s.io/lws/api/leaderworkerset/v1"
 	"sigs.k8s.io/lws/pkg/controllers"
 	"sigs.k8s.io/lws/pkg/webhooks"
-	"sigs.k8s.io/yaml"
 
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/properties/report"
@@ -36,7 +31,7 @@ func leaderWorkerSet(t *testing.T) properties.Subject {
 	return properties.Subject{
 		Scheme:   properties.Scheme(lwsv1.AddToScheme),
 		CRDs:     []string{inModule(t, lwsModule, "config/crd/bases/leaderworkerset.x-k8s.io_leaderworkersets.yaml")},
-		Webhooks: []string{lwsWebhooks(t)},
+		Webhooks: []string{patchedWebhooks(t, inModule(t, lwsModule, "config/webhook"), ".")},
 		Setup:    setUpLWS,
 		Objects:  []client.Object{groups("vllm", 2, 2), withSurge(groups("sglang", 1, 3))},
 		Steps: []properties.Step{
@@ -74,30 +69,6 @@ func setUpLWS(m manager.Manager) error {
 		webhooks.SetupLeaderWorkerSetWebhook(m),
 		webhooks.NewPodWebhook(nil).Setup(m),
 	)
-}
-
-// lwsWebhooks returns a folder with the webhook configurations as kustomize patches them. Unpatched, they would select every pod.
-func lwsWebhooks(t *testing.T) string {
-	t.Helper()
-	from, to := inModule(t, lwsModule, "config/webhook"), t.TempDir()
-	must := func(data []byte, err error) []byte {
-		if err != nil {
-			t.Fatal(err)
-		}
-		return data
-	}
-	manifests := strings.Split(string(must(os.ReadFile(filepath.Join(from, "manifests.yaml")))), "---\n")
-	for _, name := range []string{"mutating", "validating"} {
-		i := slices.IndexFunc(manifests, func(m string) bool { return strings.Contains(m, "name: "+name+"-webhook-configuration") })
-		patch, err := jsonpatch.DecodePatch(must(yaml.YAMLToJSON(must(os.ReadFile(filepath.Join(from, name+"-patch.yaml"))))))
-		if err != nil || i < 0 {
-			t.Fatalf("no %s configuration, or no patch for it: %v", name, err)
-		}
-		if err := os.WriteFile(filepath.Join(to, name+".json"), must(patch.Apply(must(yaml.YAMLToJSON([]byte(manifests[i]))))), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return to
 }
 
 func groups(name string, replicas, size int32) *lwsv1.LeaderWorkerSet {
