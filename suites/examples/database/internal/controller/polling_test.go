@@ -37,6 +37,7 @@ var pollers = map[string]func() properties.Subject{
 	"status":  func() properties.Subject { return operator(writesItsStatus) },
 	"rewrite": func() properties.Subject { return operator(rewritesAll) },
 	"often":   func() properties.Subject { return operator(pollsOften) },
+	"busy":    func() properties.Subject { return operator(rewritesOften) },
 	"leader":  func() properties.Subject { return elected(operator(writesItsStatus)) },
 }
 
@@ -56,8 +57,13 @@ func (r *DatabaseReconciler) writeStatus(ctx context.Context, db *databasev1.Dat
 }
 
 // rewritesAll also writes each object that it owns, without asking whether that differs.
-func rewritesAll(r *DatabaseReconciler) reconcile.Func {
-	return polls(r, 30*time.Second, func(ctx context.Context, db *databasev1.Database) error {
+func rewritesAll(r *DatabaseReconciler) reconcile.Func { return rewrites(r, 30*time.Second) }
+
+// rewritesOften does that every 5 s.
+func rewritesOften(r *DatabaseReconciler) reconcile.Func { return rewrites(r, 5*time.Second) }
+
+func rewrites(r *DatabaseReconciler, period time.Duration) reconcile.Func {
+	return polls(r, period, func(ctx context.Context, db *databasev1.Database) error {
 		for _, o := range []client.Object{credentials(db), configuration(db), statefulSet(db)} {
 			if err := r.ensure(ctx, db, o); err != nil {
 				return err
