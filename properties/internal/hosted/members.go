@@ -54,9 +54,10 @@ func (m *members) observe(e sim.Event) {
 		clear(m.edited)
 	case sim.Change:
 		key := sim.KeyOf(fact.Object())
-		if fact.Kind == kind.Pod {
+		switch fact.Kind {
+		case kind.Pod:
 			m.podChanged(key, fact)
-		} else if fact.Kind == kind.ConfigMap || fact.Kind == kind.Secret {
+		case kind.ConfigMap, kind.Secret:
 			maps.Copy(m.edited, m.outdated(key, nil))
 		}
 	}
