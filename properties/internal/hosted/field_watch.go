@@ -136,9 +136,9 @@ func (w *fieldWatch) isEffect(c sim.Change) bool {
 	if c.Op != sim.Modified {
 		return true
 	}
-	changed := fieldpath.Differences(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
-	return slices.ContainsFunc(changed, func(f fieldpath.Field) bool {
-		return !bookkeeping.MatchString(f.Path) && !w.subject.ignores(f.Path)
+	changed := fieldpath.DifferingPaths(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
+	return slices.ContainsFunc(changed, func(path string) bool {
+		return !bookkeeping.MatchString(path) && !w.subject.ignores(path)
 	})
 }
 

@@ -223,16 +223,16 @@ func (s *scheduledWork) notedBy(c sim.Change, by sim.Identity) *rounds {
 	if of == nil || (of.lastMade == 0 && !s.isDueNow(of)) {
 		return nil
 	}
-	changed := fieldpath.Differences(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
-	isAsked := func(f fieldpath.Field) bool {
-		return !strings.HasPrefix(f.Path, ".status.") && !strings.HasPrefix(f.Path, ".metadata.annotations.")
+	changed := fieldpath.DifferingPaths(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
+	isAsked := func(path string) bool {
+		return !strings.HasPrefix(path, ".status.") && !strings.HasPrefix(path, ".metadata.annotations.")
 	}
 	if slices.ContainsFunc(changed, isAsked) {
 		return nil
 	}
-	for _, field := range changed {
-		if s.isTimed(of, field.Path) {
-			of.timed[withoutItem(field.Path)] = true
+	for _, path := range changed {
+		if s.isTimed(of, path) {
+			of.timed[withoutItem(path)] = true
 		}
 	}
 	return of
