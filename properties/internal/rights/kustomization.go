@@ -10,23 +10,21 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/squall/squall/properties/internal/folder"
 	"github.com/squall/squall/sim/document"
 )
 
 // A kustomization is followed here, and not built: a report must name the file to edit, which kustomize forgets.
 
-var (
-	kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-	// edits are the keys of a kustomization that can change a role, and that are not followed.
-	edits = []string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "components"}
-)
+// edits are the keys of a kustomization that can change a role, and that are not followed.
+var edits = []string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "components"}
 
 // kustomizationAt returns the file of the kustomization that a path names, or "".
 func kustomizationAt(path string) string {
-	if slices.Contains(kustomizationNames, filepath.Base(path)) {
+	if slices.Contains(folder.KustomizationNames, filepath.Base(path)) {
 		return path
 	}
-	for _, name := range kustomizationNames {
+	for _, name := range folder.KustomizationNames {
 		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
 			return filepath.Join(path, name)
 		}
