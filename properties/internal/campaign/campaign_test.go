@@ -2,6 +2,7 @@ package campaign_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -40,6 +41,20 @@ func asJSON(t *testing.T, s *report.Summary) string {
 	return text.String()
 }
 
+// heldBack makes late runs wait. Otherwise the other jobs may end the search while one is slow over an early run.
+type heldBack struct {
+	strategy.Random
+	from  int
+	until chan struct{}
+}
+
+func (h heldBack) Next(ctx context.Context, run int, seed uint64) (play.Case, error) {
+	if run >= h.from {
+		<-h.until
+	}
+	return h.Random.Next(ctx, run, seed)
+}
+
 func TestAnySubjectIsSearchedAlikeByAnyJobsAndAfterAStop(t *testing.T) {
 	whole := run(t, search(strategy.Random{toy}, 1), report.NewCampaign(7, nil))
 	if len(whole.Violations) != 1 || !slices.Equal(whole.Violations[0].Steps, []string{"say a", "say b", "say c"}) {
@@ -48,7 +63,19 @@ func TestAnySubjectIsSearchedAlikeByAnyJobsAndAfterAStop(t *testing.T) {
 
 	// It stops at the checkpoint that follows the first finding.
 	record, stop := report.NewCampaign(7, nil), errors.New("stop")
-	err := search(strategy.Random{toy}, 4).Run(t.Context(), record, func() error { return stop })
+	held := heldBack{Random: strategy.Random{toy}, from: whole.Violations[0].Run + 4, until: make(chan struct{})}
+	stopped := search(held, 4)
+	stopped.Shrinking = func(run int, _ string) {
+		if run == whole.Violations[0].Run {
+			close(held.until)
+		}
+	}
+	err := stopped.Run(t.Context(), record, func() error {
+		if len(record.Summary().Violations) == 0 {
+			return nil
+		}
+		return stop
+	})
 	if !errors.Is(err, stop) || record.Ended {
 		t.Fatalf("after %d runs: %v", record.Summary().Runs, err)
 	}
