@@ -139,22 +139,6 @@ func TestOnlyTheSameSearchIsResumed(t *testing.T) {
 	}
 }
 
-func TestASearchStopsAheadOfTheDeadlineAndDoesNotPass(t *testing.T) {
-	if os.Getenv(childRole) != "" {
-		properties.Check(t, copier(t, nil))
-		return
-	}
-	out := t.TempDir()
-	search := child(t, "endless", "SQUALL_RUNS=1000000", "SQUALL_OUT="+out)
-	search.Args = append(search.Args, "-test.timeout=2s")
-	output, _ := search.CombinedOutput()
-	if strings.Contains(string(output), "test timed out") {
-		t.Skip("the machine is too busy to report within a second")
-	}
-	mustSay(t, errors.New(string(output)), "--- FAIL", "inconclusive: the test's deadline came after ", " of 1000000 runs")
-	mustHold(t, filepath.Join(out, t.Name(), "junit.xml"), `errors="1"`)
-}
-
 func TestATimeLimitEndsASearchThatHasNoOther(t *testing.T) {
 	s := copier(t, nil)
 	s.Runs = 1

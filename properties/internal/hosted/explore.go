@@ -19,6 +19,12 @@ import (
 // Explore plays the scenarios that are kept for the test, and then searches. Any verdict but a pass is an error,
 // whose text is the whole report. The summary is nil if Squall could not run, and had found no violation by then.
 func Explore(t *testing.T, c Config) (*report.Summary, error) {
+	limits, cancel := newLimits(t)
+	defer cancel()
+	return exploreWithin(t, c, limits)
+}
+
+func exploreWithin(t *testing.T, c Config, limits limits) (*report.Summary, error) {
 	s, subjectErr := newSubject(t, c)
 	plan, planErr := campaign.PlanFromEnvironment()
 	if err := errors.Join(subjectErr, planErr); err != nil {
@@ -28,7 +34,7 @@ func Explore(t *testing.T, c Config) (*report.Summary, error) {
 	if assigned := worker.Assigned(); assigned != nil {
 		return e.asWorker(assigned)
 	}
-	summary, err := e.explore()
+	summary, err := e.explore(limits)
 	e.call.keep(summary, err)
 	return summary, err
 }
@@ -42,9 +48,7 @@ type exploration struct {
 	out  string
 }
 
-func (e *exploration) explore() (summary *report.Summary, err error) {
-	limits, cancel := newLimits(e.t)
-	defer cancel()
+func (e *exploration) explore(limits limits) (summary *report.Summary, err error) {
 	release, err := e.claimFolder()
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package hosted
 
 import (
 	"context"
-	"testing"
 	"time"
 
 	"github.com/squall/squall/properties/report"
@@ -22,7 +21,12 @@ type limits struct {
 	stop, wrapUp context.Context
 }
 
-func newLimits(t *testing.T) (limits, context.CancelFunc) {
+// timed is a test, which may have a deadline.
+type timed interface {
+	Deadline() (deadline time.Time, has bool)
+}
+
+func newLimits(t timed) (limits, context.CancelFunc) {
 	l := limits{start: time.Now(), stop: context.Background(), wrapUp: context.Background()}
 	deadline, has := t.Deadline()
 	if !has {
