@@ -24,22 +24,9 @@ var ErrEmpty = errors.New("it holds no Kubernetes manifest")
 
 var (
 	extensions = []string{".yaml", ".yml", ".json"}
-	// KustomizationNames are those that kustomize looks for.
-	KustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 	// firstKinds are those without which the server refuses other objects.
 	firstKinds = []string{"Namespace", "CustomResourceDefinition", "PriorityClass", "RuntimeClass"}
 )
-
-// Kustomization returns the folder of the kustomization that a path names, or "". The path may be that of its file.
-func Kustomization(path string) string {
-	if slices.Contains(KustomizationNames, filepath.Base(path)) && holds(filepath.Dir(path), filepath.Base(path)) {
-		return filepath.Dir(path)
-	}
-	if holds(path, KustomizationNames...) {
-		return path
-	}
-	return ""
-}
 
 func holds(dir string, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
@@ -86,7 +73,7 @@ func rendering(dir string) string {
 	switch {
 	case holds(dir, "Chart.yaml"):
 		return "this is a Helm chart: check it with helm template CHART | squall check -"
-	case holds(dir, KustomizationNames...):
+	case holds(dir, kustomizationNames...):
 		return "this is a kustomization: give it by itself, to squall check or kubectl apply -k"
 	case holds(dir, "metadata.yaml", "charmcraft.yaml") && holds(dir, "src/charm.py", "actions.yaml", "config.yaml"):
 		return "this is a charm: give it by itself"

@@ -17,24 +17,7 @@ import (
 // A kustomization is followed here, and not built: a report must name the file to edit, which kustomize forgets.
 
 // edits are the keys of a kustomization that can change a role, and that are not followed.
-var edits = []string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "components"}
-
-// kustomizationAt returns the file of the kustomization that a path names, or "".
-func kustomizationAt(path string) string {
-	if slices.Contains(folder.KustomizationNames, filepath.Base(path)) {
-		return path
-	}
-	for _, name := range folder.KustomizationNames {
-		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
-			return filepath.Join(path, name)
-		}
-	}
-	return ""
-}
-
-func resourcesOf(root document.Node) []document.Node {
-	return slices.Concat(root.Get("resources").Items(), root.Get("bases").Items())
-}
+var edits = slices.Concat(folder.PatchKeys, []string{"replacements", "transformers", "components"})
 
 func readKustomization(path string, within []string) (s shipped, err error) {
 	if slices.ContainsFunc(within, func(outer string) bool { return isSameFile(outer, path) }) {
@@ -45,7 +28,7 @@ func readKustomization(path string, within []string) (s shipped, err error) {
 		return s, err
 	}
 	root := file.Root()
-	for _, resource := range resourcesOf(root) {
+	for _, resource := range folder.Resources(root) {
 		if strings.Contains(resource.Text(), ":") || strings.HasPrefix(resource.Text(), "github.com/") {
 			s.warn(resource.Place(), "a remote resource is left out of the Subject's RBAC")
 			continue
@@ -71,11 +54,11 @@ func isSameFile(a, b string) bool {
 
 // placeAsDeployed gives kubebuilder's config/rbac the namespace and the names that config/default does.
 func (s *shipped) placeAsDeployed(path string) error {
-	own := kustomizationAt(path)
+	own := folder.KustomizationFile(path)
 	if own == "" {
 		return nil
 	}
-	outer := kustomizationAt(filepath.Join(filepath.Dir(own), "..", "default"))
+	outer := folder.KustomizationFile(filepath.Join(filepath.Dir(own), "..", "default"))
 	if outer == "" {
 		return nil
 	}
@@ -86,7 +69,7 @@ func (s *shipped) placeAsDeployed(path string) error {
 	isOwn := func(resource document.Node) bool {
 		return isSameFile(filepath.Join(filepath.Dir(outer), resource.Text()), filepath.Dir(own))
 	}
-	if slices.ContainsFunc(resourcesOf(file.Root()), isOwn) {
+	if slices.ContainsFunc(folder.Resources(file.Root()), isOwn) {
 		s.transform(file.Root())
 	}
 	return file.Err()

@@ -11,6 +11,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/squall/squall/properties/internal/folder"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -72,7 +73,7 @@ func readAll(paths []string) (all shipped, err error) {
 
 // readPath reads a file, a kustomization, or the files of a folder. within holds the kustomizations that led to it.
 func readPath(path string, within []string) (s shipped, err error) {
-	if file := kustomizationAt(path); file != "" {
+	if file := folder.KustomizationFile(path); file != "" {
 		return readKustomization(file, within)
 	}
 	entries, notFolder := os.ReadDir(path)

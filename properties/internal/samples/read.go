@@ -120,15 +120,16 @@ func namedBy(kustomization string) (resources, patches []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	under := func(keys ...string) (paths []string) {
-		for _, key := range keys {
-			for _, item := range file.Root().At(key).Items() {
-				paths = append(paths, filepath.Join(filepath.Dir(kustomization), cmp.Or(item.TextAt("path"), item.TextAt())))
-			}
-		}
-		return paths
+	beside := func(name string) string { return filepath.Join(filepath.Dir(kustomization), name) }
+	for _, item := range folder.Resources(file.Root()) {
+		resources = append(resources, beside(item.TextAt()))
 	}
-	return under("resources"), under("patches", "patchesStrategicMerge", "patchesJson6902"), file.Err()
+	for _, key := range folder.PatchKeys {
+		for _, item := range file.Root().At(key).Items() {
+			patches = append(patches, beside(cmp.Or(item.TextAt("path"), item.TextAt())))
+		}
+	}
+	return resources, patches, file.Err()
 }
 
 func (r *reader) readFile(path string) error {
