@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/workload"
 	"github.com/squall/squall/sim/host"
 	"github.com/squall/squall/sim/kind"
 )
@@ -48,7 +49,7 @@ func (s *scheduledWork) isUnfinished(of *rounds) bool {
 
 func hasEnded(o kind.Object) bool {
 	if job, isJob := o.(*batchv1.Job); isJob {
-		return outcomeOf(job) != ""
+		return workload.Outcome(job) != ""
 	}
 	return kind.PodFinished(o.(*corev1.Pod))
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/properties/internal/fieldpath"
+	"github.com/squall/squall/properties/internal/workload"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -109,7 +110,7 @@ func (s *scheduledWork) workOf(c sim.Change, by sim.Identity) *rounds {
 	o := c.Object()
 	of := s.objects[o.GetUID()]
 	if job, isJob := o.(*batchv1.Job); isJob && of != nil && c.BeginsDeletion() && by.Role == sim.Subject {
-		if outcomeOf(job) == batchv1.JobComplete && holdsTime(job.Name, s.world.Time()) {
+		if workload.Outcome(job) == batchv1.JobComplete && holdsTime(job.Name, s.world.Time()) {
 			of.done[sim.KeyOf(job)]++
 		}
 	}

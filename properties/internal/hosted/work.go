@@ -7,9 +7,9 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/properties/internal/workload"
 	"github.com/squall/squall/sim"
 )
 
@@ -43,12 +43,12 @@ func (l *ledger) followWork(c sim.Change, e sim.Event) {
 	} else if !isSuspended(before) {
 		w.halted[job.UID] = true
 	}
-	if outcomeOf(before) == "" && outcomeOf(job) != "" {
+	if workload.Outcome(before) == "" && workload.Outcome(job) != "" {
 		w.finish(job, e.At)
 	}
 	if c.BeginsDeletion() && e.By.Role == sim.Subject && w.finished > 0 {
 		at, isRunnerUp := w.runnersUp[job.UID]
-		w.overtaken = w.overtaken || outcomeOf(job) == "" || (isRunnerUp && e.At-at <= photoFinish)
+		w.overtaken = w.overtaken || workload.Outcome(job) == "" || (isRunnerUp && e.At-at <= photoFinish)
 	}
 }
 
@@ -56,24 +56,13 @@ func (w *work) finish(job *batchv1.Job, now time.Duration) {
 	if w.finished > 0 && now-w.lastFinish <= photoFinish {
 		w.runnersUp[job.UID] = now
 	}
-	if outcomeOf(job) == batchv1.JobFailed {
+	if workload.Outcome(job) == batchv1.JobFailed {
 		w.failed++
 	}
 	w.finished, w.lastFinish = w.finished+1, now
 }
 
 func isSuspended(job *batchv1.Job) bool { return job.Spec.Suspend != nil && *job.Spec.Suspend }
-
-// outcomeOf is empty for a Job that has not finished.
-func outcomeOf(job *batchv1.Job) batchv1.JobConditionType {
-	i := slices.IndexFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
-		return c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
-	})
-	if i < 0 {
-		return ""
-	}
-	return job.Status.Conditions[i].Type
-}
 
 // addWork leaves to timing how far work had come when it was stopped: which Jobs there are, and what the owner's
 // status says of them.

@@ -11,7 +11,7 @@ import (
 // ofCronJob returns why a CronJob's Jobs do not run, or nil. At rest, a Job that has not ended is stuck.
 func (s Survey) ofCronJob(cron *batchv1.CronJob) *Trouble {
 	for _, job := range sim.Only[*batchv1.Job](s.children[cron.UID]) {
-		if jobCondition(job, batchv1.JobComplete) == nil && jobCondition(job, batchv1.JobFailed) == nil {
+		if Outcome(job) == "" {
 			t := s.NotReady(job)
 			t.State, t.Involves = "has a Job that is stuck", append(t.Involves, job)
 			return t

@@ -161,15 +161,6 @@ func partition(set *appsv1.StatefulSet) int32 {
 	return 0
 }
 
-func jobCondition(job *batchv1.Job, which batchv1.JobConditionType) *batchv1.JobCondition {
-	for i, c := range job.Status.Conditions {
-		if c.Type == which && c.Status == corev1.ConditionTrue {
-			return &job.Status.Conditions[i]
-		}
-	}
-	return nil
-}
-
 // heldBack returns the troubles that show in the workload itself.
 func (s Survey) heldBack(o kind.Object) *Trouble {
 	switch o := o.(type) {
