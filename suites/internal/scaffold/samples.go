@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,8 +22,9 @@ type samples struct {
 	definitions []document.Node
 	// usable holds files, and kinds the kinds of their objects that a run can create.
 	usable, kinds []string
-	flaws         []error
-	files         int
+	// flaws are of files that are left out. unknown are of objects that properties.Files passes over by itself.
+	flaws, unknown []error
+	files          int
 }
 
 func (p *project) readSamples(t *test, definitions []document.Node) error {
@@ -40,7 +42,7 @@ func (p *project) readSamples(t *test, definitions []document.Node) error {
 		return err
 	}
 	if len(s.kinds) == 0 {
-		return errors.Join(append([]error{s.whyNone()}, s.flaws...)...)
+		return errors.Join(slices.Concat([]error{s.whyNone()}, s.flaws, s.unknown)...)
 	}
 	t.objects = s.usable
 	if len(s.flaws) == 0 {
@@ -80,9 +82,13 @@ func (s *samples) read(file string) error {
 		for _, item := range append(o.At("items").Items(), o) {
 			of := schema.FromAPIVersionAndKind(item.TextAt("apiVersion"), item.TextAt("kind"))
 			version := s.versionOf(of)
-			if flaw := flawOf(item, version); flaw != "" {
+			if flaw := cmp.Or(s.misspelling(of), flawOf(item, version)); flaw != "" {
 				s.leaveOut(item.Place(), flaw)
 				return nil
+			}
+			if version.Missing() && !isBuiltIn(item) && !item.Has("items") {
+				s.unknown = append(s.unknown, fmt.Errorf("%s: no CRD of the project serves the kind %q of the apiVersion %q",
+					item.Place(), of.Kind, item.TextAt("apiVersion")))
 			}
 			if !version.Missing() || (len(s.definitions) == 0 && kind.All().ForGroupKind(of.GroupKind()) != nil) {
 				kinds = append(kinds, of.Kind)
@@ -118,6 +124,17 @@ func (s *samples) versionOf(of schema.GroupVersionKind) document.Node {
 		}
 	}
 	return document.Node{}
+}
+
+// misspelling is for a kind of the project's in another letter case, which properties.Files would refuse.
+func (s *samples) misspelling(of schema.GroupVersionKind) string {
+	for _, definition := range s.definitions {
+		name := definition.TextAt("spec", "names", "kind")
+		if definition.TextAt("spec", "group") == of.Group && name != of.Kind && strings.EqualFold(name, of.Kind) {
+			return fmt.Sprintf("unknown kind %q; did you mean %q?", of.Kind, name)
+		}
+	}
+	return ""
 }
 
 // flawOf is for a sample as kubebuilder leaves it, with nothing but a comment in its spec.

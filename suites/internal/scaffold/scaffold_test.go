@@ -32,18 +32,19 @@ func main() {
 
 func TestWhatCannotBeTestedNamesItsCause(t *testing.T) {
 	for cause, files := range map[string][]string{
-		"is not a kubebuilder project":                        {"PROJECT", "", "config", ""},
-		"is in no Go module":                                  {"go.mod", ""},
-		"go.mod:1: unknown directive":                         {"go.mod", "modul x\n"},
-		"no Go file that calls":                               {"cmd", ""},
-		"main.go:9:":                                          {"cmd/main.go", idleMain + "}"},
-		"cmd/main.go:6: nothing is added":                     {"cmd/main.go", idleMain},
-		"config/samples has no sample":                        {"config/samples", ""},
-		"has no CRD":                                          {"config/crd", ""},
-		sampleFile + ": the file holds no object":             {sampleFile, "# soon\n"},
-		sampleFile + ":1: not valid YAML":                     {sampleFile, "a: b: c\n"},
-		"no usable sample":                                    {sampleFile, strings.Replace(emptySample, "/v1", "/v9", 1)},
-		":1: its spec is empty, and its CRD requires version": {sampleFile, emptySample, crdFile, strictCRD},
+		"is not a kubebuilder project":                          {"PROJECT", "", "config", ""},
+		"is in no Go module":                                    {"go.mod", ""},
+		"go.mod:1: unknown directive":                           {"go.mod", "modul x\n"},
+		"no Go file that calls":                                 {"cmd", ""},
+		"main.go:9:":                                            {"cmd/main.go", idleMain + "}"},
+		"cmd/main.go:6: nothing is added":                       {"cmd/main.go", idleMain},
+		"config/samples has no sample":                          {"config/samples", ""},
+		"has no CRD":                                            {"config/crd", ""},
+		sampleFile + ": the file holds no object":               {sampleFile, "# soon\n"},
+		sampleFile + ":1: not valid YAML":                       {sampleFile, "a: b: c\n"},
+		`:1: unknown kind "database"; did you mean "Database"?`: {sampleFile, strings.Replace(emptySample, "Database", "database", 1)},
+		`:1: no CRD of the project serves the kind "Database" of the apiVersion "example.com/v9"`: {sampleFile, strings.Replace(emptySample, "/v1", "/v9", 1)},
+		":1: its spec is empty, and its CRD requires version":                                     {sampleFile, emptySample, crdFile, strictCRD},
 	} {
 		if _, err := Prepare(Options{Dir: example(t, files...)}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want %q, got %v", cause, err)
