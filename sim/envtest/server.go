@@ -118,7 +118,8 @@ func isSystemNamespace(name string) bool {
 }
 
 // isBookkeeping reports whether an object is one of the records that Kubernetes' own components keep.
-// Their warnings are not: findings quote them.
+// Their warnings are not, since findings quote them. The API server's are: its repair of addresses and ports warns
+// whenever it races with a Service's creation, which no seed decides.
 func isBookkeeping(o kind.Object) bool {
 	// The server also writes the status of others' objects, as an eviction does a budget's.
 	writers := o.GetManagedFields()
@@ -128,7 +129,8 @@ func isBookkeeping(o kind.Object) bool {
 	}
 	switch writer := writers[first].Manager; kind.Of(o) {
 	case kind.Event:
-		return strings.HasPrefix(writer, "kube-") && o.(*corev1.Event).Type != corev1.EventTypeWarning
+		isWarning := o.(*corev1.Event).Type == corev1.EventTypeWarning
+		return writer == "kube-apiserver" || (strings.HasPrefix(writer, "kube-") && !isWarning)
 	case kind.Namespace:
 		return false
 	default:

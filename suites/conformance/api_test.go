@@ -101,12 +101,6 @@ func (s *side) send(build func() sim.Request) (outcome fields, message string) {
 	return outcome, message
 }
 
-// spokeUp reports whether the real server has just written an Event of its own, as its repair of addresses may when
-// it races with a Service's creation. The resource versions of the two sides differ from then on.
-func (s *side) spokeUp() bool {
-	return slices.ContainsFunc(s.changes, func(c sim.Change) bool { return c.Kind == kind.Event && c.Unsolicited })
-}
-
 func TestAPIAgreesWithEnvtest_Long(t *testing.T) {
 	seen, outcomes := reporter{}, map[string]int{}
 	sequences := rapid.SliceOfN(diceRolls, requestsPerSequence+1, requestsPerSequence+1)
@@ -134,7 +128,7 @@ func TestAPIAgreesWithEnvtest_Long(t *testing.T) {
 			ours, ourMessage := simulated.send(build(simulated))
 			theirs, theirMessage := actual.send(build(actual))
 			outcomes[theirs["error"]]++
-			if actual.listsAManagerTwice() || actual.spokeUp() {
+			if actual.listsAManagerTwice() {
 				break
 			}
 			if differences := ours.differences(theirs); len(differences) > 0 {

@@ -69,7 +69,6 @@ func TestManifestsAgreeWithEnvtest_Long(t *testing.T) {
 		paths, objects := manifestsIn(t, folder)
 		for _, path := range paths {
 			simulated, actual := bothSides(t, 1)
-		objects:
 			for _, o := range objects[path] {
 				namespace := sim.Key{Kind: kind.Namespace, Name: o.GetNamespace()}
 				for _, s := range []*side{simulated, actual} {
@@ -82,10 +81,6 @@ func TestManifestsAgreeWithEnvtest_Long(t *testing.T) {
 					ours, ourMessage := simulated.send(func() sim.Request { return r })
 					theirs, theirMessage := actual.send(func() sim.Request { return theirRequests[i] })
 					outcomes[theirs["error"]]++
-					if actual.spokeUp() {
-						t.Logf("%s is compared only up to %s", path, r)
-						break objects
-					}
 					if differences := ours.differences(theirs); len(differences) > 0 && !isKnownRefusal(r, ourMessage, theirMessage) {
 						seen.report(t, fmt.Sprint(path, "\n", r, " in ", r.Namespace), append(differences, "simulated: "+ourMessage, "real: "+theirMessage))
 					}

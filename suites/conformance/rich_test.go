@@ -33,9 +33,6 @@ func TestRichObjectsAgreeWithEnvtest_Long(t *testing.T) {
 			ours, ourMessage := simulated.send(func() sim.Request { return ourRequest })
 			theirs, theirMessage := actual.send(func() sim.Request { return theirRequest })
 			outcomes[theirs["error"]]++
-			if actual.spokeUp() {
-				break
-			}
 			differences := ours.differences(theirs)
 			if len(differences) > 0 && !isKnownRefusal(ourRequest, ourMessage, theirMessage) {
 				seen.report(t, strings.Join(append(story, text), "\n"), append(differences, "simulated: "+ourMessage, "real: "+theirMessage))
