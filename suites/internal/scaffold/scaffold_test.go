@@ -42,6 +42,7 @@ func TestWhatCannotBeTestedNamesItsCause(t *testing.T) {
 		"has no CRD":                                            {"config/crd", ""},
 		sampleFile + ": the file holds no object":               {sampleFile, "# soon\n"},
 		sampleFile + ":1: not valid YAML":                       {sampleFile, "a: b: c\n"},
+		"no usable sample":                                      {sampleFile, strings.Replace(emptySample, "/v1", "/v9", 1)},
 		`:1: unknown kind "database"; did you mean "Database"?`: {sampleFile, strings.Replace(emptySample, "Database", "database", 1)},
 		`:1: no CRD of the project serves the kind "Database" of the apiVersion "example.com/v9"`: {sampleFile, strings.Replace(emptySample, "/v1", "/v9", 1)},
 		":1: its spec is empty, and its CRD requires version":                                     {sampleFile, emptySample, crdFile, strictCRD},
