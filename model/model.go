@@ -26,7 +26,17 @@ const QuietWindow = uniter.UpdateStatusPeriod + time.Minute
 
 // Release is a version of the model: the reference, or the reference with some defects.
 // Code outside this package can carry one about, but cannot tell which it is.
-type Release struct{ defects []defects.Name }
+type Release struct {
+	defects []defects.Name
+	version string
+}
+
+// At returns the release as a version of Juju, such as "3.6" or "3.6.14". That decides which charms it takes, and
+// what status says. It switches no defect on.
+func (r Release) At(version string) Release {
+	r.version = version
+	return r
+}
 
 // WithDefects returns the release that has these defects. The zero Release is the reference.
 func WithDefects(names ...defects.Name) Release { return Release{defects: names} }

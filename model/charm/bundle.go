@@ -26,6 +26,8 @@ type Bundle struct {
 	Warnings  []string
 	// NotModelled holds those of the warnings that name what has no effect.
 	NotModelled []string
+	// JujuVersion is that of the model which the file describes, such as "3.6.14". Only a status gives one.
+	JujuVersion string
 }
 
 // Application is one application of a bundle.
@@ -37,6 +39,9 @@ type Application struct {
 	Trust   bool
 	Config  map[string]string
 	Storage map[string]Directive
+	// Constraints is as it was written, such as "mem=3G cpu-power=300".
+	Constraints string
+	Expose      bool
 }
 
 // IsBundle reports whether a file's first document is a bundle's.

@@ -17,6 +17,12 @@ const (
 	EarlyScaleLost           Name = "early-scale-lost"
 	DetachDeletesClaim       Name = "detach-deletes-claim"
 	NestedMounts             Name = "nested-mounts"
+	RefreshKeepsContainers   Name = "refresh-keeps-containers"
+	ConstraintsDropped       Name = "constraints-dropped"
+	UpgradeNeedsStatefulSet  Name = "upgrade-needs-statefulset"
+	UpgradeRerenders         Name = "upgrade-rerenders"
+	PodsOutliveRemoval       Name = "pods-outlive-removal"
+	EarlyRemovalHangs        Name = "early-removal-hangs"
 )
 
 var catalogue = []Defect{
@@ -137,6 +143,54 @@ var catalogue = []Defect{
 		Report:    "juju/juju#23335",
 		Series:    []string{"4.0"},
 		Seen:      "4.0.14",
+	},
+	{
+		Name:      RefreshKeepsContainers,
+		Mechanism: "A new pod template is merged into the old one by container name, so no container is ever dropped",
+		Needs:     "a refresh of a sidecar application to a charm that lacks one of its containers",
+		Report:    "juju/juju#22433",
+		Series:    []string{"3.6"},
+	},
+	{
+		Name:      ConstraintsDropped,
+		Mechanism: "An application's constraints are stored, but not handed to the provisioner",
+		Needs:     "a sidecar application with constraints",
+		Report:    "juju/juju#22650",
+		Series:    []string{"4.0"},
+		Seen:      "4.0.11",
+	},
+	{
+		Name:      UpgradeNeedsStatefulSet,
+		Mechanism: "An upgrade step reads each application's StatefulSet, and is retried for ever if one is missing",
+		Needs:     "an upgrade of the controller while a sidecar application has no StatefulSet",
+		Report:    "juju/juju#21684",
+		Series:    []string{"3.6"},
+		Seen:      "3.6.14",
+	},
+	{
+		Name:      UpgradeRerenders,
+		Mechanism: "The pod template is rendered for the controller's version, and not for the model's",
+		Needs:     "an upgrade of the controller while a sidecar application is deployed",
+		Report:    "LP 1997253",
+		Series:    []string{"2.9"},
+		Fix:       "PR 14974",
+	},
+	{
+		Name:      PodsOutliveRemoval,
+		Mechanism: "A forced removal drops the application's record, and nothing deletes its objects after that",
+		Needs:     "a removal of a sidecar application with --force",
+		Report:    "juju/juju#21843",
+		Series:    []string{"4.0"},
+		Seen:      "4.0.2",
+	},
+	{
+		Name:      EarlyRemovalHangs,
+		Mechanism: "A dying unit waits for its agent to tear it down, though no pod will ever start one",
+		Needs:     "the removal of a sidecar application straight after it is deployed",
+		Report:    "juju/juju#22599",
+		Series:    []string{"3.6"},
+		Seen:      "3.6.23",
+		Inferred:  true,
 	},
 	{
 		Name:      NestedMounts,

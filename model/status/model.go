@@ -23,9 +23,32 @@ func (Lifecycle) IsProgress() bool { return true }
 
 func (l Lifecycle) String() string { return "model " + ModelName + " " + string(l.Life) }
 
+// Versions is the fact that the controller, and the agents of the model, run these versions of Juju.
+type Versions struct {
+	Controller, Model string
+	// Upgrading is the version that the controller is on its way to, if any.
+	Upgrading string
+}
+
+// Type implements sim.Fact.
+func (Versions) Type() string { return "versions" }
+
+// IsProgress implements sim.Progress.
+func (Versions) IsProgress() bool { return true }
+
+func (v Versions) String() string {
+	text := "model " + ModelName + " at " + v.Model + ", controller at " + v.Controller
+	if v.Upgrading != "" {
+		text += ", upgrading to " + v.Upgrading
+	}
+	return text
+}
+
 // Model is the status of the whole model, rebuilt from the trace. So it can be had for any moment of a run.
 type Model struct {
-	Life         Life
+	Life Life
+	// Versions is zero until the model has started.
+	Versions     Versions
 	applications map[string]Application
 	units        map[string]map[int]Unit
 	storage      map[string]Storage
@@ -48,6 +71,8 @@ func (m *Model) Apply(fact sim.Fact) {
 	switch fact := fact.(type) {
 	case Lifecycle:
 		m.Life = fact.Life
+	case Versions:
+		m.Versions = fact
 	case Application:
 		keep(m.applications, fact.Name, fact, fact.Life)
 	case Unit:

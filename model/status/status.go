@@ -83,6 +83,9 @@ type Application struct {
 	Status Info
 	// Address and ProviderID are the cluster IP and the UID of its Service.
 	Address, ProviderID string
+	Exposed             bool
+	// Constraints is as `juju constraints` prints it.
+	Constraints string
 }
 
 // Type implements sim.Fact.
@@ -115,6 +118,8 @@ type Unit struct {
 	// ProviderID is the name of the unit's pod if a StatefulSet owns it, and otherwise the pod's UID.
 	ProviderID string
 	Address    string
+	// Ports holds those that the unit has opened, such as "53/udp,80/tcp".
+	Ports string
 }
 
 // Name returns the unit's name, such as "webapp/0".
@@ -159,6 +164,8 @@ type Storage struct {
 	Status Value
 	// Claim and ProviderID are the name and the UID of its claim.
 	Claim, ProviderID string
+	// Unit is the name of a unit that it is attached to, if any.
+	Unit string
 }
 
 // Type implements sim.Fact.
