@@ -75,6 +75,9 @@ func Read(path string) (*Scenario, error) {
 
 // Parse reads a scenario file's content. name is used in messages. With an error it may return what it could read, in which to look for more.
 func Parse(name string, data []byte) (*Scenario, error) {
+	if isPasted(name, data) {
+		return parsePasted(name, data)
+	}
 	file, err := document.Parse(name, data)
 	if err != nil {
 		return nil, err
