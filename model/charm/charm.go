@@ -46,6 +46,8 @@ type Charm struct {
 	// fileResources holds the resources that are not images.
 	fileResources []string
 	limits        map[string]int
+	assumes       []requirement
+	minVersion    string
 }
 
 // Workload is the kind of workload that a podspec charm asks for.

@@ -63,6 +63,7 @@ func readMetadata(root document.Node) *Charm {
 	if mode := deployment.Get("mode"); mode.OneOf("workload", "operator") == "operator" {
 		c.ignore(mode, "operator mode is not modelled; the charm is given a workload")
 	}
+	c.readVersions(root)
 
 	for _, resource := range root.Get("resources").Entries() {
 		if resource.Get("type").OneOf("file", "oci-image") == "oci-image" {

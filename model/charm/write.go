@@ -11,6 +11,8 @@ type metadataYAML struct {
 	Name       string                  `yaml:"name"`
 	Series     []string                `yaml:"series,omitempty,flow"`
 	Deployment deploymentYAML          `yaml:"deployment,omitempty"`
+	MinVersion string                  `yaml:"min-juju-version,omitempty"`
+	Assumes    []requirement           `yaml:"assumes,omitempty"`
 	Containers map[string]Container    `yaml:"containers,omitempty"`
 	Resources  map[string]resourceYAML `yaml:"resources,omitempty"`
 	Storage    map[string]storeYAML    `yaml:"storage,omitempty"`
@@ -72,6 +74,8 @@ func (c *Charm) Files() Files {
 	m := metadataYAML{
 		Name:       c.Name,
 		Deployment: deploymentYAML{Type: c.Workload, Service: c.Service},
+		MinVersion: c.minVersion,
+		Assumes:    c.assumes,
 		Containers: c.Containers,
 		Resources:  map[string]resourceYAML{},
 		Storage:    map[string]storeYAML{},
