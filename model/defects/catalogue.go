@@ -32,6 +32,7 @@ var catalogue = []Defect{
 		Needs:     "a v1 or v2 podspec with a set of several files",
 		Report:    "LP 1895598",
 		Series:    []string{"2.8"},
+		spans:     []span{{series: "2.8"}},
 		Fix:       "PR 12070",
 	},
 	{
@@ -40,6 +41,7 @@ var catalogue = []Defect{
 		Needs:     "a podspec with a service account that is applied a second time",
 		Report:    "LP 1895598",
 		Series:    []string{"2.8"},
+		spans:     []span{{series: "2.8"}},
 	},
 	{
 		Name:      StatelessPodReport,
@@ -47,6 +49,7 @@ var catalogue = []Defect{
 		Needs:     "a stateful podspec application whose pod is replaced",
 		Report:    "LP 1871388",
 		Series:    []string{"2.7"},
+		spans:     []span{{series: "2.7", fixed: "2.7.6"}},
 		Fix:       "PR 11431, in 2.7.6",
 		Inferred:  true,
 	},
@@ -56,6 +59,7 @@ var catalogue = []Defect{
 		Needs:     "a sidecar application deployed where an earlier one of its name left claims",
 		Report:    "LP 1946382",
 		Series:    []string{"2.9"},
+		spans:     []span{{series: "2.9"}},
 		Fix:       "PR 13519",
 	},
 	{
@@ -64,6 +68,7 @@ var catalogue = []Defect{
 		Needs:     "the removal of an application with storage",
 		Report:    "LP 1946382",
 		Series:    []string{"2.9"},
+		spans:     []span{{series: "2.9"}},
 		Fix:       "PR 13517",
 	},
 	{
@@ -72,6 +77,7 @@ var catalogue = []Defect{
 		Needs:     "the removal of a unit that has storage attached",
 		Report:    "LP 1946382",
 		Series:    []string{"2.9"},
+		spans:     []span{{series: "2.9"}},
 		Fix:       "PR 13516",
 
 		SymptomOnly: true,
@@ -82,6 +88,7 @@ var catalogue = []Defect{
 		Needs:     "a sidecar application deployed under a name that had units before",
 		Report:    "LP 1946382, juju/juju#21455",
 		Series:    []string{"2.9", "4.0"},
+		spans:     []span{{series: "2.9"}, {series: "4.0"}},
 		Seen:      "2.9, 4.0.0 and 4.0.1",
 		Fix:       "PR 13527 (2.9) and PR 22329 (4.0)",
 	},
@@ -91,6 +98,7 @@ var catalogue = []Defect{
 		Needs:     "a forced removal",
 		Report:    "LP 1946382",
 		Series:    []string{"2.9"},
+		spans:     []span{{series: "2.9"}},
 		Fix:       "PR 13545",
 	},
 	{
@@ -99,6 +107,7 @@ var catalogue = []Defect{
 		Needs:     "a sidecar charm with missing-resources in its squall.yaml",
 		Report:    "LP 1946382",
 		Series:    []string{"2.9", "3.6"},
+		spans:     []span{{series: "2.9"}, {series: "3.6"}},
 	},
 	{
 		Name:      StaleInstallingMessage,
@@ -106,6 +115,7 @@ var catalogue = []Defect{
 		Needs:     "a charm with followers-wait in its squall.yaml, at a scale above 1",
 		Report:    "LP 1946382",
 		Series:    []string{"2.9"},
+		spans:     []span{{series: "2.9"}},
 		Inferred:  true,
 
 		SymptomOnly: true,
@@ -116,6 +126,7 @@ var catalogue = []Defect{
 		Needs:     "a restart of a sidecar application's worker",
 		Report:    "LP 2011814",
 		Series:    []string{"2.9", "3.1", "3.6", "4.0"},
+		spans:     []span{{series: "2.9"}, {series: "3.1"}, {series: "3.6"}, {series: "4.0"}},
 		Seen:      "2.9.44 and 3.1.5, and seen in the code of 3.6 and 4.0",
 	},
 	{
@@ -124,6 +135,7 @@ var catalogue = []Defect{
 		Needs:     "a sidecar application deployed again straight after a forced removal",
 		Report:    "juju/juju#21722",
 		Series:    []string{"3.6"},
+		spans:     []span{{series: "3.6"}},
 		Seen:      "3.6.13",
 		Fix:       "PR 21786",
 	},
@@ -133,6 +145,7 @@ var catalogue = []Defect{
 		Needs:     "a change of scale straight after a sidecar application is deployed",
 		Report:    "juju/juju#21735",
 		Series:    []string{"3.6"},
+		spans:     []span{{series: "3.6"}},
 		Seen:      "3.6.14",
 		Fix:       "PR 21759",
 	},
@@ -142,6 +155,7 @@ var catalogue = []Defect{
 		Needs:     "the removal of a unit that has storage attached",
 		Report:    "juju/juju#23335",
 		Series:    []string{"4.0"},
+		spans:     []span{{series: "4.0"}},
 		Seen:      "4.0.14",
 	},
 	{
@@ -150,6 +164,7 @@ var catalogue = []Defect{
 		Needs:     "a refresh of a sidecar application to a charm that lacks one of its containers",
 		Report:    "juju/juju#22433",
 		Series:    []string{"3.6"},
+		spans:     []span{{series: "3.6"}},
 	},
 	{
 		Name:      ConstraintsDropped,
@@ -157,6 +172,7 @@ var catalogue = []Defect{
 		Needs:     "a sidecar application with constraints",
 		Report:    "juju/juju#22650",
 		Series:    []string{"4.0"},
+		spans:     []span{{series: "4.0"}},
 		Seen:      "4.0.11",
 	},
 	{
@@ -165,6 +181,7 @@ var catalogue = []Defect{
 		Needs:     "an upgrade of the controller while a sidecar application has no StatefulSet",
 		Report:    "juju/juju#21684",
 		Series:    []string{"3.6"},
+		spans:     []span{{series: "3.6"}},
 		Seen:      "3.6.14",
 	},
 	{
@@ -173,6 +190,7 @@ var catalogue = []Defect{
 		Needs:     "an upgrade of the controller while a sidecar application is deployed",
 		Report:    "LP 1997253",
 		Series:    []string{"2.9"},
+		spans:     []span{{series: "2.9"}},
 		Fix:       "PR 14974",
 	},
 	{
@@ -181,6 +199,7 @@ var catalogue = []Defect{
 		Needs:     "a removal of a sidecar application with --force",
 		Report:    "juju/juju#21843",
 		Series:    []string{"4.0"},
+		spans:     []span{{series: "4.0"}},
 		Seen:      "4.0.2",
 	},
 	{
@@ -189,6 +208,7 @@ var catalogue = []Defect{
 		Needs:     "the removal of a sidecar application straight after it is deployed",
 		Report:    "juju/juju#22599",
 		Series:    []string{"3.6"},
+		spans:     []span{{series: "3.6"}},
 		Seen:      "3.6.23",
 		Inferred:  true,
 	},

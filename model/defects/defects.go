@@ -8,7 +8,6 @@ package defects
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -35,6 +34,9 @@ type Defect struct {
 	Inferred bool
 	// SymptomOnly says that the model writes the reported text and no more, so finding it shows little.
 	SymptomOnly bool
+
+	// spans are the series that are known to have the defect, oldest first.
+	spans []span
 }
 
 // Provenance says in a line where the defect was reported and what became of it.
@@ -55,22 +57,6 @@ func (d Defect) Provenance() string {
 		text += "; only its symptom is modelled"
 	}
 	return text
-}
-
-// InSeries returns the defects that were reported against some release of a Juju series, such as "3.6".
-func InSeries(series string) ([]Defect, error) {
-	var known []string
-	var found []Defect
-	for _, d := range catalogue {
-		if known = append(known, d.Series...); slices.Contains(d.Series, series) {
-			found = append(found, d)
-		}
-	}
-	if len(found) == 0 {
-		slices.Sort(known)
-		return nil, fmt.Errorf("unknown Juju series %q; defects are known for %s", series, strings.Join(slices.Compact(known), ", "))
-	}
-	return found, nil
 }
 
 // All returns every defect.

@@ -48,7 +48,7 @@ func TestASeriesChoosesItsDefects(t *testing.T) {
 		t.Errorf("3.6 has %v, want %v", names, want)
 	}
 	mustContain(t, squall(t, "check", "--juju", "3.6", "--runs", "1").stdout, "reported against 3.6.13; fixed by PR 21786")
-	mustContain(t, squall(t, "bugs", "--juju", "5.0").exits(t, exitUsage).stderr, `unknown Juju series "5.0"; defects are known for 2.7, 2.8, 2.9, 3.1, 3.6, 4.0`)
+	mustContain(t, squall(t, "bugs", "--juju", "5.0").exits(t, exitUsage).stderr, `unknown Juju series "5.0"`)
 }
 
 // The regression scenarios must not lean on their own seed, which holds for one version of Squall only.
