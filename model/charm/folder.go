@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/squall/squall/model/internal/extension"
 	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/sim/document"
 )
@@ -95,20 +96,32 @@ func (a *advice) parse(dir string, files Files) (*Charm, error) {
 		return true
 	}
 
+	var project extension.Project
+	withProject := func(read func(root document.Node)) bool {
+		return with(charmcraftFile, func(root document.Node) {
+			project = extension.Expand(root)
+			read(project.Root)
+		})
+	}
+
 	var c *Charm
 	describe := func(root document.Node) { c = readMetadata(root) }
-	if !with(metadataFile, describe) && !with(charmcraftFile, describe) {
+	if !with(metadataFile, describe) && !withProject(describe) {
 		return nil, &document.Error{File: dir, Cause: "not a charm: it holds neither " + metadataFile + " nor " + charmcraftFile}
 	}
 	if c == nil {
 		return nil, errors.Join(errs...)
 	}
 	if !with(configFile, c.readConfig) {
-		with(charmcraftFile, func(root document.Node) { c.readOptions(root.Get("config").Get("options")) })
+		withProject(func(root document.Node) { c.readOptions(root.Get("config").Get("options")) })
 	}
 	if a.runsCode && !with(actionsFile, c.readActions) {
-		with(charmcraftFile, func(root document.Node) { c.readActions(root.Get("actions")) })
+		withProject(func(root document.Node) { c.readActions(root.Get("actions")) })
 	}
+	for _, warning := range project.Unknown {
+		c.notModelled(warning)
+	}
+	c.Warnings = append(c.Warnings, project.Conflicts...)
 	hasHints := with(hintsFile, func(root document.Node) { c.readHints(root, false) })
 	if err := errors.Join(append(errs, a.advise(c, hasHints, false))...); err != nil {
 		return nil, err

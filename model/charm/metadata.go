@@ -52,7 +52,7 @@ func readMetadata(root document.Node) *Charm {
 			root.Get(key).Errorf("%s belongs to sidecar charms, and series and deployment to podspec charms: a charm cannot have both", key)
 		}
 	}
-	for _, key := range []string{"charm-user", "devices", "extensions", "extra-bindings"} {
+	for _, key := range []string{"charm-user", "devices", "extra-bindings"} {
 		c.leaveOut(root.Get(key), key)
 	}
 	if root.Get("subordinate").Bool() {

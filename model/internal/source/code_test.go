@@ -112,6 +112,25 @@ func TestSavedFilesGiveTheSameCode(t *testing.T) {
 	}
 }
 
+func TestReadGeneratesWhatAnExtensionAdds(t *testing.T) {
+	g := NewWithT(t)
+	code := read(t, texts{defaultEntry: "", charmcraftFile: `
+name: demo
+base: ubuntu@26.04
+extensions: [django-framework]
+requires: {db: {interface: sql}}
+`}.folder(t))
+	got := filesOf(code)
+	g.Expect(got[metadataFile]).To(MatchYAML(`{name: demo, assumes: [k8s-api],
+		containers: {app: {resource: app-image}}, resources: {app-image: {type: oci-image}},
+		peers: {secret-storage: {interface: secret-storage}},
+		requires: {db: {interface: sql}, logging: {interface: loki_push_api}, ingress: {interface: ingress, limit: 1}},
+		provides: {metrics-endpoint: {interface: prometheus_scrape}, grafana-dashboard: {interface: grafana_dashboard}}}`))
+	g.Expect(got["config.yaml"]).To(ContainSubstring("django-debug:\n    type: boolean\n    default: false\n"))
+	g.Expect(got["actions.yaml"]).To(And(ContainSubstring("create-superuser:"), ContainSubstring("rotate-secret-key:")))
+	g.Expect(code.recipe.charm.uvGroups).To(ConsistOf("charmlibs-pydeps"))
+}
+
 func TestEntry(t *testing.T) {
 	for name, tc := range map[string]struct {
 		charm texts
@@ -149,8 +168,8 @@ parts:
   set-up: {plugin: nil}
 `}).folder(t))
 	g.Expect(code.Warnings).To(ConsistOf(
-		ContainSubstring("charmcraft.yaml:2: the extension flask-framework"),
-		HaveSuffix("charmcraft.yaml:5: the library a-b.absent is not in lib: run `charmcraft fetch-libs`"),
+		ContainSubstring("charmcraft.yaml:2: lib lacks traefik_k8s.ingress, observability_libs.juju_topology, "),
+		HaveSuffix("charmcraft.yaml:5: lib lacks a-b.absent: run `charmcraft fetch-libs`"),
 		ContainSubstring("charmcraft.yaml:7: the build script is not run, so made.txt"),
 		ContainSubstring("charmcraft.yaml:9: the part tool is not fetched")))
 	g.Expect(filesOf(code)).To(HaveKey("file"))

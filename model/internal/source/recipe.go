@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/model/internal/extension"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -69,13 +70,10 @@ func readRecipe(from origin, location string, packed bool) (recipe, error) {
 		r.readBases(manifest.Root())
 		return r, errors.Join(charmcraft.Err(), manifest.Err())
 	}
+	r.root = extension.Expand(r.root).Root // The reader of the metadata gives the warnings.
 	r.readBases(r.root)
 	r.readParts(from, r.root.Get("parts"))
 	r.readLibraries(r.root.Get("charm-libs"))
-	for _, extension := range r.root.Get("extensions").OneOrMore() {
-		r.note(extension, "the extension %s is not expanded, so the containers, options and libraries that it adds "+
-			"are missing: give the packed charm", extension.Text())
-	}
 	return r, charmcraft.Err()
 }
 
@@ -176,11 +174,18 @@ func (r *recipe) warnings(content tree) []string {
 				file.place(), file.text))
 		}
 	}
+	// An extension names a dozen on one line.
+	var places []string
+	missing := map[string][]string{}
 	for _, lib := range r.libraries {
 		if !slices.ContainsFunc(names, lib.pattern.MatchString) {
-			warnings = append(warnings, fmt.Sprintf("%s: the library %s is not in lib: run `charmcraft fetch-libs`",
-				lib.place(), lib.text))
+			places = append(places, lib.place())
+			missing[lib.place()] = append(missing[lib.place()], lib.text)
 		}
+	}
+	for _, place := range slices.Compact(places) {
+		warnings = append(warnings, fmt.Sprintf("%s: lib lacks %s: run `charmcraft fetch-libs`",
+			place, strings.Join(missing[place], ", ")))
 	}
 	return warnings
 }
