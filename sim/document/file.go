@@ -48,6 +48,8 @@ type File struct {
 	problems  []*Error
 	// parts are the files that it was joined from.
 	parts []*File
+	// above counts the lines of the file that come before the part that was parsed.
+	above int
 }
 
 // Join returns one file with the documents of several. Each keeps its own place.
@@ -146,6 +148,29 @@ func Parse(name string, data []byte) (*File, error) {
 			f.Documents = append(f.Documents, root)
 		}
 	}
+}
+
+// ParseFrom is [Parse] for a part of a file, which starts on the given line.
+func ParseFrom(name string, line int, part []byte) (*File, error) {
+	f, err := Parse(name, part)
+	if problem, ok := errors.AsType[*Error](err); ok {
+		problem.Line += line - 1
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.above = line - 1
+	for i := range f.Documents {
+		f.Documents[i].line += f.above
+	}
+	return f, nil
+}
+
+// Of returns a file that holds a document which was derived from the named file. Its nodes carry that file's lines.
+func Of(name string, root *yaml.Node) *File {
+	f := &File{Name: name}
+	f.Documents = []Node{f.node(root)}
+	return f
 }
 
 // Root returns the only document. It is a missing node if there is none, and a problem if there are more.

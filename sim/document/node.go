@@ -23,7 +23,7 @@ type Node struct {
 }
 
 func (f *File) node(n *yaml.Node) Node {
-	line := n.Line
+	line := n.Line + f.above
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
