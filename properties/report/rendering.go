@@ -59,6 +59,9 @@ func (r *Recording) traceFiles(notes pageNotes) []traceFile {
 		{"status.json", func(w io.Writer) error { return writeJSON(w, json.RawMessage(r.StatusJSON), "  ") }},
 		{pageName, func(w io.Writer) error { return r.writePage(w, notes) }},
 	}
+	if logger, ok := r.viewer.(play.Logger); ok {
+		files = append(files, traceFile{"debug.log", func(w io.Writer) error { return r.writeLog(w, logger) }})
+	}
 	for i, file := range files {
 		if r.rendering != nil && r.rendering.Files[file.name] != nil {
 			files[i].write = literally(r.rendering.Files[file.name])

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/squall/squall/properties/internal/fieldpath"
+	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 	"github.com/squall/squall/sim/manifest"
@@ -49,6 +50,16 @@ func (r *Recording) writeTrace(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+func (r *Recording) writeLog(w io.Writer, logger play.Logger) error {
+	p := &printer{w: w}
+	for _, e := range r.Events {
+		if entry := logger.DebugLog(e); entry != "" {
+			p.printf("%s\n", r.mask(entry))
+		}
+	}
+	return p.err
 }
 
 // describeChange returns the object of an addition, or the diff of a modification.

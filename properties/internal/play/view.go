@@ -8,6 +8,12 @@ type Viewer interface {
 	View() func(sim.Event) []Row
 }
 
+// Logger is a [Viewer] whose subject has a log of its own.
+type Logger interface {
+	// DebugLog returns the entry that an event makes there, or "".
+	DebugLog(e sim.Event) string
+}
+
 // Row is a line of one of the subject's status tables.
 type Row struct {
 	// Heading holds the names of its table's columns, and Key tells it from the table's other rows.
