@@ -116,6 +116,11 @@ func (l *loader) bundle(path string, overlays []string) ([]model.Command, error)
 	if err != nil {
 		return nil, err
 	}
+	return l.adoptBundle(bundle), nil
+}
+
+// adoptBundle returns the commands that deploy a bundle, and takes over its warnings.
+func (l *loader) adoptBundle(bundle *charm.Bundle) []model.Command {
 	l.tookOverlays = true
 	l.warn(bundle.Warnings...)
 	l.markNotModelled(bundle.NotModelled...)
@@ -123,7 +128,7 @@ func (l *loader) bundle(path string, overlays []string) ([]model.Command, error)
 	for i, c := range commands {
 		commands[i] = l.adopt(c)
 	}
-	return commands, nil
+	return commands
 }
 
 // adopt gives a command the form in which it is run and saved: its charm goes by its folder's name,

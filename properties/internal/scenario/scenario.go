@@ -23,6 +23,8 @@ type Scenario struct {
 	Seed            *uint64
 	Defects         []Word
 	ExpectViolation Word
+	// Juju is the version that the model acts as. Its defects are on if Defects is nil, and not if that is only empty.
+	Juju Word
 	// Kubernetes is the release that the server acts as, and MaxEvents the run's budget. Both are zero for the default.
 	Kubernetes Word
 	MaxEvents  int
@@ -90,7 +92,7 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		version.Errorf("this Squall reads scenarios of version %d, not %s", Version, version.Text())
 		return nil, file.Err()
 	}
-	root.OnlyKeys("version", "subject", "seed", "defects", "kubernetes", "nodes", "max-events",
+	root.OnlyKeys("version", "subject", "seed", "juju", "defects", "kubernetes", "nodes", "max-events",
 		"charm-code", "expect-violation", "trace", "steps")
 	word := func(n document.Node) Word { return Word{Text: n.Text(), Place: Place{File: name, Line: n.Line()}} }
 	s := &Scenario{ExpectViolation: word(root.Get("expect-violation")), Trace: root.Get("trace").Text()}
@@ -121,6 +123,12 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		if err != nil || s.MaxEvents < 1 {
 			given.Errorf("max-events must be a whole number of at least 1")
 		}
+	}
+	if given := root.Get("juju"); !given.Missing() {
+		s.Juju = word(given)
+	}
+	if root.Has("defects") {
+		s.Defects = []Word{}
 	}
 	for _, defect := range root.Get("defects").OneOrMore() {
 		s.Defects = append(s.Defects, word(defect))
@@ -157,7 +165,8 @@ func (s *Scenario) Marshal() []byte {
 		Version         int                 `yaml:"version"`
 		Subject         string              `yaml:"subject,omitempty"`
 		Seed            *uint64             `yaml:"seed,omitempty"`
-		Defects         []string            `yaml:"defects,omitempty,flow"`
+		Juju            string              `yaml:"juju,omitempty"`
+		Defects         *[]string           `yaml:"defects,omitempty,flow"`
 		Kubernetes      string              `yaml:"kubernetes,omitempty"`
 		Nodes           int                 `yaml:"nodes,omitempty"`
 		MaxEvents       int                 `yaml:"max-events,omitempty"`
@@ -167,10 +176,14 @@ func (s *Scenario) Marshal() []byte {
 		Steps           []document.Verbatim `yaml:"steps"`
 	}{
 		Version: Version, Subject: s.Subject.Text, Seed: s.Seed, Kubernetes: s.Kubernetes.Text, MaxEvents: s.MaxEvents,
-		ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace, CharmCode: s.CharmCode, Nodes: s.Nodes,
+		ExpectViolation: s.ExpectViolation.Text, Trace: s.Trace, CharmCode: s.CharmCode, Nodes: s.Nodes, Juju: s.Juju.Text,
 	}
+	defects := []string{}
 	for _, defect := range s.Defects {
-		out.Defects = append(out.Defects, defect.Text)
+		defects = append(defects, defect.Text)
+	}
+	if len(defects) > 0 || s.Juju.Text != "" {
+		out.Defects = &defects
 	}
 	for _, step := range s.Steps {
 		out.Steps = append(out.Steps, document.Verbatim(Join(step.Words)))
