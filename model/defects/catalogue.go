@@ -23,6 +23,7 @@ const (
 	UpgradeRerenders         Name = "upgrade-rerenders"
 	PodsOutliveRemoval       Name = "pods-outlive-removal"
 	EarlyRemovalHangs        Name = "early-removal-hangs"
+	StatefulSetNotRecreated  Name = "statefulset-not-recreated"
 )
 
 var catalogue = []Defect{
@@ -211,6 +212,14 @@ var catalogue = []Defect{
 		spans:     []span{{series: "3.6"}},
 		Seen:      "3.6.23",
 		Inferred:  true,
+	},
+	{
+		Name:      StatefulSetNotRecreated,
+		Mechanism: "The worker applies its objects only when it starts or their settings change, so a deleted StatefulSet stays deleted",
+		Needs:     "the deletion of a sidecar application's StatefulSet",
+		Report:    "juju/juju#21684",
+		Series:    []string{"3.6"},
+		spans:     []span{{series: "3.6"}},
 	},
 	{
 		Name:      NestedMounts,
