@@ -22,8 +22,10 @@ type Charm struct {
 	// Sidecar is false for a podspec charm.
 	Sidecar bool
 	// Workload and Service are a podspec charm's deployment.type and deployment.service.
-	Workload   Workload
-	Service    string
+	Workload Workload
+	Service  string
+	// User is a sidecar charm's charm-user: root, sudoer or non-root, or "" if it gives none.
+	User       string
 	Containers map[string]Container
 	Stores     map[string]Store
 	// Images maps each oci-image resource to its upstream source, which may be empty.
@@ -62,7 +64,7 @@ const (
 
 // Container is a workload container of a sidecar charm.
 type Container struct {
-	Resource string  `yaml:"resource"`
+	Resource string  `yaml:"resource,omitempty"`
 	Mounts   []Mount `yaml:"mounts,omitempty"`
 	UID      *int64  `yaml:"uid,omitempty"`
 	GID      *int64  `yaml:"gid,omitempty"`

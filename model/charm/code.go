@@ -55,6 +55,9 @@ func (a *advice) attachCode(c *Charm, path string) error {
 			return err
 		}
 		c.program, c.Warnings = &program.Program{Code: code}, append(c.Warnings, code.Warnings...)
+		if c.User != "" && c.User != "root" {
+			c.notModelled(path + " has the charm-user " + c.User + ", but its code is run as root")
+		}
 	}
 	c.noteIdleHints(path)
 	return nil

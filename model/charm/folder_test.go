@@ -81,6 +81,27 @@ func TestMetadataAndConfigWinOverCharmcraft(t *testing.T) {
 	})
 }
 
+func TestWhatJujuReadsAndMayNotRunIsSaid(t *testing.T) {
+	c := load(t, files{"metadata.yaml": "name: a\ncontainers: {web: {}}\nstorage: {Data: {type: filesystem, minimum-size: .5G}}"})
+	check.Equal(t, c.Stores, map[string]charm.Store{"Data": {SizeMiB: 512}})
+	check.Lines(t, c.NotModelled, ":3: Kubernetes takes no capitals", ":2: Juju's provisioner fails on the container web")
+	_, err := parse(files{"metadata.yaml": "name: a\nstorage:\n  Data: {type: filesystem}\n  data: {type: filesystem}"})
+	check.Problems(t, err, "metadata.yaml:4: the stores Data and data differ only in case")
+}
+
+func TestCharmUser(t *testing.T) {
+	c := load(t, files{"metadata.yaml": "name: a\ncharm-user: non-root"})
+	check.Equal(t, c.User, "non-root")
+	check.Lines(t, c.NotModelled)
+	check.Lines(t, load(t, files{"metadata.yaml": "name: a\ncharm-user: me"}).NotModelled, ":2: charm-user is left out")
+
+	l := library(t)
+	l.UseCode()
+	c, err := l.Read(check.Folder(t, files{"src/charm.py": "", "metadata.yaml": "name: a\ncharm-user: sudoer"}))
+	check.OK(t, err)
+	check.Lines(t, c.NotModelled, "has the charm-user sudoer, but its code is run as root")
+}
+
 func TestHints(t *testing.T) {
 	c := load(t, files{
 		"metadata.yaml": sidecarMetadata,

@@ -52,7 +52,7 @@ func readMetadata(root document.Node) *Charm {
 			root.Get(key).Errorf("%s belongs to sidecar charms, and series and deployment to podspec charms: a charm cannot have both", key)
 		}
 	}
-	for _, key := range []string{"charm-user", "devices", "extra-bindings"} {
+	for _, key := range []string{"devices", "extra-bindings"} {
 		c.leaveOut(root.Get(key), key)
 	}
 	if root.Get("subordinate").Bool() {
@@ -64,6 +64,7 @@ func readMetadata(root document.Node) *Charm {
 		c.ignore(mode, "operator mode is not modelled; the charm is given a workload")
 	}
 	c.readVersions(root)
+	c.readUser(root.Get("charm-user"))
 
 	for _, resource := range root.Get("resources").Entries() {
 		if resource.Get("type").OneOf("file", "oci-image") == "oci-image" {
@@ -72,9 +73,7 @@ func readMetadata(root document.Node) *Charm {
 			c.fileResources = append(c.fileResources, resource.Key)
 		}
 	}
-	for _, store := range root.Get("storage").Entries() {
-		c.readStore(store)
-	}
+	c.readStores(root.Get("storage"))
 	for _, container := range root.Get("containers").Entries() {
 		c.readContainer(container)
 	}
@@ -84,6 +83,14 @@ func readMetadata(root document.Node) *Charm {
 		}
 	}
 	return c
+}
+
+func (c *Charm) readUser(n document.Node) {
+	if user := n.TextAt(); slices.Contains([]string{"root", "sudoer", "non-root"}, user) {
+		c.User = user
+	} else if !n.Missing() {
+		c.ignore(n, "charm-user is left out: Juju takes only root, sudoer or non-root")
+	}
 }
 
 func (c *Charm) leaveOut(n document.Node, what string) {
@@ -101,8 +108,27 @@ func (c *Charm) notModelled(warning string) {
 }
 
 func checkPartName(what string, entry document.Entry) {
-	if !partPattern.MatchString(entry.Key) {
+	name := entry.Key
+	if what == "storage" {
+		name = strings.ToLower(name) // Juju's reader takes capitals there.
+	}
+	if !partPattern.MatchString(name) {
 		entry.Errorf("%q is not a %s name: use lower-case letters, digits and hyphens", entry.Key, what)
+	}
+}
+
+func (c *Charm) readStores(stores document.Node) {
+	byLowerCase := map[string]string{}
+	for _, entry := range stores.Entries() {
+		lower := strings.ToLower(entry.Key)
+		if other, taken := byLowerCase[lower]; taken {
+			entry.Errorf("the stores %s and %s differ only in case, which Kubernetes cannot tell apart", other, entry.Key)
+		} else if lower != entry.Key {
+			c.ignore(entry.Node, "Kubernetes takes no capitals in a name, so Juju may fail to make the store "+entry.Key+
+				": its objects are named in lower case")
+		}
+		byLowerCase[lower] = entry.Key
+		c.readStore(entry)
 	}
 }
 
@@ -126,13 +152,27 @@ func (c *Charm) readStore(entry document.Entry) {
 		}
 	}
 	if count := entry.Get("multiple").Get("range"); !count.Missing() {
-		if parts := rangePattern.FindStringSubmatch(count.Text()); parts == nil {
-			count.Errorf("range must be a count, such as 1, 0-4 or 1+")
-		} else if store.Optional = parts[1] == "0"; !store.Optional && parts[1] != "1" {
+		least := leastOf(count)
+		store.Optional = least == 0
+		if least > 1 {
 			c.leaveOut(count, "more than one instance of a store")
 		}
 	}
 	c.Stores[entry.Key] = store
+}
+
+// leastOf returns the start of a range of counts.
+func leastOf(count document.Node) uint64 {
+	if number, err := strconv.ParseUint(string(count.JSON()), 10, 64); err == nil {
+		return number
+	}
+	parts := rangePattern.FindStringSubmatch(count.Text())
+	if parts == nil {
+		count.Errorf("range must be a count, such as 1, 0-4 or 1+")
+		return 1
+	}
+	number, _ := strconv.ParseUint(parts[1], 10, 64) // One that is too large gives the largest.
+	return number
 }
 
 func (c *Charm) readContainer(entry document.Entry) {
@@ -147,8 +187,10 @@ func (c *Charm) readContainer(entry document.Entry) {
 		}
 		return new(int64(n.Int()))
 	}
-	container := Container{Resource: resource.Required(), UID: id(entry.Get("uid")), GID: id(entry.Get("gid"))}
-	if _, declared := c.Images[container.Resource]; !declared && container.Resource != "" {
+	container := Container{Resource: resource.Text(), UID: id(entry.Get("uid")), GID: id(entry.Get("gid"))}
+	if _, declared := c.Images[container.Resource]; container.Resource == "" {
+		c.ignore(entry.Node, "Juju's provisioner fails on the container "+entry.Key+", which has no resource: assumed an image")
+	} else if !declared {
 		resource.Errorf("%s", document.Unknown("oci-image resource", container.Resource, sortedKeys(c.Images)))
 	}
 	for _, item := range entry.Get("mounts").Items() {

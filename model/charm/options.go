@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/sim/document"
@@ -58,14 +59,48 @@ func (o Option) check(value string) (string, error) {
 
 // read returns a value from a file, for an option of this name.
 func (o Option) read(name string, n document.Node) string {
-	if o.Type == "boolean" {
-		return strconv.FormatBool(n.Bool())
+	text := n.Text()
+	// Juju reads a number as YAML 1.1 does, unless it is quoted.
+	if (o.Type == "int" || o.Type == "float") && !isQuoted(n) {
+		text = decimal(text)
 	}
-	value, err := o.check(n.Text())
-	if err != nil {
+	value, err := o.check(text)
+	switch {
+	case err != nil && o.Type == "boolean":
+		return strconv.FormatBool(n.Bool())
+	case err != nil:
 		n.Errorf("option %s: %v", name, o.refusal(name, n.Text()))
 	}
 	return value
+}
+
+// readDefault differs from read in that Juju takes a quoted whole number in any base too.
+func (o Option) readDefault(name string, n document.Node) string {
+	if o.Type == "int" {
+		if number, err := strconv.ParseInt(n.Text(), 0, 64); err == nil {
+			return strconv.FormatInt(number, 10)
+		}
+	}
+	return o.read(name, n)
+}
+
+func isQuoted(n document.Node) bool {
+	return !n.Missing() && strings.ContainsAny(string(n.YAML()[:1]), `"'`)
+}
+
+// decimal rewrites a number of YAML 1.1, such as 0x10, 010, 1_000.5 or .inf, as [strconv] reads it.
+func decimal(text string) string {
+	if strings.HasPrefix(text, "_") {
+		return text
+	}
+	digits := strings.ReplaceAll(text, "_", "")
+	if number, err := strconv.ParseInt(digits, 0, 64); err == nil {
+		return strconv.FormatInt(number, 10)
+	}
+	if unsigned := strings.ToLower(strings.TrimLeft(text, "+-")); unsigned == ".inf" || unsigned == ".nan" {
+		return strings.Replace(text, ".", "", 1)
+	}
+	return digits
 }
 
 // refusal says why a value is not of the option's type, without showing a secret.
@@ -89,7 +124,7 @@ func (c *Charm) readOptions(options document.Node) {
 			option.Type = "string"
 		}
 		if value := entry.Get("default"); !value.Missing() {
-			option.Default = new(option.read(entry.Key, value))
+			option.Default = new(option.readDefault(entry.Key, value))
 		}
 		c.Options[entry.Key] = option
 	}

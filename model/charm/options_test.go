@@ -22,6 +22,17 @@ func TestSecretDefaultsAreMasked(t *testing.T) {
 	})
 }
 
+func TestDefaultsAreReadAsJujuReadsThem(t *testing.T) {
+	for declared, want := range map[string]string{
+		"int, default: 0x10": "16", "int, default: 1_000": "1000", "int, default: 010": "8", `int, default: "010"`: "8",
+		"int, default: 09": "09", "float, default: 1_0.50": "10.50", "float, default: 010": "8", "float, default: -.inf": "-inf",
+		"boolean, default: t": "true", "boolean, default: Off": "false", "string, default: 010": "010",
+	} {
+		c := load(t, files{"metadata.yaml": "name: a", "config.yaml": "options: {a: {type: " + declared + "}}"})
+		check.Equal(t, *c.Options["a"].Default, want)
+	}
+}
+
 func TestCheckConfig(t *testing.T) {
 	c := load(t, files{"metadata.yaml": "name: a", "config.yaml": "options: {debug: {type: boolean}, ratio: {type: float}}"})
 	got, err := c.CheckConfig(map[string]string{"debug": "True", "ratio": "0.5"})

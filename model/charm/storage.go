@@ -19,7 +19,7 @@ type Directive struct {
 }
 
 var (
-	sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?:([MGTPEZY])(?:B|iB)?)?$`)
+	sizePattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)(?:([MGTPEZY])(?:B|iB)?)?$`)
 	poolPattern = regexp.MustCompile(`^[a-zA-Z][-?a-zA-Z0-9]*$`)
 )
 

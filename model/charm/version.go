@@ -10,14 +10,15 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-// release is a major, a minor and a patch number. A beta or a candidate counts as the release that it leads to.
-type release [3]int
+// release is a major, a minor, a patch and a build number. A beta or a candidate counts as the release that it
+// leads to.
+type release [4]int
 
 var (
 	firstWithSidecars   = release{2, 9}
 	firstWithoutPodspec = release{4, 0}
 
-	versionPattern = regexp.MustCompile(`^(\d{1,9})(?:\.(\d{1,9})(?:\.(\d{1,9})|-([a-z]+)\d{0,9})?(?:\.\d{1,9})?)?$`)
+	versionPattern = regexp.MustCompile(`^(\d{1,9})(?:\.(\d{1,9})(?:\.(\d{1,9})|-[a-z]+\d{0,9})?(?:\.(\d{1,9}))?)?$`)
 	featurePattern = regexp.MustCompile(`^([a-z][a-z0-9-]*[a-z0-9])(?:\s*(>=|<)\s*(\S+))?$`)
 )
 
@@ -30,7 +31,7 @@ func parseRelease(text string) (r release, exact, ok bool) {
 	for i := range r {
 		r[i], _ = strconv.Atoi(parts[i+1]) // What is left out is 0.
 	}
-	return r, parts[3] != "" || parts[4] != "", true
+	return r, parts[3] != "" || strings.Contains(text, "-"), true
 }
 
 func (r release) before(other release) bool { return slices.Compare(r[:], other[:]) < 0 }

@@ -13,6 +13,7 @@ type metadataYAML struct {
 	Deployment deploymentYAML          `yaml:"deployment,omitempty"`
 	MinVersion string                  `yaml:"min-juju-version,omitempty"`
 	Assumes    []requirement           `yaml:"assumes,omitempty"`
+	User       string                  `yaml:"charm-user,omitempty"`
 	Containers map[string]Container    `yaml:"containers,omitempty"`
 	Resources  map[string]resourceYAML `yaml:"resources,omitempty"`
 	Storage    map[string]storeYAML    `yaml:"storage,omitempty"`
@@ -76,6 +77,7 @@ func (c *Charm) Files() Files {
 		Deployment: deploymentYAML{Type: c.Workload, Service: c.Service},
 		MinVersion: c.minVersion,
 		Assumes:    c.assumes,
+		User:       c.User,
 		Containers: c.Containers,
 		Resources:  map[string]resourceYAML{},
 		Storage:    map[string]storeYAML{},

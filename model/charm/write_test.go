@@ -19,7 +19,7 @@ func checkRoundTrip(t check.T, c *charm.Charm) {
 	exported := func(c *charm.Charm) charm.Charm {
 		return charm.Charm{
 			Name: c.Name, Sidecar: c.Sidecar, Workload: c.Workload, Service: c.Service, Containers: c.Containers,
-			Stores: c.Stores, Images: c.Images, Endpoints: c.Endpoints, Options: c.Options, Hints: c.Hints,
+			Stores: c.Stores, Images: c.Images, Endpoints: c.Endpoints, Options: c.Options, Hints: c.Hints, User: c.User,
 		}
 	}
 	check.Equal(t, exported(again), exported(c))
