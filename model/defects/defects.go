@@ -6,10 +6,8 @@
 package defects
 
 import (
-	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/squall/squall/sim/document"
 )
@@ -23,27 +21,27 @@ type Defect struct {
 	Mechanism string
 	// Needs says what a run must contain for the mechanism to be reached.
 	Needs string
-	// Report names the public reports, and Series the Juju series that they were made against.
+	// Report names the public reports, and Series the Juju series in which a report or the code shows the defect.
 	Report string
 	Series []string
-	// Seen gives the reported versions, where they are known more closely than by series.
+	// Seen gives the reported versions, as closely as they are known.
 	Seen string
-	// Fix is the upstream fix. It is empty if none is known.
+	// Fix is the upstream fix, with the releases that have it. It is empty if none is known.
 	Fix string
 	// Inferred says that the cause is not confirmed upstream.
 	Inferred bool
 	// SymptomOnly says that the model writes the reported text and no more, so finding it shows little.
 	SymptomOnly bool
-
-	// spans are the series that are known to have the defect, oldest first.
-	spans []span
 }
 
-// Provenance says in a line where the defect was reported and what became of it.
+// Provenance says in a line where the defect is known, where it is only presumed, and what fixes it.
 func (d Defect) Provenance() string {
 	text := d.Report
-	if seen := cmp.Or(d.Seen, strings.Join(d.Series, ", ")); seen != "" {
-		text += ", reported against " + seen
+	if d.Seen != "" {
+		text += ", reported against " + d.Seen
+	}
+	if between := d.between(); len(between) > 0 {
+		text += "; presumed in " + list(between)
 	}
 	if d.Fix == "" {
 		text += "; no upstream fix is known"

@@ -57,4 +57,6 @@ func notVersion(text string) error {
 // before reports whether a release is older than one that the catalogue names.
 func (v version) before(release string) bool { return semver.Compare(v.release, "v"+release) < 0 }
 
+func (v version) wholeSeries() version { return version{series: v.series} }
+
 func compareSeries(a, b string) int { return semver.Compare("v"+a, "v"+b) }
