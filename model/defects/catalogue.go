@@ -83,7 +83,7 @@ var catalogue = withHistory([]Defect{
 		Name:      SilentResourceError,
 		Mechanism: "A failed image lookup ends the worker and sets no status",
 		Needs:     "a sidecar charm with missing-resources in its squall.yaml",
-		Report:    "LP 1946382",
+		Report:    "LP 1946382, juju/juju#22552",
 	},
 	{
 		Name:      StaleInstallingMessage,

@@ -71,7 +71,7 @@ var history = map[Name][]span{
 	}},
 	SilentResourceError: {
 		{series: "2.9", reported: []string{"2.9"}, sources: "LP 1946382"},
-		{series: "3.6", sources: "caasapplicationprovisioner/ops.go at 00133b9"},
+		{series: "3.6", reported: []string{"3.6"}, sources: "juju/juju#22552; caasapplicationprovisioner/ops.go at 00133b9"},
 	},
 	StaleInstallingMessage: {{series: "2.9", reported: []string{"2.9"}, sources: "LP 1946382"}},
 	ServiceReset: {

@@ -116,7 +116,7 @@ func TestFixedInNamesTheReleaseToInstall(t *testing.T) {
 func TestProvenanceKeepsKnownAndPresumedApart(t *testing.T) {
 	for name, want := range map[Name]string{
 		OrphanStatefulSet: "juju/juju#21722, reported against 3.6.13; fixed by PR 21786, in 3.6.19",
-		SilentResourceError: "LP 1946382, reported against 2.9, and seen in the code of 3.6; " +
+		SilentResourceError: "LP 1946382, juju/juju#22552, reported against 2.9 and 3.6; " +
 			"presumed in 3.0, 3.1, 3.2, 3.3, 3.4 and 3.5; no upstream fix is known",
 		UnitCounterSurvives: "LP 1946382, juju/juju#21455, reported against 2.9, 4.0.0 and 4.0.1; " +
 			"fixed by PR 13527, in 2.9.21, and PR 22329, in 4.0.11",
