@@ -128,6 +128,7 @@ func keyOf(line []byte) string {
 func mapping(text []byte, keys []string) (block []byte, size int) {
 	indent := text[:len(text)-len(bytes.TrimLeft(text, " \t"))]
 	var seen []string
+	inList := false // The last key had no value on its line, so a list may follow at the same indent.
 	for line := range bytes.Lines(text) {
 		inner, within := bytes.CutPrefix(line, indent)
 		content := bytes.TrimSpace(line)
@@ -137,10 +138,11 @@ func mapping(text []byte, keys []string) (block []byte, size int) {
 		case !within:
 			return block, size
 		case inner[0] == ' ' || inner[0] == '\t' || inner[0] == '#':
+		case inList && bytes.HasPrefix(inner, []byte("- ")):
 		case string(content) == "..." || string(content) == "[...]":
 			inner = []byte("\n")
 		case slices.Contains(keys, key) && !slices.Contains(seen, key):
-			seen = append(seen, key)
+			seen, inList = append(seen, key), bytes.HasSuffix(content, []byte(":"))
 		default:
 			return block, size
 		}

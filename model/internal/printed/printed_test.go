@@ -201,3 +201,14 @@ applications:
 		t.Error(diff)
 	}
 }
+
+func TestPartsKeepAListWithItsKey(t *testing.T) {
+	var got []string
+	for p := range printed.Parts([]byte("$ x\nitems:\n- a: 1\nkind: List\n- prose\n {\"a\": 1}$ y\n"), []string{"items", "kind"}) {
+		got = append(got, fmt.Sprintf("%d %d %s", p.Kind, p.Line, p.Text))
+	}
+	want := []string{"0 1 $ x\n", "1 2 items:\n- a: 1\nkind: List\n", "0 5 - prose\n", `2 6 {"a": 1}`, "0 6 $ y\n"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
