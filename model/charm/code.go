@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/squall/squall/model/internal/extension"
 	"github.com/squall/squall/model/internal/program"
 	"github.com/squall/squall/model/internal/sandbox"
 	"github.com/squall/squall/model/internal/script"
@@ -58,9 +59,29 @@ func (a *advice) attachCode(c *Charm, path string) error {
 		if c.User != "" && c.User != "root" {
 			c.notModelled(path + " has the charm-user " + c.User + ", but its code is run as root")
 		}
+		if entry := code.Folder.Get("/" + code.Entry); entry != nil {
+			c.assumeRock(path, extension.Framework(entry.Data))
+		}
 	}
 	c.noteIdleHints(path)
 	return nil
+}
+
+// assumeRock stands in for the image of a twelve-factor charm. framework is "" for any other charm.
+func (c *Charm) assumeRock(path, framework string) {
+	for _, name := range []string{framework + "-app", "app"} {
+		container := c.script.Workload[name]
+		if _, declared := c.Containers[name]; framework == "" || !declared || !extension.AssumeRock(&container, framework) {
+			continue
+		}
+		if c.script.Workload == nil {
+			c.script.Workload = map[string]script.Container{}
+		}
+		c.script.Workload[name] = container
+		c.Assumed = append(c.Assumed, "an image with the Pebble service "+framework)
+		c.Warnings = append(c.Warnings, fmt.Sprintf(
+			"%s: assumed that the image of %s has the Pebble service %s, as rockcraft builds it", path, name, framework))
+	}
 }
 
 func (c *Charm) noteIdleHints(path string) {

@@ -59,6 +59,30 @@ requires: {login: {interface: oauth}, db: sql}
 	}
 }
 
+func TestATwelveFactorCharmsImageHasItsService(t *testing.T) {
+	const layer = "/var/lib/pebble/default/layers/001-app.yaml"
+	read := func(texts files) *charm.Charm {
+		l := library(t)
+		l.UseCode()
+		texts["metadata.yaml"] = "name: a\ncontainers: {app: {resource: i}}\nresources: {i: {type: oci-image}}"
+		c, err := l.Read(check.Folder(t, texts))
+		check.OK(t, err)
+		return c
+	}
+	for code, service := range map[string]string{
+		"import ops, paas_charm.flask": "flask", "from paas_charm.springboot import Charm": "spring-boot",
+		"import ops\nfrom paas_charm import go": "go", "import paas_app_charmer.django": "django",
+	} {
+		c := read(files{"src/charm.py": code})
+		check.Lines(t, c.Warnings, "assumed that the image of app has the Pebble service "+service)
+		check.Equal(t, strings.HasPrefix(string(c.Script().Workload["app"].Files[layer]), "services:\n  "+service+":"), true)
+	}
+	check.Lines(t, read(files{"src/charm.py": "# import paas_charm.flask"}).Warnings)
+	own := read(files{"src/charm.py": "import paas_charm.go", "squall.yaml": "workload: {app: {files: {" + layer + ": own}}}"})
+	check.Lines(t, own.Warnings)
+	check.Equal(t, own.Script().Workload["app"].Files[layer], "own")
+}
+
 func TestWhatCharmcraftRefusesBesideAnExtensionIsSaid(t *testing.T) {
 	c := load(t, files{"charmcraft.yaml": `name: a
 extensions: [go-framework, go-framework]
@@ -84,5 +108,5 @@ func TestAnUnknownExtensionIsSaid(t *testing.T) {
 
 func TestProblemsBesideAnExtensionKeepTheirLines(t *testing.T) {
 	_, err := parse(files{"charmcraft.yaml": "name: a\nextensions: [go-framework]\nprovides:\n  logging: logs\n  site: {}"})
-	check.Problems(t, err, `charmcraft.yaml:2: the endpoint "logging" is under provides`, "charmcraft.yaml:5: interface is required")
+	check.Problems(t, err, `charmcraft.yaml:2: the endpoint "logging" is under provides`, `charmcraft.yaml:5: the endpoint "site" has no interface`)
 }

@@ -40,9 +40,10 @@ func readMetadata(root document.Node) *Charm {
 		root.Get("name").Errorf("%q is not a charm name: use lower-case letters, digits and hyphens", c.Name)
 	}
 	series, deployment := root.Get("series"), root.Get("deployment")
-	c.Sidecar = series.Missing() && deployment.Missing()
+	hasSeries := len(series.Texts()) > 0
+	c.Sidecar = !hasSeries && deployment.Missing()
 	switch {
-	case !series.Missing() && !slices.Contains(series.Texts(), "kubernetes"):
+	case hasSeries && !slices.Contains(series.Texts(), "kubernetes"):
 		series.Errorf("this is a machine charm, for %s: Squall models Kubernetes only", strings.Join(series.Texts(), ", "))
 	case root.Get("type").Text() == "bundle":
 		root.Get("type").Errorf("this describes a bundle: give its bundle.yaml")
@@ -212,5 +213,8 @@ func (c *Charm) readEndpoint(role Role, entry document.Entry) {
 		name = entry.Get("interface")
 		c.limits[entry.Key], _ = strconv.Atoi(entry.Get("limit").Text()) // Juju's own reader is as lenient.
 	}
-	c.Endpoints[entry.Key] = Endpoint{Role: role, Interface: name.Required()}
+	if name.Text() == "" && !name.IsMap() && !name.IsList() {
+		name.Errorf("the endpoint %q has no interface", entry.Key)
+	}
+	c.Endpoints[entry.Key] = Endpoint{Role: role, Interface: name.Text()}
 }
