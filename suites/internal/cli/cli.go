@@ -51,13 +51,14 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Example: "  squall bugs                # find each reported Juju bug in the model\n" +
 			"  squall check ./my-charm --charm-code   # run your charm's own code under faults\n" +
 			"  squall check bundle.yaml   # explore your own bundle under faults\n" +
+			"  squall diagnose status.yaml debug.log   # say why a real Juju model is stuck\n" +
 			"  squall init ./my-operator   # write the first test for a kubebuilder project\n" +
 			"  squall run scenario.yaml   # play written steps",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), runCommand(), bugsCommand(), listCommand(), mergeCommand(), serveCommand(), testCommand(), initCommand())
+	root.AddCommand(checkCommand(), runCommand(), diagnoseCommand(), bugsCommand(), listCommand(), mergeCommand(), serveCommand(), testCommand(), initCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return argument.FlagError(cmd.Flags(), err) })
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -75,6 +75,8 @@ func (d decoder) object(kind string, n document.Node) *Object {
 		for _, port := range items(n, "spec", "ports") {
 			o.Ports = append(o.Ports, Port{Name: port.TextAt("name"), Number: number(port.TextAt("port"))})
 		}
+	case "PersistentVolumeClaim":
+		o.Volume = n.TextAt("spec", "volumeName")
 	case "PersistentVolume":
 		o.About = n.TextAt("spec", "claimRef", "namespace") + "/" + n.TextAt("spec", "claimRef", "name")
 	case "Event":

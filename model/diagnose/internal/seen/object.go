@@ -28,6 +28,8 @@ type Object struct {
 	// Type and Ports are a Service's.
 	Type  string
 	Ports []Port
+	// Volume is a claim's.
+	Volume string
 	// About is an event's object, as kind/name in lower case, or a volume's claim, as namespace/name.
 	About string
 }

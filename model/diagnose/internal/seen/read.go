@@ -14,7 +14,7 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-// ErrNothing matches the error for a file that holds nothing of a model.
+// ErrNothing matches the error for a file that holds nothing of a model, or is not text.
 var ErrNothing = errors.New("it holds no juju status, no line of Juju's log and no Kubernetes object")
 
 // reader is the state of one file.
@@ -39,7 +39,7 @@ type reader struct {
 func (in *Input) Read(name string, data []byte) (Counts, error) {
 	text, err := printed.Text(name, data)
 	if err != nil {
-		return Counts{}, err
+		return Counts{}, nothingError{err}
 	}
 	if start := bytes.TrimSpace(text); len(start) > 9 && bytes.EqualFold(start[:9], []byte("<!doctype")) {
 		return Counts{}, nothingIn(name, "it is a web page: save the text that it shows")

@@ -84,6 +84,9 @@ func parseCells(words []string, heading string) *Object {
 	case slices.Contains(claimStates, words[1]) &&
 		(heading == "PersistentVolumeClaim" || prefix == "persistentvolumeclaim" || strings.HasPrefix(words[2], "pvc-")):
 		o.Kind, o.State = "PersistentVolumeClaim", words[1]
+		if o.State != "Pending" {
+			o.Volume = words[2]
+		}
 	case len(words) >= 6 && capacity.MatchString(words[1]) && (words[3] == "Delete" || words[3] == "Retain"):
 		o.Kind, o.State, o.About = "PersistentVolume", words[4], words[5]
 	default:

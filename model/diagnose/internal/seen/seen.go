@@ -19,8 +19,6 @@ type Input struct {
 	Statuses []*Status
 	Log      []LogLine
 	Listings []*Listing
-	// Commands are the juju commands that a pasted session shows.
-	Commands []Command
 	// Constraints holds the last that were seen for each application. The text is as `juju constraints` prints it.
 	Constraints map[string]Source
 	// Dropped is the storage that was destroyed as it was detached, and has not been replaced.
@@ -29,6 +27,14 @@ type Input struct {
 	Unread []error
 	// Secrets knows the values of the Secrets that were read.
 	Secrets secret.Masker
+
+	// lastCommands holds the juju commands that pasted sessions show, by verb and operand.
+	lastCommands map[[2]string]*Command
+}
+
+// Command returns the last pasted juju command with a verb and an operand, or nil. "" stands for any operand.
+func (in *Input) Command(verb, operand string) *Command {
+	return in.lastCommands[[2]string{verb, operand}]
 }
 
 // Status is one output of `juju status`.

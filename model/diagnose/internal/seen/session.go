@@ -104,9 +104,14 @@ func sessionOf(c Command, piped bool) session {
 
 // addCommands keeps a file's commands, and the constraints that they set or print.
 func (r *reader) addCommands(lines []string) {
-	r.Commands = append(r.Commands, r.commands...)
+	if r.lastCommands == nil {
+		r.lastCommands = map[[2]string]*Command{}
+	}
 	read := 0
-	for _, c := range r.commands {
+	for i, c := range r.commands {
+		for _, operand := range append([]string{""}, c.Operands...) {
+			r.lastCommands[[2]string{c.Verb, operand}] = &r.commands[i]
+		}
 		if len(c.Operands) == 0 || c.Line == read {
 			continue
 		}

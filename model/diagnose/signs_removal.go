@@ -1,0 +1,89 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/model/diagnose/internal/seen"
+	"github.com/squall/squall/model/internal/printed"
+)
+
+func earlyRemovalHangs(a *application) *Finding {
+	// A table does not show life. There, a removal shows as the scale 0.
+	going := a.isDying() || (a.hasScale() && a.shown.Scale == 0)
+	waiting := a.unitsThat(func(u printed.Unit) bool { return neverStarted(u) && u.Address == "" && (going || u.Life != "") })
+	if len(waiting) == 0 || a.isPodspec() || (going && len(a.unitsThat(hasFailed)) > len(waiting)) {
+		return nil
+	}
+	evidence := a.saidOf(waiting)
+	if c := a.command("remove-application"); c != nil {
+		evidence = append(evidence, c.Source)
+	}
+	f := a.has(defects.EarlyRemovalHangs, stops,
+		waiting[0].Name+" is being removed, and waits for its agent to tear it down. It has no pod, so no agent will come.", evidence...)
+	if !a.isDying() && a.command("remove-application") == nil {
+		f.caveat("The way out removes the whole application. If you only scaled it down, deploy it again afterwards.")
+	}
+	return f.wayOut(a.juju("remove-application", "--force"))
+}
+
+// command returns the last pasted command with this verb that names the application, or nil.
+func (a *application) command(verb string) *seen.Command { return a.model.input.Command(verb, a.name) }
+
+// leftKinds are those that Juju makes for every sidecar application in its namespace. Claims are kept on purpose.
+var leftKinds = []string{"statefulset", "service", "secret", "serviceaccount", "role", "rolebinding"}
+
+func podsOutliveRemoval(a *application) *Finding {
+	s := a.model.status
+	if s == nil || s.Filtered || a.shown != nil || a.name == "modeloperator" || a.name == "controller" {
+		return nil
+	}
+	removal, deploy := a.command("remove-application"), a.command("deploy")
+	var evidence []seen.Source
+	unlabelled := false
+	for _, o := range a.objects {
+		before := func(c *seen.Command) bool { return c != nil && c.File == o.File && o.Line < c.Line }
+		deployedSince := deploy != nil && deploy.File == s.File && deploy.Line > s.Line
+		// A pasted table is often trimmed to what its author cares about.
+		whole := s.Model.Line > 0 && (len(s.Applications) == 0 || removal != nil || o.File != s.File || !o.IsRow)
+		isPod := o.Kind == "StatefulSet" || (o.Kind == "Pod" && ordinal(o.Name) >= 0)
+		isJujus := (labelled(o) != "" && (isPod || slices.Contains(leftKinds, strings.ToLower(o.Kind)))) || (o.IsRow && isPod)
+		if isJujus && !o.Terminating && !before(removal) && !deployedSince && (whole || !s.Tabular) {
+			evidence, unlabelled = append(evidence, o.Says(0, "it is still there")), o.IsRow
+		}
+	}
+	if len(evidence) == 0 {
+		return nil
+	}
+	gone := seen.Source{File: s.File, Line: s.Line, Text: "the status that starts here has no application " + a.name}
+	f := a.has(defects.PodsOutliveRemoval, stops, "Juju no longer knows the application, but its objects are still in the cluster.",
+		append([]seen.Source{gone}, evidence[:min(len(evidence), 4)]...)...)
+	if unlabelled {
+		f.caveat("A table has no labels, so these may not be Juju's. The way out deletes only what has Juju's labels.")
+	}
+	selector := "app.kubernetes.io/managed-by=juju,app.kubernetes.io/name=" + a.name
+	var commands []string
+	for _, kind := range leftKinds {
+		commands = append(commands, a.model.kubectl("delete", kind, "-l", selector))
+	}
+	// These have no namespace, and another model may have an application of the same name.
+	global := operand(strings.TrimPrefix(a.model.name+"-"+a.name, "-"))
+	if a.model.name != "" {
+		commands = append(commands, line("kubectl", "delete", "clusterrolebinding/"+global, "clusterrole/"+global, "--ignore-not-found"))
+	}
+	return f.wayOut(commands...)
+}
+
+func statefulSetNotRecreated(a *application) *Finding {
+	if !a.hasScale() || a.shown.Scale == 0 || a.isDying() || a.showsError() || a.isPodspec() || !a.lacks("StatefulSet") {
+		return nil
+	}
+	// Juju writes the Service first, and reports a failure to write the rest.
+	if a.service == nil && a.shown.Address == "" {
+		return nil
+	}
+	f := a.has(defects.StatefulSetNotRecreated, stops, "Its StatefulSet is gone, and Juju does not make it again until its worker restarts.",
+		append(a.saidOf(a.units()), a.absent("StatefulSet"))...)
+	return f.caveat("Do not upgrade the controller until the StatefulSet is back.").wayOut(restartStep)
+}
