@@ -31,7 +31,7 @@ type sign func(*application) *Finding
 var causes = []sign{
 	upgradeNeedsStatefulSet, podsOutliveRemoval, orphanStatefulSet, earlyRemovalHangs, silentResourceError,
 	rbacRecreate, upgradeRerenders, refreshKeepsContainers, nestedMounts, statelessPodReport, statefulSetNotRecreated,
-	earlyScaleLost, unitCounterSurvives,
+	unitCounterSurvives, earlyScaleLost,
 }
 
 // harmsDone may show beside a cause, or in an application that runs.

@@ -18,8 +18,9 @@ const (
 	stdinName = "stdin"
 	traceFile = "trace.jsonl"
 	// mostFiles and mostBytes bound one diagnosis. Each file has the limits of any input too.
-	mostFiles = 1000
-	mostBytes = 64 << 20
+	mostFiles     = 1000
+	mostBytes     = 64 << 20
+	mostFromStdin = 16 << 20
 )
 
 // runFiles are all that is read of a run folder. The rest holds the answer.
@@ -52,9 +53,12 @@ func (r *reading) stream(stdin io.Reader) error {
 		return errors.New("- is given twice, but standard input can be read only once")
 	}
 	r.tookStdin = true
-	data, err := document.StreamBytes(stdinName, stdin)
+	data, err := io.ReadAll(io.LimitReader(stdin, mostFromStdin+1))
+	if err == nil && len(data) > mostFromStdin {
+		err = errors.New("it is over the limit of 16 MiB")
+	}
 	if err != nil {
-		return err
+		return &document.Error{File: stdinName, Cause: err.Error()}
 	}
 	return r.add(stdinName, data)
 }

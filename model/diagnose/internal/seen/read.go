@@ -118,7 +118,7 @@ func (r *reader) read(part printed.Part) error {
 	for _, root := range file.Documents {
 		objects, isList := r.objects(root)
 		for _, o := range objects {
-			o.Namespace = cmp.Or(o.Namespace, r.last.namespace)
+			r.place(o)
 		}
 		if len(objects) > 0 {
 			r.Listings = append(r.Listings, &Listing{Objects: objects, Whole: isList && !r.last.filtered})
@@ -218,9 +218,18 @@ func (r *reader) addRow(o *Object, line Source) {
 		r.table = &Listing{Whole: r.heading != "" && !r.last.filtered}
 		r.Listings = append(r.Listings, r.table)
 	}
-	o.Source, o.Namespace = line, cmp.Or(o.Namespace, r.last.namespace)
+	o.Source = line
+	r.place(o)
 	r.table.Objects = append(r.table.Objects, o)
 	r.counts.Objects++
+}
+
+// place gives an object that shows no namespace that of its command. A volume goes with its claim.
+func (r *reader) place(o *Object) {
+	if namespace, _, bound := strings.Cut(o.About, "/"); bound && o.Kind == "PersistentVolume" {
+		o.Namespace = namespace
+	}
+	o.Namespace = cmp.Or(o.Namespace, r.last.namespace)
 }
 
 func (r *reader) endLog() {
