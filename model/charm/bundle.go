@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/model/internal/deployment"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -26,7 +27,7 @@ type Bundle struct {
 	Warnings  []string
 	// NotModelled holds those of the warnings that name what has no effect.
 	NotModelled []string
-	// JujuVersion is that of the model which the file describes, such as "3.6.14". Only a status gives one.
+	// JujuVersion is that of the model which the file describes, such as "3.6.14". A bundle gives none.
 	JujuVersion string
 }
 
@@ -61,6 +62,12 @@ type draft struct {
 	included int
 	// unmodelled holds, for each key that is left out, where it is.
 	unmodelled map[string][]document.Node
+	// overlaying says that the base has been merged.
+	overlaying bool
+	// removed holds, for each name that an overlay has removed, how many relations there were by then.
+	removed map[string]int
+	// described is nil unless the base is a status or Terraform's output.
+	described *deployment.Deployment
 }
 
 type draftApplication struct {
@@ -69,23 +76,40 @@ type draftApplication struct {
 	beside           string
 	fields           map[string]document.Node
 	options, storage map[string]document.Node
+	// position is its place in the draft's order.
+	position  int
+	described deployment.Application
 }
 
-// ReadBundle merges a bundle's documents and then those of its overlays, and finds the charms.
+// ReadBundle merges a bundle's documents and then those of its overlays, and finds the charms. In place of a bundle,
+// the file may hold the output of `juju status` or of `terraform show -json`.
 func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
-	d := &draft{applications: map[string]*draftApplication{}, saas: map[string]bool{}, unmodelled: map[string][]document.Node{}}
-	var files []*document.File
-	for _, name := range slices.Concat([]string{path}, overlays) {
+	data, err := document.ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return l.ParseBundle(path, data, overlays...)
+}
+
+// ParseBundle is [Library.ReadBundle] for a file's content.
+func (l *Library) ParseBundle(path string, data []byte, overlays ...string) (*Bundle, error) {
+	d := &draft{
+		applications: map[string]*draftApplication{}, saas: map[string]bool{},
+		unmodelled: map[string][]document.Node{}, removed: map[string]int{},
+	}
+	base, err := l.mergeBase(d, path, data)
+	if err != nil {
+		return nil, err
+	}
+	files := []*document.File{base}
+	for _, name := range overlays {
 		file, err := document.Read(name)
 		if err != nil {
 			return nil, AsTemplate(name, err)
 		}
-		file = l.advice.fillBundle(file)
-		files = append(files, file)
-		for _, root := range file.Documents {
-			d.merge(root, file.Name)
-		}
+		files = append(files, d.mergeFile(l.advice.fillBundle(file)))
 	}
+	d.dropRemoved()
 	problems := func(more error) error {
 		errs := []error{more}
 		for _, file := range files {
@@ -104,6 +128,26 @@ func (l *Library) ReadBundle(path string, overlays ...string) (*Bundle, error) {
 		return nil, err
 	}
 	return bundle, nil
+}
+
+func (l *Library) mergeBase(d *draft, path string, data []byte) (*document.File, error) {
+	file, syntax := document.Parse(path, data)
+	if syntax != nil || len(file.Documents) == 0 || !file.Documents[0].Has("bundle") {
+		described, err := deployment.Read(path, data, l.model)
+		if err != nil {
+			return nil, err
+		}
+		if described != nil {
+			d.described = described
+			file = d.mergeFile(asBundle(path, described))
+			d.describeApplications()
+			return file, nil
+		}
+	}
+	if syntax != nil {
+		return nil, AsTemplate(path, syntax)
+	}
+	return d.mergeFile(l.advice.fillBundle(file)), nil
 }
 
 var (
@@ -139,6 +183,14 @@ func (d *draft) leaveOut(entry document.Entry, harmless []string) {
 	}
 }
 
+func (d *draft) mergeFile(file *document.File) *document.File {
+	for _, root := range file.Documents {
+		d.merge(root, file.Name)
+		d.overlaying = true
+	}
+	return file
+}
+
 func (d *draft) merge(root document.Node, file string) {
 	// A misspelt kind is a problem of its own, not a sign of a machine bundle.
 	root.Get("bundle").OneOf("kubernetes")
@@ -159,14 +211,18 @@ func (d *draft) merge(root document.Node, file string) {
 		applications = services
 	}
 	for _, entry := range applications.Entries() {
-		if entry.Missing() && d.applications[entry.Key] != nil {
-			d.remove(entry.Key)
+		if entry.Missing() && d.overlaying {
+			delete(d.applications, entry.Key)
+			d.removed[entry.Key] = len(d.relations)
 		} else {
 			d.mergeApplication(entry, file)
 		}
 	}
 	for _, entry := range root.Get("saas").Entries() {
-		d.saas[entry.Key] = true
+		d.saas[entry.Key] = !entry.Missing() || !d.overlaying
+		if !d.saas[entry.Key] {
+			d.removed[entry.Key] = len(d.relations)
+		}
 	}
 	for _, relation := range root.Get("relations").Items() {
 		if len(relation.Items()) != 2 {
@@ -177,18 +233,31 @@ func (d *draft) merge(root document.Node, file string) {
 	}
 }
 
-func (d *draft) remove(name string) {
-	delete(d.applications, name)
-	d.order = slices.DeleteFunc(d.order, func(other string) bool { return other == name })
-	d.relations = slices.DeleteFunc(d.relations, func(relation document.Node) bool {
-		return slices.ContainsFunc(relation.Texts(), func(end string) bool { return strings.Split(end, ":")[0] == name })
-	})
+// dropRemoved drops what overlays have removed, with the relations that it had by then.
+func (d *draft) dropRemoved() {
+	var order []string
+	for i, name := range d.order {
+		if app := d.applications[name]; app != nil && app.position == i {
+			order = append(order, name)
+		}
+	}
+	var relations []document.Node
+	for i, relation := range d.relations {
+		removedSince := func(end string) bool { return i < d.removed[strings.Split(end, ":")[0]] }
+		if !slices.ContainsFunc(relation.Texts(), removedSince) {
+			relations = append(relations, relation)
+		}
+	}
+	d.order, d.relations = order, relations
 }
 
 func (d *draft) mergeApplication(entry document.Entry, file string) {
 	app := d.applications[entry.Key]
 	if app == nil {
-		app = &draftApplication{at: entry.Node, fields: map[string]document.Node{}, options: map[string]document.Node{}, storage: map[string]document.Node{}}
+		app = &draftApplication{
+			at: entry.Node, position: len(d.order),
+			fields: map[string]document.Node{}, options: map[string]document.Node{}, storage: map[string]document.Node{},
+		}
 		d.applications[entry.Key], d.order = app, append(d.order, entry.Key)
 	}
 	if entry.Get("scale").Int() > 0 && entry.Get("num_units").Int() > 0 {
@@ -198,19 +267,27 @@ func (d *draft) mergeApplication(entry document.Entry, file string) {
 		switch field.Key {
 		case "options":
 			for _, option := range field.Entries() {
-				d.include(option.Node, filepath.Dir(file))
+				// Terraform's values are as Juju has them.
+				if d.overlaying || d.described == nil {
+					d.include(option.Node, filepath.Dir(file))
+				}
 			}
 			mergeMap(app.options, field.Node)
 		case "storage":
 			mergeMap(app.storage, field.Node)
-		case "scale", "num_units":
-			if field.Int() != 0 || (entry.Get("scale").Int() == 0 && entry.Get("num_units").Int() == 0) {
+		case "scale":
+			// Juju cannot tell a scale of 0 from none.
+			if field.Int() != 0 {
+				app.fields["scale"] = field.Node
+			}
+		case "num_units":
+			if field.Int() != 0 || entry.Get("scale").Int() == 0 {
 				app.fields["scale"] = field.Node
 			}
 		case "charm":
 			app.beside = filepath.Dir(file)
 			fallthrough
-		case "channel", "trust":
+		case "channel", "trust", "constraints", "expose":
 			app.fields[field.Key] = field.Node
 		default:
 			d.leaveOut(field, harmlessInApplication)
@@ -218,13 +295,12 @@ func (d *draft) mergeApplication(entry document.Entry, file string) {
 	}
 }
 
-// mergeMap merges by key. An empty map clears, and a null value removes its key.
+// mergeMap merges by key. A null clears the map, and a null value removes its key.
 func mergeMap(into map[string]document.Node, n document.Node) {
-	entries := n.Entries()
-	if len(entries) == 0 {
+	if n.Missing() {
 		clear(into)
 	}
-	for _, entry := range entries {
+	for _, entry := range n.Entries() {
 		if into[entry.Key] = entry.Node; entry.Missing() {
 			delete(into, entry.Key)
 		}

@@ -58,7 +58,7 @@ applications:
   one: {scale: 3, options: {a: 4, b: }}
   gone:
 `,
-		"o.yaml": "applications:\n  one: {trust: yes, options: {a: 5, my-secret: x}}\n  two: {options: {}, storage: {logs: 2G}}\nrelations: [['one:out', 'two:in'], ['two:in', 'one:out']]",
+		"o.yaml": "applications:\n  one: {trust: yes, options: {a: 5, my-secret: x}}\n  two: {options: ~, storage: {logs: 2G}}\nrelations: [['one:out', 'two:in'], ['two:in', 'one:out']]",
 	}, "o.yaml")
 	check.OK(t, err)
 	thing := b.Applications[0].Charm
@@ -73,6 +73,29 @@ applications:
 	check.Equal(t, b.Relations, [][2]string{{"one:out", "two:in"}})
 	check.Equal(t, thing.Stores, map[string]charm.Store{"logs": {}})
 	check.Lines(t, b.Warnings, "no charm at hand for one, two")
+}
+
+func TestOverlayRules(t *testing.T) {
+	const base = bundleHead + `
+  a: {charm: a, scale: 2, expose: true, constraints: mem=1G, options: {x: "1"}}
+  b: {charm: b}
+saas: {far: {url: other.offer}}
+relations: [["a:p", "b:q"], [a, far]]
+---
+saas: {far: ~}
+`
+	const a, b, related = "a a 2 false true mem=1G map[x:1]", "b b 0 false false", "a:p b:q"
+	for overlay, want := range map[string][]string{
+		"{a: {options: {}, scale: 0}, absent: ~}":      {a, b, related},
+		"{a: {num_units: 0, options: ~}}":              {"a a 0 false true mem=1G", b, related},
+		"{a: {expose: ~, constraints: ~}}":             {"a a 2 false false map[x:1]", b, related},
+		"{a: ~}\n---\napplications: {a: {charm: new}}": {b, "a new 0 false false"},
+	} {
+		merged, err := readBundle(t, files{"b.yaml": base + "applications: " + overlay})
+		check.OK(t, err)
+		check.Equal(t, outline(merged), want)
+		check.Lines(t, merged.NotModelled, `"saas" is not modelled`)
+	}
 }
 
 func TestBundleCompletesItsCharms(t *testing.T) {

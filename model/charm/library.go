@@ -21,6 +21,8 @@ type Library struct {
 	read   map[string]*Charm
 	listed map[string][]shelved
 	advice *advice
+	// model is as [Library.UseModel] says.
+	model string
 }
 
 // shelved is a charm folder that has not been read in full.

@@ -63,11 +63,16 @@ func (l *Library) resolve(d *draft, path string) (*Bundle, error) {
 		}
 		r.Applications, r.byName[name] = append(r.Applications, app), app
 	}
+	if d.described != nil {
+		r.JujuVersion = d.described.Version
+		r.note(path, d.described.Notes)
+		r.declareEndpoints(d.described.Relations)
+	}
 	for _, relation := range d.relations {
 		r.relation(d, relation)
 	}
 	r.warnOfIgnored()
-	r.warn(path)
+	r.warn(path, d.described != nil)
 	for _, key := range sortedKeys(d.unmodelled) {
 		r.ignore(fmt.Sprintf("%q is not modelled, and is left out", key), d.unmodelled[key]...)
 	}
@@ -89,6 +94,9 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 	if strings.HasPrefix(reference, ".") {
 		identity = "path:" + Resolve(reference, entry.beside)
 	}
+	if entry.described.Podspec != "" {
+		identity = "podspec:" + identity // Another application may run a later revision, which is a sidecar charm.
+	}
 	c := r.copies[identity]
 	if c == nil {
 		found, err := l.Find(reference, entry.beside)
@@ -101,9 +109,8 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 		case found != nil:
 			c = found.clone()
 		default:
-			c = assumedSidecar(slugOf(NameOf(reference)), sortedKeys(entry.storage))
-			if r.assumed[c] = true; l.advice.advise(c, false, true) != nil {
-				return nil, l.advice.given.Err()
+			if c, err = r.assume(l, slugOf(NameOf(reference)), entry); err != nil {
+				return nil, err
 			}
 		}
 		r.copies[identity] = c
@@ -111,6 +118,7 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 	app := &Application{
 		Name: name, Charm: c, Config: map[string]string{}, Storage: map[string]Directive{},
 		Channel: entry.fields["channel"].Text(), Scale: entry.fields["scale"].Int(), Trust: entry.fields["trust"].Bool(),
+		Constraints: entry.fields["constraints"].Text(), Expose: entry.fields["expose"].Bool(),
 	}
 	for _, key := range sortedKeys(entry.options) {
 		value := entry.options[key]
@@ -125,6 +133,9 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 		default:
 			c.Options[key] = Option{Type: "string"}
 			r.added[c] = append(r.added[c], "option "+key)
+		}
+		if entry.described.Sensitive[key] {
+			r.maskSensitive(l, c, key, value)
 		}
 		app.Config[key] = l.MaskOption(c, key, c.Options[key].read(key, value))
 	}
@@ -196,13 +207,16 @@ func (r *resolver) assumeEndpoints(apps [2]*Application, names [2]string) [2]str
 		wanted = Endpoint{Role: Requires, Interface: cmp.Or(names[anchor], names[1-anchor], apps[1-anchor].Charm.Name)}
 		names[anchor] = r.addEndpoint(apps[anchor].Charm, cmp.Or(names[anchor], wanted.Interface), wanted)
 	}
-	if wanted.Role == Requires {
-		wanted.Role = Provides
-	} else {
-		wanted.Role = Requires
-	}
-	names[1-anchor] = r.addEndpoint(apps[1-anchor].Charm, cmp.Or(names[1-anchor], wanted.Interface), wanted)
+	names[1-anchor] = r.addEndpoint(apps[1-anchor].Charm, cmp.Or(names[1-anchor], wanted.Interface), wanted.counterpart())
 	return names
+}
+
+// counterpart returns the endpoint that fits this one.
+func (e Endpoint) counterpart() Endpoint {
+	if e.Role == Requires {
+		return Endpoint{Role: Provides, Interface: e.Interface}
+	}
+	return Endpoint{Role: Requires, Interface: e.Interface}
 }
 
 func (r *resolver) addEndpoint(c *Charm, name string, wanted Endpoint) string {
@@ -219,11 +233,12 @@ func (r *resolver) addEndpoint(c *Charm, name string, wanted Endpoint) string {
 	}
 }
 
-func (r *resolver) warn(path string) {
+func (r *resolver) warn(path string, described bool) {
 	var assumed []string
 	seen := map[*Charm]bool{}
 	for _, app := range r.Applications {
 		switch c := app.Charm; {
+		case r.assumed[c] && !c.Sidecar: // It has a warning of its own.
 		case r.assumed[c]:
 			assumed = append(assumed, app.Name)
 		case !seen[c] && len(r.added[c]) > 0:
@@ -231,9 +246,13 @@ func (r *resolver) warn(path string) {
 		}
 		seen[app.Charm] = true
 	}
+	storage := "the bundle's storage or else one store"
+	if described {
+		storage = "the storage that the file shows, or one store where it cannot tell"
+	}
 	if len(assumed) > 0 {
 		r.Warnings = append(r.Warnings, fmt.Sprintf(
-			"%s: no charm at hand for %s: assumed sidecar charms with one container, and the bundle's storage or else one store", path, strings.Join(assumed, ", ")))
+			"%s: no charm at hand for %s: assumed sidecar charms with one container, and %s", path, strings.Join(assumed, ", "), storage))
 	}
 }
 

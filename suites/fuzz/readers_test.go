@@ -123,6 +123,8 @@ config: {options: {o: {type: int, default: 1}}}
 func FuzzCharm(f *testing.F) {
 	f.Add([]byte(metadata), []byte("options: {o: {type: boolean, default: on}}"), []byte("patch-service: {type: NodePort, ports: [1]}\nvalues: {a: b}\nmissing-resources: r"))
 	f.Add([]byte("name: c\nseries: [kubernetes]\ndeployment: {type: daemon, service: omit}"), []byte("options: {a-b: {default: x}}"), []byte("followers-wait: x"))
+	f.Add([]byte("name: c\nextensions: [spring-boot-framework]\nrequires: {a: {interface: oauth}}\nassumes: [{any-of: [juju >= 3.4, k8s-api]}]"),
+		[]byte("options: {n: {type: int, default: 0x10}}"), []byte(""))
 	f.Fuzz(func(t *testing.T, metadata, config, hints []byte) {
 		mustSurviveSaving(t, charm.Files{"metadata.yaml": metadata, "config.yaml": config, "squall.yaml": hints})
 		mustSurviveSaving(t, charm.Files{"charmcraft.yaml": metadata})
