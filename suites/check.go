@@ -7,11 +7,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/envtest"
@@ -22,13 +22,14 @@ import (
 // runs of the reference model, with every command and fault.
 type Options struct {
 	Charms, Overlays []string
-	Hints            string
+	Hints, Model     string
 	Set              []string
 	// CharmCode runs the charms' own code, in Venv if that is set. FailOn is "any", which is the default, or "charm".
 	CharmCode    bool
 	Venv, FailOn string
-	Defects      []string
-	// Juju switches on the defects that were reported against a series, such as "3.6".
+	// Defects, unless it is nil, takes the place of a scenario's own, and of those of a status's version.
+	Defects []string
+	// Juju is a version, such as "3.6" or "3.6.14". It switches that version's known defects on.
 	Juju string
 	// Kubernetes is the release that the API server in memory acts as: "1.34", which is the default, or "1.33".
 	Kubernetes string
@@ -36,7 +37,7 @@ type Options struct {
 	Nodes int
 	// Faults and Commands are all if nil, and none if empty.
 	Faults, Commands []string
-	// Seed defaults to 1, so that a test is the same test each time. SQUALL_SEED overrides it.
+	// Seed defaults to a scenario's own, or else 1, so that a test is the same test each time. SQUALL_SEED overrides it.
 	Seed uint64
 	// Strategy is "mixed", which is the default, or "sweep". SQUALL_STRATEGY overrides it.
 	Strategy string
@@ -45,8 +46,8 @@ type Options struct {
 	Out  string
 }
 
-// Check explores bundles, charm folders, podspecs or manifests as squall check does, and fails the test
-// with the shrunk steps of each violation. It also fails the test if nothing was really checked.
+// Check explores bundles, scenarios, charm folders, podspecs or manifests as squall check does, and fails the
+// test with the shrunk steps of each violation. It also fails the test if nothing was really checked.
 // SQUALL_BACKEND has it use real servers.
 func Check(t testing.TB, o Options, paths ...string) *report.Summary {
 	t.Helper()
@@ -114,7 +115,7 @@ type loaded struct {
 	search   *juju.Search
 	options  juju.Options
 	settings juju.TestSettings
-	on       []defects.Defect
+	plan     blame.Plan
 	// ignored names the options that have no effect on the inputs.
 	ignored    []string
 	onlyCharms bool
@@ -122,15 +123,18 @@ type loaded struct {
 
 func (o Options) load(t testing.TB, paths []string) loaded {
 	t.Helper()
-	settings, settingsErr := juju.TestSettings{Seed: o.Seed, Runs: o.Runs, Strategy: o.Strategy, Out: o.Out}.FromEnvironment()
 	chosenFaults, faultsErr := each(o.Faults, faults.Find)
 	commands, commandsErr := each(o.Commands, juju.FindCommand)
-	on, defectsErr := blame.Choose(o.Defects, o.Juju)
+	_, defectsErr := blame.Choose(o.Defects, o.Juju)
 	search, loadErr := juju.Load(juju.Inputs{
 		Paths: paths, Charms: o.Charms, Overlays: o.Overlays, Hints: o.Hints, Set: o.Set, Kubernetes: o.Kubernetes,
-		Nodes:     o.Nodes,
+		Nodes: o.Nodes, Model: o.Model, Juju: o.Juju,
 		CharmCode: o.CharmCode, Venv: o.Venv,
 	})
+	if loadErr == nil && o.Seed == 0 && search.Seed() != nil {
+		o.Seed = *search.Seed()
+	}
+	settings, settingsErr := juju.TestSettings{Seed: o.Seed, Runs: o.Runs, Strategy: o.Strategy, Out: o.Out}.FromEnvironment()
 	must(t, errors.Join(settingsErr, faultsErr, commandsErr, defectsErr, loadErr))
 	if o.FailOn != "" && o.FailOn != "any" && o.FailOn != "charm" {
 		t.Fatalf(`FailOn must be "any" or "charm", not %q`, o.FailOn)
@@ -141,18 +145,17 @@ func (o Options) load(t testing.TB, paths []string) loaded {
 		}
 	}
 	ignored := blame.Ignored(search.Subject(), o.Defects, o.Juju)
-	if len(ignored) > 0 {
-		on = nil
-	}
+	plan := blame.Choice{Version: o.Juju, Defects: o.Defects}.Plan(search)
 	options := juju.Options{
-		Release: blame.Release(on), Seed: settings.Seed, Runs: settings.Runs, Faults: chosenFaults, Commands: commands,
-		Strategy: settings.Strategy,
+		Seed: settings.Seed, Runs: settings.Runs, Faults: chosenFaults, Commands: commands, Strategy: settings.Strategy,
 	}
-	return loaded{search, options, settings, on, ignored, o.FailOn == "charm"}
+	return loaded{search, options, settings, plan, ignored, o.FailOn == "charm"}
 }
 
 func (s loaded) explore(t testing.TB, options juju.Options) *report.Summary {
 	t.Helper()
+	options.Campaign = report.NewCampaign(options.Seed, nil)
+	s.plan.Apply(&options)
 	summary, err := s.search.Check(t.Context(), options)
 	if summary == nil {
 		t.Fatal(err)
@@ -160,9 +163,9 @@ func (s loaded) explore(t testing.TB, options juju.Options) *report.Summary {
 	if err != nil {
 		t.Error(err) // What was found before it is still reported.
 	}
-	summary.Add(&report.Summary{Warnings: s.ignored, NotModelled: s.ignored})
+	summary.Add(&report.Summary{Warnings: slices.Concat(s.plan.Warnings, s.ignored), NotModelled: s.ignored})
 	if !options.Unshrunk {
-		must(t, blame.Assign(t.Context(), summary, summary.Violations, s.on))
+		must(t, blame.Assign(t.Context(), summary, summary.Violations, s.plan.On))
 	}
 	if s.onlyCharms {
 		summary.FailOnlyOnCharms()

@@ -38,6 +38,15 @@ func TestCheckFailsTheTestWithTheShrunkSteps(t *testing.T) {
 	}
 }
 
+func TestCheckExploresAScenarioWithItsOwnDefects(t *testing.T) {
+	r := &recorder{TB: t}
+	suites.Check(r, suites.Options{Runs: 2}, "../fixtures/regressions/service-reset.yaml")
+	if !strings.Contains(r.failure, "service-reset: hit") {
+		t.Errorf("the test failed with:\n%s", r.failure)
+	}
+	suites.Check(t, suites.Options{Runs: 2, Defects: []string{}}, "../fixtures/regressions/service-reset.yaml")
+}
+
 func (r *recorder) Fatal(args ...any) {
 	r.Error(args...)
 	runtime.Goexit()

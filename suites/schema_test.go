@@ -49,7 +49,7 @@ func TestEachSchemaAcceptsWhatItsReaderDoes(t *testing.T) {
 		read           func([]byte) error
 	}{
 		"scenario": {
-			"{version: 1, seed: 7, defects: [service-reset], kubernetes: 1.33, nodes: 3, max-events: 9, expect-violation: no-churn, trace: abc, steps: [settle]}", "../fixtures/regressions/*.yaml",
+			"{version: 1, seed: 7, juju: 3.6, defects: [service-reset], kubernetes: 1.33, nodes: 3, max-events: 9, expect-violation: no-churn, trace: abc, steps: [settle]}", "../fixtures/regressions/*.yaml",
 			func(data []byte) error {
 				// Which words make a step is beyond a schema.
 				_, err := juju.ParseScenario("s", bytes.ReplaceAll(data, []byte(`"steps":["No Such Thing"]`), []byte(`"steps":["settle"]`)), juju.Inputs{}, blame.CheckName)

@@ -33,13 +33,18 @@ const codeAttempts = 150
 
 // Inputs are the user's files.
 type Inputs struct {
-	// Paths are bundles, charm folders, podspecs, manifests, folders of manifests and kustomizations. Each is explored
-	// in a world of its own. With none, applications are generated.
+	// Paths are bundles, scenarios, pasted commands, juju status, Terraform's JSON, charm folders, podspecs, manifests,
+	// folders of manifests and kustomizations. Each is explored in a world of its own. With none, applications are generated.
 	Paths []string
-	// Stdin, if set, holds the manifest that the path "-" stands for.
+	// Stdin, if set, holds the file that the path "-" stands for.
 	Stdin io.Reader
 	// Charms are folders in which charms are looked up. Overlays apply to every bundle.
 	Charms, Overlays []string
+	// Model picks one from a status, or a file of Terraform's, that holds several.
+	Model string
+	// Juju is the version that the inputs will be played on, if it is known. It decides what is assumed of a charm
+	// that is not found. The model's own version is that of [Options.Release].
+	Juju string
 	// Hints is a file of squall.yaml entries by charm name. Set holds placeholders' values, as KEY=VALUE.
 	Hints string
 	Set   []string
@@ -66,7 +71,11 @@ func (in Inputs) loader() (*loader, error) {
 			return nil, err
 		}
 	}
-	return newLoader(in)
+	l, err := newLoader(in)
+	if err == nil {
+		l.library.UseModel(in.Model)
+	}
+	return l, err
 }
 
 // Search is a set of inputs, read and ready to be explored.
@@ -95,13 +104,16 @@ func LoadContext(ctx context.Context, in Inputs) (*Search, error) {
 		l.newWorld()
 		var read input
 		if path == "-" && in.Stdin != nil {
-			read, err = l.openStream(ctx, in.Stdin)
+			path = stdinName
+			read, err = l.openStdin(ctx, in)
 		} else {
-			read, err = l.open(ctx, path, in.Overlays)
+			read, err = l.open(ctx, path, in)
 		}
+		read.name, read.charms = path, slices.Collect(maps.Keys(l.folders))
 		s.inputs, errs = append(s.inputs, read), append(errs, err)
 	}
-	if len(in.Overlays) > 0 && !l.tookOverlays && errors.Join(errs...) == nil {
+	hasBundle := s.anyInput(func(in input) bool { return in.isBundle })
+	if len(in.Overlays) > 0 && !hasBundle && errors.Join(errs...) == nil {
 		errs = append(errs, errors.New("--overlay needs a bundle to apply to"))
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -117,7 +129,8 @@ func LoadContext(ctx context.Context, in Inputs) (*Search, error) {
 		s.inputs = []input{{}}
 	}
 	s.set = l.library.Settings()
-	s.warnings, s.notModelled = l.remarksOn(in, l.tookOverlays)
+	hasSteps := s.anyInput(func(in input) bool { return in.scenario != nil && !in.isPlain() })
+	s.warnings, s.notModelled = l.remarksOn(in, hasBundle || hasSteps)
 	return s, nil
 }
 
@@ -126,7 +139,7 @@ func (s *Search) Warnings() []string { return s.warnings }
 
 // Subject is "manifests" if every input is one, so that the model of Juju takes no part. Otherwise it is empty.
 func (s *Search) Subject() string {
-	if s.anyInput(func(in input) bool { return in.manifest == nil }) {
+	if s.anyInput(func(in input) bool { return !in.isPlain() }) {
 		return ""
 	}
 	return manifests.Name
@@ -135,7 +148,9 @@ func (s *Search) Subject() string {
 // Options steer a search. The zero value makes DefaultRuns runs of the reference model, with every command and fault.
 type Options struct {
 	Release model.Release
-	Seed    uint64
+	// Releases, by [Wanted.Input], take the place of Release for some inputs.
+	Releases map[string]model.Release
+	Seed     uint64
 	// Strategy is "mixed", which is the default, or "sweep".
 	Strategy string
 	// Runs is the number for each input. A negative one goes on until the context ends. A sweep ends by itself,
@@ -184,7 +199,8 @@ func (s *Search) Check(ctx context.Context, o Options) (*report.Summary, error) 
 	for _, in := range s.inputs {
 		defer play.Hold(in.steps())()
 	}
-	ignored := s.ignored(o)
+	s, refused := s.onVersions(o)
+	ignored := slices.Concat(refused, s.ignored(o), s.ignoredByScenarios(o))
 	warnings := slices.Concat(s.warnings, s.leftOut(o), ignored)
 	if o.WrapUp == nil {
 		o.WrapUp = context.WithoutCancel(ctx)
@@ -234,12 +250,13 @@ func (s *Search) anyInput(is func(input) bool) bool { return slices.ContainsFunc
 
 func (s *Search) campaign(ctx context.Context, o Options) (campaign.Campaign, error) {
 	var subjects []subject.Subject
+	backend := o.backend(s.kubernetes, s.nodes)
 	for _, in := range s.inputs {
-		subjects = append(subjects, in.subject(o))
+		subjects = append(subjects, in.subject(o, backend))
 	}
 	c := campaign.Campaign{
 		Strategy: strategy.Random(subjects), End: math.MaxInt, Jobs: cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)),
-		Backend: o.backend(s.kubernetes, s.nodes), StopAtFirst: o.StopAtFirst, Progress: o.Progress, WrapUp: o.WrapUp,
+		Backend: backend, StopAtFirst: o.StopAtFirst, Progress: o.Progress, WrapUp: o.WrapUp,
 	}
 	// A charm may make keys that no seed decides. Each attempt costs it seconds.
 	if s.anyInput(func(in input) bool { return play.RunsCode(in.steps()) }) {
@@ -279,6 +296,9 @@ func (s *Search) Fingerprint() string {
 	for _, o := range s.inputs {
 		steps := o.steps()
 		_, _ = fmt.Fprintln(sum, steps)
+		if o.scenario != nil {
+			_, _ = fmt.Fprintln(sum, o.name, o.scenario.Written.Steps, string(o.scenario.Written.Marshal()))
+		}
 		files := play.Files(steps)
 		for _, name := range slices.Sorted(maps.Keys(files)) {
 			_, _ = fmt.Fprintf(sum, "%q %d %s", name, len(files[name]), files[name])

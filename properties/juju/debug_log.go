@@ -12,6 +12,9 @@ import (
 const (
 	controllerTag   = "controller-0"
 	operationModule = "juju.worker.uniter.operation"
+	engineModule    = "juju.worker.dependency"
+
+	debugLevel sim.Level = "debug"
 )
 
 // logLine is one entry of juju debug-log.
@@ -21,7 +24,7 @@ type logLine struct {
 	module, message string
 }
 
-// DebugLog implements play.Logger, with what juju debug-log shows at the level INFO.
+// DebugLog implements play.Logger, in the form of juju debug-log.
 func (*instance) DebugLog(e sim.Event) string {
 	var line logLine
 	switch fact := e.Fact.(type) {
@@ -60,13 +63,15 @@ func workerLine(w sim.Worker) logLine {
 	switch {
 	case inRunner && w.Running:
 		return logLine{controllerTag, sim.Info, runner, fmt.Sprintf("start %q", application)}
+	case w.Running:
+		return logLine{controllerTag, debugLevel, engineModule, fmt.Sprintf("%q manifold worker started", w.Name)}
 	case w.Crash == "":
 		return logLine{}
 	case inRunner:
 		return logLine{controllerTag, sim.Error, runner, fmt.Sprintf("exited %q: %s", application, w.Crash)}
 	}
 	message := fmt.Sprintf("%q manifold worker returned unexpected error: %s", w.Name, w.Crash)
-	return logLine{controllerTag, sim.Error, "juju.worker.dependency", message}
+	return logLine{controllerTag, sim.Error, engineModule, message}
 }
 
 func hookLine(h status.Hook) logLine {

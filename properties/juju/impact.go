@@ -45,6 +45,9 @@ func (s *Search) impacts(ctx context.Context, c campaign.Campaign, record *repor
 		}
 		var result *play.Result
 		played, err := c.Strategy.Next(ctx, run, campaign.RunSeed(record.Seed, run))
+		if played.IsScripted() {
+			continue
+		}
 		if err == nil {
 			result, err = play.Play(ctx, played, play.Options{Backend: c.Backend, Record: true})
 		}

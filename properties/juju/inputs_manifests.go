@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/folder"
 	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/document"
-	"github.com/squall/squall/sim/manifest"
 )
 
 func (l *loader) openManifest(ctx context.Context, file *document.File) (input, error) {
@@ -21,25 +20,15 @@ func (l *loader) openManifest(ctx context.Context, file *document.File) (input, 
 }
 
 func (l *loader) openFolder(ctx context.Context, dir string) (input, error) {
+	if err := charm.TerraformFolder(dir); err != nil {
+		return input{}, err
+	}
 	m, err := l.manifests.AddFolder(dir)
 	if errors.Is(err, folder.ErrEmpty) {
 		_, notCharm := l.library.Read(dir)
 		err = fmt.Errorf("%w\n%w", notCharm, err)
 	}
 	return l.plain(ctx, dir, m, err)
-}
-
-func (l *loader) openStream(ctx context.Context, stream io.Reader) (input, error) {
-	file, err := document.ReadStream("standard input", stream)
-	switch {
-	case err != nil:
-		return input{}, err
-	case len(file.Documents) == 0:
-		return input{}, &document.Error{File: file.Name, Cause: "it is empty: did the command before the pipe fail?"}
-	case !manifest.Is(file):
-		return input{}, file.Documents[0].Problem("this has no apiVersion and kind, and only Kubernetes manifests can be piped in")
-	}
-	return l.openManifest(ctx, file)
 }
 
 // plain tries out a manifest that has been read, or returns the error of that reading.

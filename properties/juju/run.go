@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"github.com/squall/squall/model"
-	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/judge"
-	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/document"
@@ -54,8 +52,7 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 	if err != nil {
 		return nil, err
 	}
-	plain := manifests.Subject{Namespace: status.ModelName, Files: l.manifestReader(nil)}
-	loaded, err := campaign.Load(path, data, checkDefect, jujuSubject{loader: l}, plain)
+	loaded, err := l.scenario(path, data, checkDefect)
 	if err != nil {
 		return nil, err
 	}
@@ -72,15 +69,14 @@ func ParseScenario(path string, data []byte, in Inputs, checkDefect func(name st
 	for _, defect := range written.Defects {
 		s.Defects = append(s.Defects, defect.Text)
 	}
-	if len(s.Defects) > 0 && s.Subject() != "" {
-		ignored := written.Defects[0].String() + ": defects have no effect on plain manifests"
-		s.warnings, s.notModelled = append(s.warnings, ignored), append(s.notModelled, ignored)
-	}
 	return s, nil
 }
 
 // Subject is "manifests" if the scenario is played without the model of Juju. Otherwise it is empty.
 func (s *Scenario) Subject() string { return play.NameOf(s.subject) }
+
+// Wanted returns what the file says of Juju. The release that it is played with is the caller's choice.
+func (s *Scenario) Wanted() Wanted { return wantedBy(s.Path, s.loaded) }
 
 // Play plays the scenario to its end, whatever breaks on the way, and adds the result to a summary. Of the
 // options it takes the release, the seed, the budget and the backend. An error means that Squall itself failed, or that ctx ended.

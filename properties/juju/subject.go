@@ -65,6 +65,9 @@ func (jujuSubject) Offer() faults.Offer {
 	return faults.Offer{Processes: []string{controllerProcess}, SeededMaps: true, Hooks: true}
 }
 
+// JujuVersion implements play.Versioned.
+func (s jujuSubject) JujuVersion() string { return s.release.Version() }
+
 func (s jujuSubject) Dialect() play.Dialect { return s.loader.dialect() }
 
 // UseCharmCode is called for a scenario that asks for that, before its steps are read.

@@ -21,7 +21,9 @@ type Campaign struct {
 	// Subject is as in [Summary].
 	Subject string
 	// Defects names those that are on.
-	Defects  []string
+	Defects []string
+	// Releases is as in [Summary].
+	Releases []Release
 	Warnings []string
 	// NotModelled is as in [Summary].
 	NotModelled []string
@@ -73,7 +75,9 @@ func (c *Campaign) Explore(ctx context.Context, search explore.Campaign, checkpo
 	return campaign.Campaign(search).Run(ctx, c, checkpoint)
 }
 
-func (f *Finding) breach() string { return campaign.Breach(f.Invariant, f.Kind, f.Topic, f.Cause) }
+func (f *Finding) breach() string {
+	return campaign.Apart(campaign.Breach(f.Invariant, f.Kind, f.Topic, f.Cause), f.Input)
+}
 
 // Summary returns what the runs so far have found. Each distinct violation is reported once, under the first run that hit it.
 func (c *Campaign) Summary() *Summary {
@@ -81,7 +85,7 @@ func (c *Campaign) Summary() *Summary {
 	s.Runs, s.Digest, s.SimulatedSeconds = t.Runs, Digest(t.Digest), t.Simulated/1000
 	s.Faults, s.Commands, s.Reached = maps.Clone(t.Struck), maps.Clone(t.Commands), maps.Clone(t.Reached)
 	s.Checked = checkedOf(t.Checked)
-	s.Subject, s.Known = c.Subject, slices.Clone(c.known)
+	s.Subject, s.Known, s.Releases = c.Subject, slices.Clone(c.known), c.Releases
 	s.Applications = append(s.Applications, slices.Sorted(maps.Keys(t.Owners))...)
 	gaps := slices.Sorted(maps.Keys(t.Gaps))
 	s.Warnings, s.NotModelled = union(c.Warnings, gaps), union(c.NotModelled, gaps)
@@ -106,6 +110,12 @@ func (c *Campaign) Summary() *Summary {
 	}
 	if c.Planned == 0 || c.leastRuns() > 0 {
 		s.Doubt(t.Unchecked())
+	}
+	unjudged := t.Sources.NeverJudged()
+	s.Warnings = union(s.Warnings, append(t.Sources.AlwaysRefused(), unjudged...))
+	// A shard, or a single run, may well lack those that judge it.
+	if len(unjudged) > 0 && c.Shards == 1 && c.Planned != 1 {
+		s.Doubt(unjudged[0])
 	}
 	if c.Sweep != nil {
 		s.noteSweep(*c.Sweep, t.Missed)

@@ -16,19 +16,20 @@ import (
 
 // savedCampaign is campaign.json.
 type savedCampaign struct {
-	Version     int      `json:"version"`
-	Settings    string   `json:"settings"`
-	Seed        uint64   `json:"seed,string"`
-	Shard       int      `json:"shard"`
-	Shards      int      `json:"shards"`
-	Subject     string   `json:"subject,omitempty"`
-	Defects     []string `json:"defects"`
-	Warnings    []string `json:"warnings"`
-	NotModelled []string `json:"not_modelled,omitempty"`
-	Planned     int      `json:"planned,omitempty"`
-	Sweep       *Sweep   `json:"sweep,omitempty"`
-	Seconds     float64  `json:"seconds"`
-	Ended       bool     `json:"ended"`
+	Version     int       `json:"version"`
+	Settings    string    `json:"settings"`
+	Seed        uint64    `json:"seed,string"`
+	Shard       int       `json:"shard"`
+	Shards      int       `json:"shards"`
+	Subject     string    `json:"subject,omitempty"`
+	Defects     []string  `json:"defects"`
+	Releases    []Release `json:"releases,omitempty"`
+	Warnings    []string  `json:"warnings"`
+	NotModelled []string  `json:"not_modelled,omitempty"`
+	Planned     int       `json:"planned,omitempty"`
+	Sweep       *Sweep    `json:"sweep,omitempty"`
+	Seconds     float64   `json:"seconds"`
+	Ended       bool      `json:"ended"`
 	campaign.Tally
 	Shrunk []*Finding     `json:"shrunk"`
 	Known  []KnownHits    `json:"known"`
@@ -56,7 +57,7 @@ func ReadCampaign(dir string) (*Campaign, error) {
 	c.Settings, c.Subject, c.Shard, c.Shards = saved.Settings, saved.Subject, saved.Shard, saved.Shards
 	c.Defects, c.Warnings, c.shrunk, c.known = saved.Defects, saved.Warnings, saved.Shrunk, saved.Known
 	c.NotModelled, c.Planned, c.Sweep, c.Test = saved.NotModelled, saved.Planned, saved.Sweep, saved.Test
-	c.Elapsed, c.Ended = time.Duration(saved.Seconds*float64(time.Second)), saved.Ended
+	c.Elapsed, c.Ended, c.Releases = time.Duration(saved.Seconds*float64(time.Second)), saved.Ended, saved.Releases
 	c.tally.Add(saved.Tally)
 	for _, f := range c.shrunk {
 		// The folder may have been moved.
@@ -104,7 +105,7 @@ func (c *Campaign) save(out *folder, s *Summary) error {
 		Version: Version, Settings: c.Settings, Seed: c.Seed, Shard: c.Shard, Shards: c.Shards,
 		Subject: c.Subject, Defects: c.Defects, Warnings: c.Warnings, NotModelled: c.NotModelled, Planned: c.Planned,
 		Sweep: c.Sweep, Seconds: c.Elapsed.Seconds(), Ended: c.Ended, Tally: c.tally, Shrunk: c.shrunk, Known: c.known,
-		Test: c.Test,
+		Test: c.Test, Releases: c.Releases,
 	}
 	if err := out.write(campaign.File, func(w io.Writer) error { return json.NewEncoder(w).Encode(saved) }); err != nil {
 		return err
@@ -162,7 +163,7 @@ func (c *Campaign) withNoRuns() *Campaign {
 		known = append(known, hits.Known)
 	}
 	empty := NewCampaign(c.Seed, known)
-	empty.Settings, empty.Subject, empty.Ended = c.Settings, c.Subject, true
+	empty.Settings, empty.Subject, empty.Releases, empty.Ended = c.Settings, c.Subject, c.Releases, true
 	empty.Defects, empty.Planned, empty.Sweep, empty.Test = c.Defects, c.Planned, c.Sweep, c.Test
 	return empty
 }

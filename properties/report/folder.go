@@ -84,7 +84,7 @@ func (s *Summary) saveJUnit(out *folder) error {
 func (r *Recording) Scenario() []byte {
 	s := scenario.Scenario{Seed: &r.Case.Seed, Trace: r.Digest.String(), ExpectViolation: scenario.Word{Text: r.ExpectViolation}}
 	s.Subject.Text, s.CharmCode = play.NameOf(r.Case.Subject), play.RunsCode(r.Case.Steps)
-	s.Nodes = r.Ground.Nodes
+	s.Nodes, s.Juju.Text = r.Ground.Nodes, play.VersionOf(r.Case.Subject)
 	if r.Ground.Budget != sim.DefaultBudget {
 		s.MaxEvents = r.Ground.Budget
 	}

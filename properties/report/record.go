@@ -30,6 +30,12 @@ func (r *Recording) Finding(v judge.Violation) *Finding {
 	f := &Finding{
 		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: r.mask(v.Message), Cause: v.Cause,
 		Topic: v.Topic, Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
+		Input: r.Case.Input(), Juju: play.VersionOf(r.Case.Subject),
+	}
+	for i, step := range r.Case.Steps {
+		if r.Case.IsScripted() && !step.IsWritten() {
+			f.Added = append(f.Added, i)
+		}
 	}
 	if from := r.rendering; from != nil {
 		f.Message, f.Stack, f.Diff = from.Message, from.Stack, from.Diff

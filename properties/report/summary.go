@@ -56,6 +56,8 @@ type Summary struct {
 	MissingShards []int  `json:"missing_shards,omitempty"`
 	// Subject names the programs under test, or is "manifests". It is empty if any run was of the model of Juju.
 	Subject string `json:"subject,omitempty"`
+	// Releases is set if a version of Juju was given, or an input has defects of its own.
+	Releases []Release `json:"releases,omitempty"`
 	// Defects holds those that were on. With none, the subject was the reference model.
 	Defects []Defect `json:"defects"`
 	// Scenarios holds the files that were played. A check has none.
@@ -105,6 +107,7 @@ func (s *Summary) Add(other *Summary) {
 	slices.Sort(s.Applications)
 	s.Applications = slices.Compact(s.Applications)
 	s.addChecked(other.Checked)
+	s.addReleases(other.Releases)
 	s.facts.Add(other.facts)
 	if s.Fields != nil || other.Fields != nil {
 		s.Fields = fieldsOf(s.facts)
@@ -161,6 +164,12 @@ type Finding struct {
 	Run   int      `json:"run"`
 	Count int      `json:"count"`
 	Steps []string `json:"steps"`
+	// Input is the path that a search took the run from, if that is a scenario or gave its own version of Juju.
+	Input string `json:"input,omitempty"`
+	// Added holds the places among Steps, from 0, of those that a search has added to a scenario's.
+	Added []int `json:"added,omitempty"`
+	// Juju is the version that the model acted as, if it was given one.
+	Juju string `json:"juju,omitempty"`
 	// Unshrunk says that a search did not shrink the steps, or was stopped while it did.
 	Unshrunk bool `json:"unshrunk,omitempty"`
 	// Dir is its run folder, if one was written. Replay is the command that shows it again.
@@ -180,6 +189,8 @@ type Finding struct {
 	Log   string `json:"log,omitempty"`
 	// Defects names those that it was traced to.
 	Defects []string `json:"defects,omitempty"`
+	// FixedIn holds the release of Juju to install for each of those. It is empty for one with no known fix.
+	FixedIn map[string]string `json:"fixed_in,omitempty"`
 
 	// Recording is nil for a finding that was read from a folder.
 	Recording *Recording `json:"-"`
@@ -211,6 +222,8 @@ type Defect struct {
 	Reason  string  `json:"reason"`
 	// Reported says where, against which versions, and with what fix.
 	Reported string `json:"reported"`
+	// FixedIn is the release of Juju to install, if it was hit and one is known to fix it.
+	FixedIn string `json:"fixed_in,omitempty"`
 }
 
 // Outcome is what became of a defect.

@@ -111,13 +111,22 @@ func (p *printer) finding(f *Finding, stepsHeading string) {
 	} else if f.Cause != "" {
 		p.printf("  Cause:   %s\n", f.Cause)
 	}
+	if len(f.FixedIn) > 0 {
+		p.printf("  Defect:  %s\n", f.describeDefects())
+	}
+	if f.Input != "" {
+		p.printf("  Input:   %s\n", f.Input)
+	}
 	if len(f.Needs) > 0 {
 		p.printf("  Needs:   %s\n", strings.Join(f.Needs, "; "))
 	}
 	p.printf("\n")
 	if stepsHeading != "" {
 		p.printf("  %s:\n", stepsHeading)
-		for _, step := range f.Steps {
+		for i, step := range f.Steps {
+			if slices.Contains(f.Added, i) {
+				step += "  # added"
+			}
 			p.printf("    %s\n", step)
 		}
 		p.printf("\n")
@@ -148,9 +157,13 @@ func (p *printer) totals(s *Summary) {
 		return
 	}
 	p.printf("Subject:      %s\n", s.describeSubject())
+	p.releases(s.Releases)
 	for _, d := range s.Defects {
 		p.printf("Defect:       %s: %s (%s)\n", d.Name, d.Outcome, d.Reason)
 		p.printf("              %s\n", d.Reported)
+		if d.Outcome == Hit {
+			p.printf("              %s\n", d.Advice())
+		}
 	}
 	p.printf("Applications: %s\n", orNone(s.Applications))
 	p.printf("Faults:       %s\n", counts(s.Faults))

@@ -94,7 +94,7 @@ func (b *batch) rescue(ctx context.Context) {
 			continue
 		}
 		v := result.Violations[0]
-		if b.record.IsKnown(v) || b.shrunk[Breach(v.Invariant, v.Kind, v.Topic, v.Cause)] > 0 {
+		if b.record.IsKnown(v) || b.shrunk[breachIn(c, v)] > 0 {
 			continue
 		}
 		b.found(run, c, result)
@@ -210,7 +210,7 @@ func (b *batch) saveEarly(f Finding) {
 
 func (b *batch) count(run int, c play.Case, result *play.Result) {
 	b.Strategy.Observe(run, result)
-	b.outcome.count(run, c.Subject, result)
+	b.outcome.count(run, c, result)
 	if sweep, ok := b.Strategy.(*strategy.Sweep); ok && sweep.Missed(run, result) {
 		b.outcome.Missed++
 	}
@@ -232,7 +232,7 @@ func (b *batch) found(run int, c play.Case, result *play.Result) {
 	if (b.StopAtFirst && !v.Mild) || result.Abandoned {
 		b.End = run + 1
 	}
-	breach := Breach(v.Invariant, v.Kind, v.Topic, v.Cause)
+	breach := breachIn(c, v)
 	if b.shrunk[breach] >= ShrunkPerBreach || (v.Mild && b.shrunk[breach] > 0) {
 		b.outcome.Unshrunk[breach]++
 		b.outcome.Repeats = append(b.outcome.Repeats, run)
@@ -240,7 +240,7 @@ func (b *batch) found(run int, c play.Case, result *play.Result) {
 	}
 	b.shrunk[breach]++
 	c.Steps = result.Steps
-	f := &Finding{Run: run, Case: c, Backend: b.Backend, Replay: result, violation: v}
+	f := &Finding{Run: run, Case: c, Backend: c.On(b.Backend), Replay: result, violation: v}
 	if b.SaveEarly && b.checkpoint != nil {
 		b.saveEarly(*f)
 	}

@@ -115,10 +115,22 @@ func Breach(invariant, kind, topic, cause string) string {
 	return name
 }
 
+// Apart keeps a breach of one [play.Source] from hiding another's. input is empty where there is none.
+func Apart(breach, input string) string {
+	if input == "" {
+		return breach
+	}
+	return breach + " in " + input
+}
+
+func breachIn(c play.Case, v judge.Violation) string {
+	return Apart(Breach(v.Invariant, v.Kind, v.Topic, v.Cause), c.Input())
+}
+
 // Signature is what two findings share if they are the same: the breach, and the verbs of the shrunk
 // steps. Waiting is left out, since it only sets the timing.
 func (f *Finding) Signature() string {
-	words := []string{Breach(f.violation.Invariant, f.violation.Kind, f.violation.Topic, "")}
+	words := []string{Apart(Breach(f.violation.Invariant, f.violation.Kind, f.violation.Topic, ""), f.Case.Input())}
 	for _, step := range f.Case.Steps {
 		switch {
 		case step.Passive || f.violation.Mild:

@@ -34,8 +34,9 @@ type Tally struct {
 	// Facts holds what only the subject can tell of its runs.
 	Facts play.Facts `json:"facts,omitempty"`
 	// Refused holds why each step was refused, and nothing for one that has ever been accepted.
-	Refused map[string]string `json:"refused,omitempty"`
+	Refused Setbacks `json:"refused,omitempty"`
 	Effort
+	Sources Sources `json:"sources,omitzero"`
 
 	// bound is the greatest hash that can still enter the sample, or 0 while any can.
 	bound uint64
@@ -54,7 +55,7 @@ func NewTally() Tally {
 
 var subcommand = regexp.MustCompile(`^[a-z-]+$`)
 
-func (t *Tally) count(run int, s play.Subject, result *play.Result) {
+func (t *Tally) count(run int, c play.Case, result *play.Result) {
 	t.Runs++
 	t.Digest += result.Digest
 	t.Simulated += result.Duration.Milliseconds()
@@ -70,9 +71,10 @@ func (t *Tally) count(run int, s play.Subject, result *play.Result) {
 	addCounts(t.Commands, Commands(result))
 	t.Facts.Add(result.Facts)
 	t.countRefusals(result)
-	t.countSubject(s, result)
+	t.countSubject(c.Subject, result)
+	t.Sources.count(c.Source, result)
 	// To the other subjects a manifest is only one of many things that a search may try.
-	if play.NameOf(s) != "" {
+	if play.NameOf(c.Subject) != "" {
 		t.countManifests(result)
 	}
 	for state := range result.States {
@@ -109,15 +111,8 @@ func (t *Tally) countRefusals(result *play.Result) {
 		}
 		// A refusal amid faults says nothing of the step.
 		if reasons[i] == "" || len(result.Struck) == 0 {
-			t.noteRefusal(step.String(), reasons[i])
+			t.Refused.note(step.String(), reasons[i])
 		}
-	}
-}
-
-// noteRefusal keeps the first reason by the alphabet, in which an acceptance comes before all.
-func (t *Tally) noteRefusal(step, reason string) {
-	if before, seen := t.Refused[step]; !seen || reason < before {
-		t.Refused[step] = reason
 	}
 }
 
@@ -129,10 +124,9 @@ func (t *Tally) Add(other Tally) {
 	t.Last = max(t.Last, other.Last)
 	t.Missed += other.Missed
 	t.add(other.Effort)
+	t.Sources.add(other.Sources)
 	t.Facts.Add(other.Facts)
-	for step, reason := range other.Refused {
-		t.noteRefusal(step, reason)
-	}
+	t.Refused.add(other.Refused)
 	addCounts(t.Struck, other.Struck)
 	t.Checked.Add(other.Checked)
 	addCounts(t.Commands, other.Commands)

@@ -131,6 +131,8 @@ func (t *Tally) Unchecked() string {
 		return NoRun
 	case refused != "":
 		return refused
+	case t.Sources.unchecked() != "":
+		return t.Sources.unchecked()
 	case len(t.Commands) == 0 && t.Unprompted == 0:
 		return noCommand
 	case t.Unanswered:
@@ -152,5 +154,8 @@ func Unchecked(s play.Subject, result *play.Result) string {
 	t := Tally{Runs: 1, Commands: Commands(result)}
 	t.countSubject(s, result)
 	t.countManifests(result)
+	if play.VersionOf(s) != "" {
+		t.Sources.count(&play.Source{Name: "the scenario"}, result) // Its Juju may take none of its charms.
+	}
 	return t.Unchecked()
 }

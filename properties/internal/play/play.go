@@ -30,6 +30,8 @@ type Case struct {
 	Subject Subject
 	Seed    uint64
 	Steps   []Step
+	// Source is nil unless its input has one.
+	Source *Source
 }
 
 // Options say how to play a case. A field that cannot travel to a [Remote] subject has no effect there.
@@ -119,6 +121,7 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 		return remote.Play(ctx, c, options)
 	}
 	defer Hold(c.Steps)()
+	options.Backend = c.On(options.Backend)
 	r := &Run{Instance: c.Subject.New(), subject: c.Subject, options: options, result: &Result{Struck: map[string]int{}}}
 	var failure *Failure
 	err := errors.New("the run's goroutine was ended, as by t.Fatal in a step: return an error instead")

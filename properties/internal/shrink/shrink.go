@@ -71,19 +71,44 @@ func (s *shrinker) reduce() {
 	if s.frugal {
 		s.tryShort()
 	}
-	s.dropOwners()
+	switch {
+	case !s.best.IsScripted():
+		s.dropOwners()
+	case s.size() > 1:
+		s.try(1, 0, func(int) []play.Step { return s.without(func(int, play.Step) bool { return true }) })
+	}
 	s.dropRanges()
 	for progress := true; progress; {
 		progress = s.dropSteps(0) || s.simplify() || s.dropPairs() || s.dropSteps(reseeds)
 	}
 }
 
+// isFixed is true of the steps of a user's scenario. Without one of them, the finding might not be the user's.
+func (s *shrinker) isFixed(step play.Step) bool { return s.best.IsScripted() && step.IsWritten() }
+
+// size counts the steps that can be dropped.
+func (s *shrinker) size() (n int) {
+	for _, step := range s.best.Steps {
+		if !s.isFixed(step) {
+			n++
+		}
+	}
+	return n
+}
+
+// without numbers only the steps that can be dropped.
 func (s *shrinker) without(drop func(i int, step play.Step) bool) []play.Step {
 	var kept []play.Step
-	for i, step := range s.best.Steps {
+	i := 0
+	for _, step := range s.best.Steps {
+		if s.isFixed(step) {
+			kept = append(kept, step)
+			continue
+		}
 		if !drop(i, step) {
 			kept = append(kept, step)
 		}
+		i++
 	}
 	return kept
 }
@@ -114,9 +139,9 @@ func (s *shrinker) dropOwners() {
 
 // dropRanges drops ranges of steps, from half of them down to two at a time.
 func (s *shrinker) dropRanges() {
-	for size := len(s.best.Steps) / 2; size > 1; size /= 2 {
-		for start := 0; start+size <= len(s.best.Steps); {
-			start += size * s.try((len(s.best.Steps)-start)/size, 0, func(n int) []play.Step {
+	for size := s.size() / 2; size > 1; size /= 2 {
+		for start := 0; start+size <= s.size(); {
+			start += size * s.try((s.size()-start)/size, 0, func(n int) []play.Step {
 				return s.without(func(i int, _ play.Step) bool { return i >= start+n*size && i < start+(n+1)*size })
 			})
 		}
@@ -125,12 +150,12 @@ func (s *shrinker) dropRanges() {
 
 // dropSteps tries to drop each step, from the last to the first.
 func (s *shrinker) dropSteps(otherSeeds int) (progress bool) {
-	for left := len(s.best.Steps); left > 0; {
+	for left := s.size(); left > 0; {
 		needed := s.try(left, otherSeeds, func(n int) []play.Step {
 			return s.without(func(i int, _ play.Step) bool { return i == left-1-n })
 		})
 		progress = progress || needed < left
-		left = min(left-1-needed, len(s.best.Steps))
+		left = min(left-1-needed, s.size())
 	}
 	return progress
 }
@@ -139,8 +164,9 @@ func (s *shrinker) dropSteps(otherSeeds int) (progress bool) {
 func (s *shrinker) dropPairs() bool {
 	const reach = 5
 	var pairs [][2]int
-	for first := range s.best.Steps {
-		for second := first + 1; second < min(first+reach, len(s.best.Steps)); second++ {
+	size := s.size()
+	for first := range size {
+		for second := first + 1; second < min(first+reach, size); second++ {
 			pairs = append(pairs, [2]int{first, second})
 		}
 	}
@@ -151,7 +177,7 @@ func (s *shrinker) dropPairs() bool {
 
 func (s *shrinker) simplify() (progress bool) {
 	for at := 0; at < len(s.best.Steps); at++ {
-		if s.best.Steps[at].Simpler == nil {
+		if s.best.Steps[at].Simpler == nil || s.isFixed(s.best.Steps[at]) {
 			continue
 		}
 		simpler := s.best.Steps[at].Simpler()

@@ -31,7 +31,8 @@ func (s *shrinker) try(count, otherSeeds int, candidate func(n int) []play.Step)
 			borrowed++
 		}
 		for n := len(begun); n < min(total, i+1+borrowed); n++ {
-			c := play.Case{Subject: s.best.Subject, Seed: s.best.Seed + uint64(n%seeds), Steps: candidate(n / seeds)}
+			c := s.best
+			c.Seed, c.Steps = c.Seed+uint64(n%seeds), candidate(n/seeds)
 			begun = append(begun, s.begin(ctx, c, &playing))
 		}
 		if begun[i].done == nil {

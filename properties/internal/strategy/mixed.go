@@ -21,10 +21,10 @@ type Mixed struct {
 // Next implements [Strategy].
 func (m Mixed) Next(ctx context.Context, run int, seed uint64) (play.Case, error) {
 	d := generate.Draw{Tape: &generate.Tape{Seed: sim.DeriveSeed(seed, "sweep")}, Calm: true}
-	if !d.Percent(sweptPercent) {
+	s := m.Random[run%len(m.Random)]
+	if _, written := s.(*Scenario); written || !d.Percent(sweptPercent) {
 		return m.Random.Next(ctx, run, seed)
 	}
-	s := m.Random[run%len(m.Random)]
 	t := newTour(s, seed, s.Generate(d))
 	if len(t.groups) == 0 {
 		return m.Random.Next(ctx, run, seed)
@@ -39,7 +39,7 @@ func (m Mixed) Next(ctx context.Context, run int, seed uint64) (play.Case, error
 		group--
 	}
 	at := point{group: group, nth: 1 + d.IntN(writes[group])}
-	trials, commands := t.faultTrials(at), t.commandTrials(at)
+	trials, commands := faultTrials(s, at.nth), t.commandTrials(at)
 	if len(commands) > 0 && (len(trials) == 0 || d.Percent(30)) {
 		trials = commands
 	}

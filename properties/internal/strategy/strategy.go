@@ -46,9 +46,12 @@ type Strategy interface {
 type Random []subject.Subject
 
 // Next implements [Strategy].
-func (r Random) Next(_ context.Context, run int, seed uint64) (play.Case, error) {
+func (r Random) Next(ctx context.Context, run int, seed uint64) (play.Case, error) {
 	s := r[run%len(r)]
-	return play.Case{Subject: s, Seed: seed, Steps: generate.Generator(s.Generate).FromSeed(seed)}, nil
+	if scenario, ok := s.(*Scenario); ok {
+		return scenario.nth(ctx, run/len(r), seed)
+	}
+	return newCase(s, seed, generate.Generator(s.Generate).FromSeed(seed)), nil
 }
 
 // Observe learns nothing, so that any run can be made alone.
@@ -61,10 +64,13 @@ type Fuzzed struct {
 }
 
 // Next implements [Strategy].
-func (f Fuzzed) Next(_ context.Context, _ int, seed uint64) (play.Case, error) {
+func (f Fuzzed) Next(ctx context.Context, _ int, seed uint64) (play.Case, error) {
 	s := f.Subjects[seed%uint64(len(f.Subjects))]
 	draw := generate.Draw{Tape: &generate.Tape{Bytes: f.Choices, Seed: seed}}
-	return play.Case{Subject: s, Seed: seed, Steps: s.Generate(draw)}, nil
+	if scenario, ok := s.(*Scenario); ok {
+		return scenario.draw(ctx, seed, draw)
+	}
+	return newCase(s, seed, s.Generate(draw)), nil
 }
 
 // Observe leaves the learning to the fuzzer.

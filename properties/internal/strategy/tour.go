@@ -36,23 +36,24 @@ type point struct{ group, nth int }
 // trial is one thing that can happen at a point: some steps, or a later command that comes early.
 type trial struct {
 	steps []play.Step
-	// early is the group whose first command is the last of the steps, or 0.
+	// early is the group whose first command is the last of the steps, or 0. In a user's scenario it is the place of
+	// the command that follows them.
 	early int
 }
 
 var timeoutOutcomes = []string{"lost", "applied", "late"}
 
-// faultTrials returns a crash after the write and each outcome of a timeout on it, as far as they are allowed.
-func (t tour) faultTrials(at point) (trials []trial) {
-	nth := strconv.Itoa(at.nth)
-	switch hasProcess := len(t.subject.Offer().Processes) > 0; {
-	case hasProcess && t.subject.Allows("worker-crash"):
+// faultTrials returns a crash after a write and each outcome of a timeout on it, as far as they are allowed.
+func faultTrials(s subject.Subject, write int) (trials []trial) {
+	nth := strconv.Itoa(write)
+	switch hasProcess := len(s.Offer().Processes) > 0; {
+	case hasProcess && s.Allows("worker-crash"):
 		trials = append(trials, trial{steps: []play.Step{fault("worker-crash", "--nth", nth)}})
-	case !hasProcess && t.subject.Allows("reboot"):
-		trials = append(trials, trial{steps: []play.Step{play.WaitWrites(at.nth), fault("reboot", "controller")}})
+	case !hasProcess && s.Allows("reboot"):
+		trials = append(trials, trial{steps: []play.Step{play.WaitWrites(write), fault("reboot", "controller")}})
 	}
 	for _, outcome := range timeoutOutcomes {
-		if t.subject.Allows("etcd-timeout") {
+		if s.Allows("etcd-timeout") {
 			trials = append(trials, trial{steps: []play.Step{fault("etcd-timeout", "--nth", nth, "--outcome", outcome)}})
 		}
 	}
@@ -77,7 +78,7 @@ func fault(words ...string) play.Step {
 
 // with returns the tour with a trial at a point. The zero trial changes nothing.
 func (t tour) with(at point, tried trial) play.Case {
-	c := play.Case{Subject: t.subject, Seed: t.seed}
+	c := newCase(t.subject, t.seed, nil)
 	for i, group := range t.groups {
 		if i == tried.early && i > 0 {
 			group = group[1:]

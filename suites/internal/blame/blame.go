@@ -23,10 +23,10 @@ func Release(on []defects.Defect) model.Release {
 	return model.WithDefects(names...)
 }
 
-// Choose returns the defects of these names, with those that were reported against a Juju series, if one is given.
-func Choose(names []string, series string) (on []defects.Defect, err error) {
-	if series != "" {
-		on, err = defects.InSeries(series)
+// Choose returns the defects of these names, with those of a version of Juju, if one is given.
+func Choose(names []string, version string) (on []defects.Defect, err error) {
+	if version != "" {
+		on, err = defects.InVersion(version)
 	}
 	errs := []error{err}
 	for _, name := range names {
@@ -40,10 +40,7 @@ func Choose(names []string, series string) (on []defects.Defect, err error) {
 }
 
 // CheckName is an error if there is no defect of this name.
-func CheckName(name string) error {
-	_, err := defects.Find(name)
-	return err
-}
+func CheckName(name string) error { return model.CheckDefect(name) }
 
 // Names returns the defects' names.
 func Names(on []defects.Defect) (names []string) {
@@ -77,11 +74,12 @@ func Assign(ctx context.Context, summary *report.Summary, findings []*report.Fin
 	for _, f := range slices.Backward(findings) {
 		// A campaign comes here at each checkpoint, and its earlier findings have been traced.
 		if f.Recording != nil && f.Dir == "" {
-			f.Recording.Defects = Names(on)
-			culprits, err := culpritsOf(ctx, f, on)
+			own := onIn(summary, f.Input, on)
+			f.Recording.Defects = Names(own)
+			culprits, err := culpritsOf(ctx, f, own)
 			switch {
 			case err == nil:
-				f.Defects = Names(culprits)
+				f.Defects, f.FixedIn = Names(culprits), fixes(culprits, f.Juju)
 			case ctx.Err() == nil:
 				return err
 			case f.Defects == nil:
@@ -96,6 +94,7 @@ func Assign(ctx context.Context, summary *report.Summary, findings []*report.Fin
 		outcome := report.Defect{Name: string(d.Name), Outcome: report.NotExercised, Reason: "it needs " + d.Needs, Reported: d.Provenance()}
 		if f := hitBy[d.Name]; f != nil {
 			outcome.Outcome, outcome.Reason = report.Hit, fmt.Sprintf("it broke %s in run %d", f.Invariant, f.Run)
+			outcome.FixedIn = FixedIn(d, f.Juju)
 		} else if runs := summary.Reached[outcome.Name]; runs > 0 {
 			outcome.Outcome = report.Held
 			outcome.Reason = fmt.Sprintf("its mechanism ran in %d of %d runs, and no violation was traced to it%s",
@@ -109,6 +108,17 @@ func Assign(ctx context.Context, summary *report.Summary, findings []*report.Fin
 		}
 	}
 	return nil
+}
+
+func fixes(culprits []defects.Defect, version string) map[string]string {
+	if len(culprits) == 0 {
+		return nil
+	}
+	fixedIn := map[string]string{}
+	for _, d := range culprits {
+		fixedIn[string(d.Name)] = FixedIn(d, version)
+	}
+	return fixedIn
 }
 
 // culpritsOf replays a finding. A defect is to blame if the finding goes away without it or, where

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,6 +30,8 @@ type bugs struct {
 type bug struct {
 	Defect string `json:"defect"`
 	Report string `json:"report"`
+	// FixedIn is the release of Juju to install, if one is known to fix it.
+	FixedIn string `json:"fixed_in,omitempty"`
 	// SymptomOnly says that the model writes the reported text and no more, so finding it shows little.
 	SymptomOnly bool   `json:"symptom_only,omitempty"`
 	Found       bool   `json:"found"`
@@ -68,12 +71,16 @@ func bugsCommand() *cobra.Command {
 }
 
 func (b *bugs) run(ctx context.Context, names []string) error {
-	wanted, err := blame.Choose(names, b.series)
+	wanted, err := blame.Choose(names, b.inputs.Juju)
 	if err := errors.Join(b.validate(), err, positive(b.runs, b.jobs)); err != nil {
 		return err
 	}
-	if len(wanted) == 0 {
+	switch {
+	case len(wanted) > 0:
+	case b.inputs.Juju == "":
 		wanted = defects.All()
+	default:
+		b.warn(blame.NoneKnown(b.inputs.Juju) + ", so there is nothing to find: that does not show that the release has none")
 	}
 	unlock, err := b.takeOut()
 	if err != nil {
@@ -148,12 +155,16 @@ func (b *bugs) hunt(ctx, later context.Context, d defects.Defect, all *report.Su
 	all.Defects = append(all.Defects, summary.Defects...)
 	result := &bug{
 		Defect: string(d.Name), Report: d.Report, SymptomOnly: d.SymptomOnly, Runs: summary.Runs, Scenario: []string{},
+		FixedIn: blame.FixedIn(d, b.inputs.Juju),
 		Seconds: time.Since(progress.start).Round(10 * time.Millisecond).Seconds(),
 	}
 	if len(summary.Violations) == 0 {
 		return result, nil
 	}
 	f := summary.Violations[0]
+	if len(f.Defects) > 0 {
+		f.FixedIn[result.Defect] = result.FixedIn
+	}
 	words := []string{"squall", "check", "--defects", result.Defect}
 	words = b.repeat(words, "backend", b.backend)
 	words = b.repeat(words, "kubernetes", b.inputs.Kubernetes)
@@ -201,7 +212,7 @@ func (b *bugs) write(hunted []*bug, held, wanted int, inFull bool) error {
 
 func writeBugTable(out io.Writer, hunted []*bug) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "Defect\tCaught by\tRuns\tTime\tSteps\tWithout it\tReport")
+	_, _ = fmt.Fprintln(table, "Defect\tCaught by\tRuns\tTime\tSteps\tWithout it\tFixed in\tReport")
 	for _, result := range hunted {
 		invariant, steps, without := "NOT FOUND", "-", "-"
 		if result.Found {
@@ -212,8 +223,9 @@ func writeBugTable(out io.Writer, hunted []*bug) error {
 		} else if result.Untried {
 			without = "not tried"
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%.1fs\t%s\t%s\t%s\n",
-			result.Defect, invariant, result.Runs, result.Seconds, steps, without, result.Report+symptomNote(result.SymptomOnly))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%.1fs\t%s\t%s\t%s\t%s\n",
+			result.Defect, invariant, result.Runs, result.Seconds, steps, without, cmp.Or(result.FixedIn, "-"),
+			result.Report+symptomNote(result.SymptomOnly))
 	}
 	return table.Flush()
 }

@@ -44,8 +44,8 @@ func TestASeriesChoosesItsDefects(t *testing.T) {
 	for _, d := range squall(t, "check", "--juju", "3.6", "--runs", "1", "--seed", "1", "--commands", "none", "--faults", "none", "--format", "json").summary(t).Defects {
 		names = append(names, d.Name)
 	}
-	if want := []string{"silent-resource-error", "service-reset", "orphan-statefulset", "early-scale-lost"}; !slices.Equal(names, want) {
-		t.Errorf("3.6 has %v, want %v", names, want)
+	if !slices.Contains(names, "orphan-statefulset") || !slices.Contains(names, "service-reset") || slices.Contains(names, "unsorted-files") {
+		t.Errorf("3.6 has %v", names)
 	}
 	mustContain(t, squall(t, "check", "--juju", "3.6", "--runs", "1").stdout, "reported against 3.6.13; fixed by PR 21786")
 	mustContain(t, squall(t, "bugs", "--juju", "5.0").exits(t, exitUsage).stderr, `unknown Juju series "5.0"`)

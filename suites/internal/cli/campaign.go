@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/properties/juju"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/document"
@@ -15,10 +14,9 @@ import (
 )
 
 // campaign returns a new record, or the one in --out if that is of this very search and was cut short.
-func (c *check) campaign(search *juju.Search, o juju.Options, on []defects.Defect) (*report.Campaign, error) {
+func (c *check) campaign(search *juju.Search, o juju.Options, plan blame.Plan) (*report.Campaign, error) {
 	fresh := report.NewCampaign(c.seed, c.known)
-	fresh.Defects = blame.Names(on)
-	fresh.Settings = c.settings(search, o, fresh.Defects)
+	fresh.Settings = c.settings(search, o, plan)
 	if err := c.readShard(fresh); err != nil || c.out == "" {
 		return fresh, err
 	}
@@ -43,8 +41,12 @@ func (c *check) campaign(search *juju.Search, o juju.Options, on []defects.Defec
 }
 
 // settings stands for all but the seed that decides what a run does, and what is made of it.
-func (c *check) settings(search *juju.Search, o juju.Options, on []string) string {
+func (c *check) settings(search *juju.Search, o juju.Options, plan blame.Plan) string {
+	on := blame.Names(plan.On)
 	words := []string{fmt.Sprint(o.Faults == nil, o.Commands == nil, o.Commands, on, c.known, c.budget, c.given("only-run"), c.only), c.backend, c.strategy, search.Fingerprint(), version()}
+	for _, r := range plan.Releases {
+		words = append(words, fmt.Sprint(r.Input, r.Version, r.Defects))
+	}
 	for _, f := range o.Faults {
 		words = append(words, f.Name)
 	}

@@ -35,11 +35,14 @@ func checkCommand() *cobra.Command {
 	c := &check{}
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Explore random commands and faults over bundles, charms, podspecs and manifests",
-		Long: "Explores random commands and faults over the given bundles, charm folders, podspecs and manifests,\n" +
-			"each in a world of its own. Manifests may also be a folder, a kustomization, or - for standard input.\n" +
-			"With no path, it generates applications. Each violation is shrunk to a few steps.",
+		Short: "Explore commands, faults and timing over a deployment, or around your own steps",
+		Long: "Explores random commands and faults over the given bundles, juju status, terraform show -json, charm folders,\n" +
+			"podspecs and manifests, each in a world of its own. Manifests may also be a folder or a kustomization.\n" +
+			"A scenario, or a list of pasted commands, keeps its steps: the waits between them and faults around them are explored.\n" +
+			"- reads standard input. With no path, it generates applications. Each violation is shrunk.",
 		Example: "  squall check bundle.yaml --charms ./charms\n" +
+			"  squall check commands.txt --juju 3.6.14\n" +
+			"  juju status --format yaml | squall check -\n" +
 			"  squall check bundle.yaml --juju 3.6 --commands none --faults reboot\n" +
 			"  helm template ./chart | squall check -\n" +
 			"  squall check --for 8h --seed 7 --shard 0/4 --out shard-0\n" +
@@ -57,6 +60,7 @@ func checkCommand() *cobra.Command {
 	f.StringSliceVar(&c.faults, "faults", nil, "faults to inject, or none (default all)")
 	f.StringSliceVar(&c.commands, "commands", nil, "juju commands, and kubectl, to explore with, or none (default all)")
 	f.StringArrayVar(&c.inputs.Overlays, "overlay", nil, "a bundle overlay `file`; may be repeated")
+	f.StringVar(&c.inputs.Model, "model", "", "the `name` of the model to take from a status or a Terraform file that holds several")
 	f.StringVar(&c.shard, "shard", "", "make only this machine's share of the runs, as `I/N` with I from 0")
 	f.StringVar(&c.strategy, "strategy", juju.Strategies()[0],
 		"mixed draws random runs; sweep tries a crash, a timeout and each next command at every write of a short scenario")
@@ -67,7 +71,10 @@ func checkCommand() *cobra.Command {
 
 func (c *check) options() (juju.Options, error) {
 	errs := []error{c.validate(), positive(c.runs, c.jobs), oneOf("strategy", c.strategy, juju.Strategies()...)}
-	o := juju.Options{Strategy: c.strategy, Jobs: c.jobs, Budget: c.budget}
+	o := juju.Options{Strategy: c.strategy, Jobs: c.jobs}
+	if c.given("max-events") {
+		o.Budget = c.budget
+	}
 	if c.given("runs") {
 		o.Runs = c.runs
 	}
@@ -89,7 +96,7 @@ func (c *check) options() (juju.Options, error) {
 
 func (c *check) run(ctx context.Context, paths []string) error {
 	o, optionsErr := c.options()
-	on, defectsErr := c.chosenDefects()
+	choice, defectsErr := c.choice()
 	if err := errors.Join(optionsErr, defectsErr); err != nil {
 		return err
 	}
@@ -107,29 +114,31 @@ func (c *check) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	ignored := blame.Ignored(search.Subject(), c.defects, c.series)
-	if len(ignored) > 0 {
-		on = nil
+	ignored := blame.Ignored(search.Subject(), c.defects, c.inputs.Juju)
+	plan := choice.Plan(search)
+	if own := search.Seed(); own != nil && !c.given("seed") {
+		c.seed = *own
 	}
 	if c.given("only-run") && c.given("runs") {
 		ignored = append(ignored, "--runs has no effect with --only-run")
 	}
-	c.warn(slices.Concat(search.Warnings(), ignored)...)
+	c.warn(slices.Concat(search.Warnings(), plan.Warnings, ignored)...)
 	unlock, err := c.lockOut()
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	o.Campaign, err = c.campaign(search, o, on)
+	o.Campaign, err = c.campaign(search, o, plan)
 	if err != nil {
 		return err
 	}
-	o.Campaign.Warnings, o.Campaign.NotModelled = ignored, ignored
+	plan.Apply(&o)
+	o.Campaign.Warnings, o.Campaign.NotModelled = slices.Concat(plan.Warnings, ignored), ignored
 	limited, cancel := c.until(ctx, start.Add(-o.Campaign.Elapsed))
 	defer cancel()
 	o.WrapUp, cancel = wrapUp(limited)
 	defer cancel()
-	return c.onBackend(limited, func() error { return c.explore(ctx, limited, search, o, on) })
+	return c.onBackend(limited, func() error { return c.explore(ctx, limited, search, o, plan.On) })
 }
 
 func checkStdin(paths []string, stdin io.Reader) error {
@@ -140,7 +149,7 @@ func checkStdin(paths []string, stdin io.Reader) error {
 	case slices.Contains(paths[first+1:], "-"):
 		return errors.New("- is given twice, but standard input can be read only once")
 	case isFile && term.IsTerminal(int(file.Fd())):
-		return errors.New("- reads a manifest from standard input, which is a terminal: pipe one in")
+		return errors.New("- reads standard input, which is a terminal: pipe a file in")
 	}
 	return nil
 }
@@ -166,7 +175,7 @@ func (c *check) explore(ctx, limited context.Context, search *juju.Search, o juj
 	if c.out != "" {
 		o.Checkpoint = c.checkpoint(campaign, conclude, progress)
 	}
-	o.Release, o.Backend = blame.Release(on), c.newWorld
+	o.Backend = c.newWorld
 	o.Progress = func(runs, violations int) {
 		c.warn(campaign.Warnings...)
 		progress.show(runs, violations)

@@ -27,7 +27,6 @@ type shared struct {
 	cmd       *cobra.Command
 	seed      uint64
 	defects   []string
-	series    string
 	inputs    juju.Inputs
 	knownFile string
 	known     []report.Known
@@ -80,7 +79,7 @@ func (s *shared) defineCommon(cmd *cobra.Command) {
 	s.cmd = cmd
 	f := cmd.Flags()
 	f.Uint64Var(&s.seed, "seed", 0, "the seed that decides everything (default: the scenario's own, else random)")
-	f.StringVar(&s.series, "juju", "", "switch on the defects reported against a Juju `series`, such as 3.6")
+	f.StringVar(&s.inputs.Juju, "juju", "", "a `version` of Juju, such as 3.6 or 3.6.14: switches its known defects on")
 	f.IntVar(&s.budget, "max-events", sim.DefaultBudget, "the budget of scheduler events for one run")
 	f.StringVar(&s.backend, "backend", "memory", "the cluster to run on: memory, envtest or control-plane")
 	complete(cmd, "backend", backends...)
@@ -139,12 +138,18 @@ func (s *shared) validate() error {
 
 func (s *shared) given(flag string) bool { return s.cmd.Flags().Changed(flag) }
 
-func (s *shared) chosenDefects() ([]defects.Defect, error) {
+// choice returns what the flags say of Juju.
+func (s *shared) choice() (blame.Choice, error) {
 	named, err := chosen(s.defects, defects.All(), defects.Find)
 	if err != nil {
-		return nil, err
+		return blame.Choice{}, err
 	}
-	return blame.Choose(blame.Names(named), s.series)
+	c := blame.Choice{Version: s.inputs.Juju}
+	if named != nil {
+		c.Defects = append([]string{}, blame.Names(named)...)
+	}
+	_, err = blame.Choose(c.Defects, c.Version)
+	return c, err
 }
 
 // repeat adds a flag to a command line that replays this one, if the flag was given.
@@ -164,13 +169,14 @@ func (s *shared) repeatShared(words, set []string, seed uint64) []string {
 		words = append(words, "--charm-code")
 	}
 	words = s.repeat(words, "venv", s.inputs.Venv)
+	words = s.repeat(words, "model", s.inputs.Model)
 	words = s.repeat(words, "hints", s.inputs.Hints)
 	words = s.repeat(words, "set", set...)
 	words = s.repeat(words, "defects", strings.Join(s.defects, ","))
 	words = s.repeat(words, "backend", s.backend)
 	words = s.repeat(words, "kubernetes", s.inputs.Kubernetes)
 	words = s.repeat(words, "nodes", strconv.Itoa(s.inputs.Nodes))
-	words = s.repeat(words, "juju", s.series)
+	words = s.repeat(words, "juju", s.inputs.Juju)
 	words = s.repeat(words, "max-events", strconv.Itoa(s.budget))
 	return append(words, "--seed", strconv.FormatUint(seed, 10))
 }

@@ -98,7 +98,7 @@ func TestStandardInputIsAManifest(t *testing.T) {
 	for input, want := range map[string]string{
 		"---\n# Source: chart\n" + cacheManifest: "PASS",
 		"":                                       "standard input: it is empty",
-		"\napplications: {}":                     "standard input:2: this has no apiVersion",
+		"\ncolour: blue":                         "standard input:2: not a bundle",
 		cacheManifest + "  replica: 1\n":         `standard input:11: unknown key "replica"`,
 	} {
 		command := exec.Command(os.Args[0], "check", "-", "--runs", "2", "--seed", "1")

@@ -69,17 +69,17 @@ func (r *run) run(ctx context.Context, paths []string) error {
 	return r.onBackend(ctx, func() error { return r.playAll(ctx, scenarios, override) })
 }
 
-// prepare returns the scenarios, and the defects that the flags give in place of theirs.
-func (r *run) prepare(ctx context.Context, paths []string) ([]scenarioFile, []defects.Defect, error) {
-	override, err := r.chosenDefects()
+// prepare returns the scenarios, and what the flags say of Juju in place of them.
+func (r *run) prepare(ctx context.Context, paths []string) ([]scenarioFile, blame.Choice, error) {
+	override, err := r.choice()
 	if err := errors.Join(r.validate(), err); err != nil {
-		return nil, nil, err
+		return nil, override, err
 	}
 	scenarios, err := load(ctx, func() ([]scenarioFile, error) { return r.read(paths) })
 	return scenarios, override, err
 }
 
-func (r *run) playAll(ctx context.Context, scenarios []scenarioFile, override []defects.Defect) error {
+func (r *run) playAll(ctx context.Context, scenarios []scenarioFile, override blame.Choice) error {
 	summary := report.New(r.seed, r.known...)
 	saver := &report.Saver{Dir: r.out}
 	var failure error
@@ -106,21 +106,23 @@ func (r *run) playAll(ctx context.Context, scenarios []scenarioFile, override []
 	case !slices.ContainsFunc(summary.Scenarios, func(p *report.Played) bool { return p.Seed == r.seed }):
 		summary.Seed = summary.Scenarios[0].Seed
 	}
-	ignored := blame.Ignored(summary.Subject, r.defects, r.series)
+	ignored := blame.Ignored(summary.Subject, r.defects, r.inputs.Juju)
 	summary.Add(&report.Summary{Warnings: ignored, NotModelled: ignored})
 	r.warn(summary.Warnings...)
 	return cmp.Or(broken(failure), r.finish(summary, func(string) error { return saver.Save(summary) }))
 }
 
 // playOnly plays a scenario as the flags say. It returns the defects that were on.
-func (r *run) playOnly(ctx context.Context, s *juju.Scenario, on []defects.Defect, summary *report.Summary) (*report.Played, []defects.Defect, error) {
-	if s.Subject() == "" && (r.given("defects") || r.given("juju")) {
-		s.ExpectViolation, s.Trace = "", ""
-	} else {
-		on, _ = blame.Choose(s.Defects, "") // They were checked when the file was read.
+func (r *run) playOnly(ctx context.Context, s *juju.Scenario, override blame.Choice, summary *report.Summary) (*report.Played, []defects.Defect, error) {
+	var setup blame.Setup
+	if s.Subject() == "" {
+		setup = override.For(s.Wanted())
+		if override.IsGiven() {
+			s.ExpectViolation, s.Trace = "", ""
+		}
 	}
-	if s.Subject() != "" {
-		on = nil
+	if setup.Version != "" {
+		summary.Add(&report.Summary{Releases: []report.Release{setup.Release}, Warnings: setup.Warnings})
 	}
 	seed := r.seed
 	if r.given("seed") {
@@ -131,15 +133,15 @@ func (r *run) playOnly(ctx context.Context, s *juju.Scenario, on []defects.Defec
 	if r.newWorld != nil || r.given("kubernetes") || r.given("nodes") {
 		s.Trace = ""
 	}
-	o := juju.Options{Release: blame.Release(on), Seed: seed, Backend: r.newWorld, VerdictOnly: r.verdictOnly}
+	o := juju.Options{Release: setup.Model(), Seed: seed, Backend: r.newWorld, VerdictOnly: r.verdictOnly}
 	if r.given("max-events") {
 		o.Budget = r.budget
 	}
 	played, err := s.Play(ctx, o, summary)
-	return played, on, err
+	return played, setup.On, err
 }
 
-func (r *run) play(ctx context.Context, file scenarioFile, override []defects.Defect, summary *report.Summary) error {
+func (r *run) play(ctx context.Context, file scenarioFile, override blame.Choice, summary *report.Summary) error {
 	s, err := r.scenarioIn(file)
 	if err != nil {
 		return err

@@ -87,6 +87,8 @@ func TestRunFolderStandsAloneAndHoldsNoSecret(t *testing.T) {
 		t.Errorf("cluster.json is not a List of the objects: %v", err)
 	}
 	mustContain(t, read(t, "out/status.json"), `"db/`, `"workload-status"`, `"type": "caas"`)
+	mustContain(t, read(t, "out/debug.log"), `INFO juju.worker.caasunitprovisioner.runner start "db"`,
+		"unit-db-0: 00:00:", `INFO juju.worker.uniter.operation ran "install" hook`)
 	for line := range strings.Lines(read(t, "out/trace.jsonl")) {
 		if !json.Valid([]byte(line)) {
 			t.Fatalf("not JSON: %s", line)

@@ -25,7 +25,7 @@ func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 		"run names.yaml":             {`names.yaml:5: unknown defect "unsorted-file"`, `names.yaml:6: unknown invariant "no-chrun"`},
 		"run future.yaml":            {"future.yaml:1: this Squall reads scenarios of version 1, not 2"},
 		"check other.yaml":           {"other.yaml:1: not a bundle"},
-		"check steps.yaml":           {"steps.yaml:1: this is a scenario"},
+		"check steps.yaml":           {`steps.yaml:5: unknown step "setle"`},
 		"check --charms nowhere":     {"nowhere: no such folder"},
 		"check --overlay other.yaml": {"--overlay needs a bundle"},
 		"check --faults rebot":       {`did you mean "reboot"?`},
