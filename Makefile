@@ -47,8 +47,10 @@ build: ## Build bin/squall
 # One pattern parts the tests, so each is in exactly one of these targets. Plain go test runs both.
 LONG := _Long$$
 
+# The oracle reads docs/fidelity.md, which is outside its module, where go test would not see a change.
 test: tools pebble ## Run the tests, except the long ones
 	$(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) go test -timeout 30m -skip '$(LONG)' ./...
+	go -C suites/oracle test -count=1 ./...
 
 long: tools pebble ## Run the long searches and comparisons: the tests whose names end in _Long
 	$(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) go test -timeout 30m -run '$(LONG)' ./...
@@ -139,6 +141,7 @@ pebble: ## Build the real Pebble for the tests, on Linux, unless SQUALL_PEBBLE n
 lint: $(LINTER) lint-python ## Run the linters
 	$(LINTER) run ./... ./sim/testdata/documenttest
 	cd suites/subjects && $(LINTER) run ./...
+	cd suites/oracle && $(LINTER) run ./...
 
 # Every charm has a module named charm, so each is checked by itself, with its own requirements.
 lint-python: tools ## Run only the linters of Python: ruff and mypy
@@ -155,6 +158,7 @@ format: $(LINTER) tools ## Format the Go and Python files
 	$(RUFF) format
 	$(LINTER) fmt ./...
 	cd suites/subjects && $(LINTER) fmt ./...
+	cd suites/oracle && $(LINTER) fmt ./...
 
 $(LINTER):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
