@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/model/internal/deployment"
 	"github.com/squall/squall/sim/document"
 )
 
@@ -57,6 +58,10 @@ func unpack(path string) (Files, error) {
 			return nil, &document.Error{File: path, Cause: fmt.Sprintf("it holds %q twice", name)}
 		}
 		members[name] = f
+	}
+	// Terraform's binary plan is a zip archive too.
+	if members["tfplan"] != nil && members[metadataFile] == nil {
+		return nil, &document.Error{File: path, Cause: deployment.BinaryPlan}
 	}
 	return readFiles(func(name string) ([]byte, error) {
 		source.left = 2 * maxIndex
