@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ func (c *tally) compareBundles(input string, paths []string, charms map[string]j
 	c.compare(input, theirs, squallBundle(paths, merged))
 }
 
+var servicesKey = regexp.MustCompile(`(?m)^services:`)
+
 // mergeWithJuju reads a bundle that says services as Juju 2.9 does, and any other as Juju 3 does.
 func mergeWithJuju(paths []string) (*juju.BundleData, error) {
 	var sources []juju.BundleDataSource
@@ -38,10 +41,13 @@ func mergeWithJuju(paths []string) (*juju.BundleData, error) {
 		if err != nil {
 			return nil, err
 		}
-		source, err := juju.StreamBundleDataSource(bytes.NewReader(data), filepath.Dir(path))
+		isOld = isOld || servicesKey.Match(data)
+		renamed := servicesKey.ReplaceAll(data, []byte("applications:"))
+		source, err := juju.StreamBundleDataSource(bytes.NewReader(renamed), filepath.Dir(path))
 		oldSource, oldErr := juju29.StreamBundleDataSource(bytes.NewReader(data), filepath.Dir(path))
-		if bytes.Contains(append([]byte("\n"), data...), []byte("\nservices:")) {
-			isOld, err = true, errors.Join(err, oldErr)
+		err = errors.Join(err, oldErr)
+		if err == nil {
+			err = mistyped(source)
 		}
 		if err != nil {
 			return nil, err
@@ -60,6 +66,19 @@ func mergeWithJuju(paths []string) (*juju.BundleData, error) {
 		return nil, err
 	}
 	return juju.ReadBundleData(bytes.NewReader(text))
+}
+
+// mistyped counts as a refusal what the library reports and then drops: an application with a value of the wrong type.
+// It also reports unknown keys, which cost nothing.
+func mistyped(source juju.BundleDataSource) error {
+	for _, part := range source.Parts() {
+		for line := range strings.Lines(fmt.Sprint(part.UnmarshallError)) {
+			if strings.Contains(line, "cannot unmarshal") {
+				return errors.New(line)
+			}
+		}
+	}
+	return nil
 }
 
 func jujuBundle(b *juju.BundleData, charms map[string]juju.Charm) reading {

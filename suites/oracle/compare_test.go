@@ -81,7 +81,7 @@ func section(t *testing.T) string {
 }
 
 var (
-	intendedRow = regexp.MustCompile(`(?m)^\| (` + jujuRefuses + `|` + squallRefuses + `|` + valuesDiffer + `) \|.+\|(.+)\| \S.+ \|$`)
+	intendedRow = regexp.MustCompile(`(?m)^\| ((?:Only|Values) [^|]+) \|.+\|(.+)\| \S.+ \|$`)
 	codeSpan    = regexp.MustCompile("`([^`]+)`")
 )
 

@@ -57,7 +57,9 @@ func block(pairs ...string) (text string) {
 }
 
 func (d *dice) base() string {
-	deployed := func() string { return d.application(d.mostly("node|ch:node|./node|other", "-|./missing|node-7|cs:~owner/node")) }
+	deployed := func() string {
+		return d.application(d.mostly("node|ch:node|./node|other", "-|./missing|node-7|cs:~owner/node"))
+	}
 	applications := mapping("a", deployed(), "b", deployed(), d.mostly("c", "C"), d.mostly(d.maybe(deployed()), "null"))
 	return block(
 		"bundle", d.mostly("kubernetes", "-|k8s"),
@@ -69,10 +71,14 @@ func (d *dice) base() string {
 
 func (d *dice) overlay() string {
 	changed := func() string {
-		return d.of("-|-|null|{}|" + strings.Repeat(d.application(d.of("-|-|-|other"))+"|", 5) + "-")
+		if d.oneIn(2) {
+			return d.of("-|-|-|null|{}")
+		}
+		return d.application(d.of("-|-|-|other"))
 	}
 	relation := d.mostly("-|-|-|[[b:site, d:backend]]|[[d:site, a]]|[[a:backend, far:site]]",
-		"[[a:site, b:backend]]|[[a, b]]|[[a:site, a:backend]]|[[a:site, b:site]]|[[a:metrics, b:backend]]|[[a:db, b:db]]|[[a]]")
+		"[[a:site, b:backend]]|[[a, b]]|[[a:site, a:backend]]|[[a:site, b:site]]|"+
+			"[[a:metrics, b:backend]]|[[a:db, b:db]]|[[a]]")
 	added, saas := d.of("-|-|null"), d.of("-|-|-|{far: null}")
 	if strings.Contains(relation, " d:") || strings.Contains(relation, "[d:") {
 		added = d.application("node")
