@@ -27,13 +27,17 @@ var brokerWorkers = []struct {
 	{"caas-unit-provisioner", operator.ProvisionUnits},
 	{"caas-storage-provisioner", storage.Attachments},
 	{"storage-provisioner", storage.Provision},
+	{"volume-mover", storage.Move},
 	{"orphan-sweeper", func(a *sim.Actor, b *broker.Broker) error { return b.Sweep(a) }},
 	{"undertaker", undertake},
 }
 
+var controllerIdentity = sim.Identity{Name: "jujud", Role: sim.Subject}
+
 func (m *Model) boot(delay time.Duration) {
-	m.controller = m.world.Go(sim.Identity{Name: "jujud", Role: sim.Subject}, func(a *sim.Actor) error {
+	m.controller = m.world.Go(controllerIdentity, func(a *sim.Actor) error {
 		a.Sleep(delay)
+		m.awaitUpgrade(a)
 		m.state.SetControllerDown(false)
 		worker.Start(a, worker.Worker{Name: "state-cleaner", Run: m.clean})
 		worker.Start(a, worker.Worker{Name: "caas-broker-tracker", Run: m.trackBroker})
@@ -73,8 +77,11 @@ func undertake(a *sim.Actor, b *broker.Broker) error {
 	st := b.State
 	st.Changed.Watch(a)
 	st.StorageChanged.Watch(a)
-	for st.Life == status.Alive || len(st.Applications)+len(st.Storage) > 0 {
+	for st.Life == status.Alive || len(st.Applications)+len(st.Volumes) > 0 || st.HasDyingStorage() {
 		a.Wait()
+	}
+	if err := storage.RetainAll(a, b); err != nil {
+		return err
 	}
 	for st.Life != status.Removed {
 		switch err := a.Client().CoreV1().Namespaces().Delete(context.Background(), broker.Namespace, metav1.DeleteOptions{}); {

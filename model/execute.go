@@ -17,18 +17,26 @@ import (
 // Execute gives a command. An error is Juju's refusal, after which nothing has changed. The command's
 // effects follow as the world runs.
 func (m *Model) Execute(by sim.Identity, c Command) error {
-	app, change, err := m.plan(c)
+	app, change, err := m.plan(&c)
 	if err != nil {
 		return err
 	}
 	m.world.Publish(by, c)
 	m.state.CommitNow(by, app, change)
+	switch c.Verb {
+	case UpgradeController:
+		m.replaceController()
+	case Deploy, Scale, AddUnit, SetConstraints:
+		if err := m.makeRoom(m.state.Applications[c.Target]); err != nil {
+			m.world.Halt(err)
+		}
+	}
 	return nil
 }
 
-// plan checks a command, and returns its transaction.
-func (m *Model) plan(c Command) (app *state.Application, change func(), err error) {
-	st := m.state
+// plan checks a command, and returns its transaction. It fills in what the command leaves to Juju.
+func (m *Model) plan(given *Command) (app *state.Application, change func(), err error) {
+	st, c := m.state, *given
 	removal := state.Removal{Force: c.Force, NoWait: c.NoWait, DestroyStorage: c.DestroyStorage}
 	switch {
 	case c.NoWait && !c.Force:
@@ -36,7 +44,7 @@ func (m *Model) plan(c Command) (app *state.Application, change func(), err erro
 	case st.Life == status.Removed:
 		return nil, nil, fmt.Errorf("model %q not found", status.ModelName)
 	case c.Verb == DestroyModel:
-		return nil, func() { st.DestroyModel(removal) }, nil
+		return nil, func() { st.DestroyModel(removal, c.ReleaseStorage) }, m.checkDestroyModel(c)
 	case st.Life != status.Alive && c.Verb != RemoveApplication && c.Verb != Resolved:
 		return nil, nil, fmt.Errorf("model %q is being destroyed", status.ModelName)
 	}
@@ -52,7 +60,13 @@ func (m *Model) plan(c Command) (app *state.Application, change func(), err erro
 	case AddSecret, UpdateSecret, GrantSecret, RevokeSecret, RemoveSecret:
 		change, err = m.planSecret(c)
 	case RemoveStorage:
-		change, err = m.planRemoveStorage(c.Target)
+		change, err = m.planRemoveStorage(c)
+	case ImportFilesystem:
+		change, err = m.planImport(c)
+	case UpgradeController:
+		change, err = m.planControllerUpgrade(given)
+	case UpgradeModel:
+		change, err = m.planModelUpgrade(given)
 	case RemoveApplication:
 		if app = st.Applications[c.Target]; app == nil {
 			err = notFound(c.Target)
@@ -88,17 +102,26 @@ func (m *Model) planDeploy(c Command) (func(), error) {
 	case c.Units < 0:
 		return nil, errors.New("the number of units cannot be negative")
 	}
-	for _, store := range slices.Sorted(maps.Keys(c.Storage)) {
-		if _, declared := c.Charm.Stores[store]; !declared {
-			return nil, fmt.Errorf("charm %q has no store called %q", c.Charm.Name, store)
+	config, configErr := c.Charm.CheckConfig(c.Config)
+	constraints, constraintsErr := charm.ParseConstraints(c.Constraints)
+	app := &state.Application{
+		Name: c.Target, Charm: c.Charm, Channel: c.Channel, Scale: c.Units, Trust: c.Trust, Directives: c.Storage, Config: config,
+		Constraints: constraints,
+	}
+	attach, attachErr := m.planAttach(app, 0, c)
+	return func() {
+		m.state.Deploy(app)
+		attach()
+	}, cmp.Or(m.checkVersion(c.Charm), checkStores(c.Charm, c.Storage), configErr, constraintsErr, attachErr)
+}
+
+func checkStores(c *charm.Charm, directives map[string]charm.Directive) error {
+	for _, store := range slices.Sorted(maps.Keys(directives)) {
+		if _, declared := c.Stores[store]; !declared {
+			return fmt.Errorf("charm %q has no store called %q", c.Name, store)
 		}
 	}
-	config, err := c.Charm.CheckConfig(c.Config)
-	return func() {
-		m.state.Deploy(&state.Application{
-			Name: c.Target, Charm: c.Charm, Channel: c.Channel, Scale: c.Units, Trust: c.Trust, Directives: c.Storage, Config: config,
-		})
-	}, err
+	return nil
 }
 
 func (m *Model) planChange(app *state.Application, c Command) (func(), error) {
@@ -113,7 +136,12 @@ func (m *Model) planChange(app *state.Application, c Command) (func(), error) {
 		}
 		return func() { st.Configure(app, config, c.Reset) }, err
 	case Refresh:
-		return func() { st.Refresh(app, c.Charm, c.Channel) }, checkRefresh(app, c.Charm)
+		return m.planRefresh(app, c)
+	case SetConstraints:
+		constraints, err := charm.ParseConstraints(c.Constraints)
+		return func() { app.Constrain(constraints) }, err
+	case Expose, Unexpose:
+		return func() { app.Exposed = c.Verb == Expose }, nil
 	case Trust:
 		return func() { st.SetTrust(app, c.Trust) }, nil
 	}
@@ -128,7 +156,11 @@ func (m *Model) planChange(app *state.Application, c Command) (func(), error) {
 	case scale > charm.MaxUnits:
 		return nil, fmt.Errorf("%d units are over the limit of %d", scale, charm.MaxUnits)
 	}
-	return func() { st.SetScale(app, scale) }, nil
+	attach, err := m.planAttach(app, app.Scale, c)
+	return func() {
+		attach()
+		st.SetScale(app, scale)
+	}, err
 }
 
 func (m *Model) planRelation(c Command) (func(), error) {
@@ -166,19 +198,4 @@ func exactlyOne(found int, c Command) error {
 		return fmt.Errorf("ambiguous relation between %s and %s: name the endpoints", c.Target, c.Other)
 	}
 	return nil
-}
-
-func (m *Model) planRemoveStorage(id string) (func(), error) {
-	all := m.state.AllStorage()
-	i := slices.IndexFunc(all, func(s *state.Storage) bool { return s.ID == id })
-	if i < 0 {
-		return nil, fmt.Errorf("storage %q not found", id)
-	}
-	storage := all[i]
-	// A claim that a wanted pod is about to mount is as good as attached.
-	wanted := storage.App.Alive() && (storage.Ordinal == state.SharedClaim || storage.Ordinal < storage.App.Scale)
-	if storage.Attached() || wanted {
-		return nil, fmt.Errorf("cannot destroy storage %q: storage is attached", id)
-	}
-	return func() { m.state.DestroyStorageByUser(storage) }, nil
 }

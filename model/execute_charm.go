@@ -1,14 +1,11 @@
 package model
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/internal/state"
 )
 
@@ -41,8 +38,10 @@ func (m *Model) planTask(c Command) (*state.Application, func(), error) {
 	}
 	task := state.Task{Command: c.Other}
 	switch {
+	case !app.Charm.RunsCode() && app.Charm.Sidecar && c.Ports() != nil:
+		task.Ports = c.Ports()
 	case !app.Charm.RunsCode():
-		err = fmt.Errorf("the code of %q is not run, so it can run nothing: give --charm-code", app.Name)
+		err = fmt.Errorf("the code of %q is not run, so it can only open and close a sidecar's ports: give --charm-code", app.Name)
 	case c.Verb == Run:
 		task = state.Task{Action: c.Other}
 		task.Parameters, err = app.Charm.CheckAction(c.Other, c.Config)
@@ -91,24 +90,6 @@ func (m *Model) planSecret(c Command) (func(), error) {
 			secret.Grants = append(secret.Grants, state.Grant{App: app})
 		}
 	}, err
-}
-
-// checkRefresh refuses a charm that the application cannot move to.
-func checkRefresh(app *state.Application, to *charm.Charm) error {
-	switch from := app.Charm; {
-	case to == nil || to == from:
-		return nil
-	case to.Name != from.Name:
-		return fmt.Errorf("cannot refresh %q to %q", from.Name, to.Name)
-	case !to.Sidecar || !from.Sidecar || !maps.Equal(to.Stores, from.Stores) || to.RunsCode() != from.RunsCode():
-		return errors.New("--path is modelled only between sidecar charms that have the same storage, and code in both or in neither")
-	}
-	for _, r := range slices.Concat(app.Peers, app.Relations) {
-		if name := r.Endpoint(app); to.Endpoints[name].Interface != app.Charm.Endpoints[name].Interface {
-			return fmt.Errorf("cannot upgrade application %q: would break relation %q", app.Name, r.Ends[0].String()+" "+r.Ends[1].String())
-		}
-	}
-	return nil
 }
 
 // checkLimit refuses one more relation on an endpoint that has as many as its charm allows.

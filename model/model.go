@@ -16,6 +16,7 @@ import (
 	"github.com/squall/squall/model/internal/sidecar"
 	"github.com/squall/squall/model/internal/state"
 	"github.com/squall/squall/model/internal/uniter"
+	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/cluster"
 	"github.com/squall/squall/sim/kind"
@@ -43,10 +44,14 @@ func WithDefects(names ...defects.Name) Release { return Release{defects: names}
 
 // Model is a running Juju controller with one model.
 type Model struct {
+	cluster    *cluster.Cluster
 	world      *sim.World
 	state      *state.State
 	site       *charmpod.Site
 	controller *sim.Actor
+	// named holds the versions as far as the user has named them. Each is a series, a release or empty.
+	named  status.Versions
+	demand demand
 }
 
 // Start adds an empty model to a cluster.
@@ -54,7 +59,8 @@ func Start(c *cluster.Cluster, release Release) (*Model, error) {
 	if err := c.AddNamespace(broker.Namespace); err != nil {
 		return nil, err
 	}
-	m := &Model{world: c.World(), state: state.New(c.World(), defects.Switch(release.defects...))}
+	m := &Model{cluster: c, world: c.World(), state: state.New(c.World(), defects.Switch(release.defects...))}
+	m.setFirstVersion(release.version)
 	m.site = sidecar.InstallAgents(c, m.state)
 	operator.InstallAgents(c, m.state)
 	m.boot(0)

@@ -3,8 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,13 +16,29 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-var aliases = map[string]Verb{"relate": Integrate, "add-relation": Integrate, "upgrade-charm": Refresh, "resolve": Resolved}
+var aliases = map[string]Verb{
+	"relate": Integrate, "add-relation": Integrate, "upgrade-charm": Refresh, "resolve": Resolved, "upgrade-juju": UpgradeModel,
+	attachResource: Refresh,
+}
+
+// storageProvider is the only one from which a Kubernetes model can import.
+const storageProvider = "kubernetes"
+
+// suppliedResource takes the place of an image or a file, of which the model needs only to know that it was given.
+const suppliedResource = "supplied"
+
+// attachResource is read as a refresh with --resource, which replaces the pods as it does.
+const attachResource = "attach-resource"
+
+// externalHostname is a setting of Juju's own, which it wants before expose.
+const externalHostname = "juju-external-hostname"
 
 // readOnly commands change nothing in the model, and are accepted because people paste them.
 var readOnly = []string{
-	"actions", "add-model", "bootstrap", "controllers", "debug-log", "export-bundle", "info", "list-storage", "model-config", "models", "resources",
-	"secrets", "show-application", "show-model", "show-secret", "show-status-log", "show-storage", "show-unit", "status", "storage", "switch",
-	"version", "wait-for", "whoami",
+	"actions", "add-model", "bootstrap", "clouds", "constraints", "controllers", "debug-log", "export-bundle", "find", "get-constraints",
+	"help", "info", "list-storage", "model-config", "model-constraints", "models", "resources", "secrets", "set-model-constraints",
+	"show-application", "show-controller", "show-model", "show-secret", "show-status-log", "show-storage", "show-unit", "status",
+	"storage", "storage-pools", "switch", "version", "wait-for", "whoami",
 }
 
 // ParseVerb returns the verb of this name, or of which this is another name.
@@ -63,13 +79,18 @@ func ParseCommand(words []string) ([]Command, error) {
 
 // idleFlags holds the flags that Juju acts on and the model does not, with what happens instead.
 var idleFlags = map[string]string{
-	"model":       "there is one model",
-	"constraints": "pods have no resources or placement",
-	"base":        "the charm at hand is used",
-	"series":      "the charm at hand is used",
-	"revision":    "the charm at hand is used",
-	"resource":    "the charm's own images are used",
-	"wait":        "the next step comes at once, so use settle",
+	"base":         "the charm at hand is used",
+	"series":       "the charm at hand is used",
+	"revision":     "the charm at hand is used",
+	"resource":     "the charm's own images are used",
+	"force-units":  "a refresh replaces every pod in any case",
+	"wait":         "the next step comes at once, so use settle",
+	"timeout":      "the next step comes at once, so use settle",
+	"endpoints":    "the whole application is exposed or not",
+	"to-cidrs":     "nothing is filtered",
+	"to-spaces":    "nothing is filtered",
+	"agent-stream": "any version can be had",
+	"build-agent":  "the next patch release is taken",
 }
 
 // NotModelled says what has no effect among the words that follow "juju", though it would have in Juju.
@@ -81,8 +102,8 @@ func NotModelled(words []string) (why []string) {
 	switch command := words[0]; {
 	case command == "add-model" || command == "switch":
 		return []string{"juju " + command + " is skipped: there is one model"}
-	case command == "wait-for":
-		return []string{"juju wait-for is skipped: use settle"}
+	case command == "set-model-constraints":
+		return []string{"juju set-model-constraints is skipped: give --constraints to deploy"}
 	case command == "model-config" && sets:
 		return []string{"juju model-config is skipped: the model has no settings"}
 	}
@@ -103,7 +124,13 @@ func NotModelled(words []string) (why []string) {
 	for _, store := range slices.Sorted(maps.Keys(p.Storage)) {
 		why = append(why, p.Storage[store].NotModelled()...)
 	}
-	return why
+	if words[0] == attachResource {
+		why = append(why, "the image that juju attach-resource names is not modelled: "+idleFlags["resource"])
+	}
+	if p.setsHostname {
+		why = append(why, externalHostname+" is not modelled: expose does without it")
+	}
+	return append(why, p.constraints.NotModelled()...)
 }
 
 type parser struct {
@@ -111,58 +138,11 @@ type parser struct {
 	flags               *pflag.FlagSet
 	settings, storage   []string
 	units, applications []string
-	removeTrust         bool
-}
+	resources           []string
+	model, switchTo     string
+	constraints         charm.Constraints
 
-func (p *parser) defineFlags() {
-	f := p.flags
-	f.SetOutput(io.Discard)
-	// Flags that are given no field make no difference to the model. Those that would to Juju are in idleFlags.
-	f.StringP("model", "m", "", "")
-	f.Bool("debug", false, "")
-	p.defineCharmFlags()
-	if p.Verb == Refresh {
-		f.StringVar(&p.Source, "path", "", "")
-	}
-	switch p.Verb {
-	case Deploy:
-		f.IntVarP(&p.Units, "num-units", "n", 1, "")
-		f.BoolVar(&p.Trust, "trust", false, "")
-		f.StringArrayVar(&p.settings, "config", nil, "")
-		f.StringArrayVar(&p.storage, "storage", nil, "")
-		f.StringArrayVar(&p.Overlays, "overlay", nil, "")
-		for _, name := range []string{"base", "series", "constraints"} {
-			f.String(name, "", "")
-		}
-		fallthrough
-	case Refresh:
-		f.StringVar(&p.Channel, "channel", "", "")
-		f.Int("revision", 0, "")
-		f.StringArray("resource", nil, "")
-	case Config:
-		f.Func("reset", "", func(keys string) error {
-			if p.Reset = append(p.Reset, strings.Split(keys, ",")...); slices.Contains(p.Reset, "") {
-				return errors.New("expected the names of options, joined by commas")
-			}
-			return nil
-		})
-	case AddUnit:
-		f.IntVarP(&p.Units, "num-units", "n", 1, "")
-	case RemoveUnit:
-		f.IntVarP(&p.Units, "num-units", "n", 0, "")
-		f.Bool("no-prompt", false, "")
-	case Trust:
-		f.BoolVar(&p.removeTrust, "remove", false, "")
-		f.String("scope", "", "")
-	case RemoveRelation, RemoveStorage:
-		f.BoolVar(&p.Force, "force", false, "")
-	case RemoveApplication, DestroyModel:
-		f.BoolVar(&p.Force, "force", false, "")
-		f.BoolVar(&p.NoWait, "no-wait", false, "")
-		f.BoolVar(&p.DestroyStorage, "destroy-storage", false, "")
-		f.Bool("no-prompt", false, "")
-		f.BoolP("yes", "y", false, "")
-	}
+	removeTrust, setsHostname, dryRun bool
 }
 
 func (p *parser) parse(words []string) ([]Command, error) {
@@ -171,6 +151,12 @@ func (p *parser) parse(words []string) ([]Command, error) {
 	}
 	args := p.flags.Args()
 	form := forms[p.Verb]
+	if p.flags.Name() == attachResource && len(args) != 2 {
+		return nil, errors.New("expected APPLICATION NAME=IMAGE")
+	}
+	if p.flags.Name() == attachResource {
+		args, p.resources = args[:1], args[1:]
+	}
 	if len(args) < form.least || (form.most >= 0 && len(args) > form.most) {
 		return nil, fmt.Errorf("expected %s", form.usage)
 	}
@@ -179,6 +165,9 @@ func (p *parser) parse(words []string) ([]Command, error) {
 	}
 	if p.Verb.NeedsCode() {
 		return p.parseCharmCommand(args)
+	}
+	if slices.ContainsFunc(p.Attach, func(id string) bool { return !storagePattern.MatchString(id) }) {
+		return nil, errors.New("--attach-storage takes storage, such as data/0")
 	}
 	var err error
 	switch p.Verb {
@@ -192,7 +181,18 @@ func (p *parser) parse(words []string) ([]Command, error) {
 		args = []string{""}
 	case Deploy:
 		p.Source, args = args[0], append(args[1:], "")
-		err = p.parseStorage()
+		err = errors.Join(p.parseStorage(), p.parseConstraints(p.Constraints))
+	case Refresh:
+		err = errors.Join(p.parseStorage(), p.parseRefresh())
+	case SetConstraints:
+		err = p.parseConstraints(strings.Join(args[1:], " "))
+	case ImportFilesystem:
+		if args[0] != storageProvider {
+			err = fmt.Errorf("a Kubernetes model imports only from the provider %s, not %q", storageProvider, args[0])
+		}
+		p.Other, args = args[2], args[1:]
+	case UpgradeController, UpgradeModel:
+		return p.parseUpgrade()
 	case Config:
 		if len(p.Reset) == 0 && (len(args) == 1 || (len(args) == 2 && !strings.Contains(args[1], "="))) {
 			return nil, nil
@@ -214,7 +214,51 @@ func (p *parser) parse(words []string) ([]Command, error) {
 	if p.Target = args[0]; err == nil && p.Units > charm.MaxUnits {
 		err = fmt.Errorf("%d units are over the limit of %d", p.Units, charm.MaxUnits)
 	}
-	return []Command{p.Command}, errors.Join(err, p.parseSettings())
+	err = errors.Join(err, p.parseSettings())
+	if p.Verb == Config && len(p.Config)+len(p.Reset) == 0 {
+		return nil, err
+	}
+	return []Command{p.Command}, err
+}
+
+var storagePattern = regexp.MustCompile(`^[a-zA-Z][\w-]*/\d+$`)
+
+func (p *parser) parseConstraints(text string) (err error) {
+	p.constraints, err = charm.ParseConstraints(text)
+	p.Constraints = p.constraints.String()
+	return err
+}
+
+func (p *parser) parseRefresh() error {
+	if p.Source != "" && p.switchTo != "" {
+		return errors.New("--switch and --path are mutually exclusive")
+	}
+	p.Source, p.Switch, p.SetsTrust = p.Source+p.switchTo, p.switchTo != "", p.flags.Changed("trust")
+	for _, given := range p.resources {
+		name, value, _ := strings.Cut(given, "=")
+		if name == "" || value == "" {
+			return errors.New("a resource is given as NAME=IMAGE")
+		}
+		if p.Resources == nil {
+			p.Resources = map[string]string{}
+		}
+		p.Resources[name] = suppliedResource
+	}
+	return nil
+}
+
+func (p *parser) parseUpgrade() ([]Command, error) {
+	if p.Version != "" && !releasePattern.MatchString(p.Version) {
+		return nil, fmt.Errorf("--agent-version takes a release, such as 3.6.14, not %q", p.Version)
+	}
+	if p.dryRun {
+		return nil, nil
+	}
+	// That is how a controller was upgraded before 3.0.
+	if p.model == "controller" || strings.HasSuffix(p.model, ":controller") {
+		p.Verb = UpgradeController
+	}
+	return []Command{p.Command}, nil
 }
 
 // forms gives each verb's arguments. A negative most is no limit.
@@ -234,6 +278,12 @@ var forms = map[Verb]struct {
 	RemoveApplication: {1, -1, "APPLICATION..."},
 	RemoveStorage:     {1, -1, "STORAGE..., such as data/0"},
 	DestroyModel:      {0, 1, "[MODEL]"},
+	SetConstraints:    {2, -1, "APPLICATION NAME=VALUE..."},
+	Expose:            {1, 1, "APPLICATION"},
+	Unexpose:          {1, 1, "APPLICATION"},
+	ImportFilesystem:  {3, 3, "kubernetes VOLUME STORE"},
+	UpgradeController: {0, 0, "no argument, or --agent-version VERSION"},
+	UpgradeModel:      {0, 0, "no argument, or --agent-version VERSION"},
 	Run:               {2, -1, "UNIT ACTION [KEY=VALUE...]"},
 	Exec:              {1, -1, "--unit UNIT -- COMMAND"},
 	Resolved:          {1, 1, "UNIT"},
@@ -252,6 +302,10 @@ func (p *parser) parseSettings() error {
 		}
 		if !ok || key == "" {
 			return fmt.Errorf("expected KEY=VALUE, not %q", setting)
+		}
+		if key == externalHostname && !p.Verb.NeedsCode() {
+			p.setsHostname = true
+			continue
 		}
 		if p.Config == nil {
 			p.Config = map[string]string{}

@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/squall/squall/model/internal/hooktool"
 )
 
 // This file reads the commands that only a charm's own code makes anything of.
 
 var unitPattern = regexp.MustCompile(`^[a-z][a-z0-9-]*/(\d+|leader)$`)
 
-// NeedsCode reports whether a verb is of use only where a charm's own code runs.
+// NeedsCode reports whether a verb is of use only where a charm's own code runs, but for an exec of [Command.Ports].
 func (v Verb) NeedsCode() bool { return v == Run || v == Exec || v == Resolved || v.IsSecret() }
 
 // IsSecret reports whether a verb's target is a secret of the user's.
@@ -86,4 +88,26 @@ func shellLine(args []string) (string, error) {
 		}
 	}
 	return strings.Join(quoted, " "), nil
+}
+
+var commandSeparator = regexp.MustCompile(`;|&&`)
+
+// Ports returns the ports that a juju exec opens (true) and closes, such as "80/tcp". It is nil if it does anything else.
+func (c Command) Ports() map[string]bool {
+	if c.Verb != Exec {
+		return nil
+	}
+	ports := map[string]bool{}
+	for _, line := range commandSeparator.Split(strings.TrimRight(c.Other, "; "), -1) {
+		words := strings.Fields(line)
+		if len(words) != 2 || (words[0] != "open-port" && words[0] != "close-port") {
+			return nil
+		}
+		port, err := hooktool.ParsePort(words[1])
+		if err != nil {
+			return nil
+		}
+		ports[port] = words[0] == "open-port"
+	}
+	return ports
 }

@@ -86,6 +86,10 @@ type Application struct {
 	Exposed             bool
 	// Constraints is as `juju constraints` prints it.
 	Constraints string
+	// Endpoints holds the names of its charm's, in order and joined by commas.
+	Endpoints string
+	// Version is the workload's: what the charm has set, or a podspec's first image.
+	Version string
 }
 
 // Type implements sim.Fact.
@@ -102,8 +106,14 @@ func (a Application) String() string {
 	if a.Trust {
 		text += ", trusted"
 	}
+	if a.Exposed {
+		text += ", exposed"
+	}
 	if a.Config != "" {
 		text += ", " + a.Config
+	}
+	if a.Constraints != "" {
+		text += ", constraints " + a.Constraints
 	}
 	return text
 }
@@ -139,6 +149,9 @@ func (u Unit) String() string {
 	if u.ProviderID != "" {
 		text += ", pod " + u.ProviderID
 	}
+	if u.Ports != "" {
+		text += ", ports " + u.Ports
+	}
 	return text + at(u.Address)
 }
 
@@ -162,10 +175,13 @@ type Storage struct {
 	ID     string
 	Life   Life
 	Status Value
-	// Claim and ProviderID are the name and the UID of its claim.
+	// Claim and ProviderID are the name and the UID of its claim. With no claim, ProviderID is its volume's name.
 	Claim, ProviderID string
 	// Unit is the name of a unit that it is attached to, if any.
 	Unit string
+	// Volume is empty until it is bound. Location is where a unit mounts it.
+	Volume, Pool, Location string
+	SizeMiB                int64
 }
 
 // Type implements sim.Fact.
@@ -175,7 +191,11 @@ func (Storage) Type() string { return "storage" }
 func (Storage) IsProgress() bool { return true }
 
 func (s Storage) String() string {
-	return "storage " + s.ID + " " + string(s.Life) + ": " + string(s.Status) + ", claim " + s.Claim
+	text := "storage " + s.ID + " " + string(s.Life) + ": " + string(s.Status)
+	if s.Claim == "" {
+		return text + ", volume " + s.ProviderID
+	}
+	return text + ", claim " + s.Claim
 }
 
 // Relation is a relation's status.

@@ -1,6 +1,7 @@
 package juju
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -26,11 +27,19 @@ type application struct {
 	deploy model.Command
 	charm  *charm.Charm
 	// source is the name that the charm goes by.
-	source   string
-	config   map[string]string
-	trust    bool
-	revision int
-	channel  string
+	source      string
+	config      map[string]string
+	trust       bool
+	revision    int
+	channel     string
+	exposed     bool
+	constraints charm.Constraints
+	ports       portRecord
+	// sizes holds what refresh --storage has asked, by store. lostClaim says that one of its claims has been deleted.
+	sizes     map[string]resize
+	lostClaim bool
+	// mostUnits is the greatest scale that it has had.
+	mostUnits int
 	// force is nil unless the removal was forced.
 	force *force
 	// configChanges counts the commands that really changed the config or the trust.
@@ -43,9 +52,11 @@ type application struct {
 	hasHistory bool
 	// edited holds, for each object that the user has changed with kubectl, the beginnings of the paths concerned.
 	edited map[sim.Key][]string
-	// storageDeleted holds the claims that the user has deleted. serviceDeleted says that its Service has been, by anyone.
+	// storageDeleted holds the claims that the user has deleted.
 	storageDeleted map[sim.Key]bool
-	serviceDeleted bool
+	// patchesService says that its charm's hints, or an earlier one's, change its Service. serviceUnsure says that the
+	// change may be missing or stale: the Service has been deleted, or the hints have changed.
+	patchesService, serviceUnsure bool
 
 	// partners holds all that it has been related to.
 	partners []*application
@@ -64,6 +75,12 @@ type application struct {
 	// declaredNow lasts until the next command, and asDeclared until that or the next change of an object.
 	declaredNow *declared
 	asDeclared  bool
+}
+
+// resize is a size for the claims of a store, from an ordinal on.
+type resize struct {
+	mib  int64
+	from int
 }
 
 // forceWait is how long --force leaves units to end by themselves. It leaves the application twice as long.
@@ -92,6 +109,9 @@ func newApplication(owner *judge.Owner, deploy model.Command) *application {
 		channel: deploy.Channel, edited: map[sim.Key][]string{}, storageDeleted: map[sim.Key]bool{}, written: map[sim.Key]bool{},
 	}
 	maps.Copy(app.config, deploy.Config)
+	app.constraints, _ = charm.ParseConstraints(deploy.Constraints) // Juju has accepted them.
+	app.sizes, app.patchesService = map[string]resize{}, app.charm.Hints.PatchService != nil
+	app.ports = portRecord{asked: map[int]map[string]bool{}, shown: map[int]string{}}
 	return app
 }
 
@@ -107,7 +127,10 @@ func (app *application) configure(trust bool, config map[string]string) {
 func (app *application) observe(c sim.Change, by sim.Identity, isOwn bool) {
 	app.asDeclared = app.asDeclared && c.Kind == kind.Pod
 	key := sim.KeyOf(c.Object())
-	app.serviceDeleted = app.serviceDeleted || (c.Kind == kind.Service && key.Name == app.Name && c.BeginsDeletion() && isOwn)
+	if c.Kind == kind.Service && key.Name == app.Name && isOwn {
+		app.serviceUnsure, app.ports.moved = app.serviceUnsure || c.BeginsDeletion(), app.ports.moved || c.Op == sim.Added
+	}
+	app.lostClaim = app.lostClaim || (c.Kind == kind.Claim && c.BeginsDeletion())
 	if by.Role != sim.User {
 		return
 	}
@@ -147,11 +170,36 @@ func (app *application) endpointsName() string { return app.Name + endpointsSuff
 
 // lastingCause goes by the charm and the config, never by status: an error there excuses nothing.
 func (app *application) lastingCause() string {
-	if image := app.charm.MissingImage(); image != "" || app.charm.Sidecar {
-		return image
+	if cause := cmp.Or(app.charm.MissingImage(), app.longName()); cause != "" || app.charm.Sidecar {
+		return cause
 	}
 	if _, err := app.charm.Spec(app.charm.SpecValues(app.Name, app.Scale, app.checkedConfig())); err != nil {
 		return "invalid pod spec"
+	}
+	return ""
+}
+
+// The lengths that Kubernetes and Juju add to a StatefulSet's name in its pods' label, and to a store's in its volume.
+const (
+	longestLabel = 63
+	hashSuffix   = len("-0123456789")
+	idSuffix     = len("-01234567")
+)
+
+// longName returns what the server says of a name that Juju derives from the application's, if one is too long.
+func (app *application) longName() string {
+	longest := len(app.operatorName()) + hashSuffix
+	if app.charm.Sidecar {
+		longest = len(app.endpointsName())
+		if app.Scale > 0 {
+			longest = len(app.Name) + hashSuffix
+		}
+		for store := range app.stores() {
+			longest = max(longest, len(app.Name+"-"+store)+idSuffix)
+		}
+	}
+	if longest > longestLabel {
+		return "must be no more than 63"
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
 )
 
 // asAsked adds what a fresh start could get wrong in the same way: Juju's record of the wishes, and what the
@@ -20,6 +21,9 @@ func asAsked(l *ledger) judge.Invariant {
 		freshStarts := watchFreshStarts(h, check)
 		return func(e sim.Event) {
 			freshStarts(e)
+			if c, ok := e.Fact.(sim.Change); ok && c.Kind == kind.Claim && c.Op == sim.Added {
+				l.judgeSize(c, check)
+			}
 			if settled, ok := e.Fact.(judge.Settled); ok && settled.Restless == "" {
 				l.judgeWishes(check)
 			}
@@ -37,6 +41,7 @@ func (l *ledger) judgeWishes(check *judge.Check) {
 		l.judgeRecord(app, shown, check)
 		if app.cause == "" && l.hindrance(app) == "" && l.pending(app).Kind == "" {
 			l.judgeDeclared(app, check)
+			l.judgePorts(app, check)
 		}
 	}
 	wanted := maps.Clone(l.relations)
@@ -60,6 +65,8 @@ func (l *ledger) judgeRecord(app *application, shown status.Application, check *
 		{"trust", strconv.FormatBool(shown.Trust), strconv.FormatBool(app.trust)},
 		{"revision", strconv.Itoa(shown.Revision), strconv.Itoa(app.revision)},
 		{"channel", shown.Channel, app.channel},
+		{"exposure", strconv.FormatBool(shown.Exposed), strconv.FormatBool(app.exposed)},
+		{"constraints", shown.Constraints, app.constraints.String()},
 	} {
 		if setting.shown != setting.asked {
 			check.Breach("ignored", app.Name, []string{"application " + app.Name},

@@ -121,7 +121,7 @@ func (i *instance) Chance() (opening []play.Step, draws bool) {
 // charmWish asks for the whole model at once, since what a charm's code keeps depends on its relations.
 func (i *instance) charmWish() play.Wish {
 	l := i.ledger
-	wish := play.Wish{Steps: []play.Step{i.resemble(true)}, Shared: true, Memo: cmp.Or(i.memo, &play.Memo{})}
+	wish := play.Wish{Steps: append(l.upgradeAsWished(), i.resemble(true)), Shared: true, Memo: cmp.Or(i.memo, &play.Memo{})}
 	for _, app := range l.all() {
 		if !app.Removed {
 			wish.Steps = append(wish.Steps, app.deployAsWished()...)

@@ -34,6 +34,8 @@ func (w *crashWatch) observe(e sim.Event) {
 	switch fact := e.Fact.(type) {
 	case sim.Strike:
 		w.hampered = w.hampered || !slices.Contains(sparesJuju, fact.Fault)
+	case model.Command:
+		w.hampered = w.hampered || fact.Verb == model.UpgradeController
 	case judge.Settled:
 		w.hampered = w.hampered && fact.Restless != ""
 	case status.Unit:

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/model/charm"
@@ -59,10 +60,28 @@ func (l *ledger) declared(app *application) *declared {
 	case app.declaredNow != nil && !app.isDaemon(): // A daemon's scale changes with no command.
 	case app.charm.Sidecar:
 		app.declaredNow = app.declaredBySidecar()
+		app.declareConstraints(app.declaredNow.containers[1:])
 	default:
 		app.declaredNow = app.declaredByPodspec(l.wantedUnits(app))
+		app.declareConstraints(app.declaredNow.containers)
 	}
 	return app.declaredNow
+}
+
+// declareConstraints makes them the limits of the workload's containers.
+func (app *application) declareConstraints(containers []declaredContainer) {
+	limits := corev1.ResourceList{}
+	if mib := app.constraints.MemoryMiB; mib > 0 {
+		limits[corev1.ResourceMemory] = *resource.NewQuantity(mib<<20, resource.BinarySI)
+	}
+	if milli := app.constraints.MilliCPU; milli > 0 {
+		limits[corev1.ResourceCPU] = *resource.NewMilliQuantity(milli, resource.DecimalSI)
+	}
+	for i := range containers {
+		if !containers[i].init && len(limits) > 0 {
+			containers[i].Resources.Limits = limits
+		}
+	}
 }
 
 func (app *application) declaredBySidecar() *declared {
@@ -72,10 +91,13 @@ func (app *application) declaredBySidecar() *declared {
 		agent.mounts = append(agent.mounts, stores[name])
 	}
 	d := &declared{workload: &appsv1.StatefulSet{}, service: &corev1.Service{}, containers: []declaredContainer{agent}}
+	if arch := app.constraints.NodeArch(); arch != "" {
+		kind.Template(d.workload).Spec.NodeSelector = map[string]string{corev1.LabelArchStable: arch}
+	}
 	for _, name := range slices.Sorted(maps.Keys(app.charm.Containers)) {
 		c := app.charm.Containers[name]
 		container := declaredContainer{Container: corev1.Container{Name: strings.ReplaceAll(name, "_", "-"), Image: app.charm.ImagePath(c.Resource)}}
-		container.SecurityContext = &corev1.SecurityContext{RunAsUser: c.UID, RunAsGroup: c.GID}
+		container.SecurityContext, container.needsLogin = &corev1.SecurityContext{RunAsUser: c.UID, RunAsGroup: c.GID}, true
 		for _, mount := range c.Mounts {
 			if store, has := stores[mount.Storage]; has {
 				store.path = cmp.Or(mount.Location, store.path)

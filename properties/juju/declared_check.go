@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,9 +17,6 @@ import (
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
-
-// revisionAnnotation is how Juju has a refresh replace the pods.
-const revisionAnnotation = "charm.juju.is/modified-version"
 
 // judgeDeclared holds the cluster to what an application's charm declares.
 func (l *ledger) judgeDeclared(app *application, check *judge.Check) {
@@ -54,11 +50,12 @@ func (l *ledger) lacking(app *application) error {
 		return fmt.Errorf("it has no %s", app.charm.WorkloadKind())
 	}
 	pod := kind.Template(workload)
-	errs := []error{lackingFields(d.workload, withoutContainers(workload), sim.KeyOf(workload).String()), app.wrongRevision(workload)}
+	errs := []error{lackingFields(d.workload, withoutContainers(workload), sim.KeyOf(workload).String()), l.wrongRelease(app, workload)}
+	errs = append(errs, d.surplusContainer(&pod.Spec))
 	if app.charm.Sidecar {
 		errs = append(errs, wrongProbe(&pod.Spec))
 	} else {
-		errs = append(errs, app.wrongRevision(l.own(app, kind.StatefulSet, app.operatorName())))
+		errs = append(errs, l.wrongRelease(app, l.own(app, kind.StatefulSet, app.operatorName())))
 	}
 	for i := range d.containers {
 		errs = append(errs, l.lackingInContainer(&d.containers[i], workload))
@@ -102,33 +99,6 @@ func (l *ledger) own(app *application, k *kind.Kind, name string) kind.Object {
 	return nil
 }
 
-func (app *application) wrongRevision(workload kind.Object) error {
-	if workload == nil {
-		return errors.New("it has no operator")
-	}
-	if got := kind.Template(workload).Annotations[revisionAnnotation]; got != strconv.Itoa(app.revision) {
-		return fmt.Errorf("the pods of %s are of revision %q, not %d", sim.KeyOf(workload), got, app.revision)
-	}
-	return nil
-}
-
-// wrongProbe looks at a sidecar pod's probes, which pass here whatever they ask. Its containers share their ports.
-func wrongProbe(pod *corev1.PodSpec) error {
-	taken := map[string]bool{}
-	for i := range pod.Containers {
-		c := &pod.Containers[i]
-		if c.ReadinessProbe == nil || c.ReadinessProbe.HTTPGet == nil {
-			return fmt.Errorf("container %s has no probe of its Pebble", c.Name)
-		}
-		port := c.ReadinessProbe.HTTPGet.Port.String()
-		if taken[port] || (c.Name != agentContainer && !slices.Contains(c.Command, ":"+port)) {
-			return fmt.Errorf("container %s is probed on port %s, which is not that of its own Pebble", c.Name, port)
-		}
-		taken[port] = true
-	}
-	return nil
-}
-
 // lackingFields passes over what is empty in want, since that is for Juju or the server to fill in.
 func lackingFields(want, got kind.Object, name string) error {
 	wanted, has := fieldpath.Flatten(want), fieldpath.Flatten(got)
@@ -148,7 +118,7 @@ func (l *ledger) lackingPatch(app *application, service kind.Object) error {
 	if patch == nil || l.wantedUnits(app) == 0 {
 		return nil
 	}
-	if !slices.Contains(patch.Hooks, "update-status") && (app.serviceDeleted || !slices.Contains(patch.Hooks, installHook)) {
+	if !slices.Contains(patch.Hooks, "update-status") && (app.serviceUnsure || !slices.Contains(patch.Hooks, installHook)) {
 		return nil
 	}
 	want := &corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceType(patch.Type)}}

@@ -113,9 +113,15 @@ func (app *application) timedFields() (prefixes []string) {
 		}
 	}
 	patch, service := app.charm.Hints.PatchService, "service/"+app.Name+" .spec"
+	// A fresh start is not given the ports that a command has opened. as-asked holds the Service to them.
+	if app.ports.ever {
+		prefixes = append(prefixes, service+".ports", "service/"+app.Name+" .metadata.annotations.app.juju.is/ports")
+	}
 	switch {
+	case app.patchesService && app.serviceUnsure:
+		prefixes = append(prefixes, service)
 	case patch == nil:
-	case app.Scale == 0 || app.serviceDeleted || !slices.Contains(patch.Hooks, "install"):
+	case app.Scale == 0 || !slices.Contains(patch.Hooks, "install"):
 		prefixes = append(prefixes, service) // Whether any unit ran the hook.
 	case !app.charm.Sidecar:
 		prefixes = append(prefixes, service+".ports") // Whether the spec's port changed before or after.

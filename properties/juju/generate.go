@@ -11,6 +11,8 @@ import (
 
 // space is what scenarios are drawn from.
 type space struct {
+	// version is that of Juju, if one was given. Only samples that it takes are generated.
+	version string
 	// commands open every scenario. With none, applications are generated.
 	commands []model.Command
 	spares   []spare
@@ -90,7 +92,7 @@ func (w *writer) write() {
 	w.Mix(func() bool { return len(w.enabledVerbs) == 0 || w.Percent(45) }, command)
 	if slices.Contains(w.verbs, model.DestroyModel) && w.Percent(12) {
 		w.Add(w.Pause()...)
-		w.addCommand(w.withRemovalFlags(model.Command{Verb: model.DestroyModel}))
+		w.destroyModel()
 		if len(w.Faults) > 0 {
 			w.Add(w.Pause()...)
 			w.AddFault()
@@ -102,7 +104,7 @@ func weighted(verbs []model.Verb) (choices []model.Verb) {
 	for _, verb := range verbs {
 		switch {
 		case verb == model.Deploy || verb == model.DestroyModel: // These have their own places.
-		case verb.NeedsCode():
+		case verb.NeedsCode() && verb != model.Exec:
 		case verb == model.RemoveApplication:
 			choices = append(choices, verb, verb) // It has the most flags, and leads to a name being used again.
 		default:

@@ -24,6 +24,7 @@ var (
 	codeVerbWeights = map[model.Verb]int{
 		model.Config: 3, model.Scale: 3, model.AddUnit: 2, model.RemoveUnit: 3, model.Integrate: 3, model.RemoveRelation: 2,
 		model.Refresh: 2, kubectl: 2, model.Trust: 1, model.RemoveApplication: 1, model.RemoveStorage: 1,
+		model.UpgradeController: 1, model.UpgradeModel: 1,
 	}
 	codeFaultWeights = map[string]int{
 		"reboot": 8, "container-restart": 6, "slow-start": 6, "leader-change": 5, "hook-kill": 3, "node-loss": 2, "crash-loop": 2,

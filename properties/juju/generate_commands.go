@@ -4,22 +4,21 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/generate"
 	"github.com/squall/squall/properties/internal/manifests"
-	"github.com/squall/squall/properties/internal/play"
-	"github.com/squall/squall/sim"
 )
 
 func (w *writer) sampleDeploy(name string) model.Command {
-	c := drawSample(w.Draw).charm()
+	c := drawSample(w.Draw, w.version).charm()
 	deploy := model.Command{Verb: model.Deploy, Target: name, Source: c.Name, Charm: c, Units: generate.OneOf(w.Draw, 1, 1, 1, 2, 2, 3, 3, 0), Trust: w.Percent(15)}
 	if w.Percent(15) {
 		deploy.Config = w.settings(c)
+	}
+	if w.Percent(20) {
+		deploy.Constraints = w.constraints()
 	}
 	if _, stored := c.Stores["data"]; stored && w.Percent(15) {
 		deploy.Storage = map[string]charm.Directive{"data": generate.OneOf(w.Draw, charm.Directive{SizeMiB: 2048}, charm.Directive{Pool: "tmpfs"}, charm.Directive{Pool: "rootfs"})}
@@ -32,6 +31,10 @@ func (w *writer) sampleDeploy(name string) model.Command {
 
 func (w *writer) deploy(app *plannedApp) {
 	w.addCommand(app.deploy)
+	app.markDeployed()
+}
+
+func (app *plannedApp) markDeployed() {
 	app.deployed, app.scale, app.related, app.granted = true, app.deploy.Units, nil, nil
 }
 
@@ -49,7 +52,13 @@ func (w *writer) redeploy(app *plannedApp) {
 	case w.Percent(40):
 		app.deploy.Units = 1 + w.IntN(3)
 	}
-	w.deploy(app)
+	if store := w.someStore(app); store != "" && app.deploy.Charm.Sidecar && w.Percent(15) {
+		app.deploy.Units = 1
+		w.Add(withStorage(app.deploy, store))
+		app.markDeployed()
+	} else {
+		w.deploy(app)
+	}
 	w.overtake()
 }
 
@@ -90,8 +99,18 @@ func (w *writer) command() {
 			app.scale = c.ScaleAfter(app.scale)
 		}
 	case model.Refresh:
-		c.Channel = generate.OneOf(w.Draw, "", "edge")
+		w.refresh(app, c)
+	case model.SetConstraints:
+		c.Constraints = w.constraints()
 		w.addCommand(c)
+	case model.Expose, model.Unexpose:
+		w.addCommand(c)
+	case model.Exec:
+		w.changePort(app, c)
+	case model.UpgradeController, model.UpgradeModel:
+		w.upgrade(c.Verb)
+	case model.ImportFilesystem:
+		w.importStorage(app)
 	case model.Trust:
 		c.Trust = w.Percent(65)
 		w.addCommand(c)
@@ -119,6 +138,58 @@ func (w *writer) withRemovalFlags(c model.Command) model.Command {
 	c.NoWait = c.Force && w.Percent(50)
 	c.DestroyStorage = w.Percent(35)
 	return c
+}
+
+// destroyModel mostly says what is to become of storage, since Juju otherwise refuses while there is any.
+func (w *writer) destroyModel() {
+	c := w.withRemovalFlags(model.Command{Verb: model.DestroyModel})
+	c.DestroyStorage = w.Percent(65)
+	c.ReleaseStorage = !c.DestroyStorage && w.Percent(65)
+	w.addCommand(c)
+}
+
+func (w *writer) constraints() string {
+	return generate.OneOf(w.Draw, "mem=512M", "cpu-power=250", "cpu-power=500 mem=2048M", "arch=amd64 mem=1024M", "arch=arm64", "")
+}
+
+func (w *writer) refresh(app *plannedApp, c model.Command) {
+	c.Channel = generate.OneOf(w.Draw, "", "edge")
+	if others := kindredSamples(app.deploy.Charm); w.generated && len(others) > 0 && w.Percent(50) {
+		c.Charm = generate.OneOf(w.Draw, others...)
+		c.Source, c.Switch = c.Charm.Name, true
+		app.deploy.Charm, app.deploy.Source = c.Charm, c.Source
+	}
+	if w.Percent(20) {
+		c.Config = w.settings(app.deploy.Charm)
+	}
+	// Without trust, a charm's code that needs it is only refused.
+	if w.Percent(15) {
+		c.SetsTrust, c.Trust = true, w.code || w.Percent(65)
+	}
+	if store := w.someStore(app); store != "" && app.deploy.Charm.Sidecar && w.Percent(20) {
+		c.Storage = map[string]charm.Directive{store: {SizeMiB: generate.OneOf[int64](w.Draw, 512, 3072)}}
+	}
+	w.addCommand(c)
+}
+
+func (w *writer) changePort(app *plannedApp, c model.Command) {
+	if !app.deploy.Charm.Sidecar {
+		return
+	}
+	if w.Percent(70) {
+		c.Target += "/" + strconv.Itoa(w.IntN(max(app.scale, 1)))
+	}
+	c.Other = generate.OneOf(w.Draw, "open-port ", "open-port ", "close-port ") + generate.OneOf(w.Draw, "80/tcp", "53/udp", "8080")
+	w.addCommand(c)
+}
+
+// upgrade has the controller go first where it may, since a model cannot be newer.
+func (w *writer) upgrade(verb model.Verb) {
+	if verb == model.UpgradeModel && slices.Contains(w.verbs, model.UpgradeController) && w.Percent(80) {
+		w.addCommand(model.Command{Verb: model.UpgradeController})
+		w.Add(w.Pause()...)
+	}
+	w.addCommand(model.Command{Verb: verb})
 }
 
 func (w *writer) configure(app *plannedApp, c model.Command) {
@@ -193,41 +264,4 @@ func (w *writer) changeRelation(app *plannedApp, c model.Command) {
 	c.Target, c.Other = app.related[i][0], app.related[i][1]
 	app.related = slices.Delete(app.related, i, i+1)
 	w.addCommand(c)
-}
-
-// removeStorage mostly has a unit go first, since Juju removes only storage that is detached.
-func (w *writer) removeStorage(app *plannedApp) {
-	stores := slices.Sorted(maps.Keys(app.deploy.Charm.Stores))
-	if len(stores) == 0 {
-		return
-	}
-	scale := model.Command{Verb: model.Scale, Target: app.deploy.Target, Units: app.scale - 1}
-	shrinks := app.deployed && app.scale > 0 && slices.Contains(w.verbs, model.Scale) && w.Percent(70)
-	if shrinks {
-		w.Add(play.Settle(), commandStep(scale), generate.OneOf(w.Draw, play.Settle(), play.Wait(5*time.Second)))
-		app.scale--
-	}
-	w.Add(removeStorage(generate.OneOf(w.Draw, stores...)))
-	if shrinks && w.Percent(50) {
-		w.Add(w.Pause()...)
-		app.scale++
-		scale.Units = app.scale
-		w.addCommand(scale)
-	}
-}
-
-// removeStorage takes its id from juju storage: one that is not attached, if there is any.
-func removeStorage(guess string) play.Step {
-	removal := func(id string) play.Step { return commandStep(model.Command{Verb: model.RemoveStorage, Target: id}) }
-	return play.Picked(removal(guess+"/0"), func(r *play.Run, pick *sim.Rand) (play.Step, bool) {
-		all := instanceOf(r).ledger.status.Storage()
-		free := slices.DeleteFunc(slices.Clone(all), func(s status.Storage) bool { return s.Status == status.Attached })
-		if len(free) > 0 {
-			all = free
-		}
-		if len(all) == 0 {
-			return play.Step{}, false
-		}
-		return removal(all[pick.IntN(len(all))].ID), true
-	})
 }

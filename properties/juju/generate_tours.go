@@ -21,6 +21,9 @@ func (s space) tours(d generate.Draw) (tours [][]play.Step) {
 	if len(s.commands) == 0 {
 		for _, drawn := range tourSamples {
 			c := drawn.charm()
+			if !takes(s.version, c) {
+				continue
+			}
 			deploy := model.Command{Verb: model.Deploy, Target: sampleNames[0], Source: c.Name, Charm: c, Units: 1}
 			tours = append(tours, s.tour(d, []model.Command{deploy}, deploy))
 		}
@@ -39,7 +42,7 @@ func (s space) tour(d generate.Draw, opening []model.Command, deploy model.Comma
 		w.addCommand(c)
 	}
 	give := func(c model.Command) {
-		if c.Target == "" && c.Verb != model.DestroyModel {
+		if c.Target == "" && !slices.Contains([]model.Verb{model.DestroyModel, model.UpgradeController, model.UpgradeModel}, c.Verb) {
 			c.Target = deploy.Target
 		}
 		if slices.Contains(s.verbs, c.Verb) {
@@ -52,13 +55,16 @@ func (s space) tour(d generate.Draw, opening []model.Command, deploy model.Comma
 	give(model.Command{Verb: model.Scale, Units: deploy.Units + 1})
 	give(model.Command{Verb: model.Refresh})
 	give(model.Command{Verb: model.Trust, Trust: !deploy.Trust})
+	give(model.Command{Verb: model.SetConstraints, Constraints: "mem=512M"})
+	give(model.Command{Verb: model.UpgradeController})
+	give(model.Command{Verb: model.UpgradeModel})
 	give(model.Command{Verb: model.Scale, Units: deploy.Units})
 	if !slices.Contains(s.verbs, model.Scale) {
 		give(model.Command{Verb: model.AddUnit, Units: 1})
 		give(model.Command{Verb: model.RemoveUnit, Units: 1})
 	}
 	if len(deploy.Charm.Stores) > 0 && slices.Contains(s.verbs, model.RemoveStorage) {
-		w.Add(play.Settle(), removeStorage(slices.Min(slices.Collect(maps.Keys(deploy.Charm.Stores)))))
+		w.Add(play.Settle(), removeStorage(slices.Min(slices.Collect(maps.Keys(deploy.Charm.Stores))), false))
 	}
 	concerns := func(c model.Command) bool {
 		return c.Verb == model.Integrate && slices.Contains(commandStep(c).About, deploy.Target)
@@ -71,6 +77,6 @@ func (s space) tour(d generate.Draw, opening []model.Command, deploy model.Comma
 	if slices.Contains(s.verbs, model.RemoveApplication) {
 		give(deploy)
 	}
-	give(model.Command{Verb: model.DestroyModel})
+	give(model.Command{Verb: model.DestroyModel, DestroyStorage: true})
 	return w.Steps
 }

@@ -1,6 +1,10 @@
 package juju
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/model/status"
@@ -47,6 +51,9 @@ func (app *application) fixedNames() (keys []sim.Key) {
 	}
 	if !app.charm.Sidecar {
 		add(app.operatorName(), kind.Service, kind.ServiceAccount, kind.Role, kind.RoleBinding, kind.StatefulSet)
+	}
+	for _, container := range slices.Sorted(maps.Keys(app.charm.Containers)) {
+		add(app.Name+"-"+strings.ReplaceAll(container, "_", "-")+"-secret", kind.Secret)
 	}
 	return keys
 }

@@ -65,6 +65,12 @@ func (w *lifeWatch) observe(e sim.Event) {
 	switch fact := e.Fact.(type) {
 	case sim.Strike:
 		w.faults++
+	case model.Command:
+		if fact.Verb == model.UpgradeController {
+			w.faults++ // To an agent it is one more restart of the controller.
+		}
+	case status.Storage:
+		w.judgeRecordAgain(fact, w.check)
 	case status.Hook:
 		w.hookChanged(fact)
 	case status.Unit:

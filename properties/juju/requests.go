@@ -15,7 +15,7 @@ func (l *ledger) ToDelete(owner *judge.Owner, claim *corev1.PersistentVolumeClai
 	if model.IsOperators(claim) {
 		return owner.Removed
 	}
-	return l.destroyed || l.storageDestroyed[owner] || l.claimsRemoved[claim.UID]
+	return l.claimsRemoved[claim.UID] || (!l.claimsReleased[claim.UID] && (l.destroysStorage || l.storageDestroyed[owner]))
 }
 
 // Released implements judge.Requests. Juju may delete a claim only when it must.
@@ -28,6 +28,10 @@ func (l *ledger) ToSet(owner *judge.Owner, o kind.Object, path string) bool {
 	switch {
 	case path == ".spec.replicas":
 		return true // The scale stands as a request for as long as the application does.
+	case kind.Of(o) == kind.Volume:
+		return l.volumesKept[o.GetName()] != nil || l.volumesDestroyed[o.GetName()]
+	case kind.Of(o) == kind.Service && strings.HasPrefix(path, ".spec.ports") && l.applications[owner.Name].ports.due():
+		return true
 	case owner.Asks == owner.AsksWhenSettled:
 		return false
 	case strings.Contains(path, ".metadata."):

@@ -71,8 +71,18 @@ func (s sample) allows(f feature) bool {
 	return (f.modes == nil || slices.Contains(f.modes, s.mode)) && !slices.ContainsFunc(f.not, s.has)
 }
 
-func drawSample(d generate.Draw) sample {
-	s := sample{mode: generate.OneOf(d, "sidecar", "sidecar", "sidecar", "v1", "v2", "v3")}
+// takes reports whether a version of Juju, which may be empty, deploys a charm.
+func takes(version string, c *charm.Charm) bool {
+	return version == "" || c.CheckVersion(version) == nil
+}
+
+// drawSample returns one that a version of Juju takes.
+func drawSample(d generate.Draw, version string) sample {
+	modes := []string{"sidecar", "sidecar", "sidecar", "v1", "v2", "v3"}
+	if version != "" {
+		modes = slices.DeleteFunc(modes, func(mode string) bool { return !takes(version, sample{mode: mode}.charm()) })
+	}
+	s := sample{mode: generate.OneOf(d, modes...)}
 	for _, f := range sampleFeatures {
 		if s.allows(f) && d.Percent(f.percent) {
 			s.features = append(s.features, f.name)
@@ -134,4 +144,23 @@ func plainerSamples(c *charm.Charm) (plainer []*charm.Charm) {
 		plainer = append(plainer, sample{mode: s.mode, features: slices.Delete(slices.Clone(s.features), i, i+1)}.charm())
 	}
 	return plainer
+}
+
+// kindredSamples returns those that a sidecar sample can be refreshed to: each has one feature more or less, and the
+// same stores.
+func kindredSamples(c *charm.Charm) (others []*charm.Charm) {
+	s, ok := parseSample(c.Name)
+	if !ok || s.mode != "sidecar" || s.charm() != c {
+		return nil
+	}
+	for _, feature := range []string{"pair", "pair", "pair", "lb", "standby", "noimage"} {
+		name := strings.Replace(c.Name+"-", "-"+feature+"-", "-", 1)
+		if !s.has(feature) {
+			name += feature
+		}
+		if other, valid := parseSample(strings.TrimSuffix(name, "-")); valid {
+			others = append(others, other.charm())
+		}
+	}
+	return others
 }

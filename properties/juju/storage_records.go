@@ -1,6 +1,9 @@
 package juju
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/model"
@@ -17,12 +20,20 @@ func (l *ledger) judgeStorage(check *judge.Check) {
 		claim := sim.Lookup[*corev1.PersistentVolumeClaim](l.Objects, status.ModelName, record.Claim)
 		other, repeated := records[record.ProviderID]
 		switch involves := []string{"persistentvolumeclaim/" + record.Claim}; {
+		case record.Claim == "" && record.Life != status.Alive:
+			check.Breach("storage", "", nil, "the storage %s is still being removed", record.ID)
+		case record.Claim == "":
 		case claim == nil || string(claim.UID) != record.ProviderID:
 			check.Breach("storage", "", involves, "Juju still has the storage %s, but its claim %s is gone", record.ID, record.Claim)
 		case repeated:
 			check.Breach("storage", applicationOf(claim), involves, "%s and %s both stand for the claim %s", other.ID, record.ID, record.Claim)
 		}
 		records[record.ProviderID] = record
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.volumesDestroyed)) {
+		if volume := l.Objects.Get(sim.Key{Kind: kind.Volume, Name: name}); volume != nil {
+			check.Breach("storage", "", judge.Names(volume), "the volume %s is still there, though its storage was destroyed", name)
+		}
 	}
 	named, mounted := l.claimsOfPods()
 	for _, claim := range sim.Only[*corev1.PersistentVolumeClaim](l.Objects.List(kind.Claim)) {
@@ -35,6 +46,8 @@ func (l *ledger) judgeStorage(check *judge.Check) {
 			check.Breach("storage", applicationOf(claim), judge.Names(claim), "the storage %s is %s, but %s", record.ID, record.Status, but)
 		}
 		switch {
+		case !recorded && l.claimsReleased[claim.UID] && !mounted[claim.Name]:
+			check.Held()
 		case !recorded:
 			check.Breach("storage", applicationOf(claim), judge.Names(claim), "Juju has no storage for the claim %s", claim.Name)
 		case bound == (record.Status == status.Pending):

@@ -58,6 +58,9 @@ func (l *ledger) countConverged(check *judge.Check) {
 
 // firstPending returns the first thing that is not as the user asked. Its Kind is empty if all is.
 func (l *ledger) firstPending() judge.Breach {
+	if version := l.status.Versions.Upgrading; version != "" {
+		return judge.Breach{Kind: "upgrading", Involves: []string{"upgrade-database"}, Message: "the controller is still upgrading to " + version}
+	}
 	for _, app := range l.all() {
 		if breach := l.pending(app); breach.Kind != "" {
 			return breach

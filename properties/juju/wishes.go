@@ -18,7 +18,7 @@ import (
 func (i *instance) Wishes([]play.Step) (wishes []play.Wish) {
 	for _, app := range i.ledger.all() {
 		if !app.Removed && app.hasHistory && !app.charm.RunsCode() {
-			wishes = append(wishes, play.Wish{Steps: app.deployAsWished(), Ends: []string{app.Name}})
+			wishes = append(wishes, play.Wish{Steps: append(i.ledger.upgradeAsWished(), app.deployAsWished()...), Ends: []string{app.Name}})
 		}
 	}
 	if i.ledger.runsCode && i.ledger.eventful {
@@ -27,9 +27,19 @@ func (i *instance) Wishes([]play.Step) (wishes []play.Wish) {
 	return wishes
 }
 
+// upgradeAsWished brings a new world to the model's version.
+func (l *ledger) upgradeAsWished() []play.Step {
+	if l.version == l.firstVersion {
+		return nil
+	}
+	return []play.Step{
+		commandStep(model.Command{Verb: model.UpgradeController, Version: l.version}), commandStep(model.Command{Verb: model.UpgradeModel}),
+	}
+}
+
 func (app *application) deployAsWished() []play.Step {
 	deploy := app.deploy
-	deploy.Source = app.source
+	deploy.Source, deploy.Constraints, deploy.Attach = app.source, app.constraints.String(), nil
 	deploy.Charm, deploy.Config, deploy.Trust, deploy.Channel = app.charm, app.config, app.trust, app.channel
 	if !app.isDaemon() {
 		deploy.Units = app.Scale

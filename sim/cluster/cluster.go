@@ -132,7 +132,7 @@ func (c *Cluster) AddNamespace(name string) error {
 	return errors.Join(c.create(account), c.create(rootCA))
 }
 
-// Install has containers whose command begins with these words run a program. Any other container
+// Install has containers whose command and arguments begin with these words run a program. Any other container
 // just stays up or, if it is an init container, ends well after a moment. For Jobs, see [Cluster.EndJobs].
 func (c *Cluster) Install(command []string, p Program) {
 	c.programs = append(c.programs, installed{command, p})
@@ -163,8 +163,12 @@ func (c *Cluster) downtime(part string, least time.Duration) time.Duration {
 }
 
 func (c *Cluster) programFor(container *corev1.Container) node.Program {
+	if len(c.programs) == 0 {
+		return nil
+	}
+	words := slices.Concat(container.Command, container.Args)
 	for _, p := range c.programs {
-		if len(container.Command) >= len(p.command) && slices.Equal(container.Command[:len(p.command)], p.command) {
+		if len(words) >= len(p.command) && slices.Equal(words[:len(p.command)], p.command) {
 			return node.Program(p.program)
 		}
 	}

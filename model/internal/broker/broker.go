@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/model/internal/state"
@@ -25,7 +26,7 @@ const Namespace = status.ModelName
 var usualKinds = kind.Set{
 	kind.ConfigMap, kind.Secret, kind.Service, kind.ServiceAccount,
 	kind.Role, kind.RoleBinding, kind.ClusterRole, kind.ClusterRoleBinding,
-	kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.Claim, kind.Pod,
+	kind.StatefulSet, kind.Deployment, kind.DaemonSet, kind.Claim, kind.Pod, kind.Event,
 }
 
 // Broker lives in memory: each start of the broker tracker makes a new one.
@@ -33,14 +34,14 @@ type Broker struct {
 	State *state.State
 	Cache *sim.Cache
 
-	inventories map[partID]*inventory
-	podsByClaim *sim.Index
-	changed     map[string]*state.Signal
-	ready       bool
-	becameReady state.Signal
-	watches     []*sim.Watch
-	followed    map[*kind.Kind]bool
-	kindWanted  state.Signal
+	inventories                 map[partID]*inventory
+	podsByClaim, eventsByObject *sim.Index
+	changed                     map[string]*state.Signal
+	ready                       bool
+	becameReady                 state.Signal
+	watches                     []*sim.Watch
+	followed                    map[*kind.Kind]bool
+	kindWanted                  state.Signal
 }
 
 // New returns a broker that is not connected yet.
@@ -48,10 +49,21 @@ func New(st *state.State) *Broker {
 	b := &Broker{State: st, Cache: sim.NewCache(), changed: map[string]*state.Signal{}, followed: map[*kind.Kind]bool{}}
 	b.inventories = map[partID]*inventory{}
 	b.podsByClaim = b.Cache.Index(kind.Pod, func(o kind.Object) []string { return kind.PodClaims(o.(*corev1.Pod)) })
+	b.eventsByObject = b.Cache.Index(kind.Event, func(o kind.Object) []string {
+		return []string{string(o.(*corev1.Event).InvolvedObject.UID)}
+	})
 	b.Cache.Subscribe(nil, func(c sim.Change) {
 		b.saw(c.Object().GetResourceVersion())
-		b.takeStock(c)
-		if signal := b.changed[ApplicationName(c.Object())]; signal != nil {
+		subject := c.Object()
+		if event, ok := subject.(*corev1.Event); ok {
+			subject = b.Cache.Get(sim.Key{Kind: kind.StatefulSet, Namespace: Namespace, Name: event.InvolvedObject.Name})
+		} else {
+			b.takeStock(c)
+		}
+		if subject == nil {
+			return
+		}
+		if signal := b.changed[ApplicationName(subject)]; signal != nil {
 			signal.Fire()
 		}
 	})
@@ -90,14 +102,21 @@ func (b *Broker) follow(a *sim.Actor, k *kind.Kind) error {
 	if b.followed[k] {
 		return nil
 	}
-	selector := labels.ValidatedSetSelector{managedByLabel: managedBy}
-	list, err := b.list(a, k, selector)
+	r := sim.Request{Kind: k, Namespace: Namespace}
+	switch k {
+	case kind.Pod: // A sidecar's have only their selector's label.
+	case kind.Event:
+		r.Fields = fields.OneTermEqualSelector("reason", failedCreate)
+	default:
+		r.Labels = labels.ValidatedSetSelector{managedByLabel: managedBy}
+	}
+	list, err := b.list(a, r)
 	var watch *sim.Watch
 	if err == nil {
 		for _, o := range list.Items {
 			b.Cache.Apply(sim.Change{Op: sim.Added, Kind: k, New: o})
 		}
-		r := sim.Request{Kind: k, Namespace: Namespace, Labels: selector, ResourceVersion: list.ResourceVersion}
+		r.ResourceVersion = list.ResourceVersion
 		watch, err = a.Watch(r, b.Cache.Apply)
 	}
 	if err != nil {
@@ -105,6 +124,16 @@ func (b *Broker) follow(a *sim.Actor, k *kind.Kind) error {
 	}
 	b.watches, b.followed[k] = append(b.watches, watch), true
 	return nil
+}
+
+// StatefulSetNames returns the names of all in the model's namespace. It needs no cache.
+func (b *Broker) StatefulSetNames(a *sim.Actor) (map[string]bool, error) {
+	list, err := b.list(a, sim.Request{Kind: kind.StatefulSet})
+	names := map[string]bool{}
+	for _, set := range list.Items {
+		names[set.GetName()] = true
+	}
+	return names, err
 }
 
 // Await blocks until the broker is connected.

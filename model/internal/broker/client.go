@@ -1,8 +1,6 @@
 package broker
 
 import (
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -21,6 +19,7 @@ func (b *Broker) get(a *sim.Actor, k *kind.Kind, name string) (kind.Object, erro
 	return response.Object, err
 }
 
-func (b *Broker) list(a *sim.Actor, k *kind.Kind, selector labels.Selector) (sim.Response, error) {
-	return send(a, sim.Request{Verb: sim.VerbList, Kind: k, Labels: selector, ResourceVersion: b.oldestAccepted()})
+func (b *Broker) list(a *sim.Actor, r sim.Request) (sim.Response, error) {
+	r.Verb, r.ResourceVersion = sim.VerbList, b.oldestAccepted()
+	return send(a, r)
 }

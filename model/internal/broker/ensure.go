@@ -22,6 +22,20 @@ import (
 // Workloads have no replica count in it: [Session.Scale] sets that.
 type Plan []kind.Object
 
+// Inputs is what any workload's plan depends on, and can change.
+type Inputs struct {
+	revision            int
+	version             string
+	memoryMiB, milliCPU int64
+	arch                string
+}
+
+// Inputs returns the present ones.
+func (m Maker) Inputs() Inputs {
+	c := m.App.Constraints
+	return Inputs{m.App.Revision, m.st.Versions.Model, c.MemoryMiB, c.MilliCPU, c.Arch}
+}
+
 // Replicas returns the count that a workload should have, given the one that it has. That comes from the
 // object to be written, since the cache may not have seen the last write.
 type Replicas func(current int) int
@@ -151,7 +165,7 @@ func (s *Session) update(live, want kind.Object) error {
 	if before == nil {
 		before = kind.Of(want).New() // Someone changed the stamp: send everything.
 	}
-	before, after := withoutCommonSpec(before, want)
+	before, after := withoutCommonSpec(s.withoutDropped(before, want), want)
 	from, err := json.Marshal(before)
 	if err != nil {
 		return err
@@ -171,6 +185,24 @@ func (s *Session) update(live, want kind.Object) error {
 		return Lastingf("cannot update %s: %w", sim.KeyOf(want), err)
 	}
 	return s.Patch(live, how, patch)
+}
+
+// withoutDropped is for a patch that only merges the new containers into the old. It takes those that a sidecar has
+// dropped out of what was last applied, so that the patch does not mention them.
+func (s *Session) withoutDropped(before, want kind.Object) kind.Object {
+	if !s.App.Charm.Sidecar || kind.Template(want) == nil {
+		return before
+	}
+	dropped := func(old corev1.Container) bool {
+		return !slices.ContainsFunc(kind.Template(want).Spec.Containers, func(c corev1.Container) bool { return c.Name == old.Name })
+	}
+	containers := kind.Template(before).Spec.Containers
+	if !slices.ContainsFunc(containers, dropped) || !s.State.Defects.On(defects.RefreshKeepsContainers) {
+		return before
+	}
+	before = kind.ShallowCopy(before)
+	kind.Template(before).Spec.Containers = slices.DeleteFunc(slices.Clone(containers), dropped)
+	return before
 }
 
 // withoutCommonSpec leaves out of two workloads a pod spec that they have in common, which is most of either.

@@ -24,6 +24,7 @@ const (
 	operatorTargetLabel = "operator.juju.is/target"
 	modelAnnotation     = "model.juju.is/id"
 	storageIDAnnotation = "app.juju.is/uuid"
+	versionAnnotation   = "juju.is/version"
 	revisionAnnotation  = "charm.juju.is/modified-version"
 )
 
@@ -53,9 +54,14 @@ func PartOf(o kind.Object) state.Part {
 
 // Maker makes the objects of one part of an application.
 type Maker struct {
-	App       *state.Application
-	part      state.Part
-	modelUUID string
+	App  *state.Application
+	part state.Part
+	st   *state.State
+}
+
+// Maker returns a maker.
+func (b *Broker) Maker(app *state.Application, part state.Part) Maker {
+	return Maker{App: app, part: part, st: b.State}
 }
 
 // Selector returns the labels that select the part's pods.
@@ -76,7 +82,8 @@ func (m Maker) MetaWith(name string, labels, annotations map[string]string) meta
 	maps.Copy(meta.Labels, m.Selector())
 	meta.Labels[managedByLabel] = managedBy
 	maps.Copy(meta.Annotations, annotations)
-	meta.Annotations[modelAnnotation], meta.Annotations[incarnationAnnotation] = m.modelUUID, m.App.Incarnation
+	meta.Annotations[modelAnnotation], meta.Annotations[incarnationAnnotation] = m.st.UUID, m.App.Incarnation
+	meta.Annotations[versionAnnotation] = m.st.Versions.Model
 	return meta
 }
 
@@ -85,7 +92,12 @@ func (m Maker) WorkloadMeta(name string) metav1.ObjectMeta {
 	return m.MetaWith(name, nil, map[string]string{storageIDAnnotation: m.App.StorageID})
 }
 
-// PodMeta returns the metadata of a pod template. A refresh changes it, and so replaces the pods.
+// SidecarPodMeta returns the metadata of a sidecar's pod template.
+func (m Maker) SidecarPodMeta() metav1.ObjectMeta {
+	return metav1.ObjectMeta{Labels: m.Selector(), Annotations: m.Meta("").Annotations}
+}
+
+// PodMeta returns the metadata of a podspec charm's pod template. A refresh changes it, and so replaces the pods.
 func (m Maker) PodMeta(labels, annotations map[string]string) metav1.ObjectMeta {
 	meta := m.MetaWith("", labels, annotations)
 	meta.Namespace = ""

@@ -1,9 +1,7 @@
 package broker
 
 import (
-	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,12 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
 
-// AgentImage is the image of Juju's own containers.
-const AgentImage = "registry.example/jujud-operator:1"
+// AgentImage returns the image of Juju's own containers.
+func (m Maker) AgentImage() string { return "registry.example/jujud-operator:" + m.st.Versions.Model }
 
 // HeadlessService returns the Service that gives a StatefulSet's pods their names.
 func (m Maker) HeadlessService() *corev1.Service {
@@ -33,17 +30,20 @@ func (m Maker) StatefulSet(name, service string, template corev1.PodTemplateSpec
 	for i := range claims {
 		claims[i].Namespace = ""
 	}
-	return &appsv1.StatefulSet{
+	set := &appsv1.StatefulSet{
 		ObjectMeta: m.WorkloadMeta(name),
 		Spec: appsv1.StatefulSetSpec{
 			Selector:             &metav1.LabelSelector{MatchLabels: m.Selector()},
 			ServiceName:          service,
 			PodManagementPolicy:  appsv1.ParallelPodManagement,
-			RevisionHistoryLimit: new(int32),
 			Template:             template,
 			VolumeClaimTemplates: claims,
 		},
 	}
+	if !m.App.Charm.Sidecar {
+		set.Spec.RevisionHistoryLimit = new(int32)
+	}
+	return set
 }
 
 // Grant returns a role and its binding to a service account. A global one gets the model's name as a prefix.
@@ -76,70 +76,22 @@ func (m Maker) PullSecret(container, image, username, password string) *corev1.S
 	}
 }
 
-// Claim returns a claim, or a template for one.
-func (m Maker) Claim(name string, sizeMiB int64) corev1.PersistentVolumeClaim {
-	return corev1.PersistentVolumeClaim{
-		ObjectMeta: m.Meta(name),
-		Spec: corev1.PersistentVolumeClaimSpec{
-			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-			Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{
-				corev1.ResourceStorage: *apiresource.NewQuantity(sizeMiB<<20, apiresource.BinarySI),
-			}},
-		},
+// Mebibytes returns a quantity of memory or storage.
+func Mebibytes(n int64) apiresource.Quantity {
+	return *apiresource.NewQuantity(n<<20, apiresource.BinarySI)
+}
+
+// Limits returns what constraints allow a workload's container, or nil.
+func Limits(c charm.Constraints) corev1.ResourceList {
+	if c.MemoryMiB == 0 && c.MilliCPU == 0 {
+		return nil
 	}
-}
-
-// Store is one of an application's stores, as it was deployed.
-type Store struct {
-	Name, Location string
-	// Slug is the name as Kubernetes accepts it.
-	Slug     string
-	SizeMiB  int64
-	ReadOnly bool
-	// Scratch is set for the pools that give an emptyDir and no claim.
-	Scratch *corev1.EmptyDirVolumeSource
-}
-
-// Stores returns the stores that the application has, by name.
-func (m Maker) Stores(a *sim.Actor) []Store {
-	var stores []Store
-	for _, name := range sim.MapOrder(a, m.App.Charm.Stores) {
-		declared := m.App.Charm.Stores[name]
-		directive, asked := m.App.Directives[name]
-		if (declared.Optional && !asked) || (directive.Count != nil && *directive.Count == 0) {
-			continue
-		}
-		store := Store{
-			Name: name, Slug: strings.ReplaceAll(name, "_", "-"),
-			Location: Location(m.App.Charm, name),
-			ReadOnly: declared.ReadOnly,
-			SizeMiB:  cmp.Or(directive.SizeMiB, declared.SizeMiB, charm.DefaultSizeMiB),
-		}
-		switch directive.Pool {
-		case "rootfs":
-			store.Scratch = &corev1.EmptyDirVolumeSource{}
-		case "tmpfs":
-			store.Scratch = &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}
-		}
-		stores = append(stores, store)
+	limits := corev1.ResourceList{}
+	if c.MemoryMiB > 0 {
+		limits[corev1.ResourceMemory] = Mebibytes(c.MemoryMiB)
 	}
-	slices.SortFunc(stores, func(a, b Store) int { return cmp.Compare(a.Name, b.Name) })
-	return stores
-}
-
-// Location returns where one of a charm's stores is mounted.
-func Location(c *charm.Charm, store string) string {
-	return cmp.Or(c.Stores[store].Location, "/var/lib/juju/storage/"+store+"/0")
-}
-
-// StoreClaim returns the claim, or the template, for a store.
-func (m Maker) StoreClaim(name string, store Store) corev1.PersistentVolumeClaim {
-	claim := m.Claim(name, store.SizeMiB)
-	claim.Labels[StorageLabel] = store.Name
-	return claim
-}
-
-// Scratch returns an emptyDir volume.
-func Scratch(name string, source *corev1.EmptyDirVolumeSource) corev1.Volume {
-	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: source}}
+	if c.MilliCPU > 0 {
+		limits[corev1.ResourceCPU] = *apiresource.NewMilliQuantity(c.MilliCPU, apiresource.DecimalSI)
+	}
+	return limits
 }

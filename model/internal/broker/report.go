@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/model/internal/state"
@@ -58,8 +59,8 @@ func (s *Session) ReportPod(u *state.Unit, pod *corev1.Pod, apply func(change fu
 	}
 	for _, name := range kind.PodClaims(pod) {
 		claim := sim.Lookup[*corev1.PersistentVolumeClaim](s.Cache, Namespace, name)
-		if claim != nil && !u.Uses(claim.UID) && s.OwnerOf(claim) != nil {
-			apply(func() { s.State.Attach(u, s.State.RecordClaim(s.OwnerOf(claim), DescribeClaim(claim))) })
+		if claim != nil && !u.Uses(claim.UID) && s.OwnerOf(claim) != nil && !s.State.IsMoved(claim.UID) {
+			apply(func() { s.State.Attach(u, s.OwnerOf(claim), DescribeClaim(claim)) })
 		}
 	}
 }
@@ -90,11 +91,29 @@ func containerStatus(pod *corev1.Pod) status.Info {
 	return status.Info{Current: status.Waiting}
 }
 
+const failedCreate = "FailedCreate"
+
+// RefusedPod returns a [Lasting] failure while a StatefulSet lacks a pod that the server has called invalid. Other
+// failures to create one pass by themselves, and their Event outlasts them.
+func (s *Session) RefusedPod(name string) error {
+	set, ok := s.Cached(kind.StatefulSet, name).(*appsv1.StatefulSet)
+	if !ok || len(s.inventory.pods) >= int(*set.Spec.Replicas) {
+		return nil
+	}
+	for _, event := range sim.Only[*corev1.Event](s.eventsByObject.Get(string(set.UID))) {
+		if strings.Contains(event.Message, " is invalid: ") {
+			return Lastingf("%s", event.Message)
+		}
+	}
+	return nil
+}
+
 // DescribeClaim returns what Juju records of a store's claim.
 func DescribeClaim(claim *corev1.PersistentVolumeClaim) state.Claim {
 	described := state.Claim{
 		UID: claim.UID, Name: claim.Name, Store: claim.Labels[StorageLabel], Ordinal: state.SharedClaim,
 		Volume: claim.Spec.VolumeName, Bound: claim.Status.Phase == corev1.ClaimBound,
+		SizeMiB: claim.Spec.Resources.Requests.Storage().Value() >> 20,
 	}
 	// A StatefulSet's claims end in the pod's name. A shared one ends in the storage id, which may be all digits.
 	if stem, ordinal, ok := kind.CutOrdinal(claim.Name); ok && stampOf(claim) == "" && strings.HasSuffix(stem, "-"+ApplicationName(claim)) {

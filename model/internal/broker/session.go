@@ -76,7 +76,7 @@ type Session struct {
 // Session returns a session.
 func (b *Broker) Session(a *sim.Actor, app *state.Application, part state.Part) *Session {
 	return &Session{
-		Broker: b, Maker: Maker{App: app, part: part, modelUUID: b.State.UUID}, Actor: a,
+		Broker: b, Maker: b.Maker(app, part), Actor: a,
 		inventory: b.inventoryOf(partID{app.Name, app.Incarnation, part}),
 	}
 }
@@ -161,7 +161,7 @@ func (s *Session) Read(k *kind.Kind, name string) (kind.Object, error) {
 
 // List returns the objects of a kind that have the part's labels, from the API server, whoever owns them.
 func (s *Session) List(k *kind.Kind) ([]kind.Object, error) {
-	list, err := s.list(s.Actor, k, labels.ValidatedSetSelector(s.Meta("").Labels))
+	list, err := s.list(s.Actor, sim.Request{Kind: k, Labels: labels.ValidatedSetSelector(s.Meta("").Labels)})
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", k.Resource, err)
 	}

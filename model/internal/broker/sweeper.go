@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/squall/squall/model/defects"
+	"github.com/squall/squall/model/internal/state"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
@@ -51,6 +53,10 @@ func (b *Broker) leftovers() (objects []kind.Object) {
 
 func (b *Broker) sweepable(o kind.Object) bool {
 	if b.inheritable(o) {
+		return false
+	}
+	// A worker that was stopped before it had deleted its objects has left them for good, if nothing else looks.
+	if owner := b.OwnerOf(o); owner.Charm.Sidecar && owner.Holds[state.Workload] && b.State.Defects.On(defects.PodsOutliveRemoval) {
 		return false
 	}
 	// An operator's claim has no id in its name, so a successor's operator may be using it. That one's worker decides.

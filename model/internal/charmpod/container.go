@@ -45,8 +45,8 @@ func (p *Pod) StartCharm(a *sim.Actor, u *state.Unit) *Container {
 	}
 	put(accountFolder+"namespace", broker.Namespace)
 	put(accountFolder+"token", "service-account-token")
-	put(accountFolder+"ca.crt", authority())
-	put("/etc/ssl/certs/ca-certificates.crt", authority())
+	put(accountFolder+"ca.crt", Authority())
+	put("/etc/ssl/certs/ca-certificates.crt", Authority())
 	for _, name := range slices.Sorted(maps.Keys(p.Charm.Images)) {
 		put(c.resourcePath(name), "registrypath: "+strconv.Quote(p.Charm.ImagePath(name))+"\nusername: \"\"\npassword: \"\"\n")
 	}
@@ -79,7 +79,7 @@ func (c *Container) Stores() (stores []hooktool.Store) {
 	mounts := c.mounts(script.CharmContainer)
 	for _, name := range slices.Sorted(maps.Keys(c.Charm.Stores)) {
 		for _, mount := range mounts {
-			if !strings.HasPrefix(mount.Name, c.app.Name+"-"+ContainerName(name)+"-") || mount.MountPath != broker.Location(c.Charm, name) {
+			if !strings.HasPrefix(mount.Name, c.app.Name+"-"+strings.ToLower(ContainerName(name))+"-") || mount.MountPath != state.Location(c.Charm, name) {
 				continue
 			}
 			id := c.unit.Stores[name]
@@ -96,8 +96,8 @@ func (c *Container) Stores() (stores []hooktool.Store) {
 	return stores
 }
 
-// authority is a certificate for clients to load. Nothing is signed with it, since no connection is really encrypted.
-var authority = sync.OnceValue(func() string {
+// Authority is a certificate for clients to load. Nothing is signed with it, since no connection is really encrypted.
+var Authority = sync.OnceValue(func() string {
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	template := &x509.Certificate{
 		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "squall"}, NotBefore: sim.Epoch(),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"path"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -61,6 +62,6 @@ func (s *session) askKubernetes(r *http.Request) []byte {
 }
 
 func allows(rule rbacv1.PolicyRule, info *request.RequestInfo) bool {
-	return info.Subresource == "" && slices.Contains(rule.APIGroups, info.APIGroup) &&
-		slices.Contains(rule.Resources, info.Resource) && slices.Contains(rule.Verbs, info.Verb)
+	return slices.Contains(rule.APIGroups, info.APIGroup) &&
+		slices.Contains(rule.Resources, path.Join(info.Resource, info.Subresource)) && slices.Contains(rule.Verbs, info.Verb)
 }

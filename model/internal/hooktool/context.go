@@ -18,6 +18,9 @@ import (
 // Version is the release of Juju that charms are told they run under. ops goes by it for what it may use.
 const Version = "3.6.14"
 
+// ControllerAddress is where agents are told that the controller is.
+const ControllerAddress = "controller-service.controller.svc.cluster.local:17070"
+
 var errNotLeader = errors.New("this unit is not the leader")
 
 // Options are what a context is made from.
@@ -113,7 +116,7 @@ func (c *Context) Environment() map[string]string {
 	env := map[string]string{
 		"JUJU_UNIT_NAME": u.Name(), "JUJU_MODEL_NAME": status.ModelName, "JUJU_MODEL_UUID": c.State.UUID,
 		"JUJU_VERSION": Version, "JUJU_CONTEXT_ID": u.Name() + "-" + h.Name(), "JUJU_HOOK_NAME": h.Name(),
-		"JUJU_API_ADDRESSES": "controller-service.controller.svc.cluster.local:17070", "JUJU_AGENT_SOCKET_NETWORK": "unix",
+		"JUJU_API_ADDRESSES": ControllerAddress, "JUJU_AGENT_SOCKET_NETWORK": "unix",
 	}
 	for _, blank := range []string{"AVAILABILITY_ZONE", "MACHINE_ID", "PRINCIPAL_UNIT", "CHARM_HTTP_PROXY", "CHARM_HTTPS_PROXY", "CHARM_FTP_PROXY"} {
 		env["JUJU_"+blank] = ""

@@ -58,14 +58,18 @@ func (c *Context) unitGet(t *call) error {
 	return emit(t, c.Unit.IngressAddress())
 }
 
-// parsePort returns a port in the form that opened-ports prints.
 func parsePort(t *call) (string, error) {
 	t.String("endpoints", "", "")
 	args, err := t.parse(1, 1)
 	if err != nil {
 		return "", err
 	}
-	port, protocol, _ := strings.Cut(strings.ToLower(args[0]), "/")
+	return ParsePort(args[0])
+}
+
+// ParsePort returns the argument of open-port in the form that opened-ports prints.
+func ParsePort(argument string) (string, error) {
+	port, protocol, _ := strings.Cut(strings.ToLower(argument), "/")
 	from, to, isRange := strings.Cut(port, "-")
 	number, err := strconv.Atoi(from)
 	switch protocol = cmp.Or(protocol, "tcp"); {

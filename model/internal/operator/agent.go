@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -76,7 +77,8 @@ func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
 		}
 		tried = values
 		failure := app.Charm.ImageFailure()
-		if _, err := app.Spec(values); err != nil && failure == "" {
+		spec, err := app.Spec(values)
+		if err != nil && failure == "" {
 			failure = "invalid pod spec: " + podspec.Cause(err)
 		}
 		if failure != "" {
@@ -84,7 +86,7 @@ func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
 		}
 		g.st.Commit(a, app, func() {
 			if app.Failures[state.Hooks] = failure; failure == "" && app.Alive() && (app.Podspec == nil || !maps.Equal(app.Podspec, values)) {
-				app.Podspec = values
+				app.Podspec, app.Version = values, cmp.Or(spec.Containers[0].Image, spec.Containers[0].ImageDetails.ImagePath)
 				a.Publish(status.CharmAction{Application: app.Name, Action: status.SetPodspec})
 			}
 		})

@@ -3,6 +3,7 @@
 package operator
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,14 +42,15 @@ type operatorProvisioner struct {
 	name     string
 	plan     broker.Plan
 	revision int
+	version  string
 }
 
 func (p *operatorProvisioner) pass() error {
 	if !p.App.Alive() {
 		return nil
 	}
-	if p.revision != p.App.Revision {
-		p.plan, p.revision = p.makePlan(), p.App.Revision
+	if p.revision != p.App.Revision || p.version != p.State.Versions.Model {
+		p.plan, p.revision, p.version = p.makePlan(), p.App.Revision, p.State.Versions.Model
 	}
 	if p.Cached(kind.StatefulSet, p.name) == nil {
 		if err := p.clearTheWay(); err != nil {
@@ -59,7 +61,7 @@ func (p *operatorProvisioner) pass() error {
 	if err := p.Ensure(p.plan, one); err != nil {
 		return err
 	}
-	return p.Scale(kind.StatefulSet, p.name, one)
+	return cmp.Or(p.Scale(kind.StatefulSet, p.name, one), p.RefusedPod(p.name))
 }
 
 // clearTheWay waits out an earlier application's operator and deletes its claim. The claim's name has
@@ -114,7 +116,7 @@ func (p *operatorProvisioner) makePlan() broker.Plan {
 			ServiceAccountName: p.name,
 			Volumes:            []corev1.Volume{configMapVolume(config.Name, &corev1.ConfigMapVolumeSource{})},
 			Containers: []corev1.Container{{
-				Name: "juju-operator", Image: broker.AgentImage, Command: operatorCommand,
+				Name: "juju-operator", Image: p.AgentImage(), Command: operatorCommand,
 				VolumeMounts: []corev1.VolumeMount{{Name: config.Name, MountPath: "/var/lib/juju/template"}, {Name: operatorStore, MountPath: "/var/lib/juju/agents"}},
 			}},
 		},

@@ -46,7 +46,7 @@ func (p *unitProvisioner) makePod(spec *podspec.Spec) *podParts {
 		}
 	}
 	pod.InitContainers = append(pod.InitContainers, corev1.Container{
-		Name: "juju-pod-init", Image: broker.AgentImage, Command: podInitCommand, VolumeMounts: []corev1.VolumeMount{jujuData},
+		Name: "juju-pod-init", Image: p.AgentImage(), Command: podInitCommand, VolumeMounts: []corev1.VolumeMount{jujuData},
 	})
 	for _, store := range p.stores {
 		p.addStore(store, parts)
@@ -74,6 +74,7 @@ func (p *unitProvisioner) makeContainer(c *podspec.Container, parts *podParts) c
 		pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: secret.Name})
 	}
 	if !c.Init {
+		container.Resources.Limits = broker.Limits(p.App.Constraints)
 		container.VolumeMounts = append(container.VolumeMounts, jujuData)
 	}
 	for _, set := range c.FileSets {

@@ -40,9 +40,9 @@ type unitProvisioner struct {
 	stores   []broker.Store
 	workload *kind.Kind
 
-	plan     broker.Plan
-	values   map[string]string
-	revision int
+	plan    broker.Plan
+	values  map[string]string
+	planned broker.Inputs
 
 	// pods holds those that are not being deleted, by provider id.
 	pods map[string]*corev1.Pod
@@ -56,7 +56,7 @@ func (p *unitProvisioner) pass() error {
 	if !p.App.Alive() || p.App.Podspec == nil {
 		return nil
 	}
-	return broker.Each(p.ensure, p.scale, p.annotatePods)
+	return broker.Each(p.ensure, p.scale, p.annotatePods, func() error { return p.RefusedPod(p.App.Name) })
 }
 
 func (p *unitProvisioner) scale() error {
@@ -67,12 +67,12 @@ func (p *unitProvisioner) scale() error {
 }
 
 func (p *unitProvisioner) ensure() error {
-	if p.plan == nil || p.revision != p.App.Revision || !maps.Equal(p.values, p.App.Podspec) {
+	if p.plan == nil || p.planned != p.Inputs() || !maps.Equal(p.values, p.App.Podspec) {
 		spec, err := p.App.Spec(p.App.Podspec)
 		if err != nil {
 			return broker.Lastingf("invalid pod spec: %s", podspec.Cause(err))
 		}
-		p.plan, p.values, p.revision = p.makePlan(spec), p.App.Podspec, p.App.Revision
+		p.plan, p.values, p.planned = p.makePlan(spec), p.App.Podspec, p.Inputs()
 		for _, binding := range sim.Only[*rbacv1.RoleBinding](p.plan) {
 			if old := p.Cached(kind.RoleBinding, binding.Name); old != nil && p.State.Defects.On(defects.RBACRecreate) {
 				if err := p.deleteAndWait(old); err != nil {

@@ -1,25 +1,17 @@
 package sidecar
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/charmpod"
-	"github.com/squall/squall/sim"
+	"github.com/squall/squall/model/internal/hooktool"
 	"github.com/squall/squall/sim/kind"
-)
-
-const (
-	placeholderPort = 65535
-	firstPebblePort = 38812
 )
 
 func (p *provisioner) makePlan() (broker.Plan, error) {
@@ -31,15 +23,25 @@ func (p *provisioner) makePlan() (broker.Plan, error) {
 	config := &corev1.Secret{
 		ObjectMeta: p.Meta(name + "-application-config"),
 		Data: map[string][]byte{
-			"JUJU_K8S_APPLICATION": []byte(name),
-			"JUJU_K8S_MODEL":       []byte(p.State.UUID),
-			broker.PasswordKey:     []byte(p.App.Password),
+			"JUJU_K8S_APPLICATION":          []byte(name),
+			"JUJU_K8S_MODEL":                []byte(p.State.UUID),
+			"JUJU_K8S_CONTROLLER_ADDRESSES": []byte(hooktool.ControllerAddress),
+			"JUJU_K8S_CONTROLLER_CA_CERT":   []byte(charmpod.Authority()),
+			broker.PasswordKey:              []byte(p.App.Password),
 		},
 	}
-	template := corev1.PodTemplateSpec{ObjectMeta: p.PodMeta(nil, nil), Spec: p.podSpec(config.Name, stores, volumes)}
+	template := corev1.PodTemplateSpec{ObjectMeta: p.SidecarPodMeta(), Spec: p.podSpec(config.Name, stores, volumes)}
+	// The store hands out each image with credentials of its own.
+	var pullSecrets []kind.Object
+	for _, c := range template.Spec.Containers[1:] {
+		secret := p.PullSecret(c.Name, c.Image, "charm", "store")
+		pullSecrets = append(pullSecrets, secret)
+		template.Spec.ImagePullSecrets = append(template.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: secret.Name})
+	}
 	var claims []corev1.PersistentVolumeClaim
 	for _, store := range stores {
 		if store.Scratch != nil {
+			store.Scratch.SizeLimit = new(broker.Mebibytes(store.SizeMiB))
 			template.Spec.Volumes = append(template.Spec.Volumes, broker.Scratch(volumes[store.Name], store.Scratch))
 		} else {
 			claims = append(claims, p.StoreClaim(volumes[store.Name], store))
@@ -48,22 +50,13 @@ func (p *provisioner) makePlan() (broker.Plan, error) {
 	headless := p.HeadlessService()
 	inModel, inCluster := rights(p.App.Trust)
 	return broker.NewPlan(slices.Concat(
-		[]kind.Object{p.service(), headless, config, &corev1.ServiceAccount{ObjectMeta: p.Meta(name)}},
+		[]kind.Object{p.service(), headless, config},
+		pullSecrets,
+		[]kind.Object{&corev1.ServiceAccount{ObjectMeta: p.Meta(name), AutomountServiceAccountToken: new(false)}},
 		p.Grant(name, name, name, false, inModel),
 		p.Grant(name, name, name, true, inCluster),
 		[]kind.Object{p.StatefulSet(name, headless.Name, template, claims)},
 	)...), nil
-}
-
-func (p *provisioner) service() *corev1.Service {
-	return &corev1.Service{
-		ObjectMeta: p.Meta(p.App.Name),
-		Spec: corev1.ServiceSpec{
-			Type:     corev1.ServiceTypeClusterIP,
-			Selector: p.Selector(),
-			Ports:    []corev1.ServicePort{{Name: "placeholder", Port: placeholderPort, TargetPort: intstr.FromInt32(placeholderPort)}},
-		},
-	}
 }
 
 // volumeNames names each store's claim template. Where the application has claims already, it keeps their name.
@@ -77,7 +70,7 @@ func (p *provisioner) volumeNames(stores []broker.Store) (map[string]string, err
 	}
 	names := map[string]string{}
 	for _, store := range stores {
-		own := p.App.Name + "-" + store.Slug + "-" + p.App.StorageID
+		own := broker.VolumeName(p.App, store.Name)
 		names[store.Name] = own
 		for _, claim := range claims {
 			stem, _, _ := kind.CutOrdinal(claim.GetName())
@@ -91,60 +84,16 @@ func (p *provisioner) volumeNames(stores []broker.Store) (map[string]string, err
 	return names, nil
 }
 
-func (p *provisioner) podSpec(secret string, stores []broker.Store, volumes map[string]string) corev1.PodSpec {
-	charm := p.App.Charm
-	shared := corev1.VolumeMount{Name: charmpod.SharedVolume, MountPath: "/charm"}
-	agent := corev1.Container{
-		Name: "charm", Image: "registry.example/charm-base:1", Command: agentCommand,
-		VolumeMounts: []corev1.VolumeMount{shared}, ReadinessProbe: pebbleProbe(0),
-	}
-	for _, store := range stores {
-		agent.VolumeMounts = append(agent.VolumeMounts, corev1.VolumeMount{Name: volumes[store.Name], MountPath: store.Location, ReadOnly: store.ReadOnly})
-	}
-	containers := []corev1.Container{agent}
-	for i, name := range slices.Sorted(slices.Values(sim.MapOrder(p.Actor, charm.Containers))) {
-		container := corev1.Container{
-			Name: charmpod.ContainerName(name), Image: charm.ImagePath(charm.Containers[name].Resource),
-			Command:      append(slices.Clone(pebbleCommand), "--hold", "--http", ":"+strconv.Itoa(firstPebblePort+i+1)),
-			VolumeMounts: []corev1.VolumeMount{shared}, ReadinessProbe: pebbleProbe(i + 1),
-		}
-		if declared := charm.Containers[name]; declared.UID != nil || declared.GID != nil {
-			container.SecurityContext = &corev1.SecurityContext{RunAsUser: declared.UID, RunAsGroup: declared.GID}
-		}
-		for _, mount := range charm.Containers[name].Mounts {
-			if j := slices.IndexFunc(stores, func(s broker.Store) bool { return s.Name == mount.Storage }); j >= 0 {
-				container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{
-					Name: volumes[mount.Storage], MountPath: cmp.Or(mount.Location, stores[j].Location), ReadOnly: stores[j].ReadOnly,
-				})
-			}
-		}
-		containers = append(containers, container)
-	}
-	return corev1.PodSpec{
-		ServiceAccountName:            p.App.Name,
-		TerminationGracePeriodSeconds: new(int64(30)),
-		Volumes:                       []corev1.Volume{broker.Scratch(charmpod.SharedVolume, &corev1.EmptyDirVolumeSource{})},
-		InitContainers: []corev1.Container{{
-			Name: "charm-init", Image: broker.AgentImage, Command: initCommand, VolumeMounts: []corev1.VolumeMount{shared},
-			EnvFrom: []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: secret}}}},
-		}},
-		Containers: containers,
-	}
-}
-
-func pebbleProbe(position int) *corev1.Probe {
-	return &corev1.Probe{
-		ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/v1/health", Port: intstr.FromInt(firstPebblePort + position)}},
-		PeriodSeconds: 5,
-	}
-}
-
 // rights returns what the application may do in its model, and in the whole cluster.
 func rights(trust bool) (inModel, inCluster []rbacv1.PolicyRule) {
 	if trust {
 		everything := []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"*"}}}
 		return everything, everything
 	}
-	return []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods", "services"}, Verbs: []string{"get", "list", "patch"}}},
-		[]rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get", "list"}}}
+	core, read := []string{""}, []string{"get", "list"}
+	return []rbacv1.PolicyRule{
+		{APIGroups: core, Resources: []string{"namespaces"}, ResourceNames: []string{broker.Namespace}, Verbs: read},
+		{APIGroups: core, Resources: []string{"pods", "services"}, Verbs: []string{"get", "list", "patch"}},
+		{APIGroups: core, Resources: []string{"pods/exec"}, Verbs: []string{"create"}},
+	}, []rbacv1.PolicyRule{{APIGroups: core, Resources: []string{"namespaces"}, Verbs: read}}
 }

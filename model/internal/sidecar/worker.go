@@ -4,6 +4,8 @@ package sidecar
 import (
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,11 +39,15 @@ type provisioner struct {
 	// changed holds the numbers of the units to report, and reportedReplicas the size that they were last reported at.
 	changed          broker.Pending[int]
 	reportedReplicas int
+	// claimed is the number of pods up to which claims of a new size have been made.
+	claimed int
+	// applied says that the cluster has held the plan.
+	applied bool
 }
 
 // inputs is all that the plan depends on and that can change.
 type inputs struct {
-	revision int
+	broker.Inputs
 	trust    bool
 	password string
 }
@@ -49,14 +55,17 @@ type inputs struct {
 func (p *provisioner) pass() error {
 	p.noteScale()
 	broker.Report(p.Session, p.changedUnits, p.reportUnits)
-	return broker.Each(p.ensure, func() error { return p.Scale(kind.StatefulSet, p.App.Name, p.replicas) })
+	return broker.Each(
+		func() error { return p.RefusedPod(p.App.Name) }, p.makeClaims, p.ensure,
+		func() error { return p.Scale(kind.StatefulSet, p.App.Name, p.replicas) }, p.openPorts,
+	)
 }
 
 func (p *provisioner) ensure() error {
 	if !p.App.Alive() {
 		return nil
 	}
-	if wanted := (inputs{p.App.Revision, p.App.Trust, p.App.Password}); p.plan == nil || wanted != p.planned {
+	if wanted := (inputs{p.Inputs(), p.App.Trust, p.App.Password}); p.plan == nil || wanted != p.planned {
 		if failure := p.App.Charm.ImageFailure(); failure != "" {
 			err := broker.Lastingf("%s", failure)
 			if p.State.Defects.On(defects.SilentResourceError) {
@@ -73,9 +82,15 @@ func (p *provisioner) ensure() error {
 				return err
 			}
 		}
-		p.plan, p.planned = plan, wanted
+		p.plan, p.planned, p.applied = plan, wanted, false
 	}
-	return p.Ensure(p.plan, p.replicas)
+	exists := p.Cached(kind.StatefulSet, p.App.Name) != nil
+	if p.applied && !exists && p.State.Defects.On(defects.StatefulSetNotRecreated) {
+		return nil
+	}
+	err := p.Ensure(p.plan, p.replicas)
+	p.applied = p.applied || (exists && err == nil)
+	return err
 }
 
 // resendService is the work of a worker that starts by sending its whole Service again. The reference
@@ -108,11 +123,40 @@ func (p *provisioner) noteScale() {
 	})
 }
 
+func (p *provisioner) wantedPods() int {
+	if !p.App.Alive() {
+		return 0
+	}
+	return p.App.UsableOrdinals(min(p.App.Scale, p.App.ScaleTarget))
+}
+
+// makeClaims gives the pods to come claims of the size that a refresh has asked for. The templates cannot change.
+func (p *provisioner) makeClaims() error {
+	if len(p.App.Sizes) == 0 {
+		return nil
+	}
+	p.claimed = 0
+	wanted := p.wantedPods()
+	for ordinal := p.cachedReplicas(); ordinal < wanted; ordinal++ {
+		for _, store := range slices.Sorted(maps.Keys(p.App.Sizes)) {
+			claim := p.UnitClaim(store, ordinal, p.App.Sizes[store])
+			if p.Cached(kind.Claim, claim.Name) != nil || ordinal >= p.wantedPods() {
+				continue
+			}
+			if err := p.Create(claim); err != nil {
+				return err
+			}
+		}
+	}
+	p.claimed = wanted
+	return nil
+}
+
 // replicas keeps a dying unit's pod until its teardown is over, and then takes it away.
 func (p *provisioner) replicas(current int) int {
-	wanted := p.App.UsableOrdinals(min(p.App.Scale, p.App.ScaleTarget))
-	if !p.App.Alive() {
-		wanted = 0
+	wanted := p.wantedPods()
+	if len(p.App.Sizes) > 0 {
+		wanted = min(wanted, max(current, p.claimed))
 	}
 	if leaving := p.App.LeavingUnits(); len(leaving) > 0 {
 		wanted = min(wanted, leaving[0].Number)

@@ -31,7 +31,11 @@ type Application struct {
 	Scale      int
 	Trust      bool
 	Directives map[string]charm.Directive
-	Config     map[string]string
+	// Sizes holds, by store, the size in MiB that a refresh has asked for the units to come.
+	Sizes       map[string]int64
+	Constraints charm.Constraints
+	Exposed     bool
+	Config      map[string]string
 	// ConfigVersion counts changes of config and trust.
 	ConfigVersion int
 
@@ -69,13 +73,18 @@ type Application struct {
 
 	destroyStorage bool
 	lease          lease
-	configText     string
-	index          unitIndex
+	// These are what status shows.
+	configText, constraintsText, endpointsText string
+	index                                      unitIndex
 	// spec is the last valid one that was read, and specValues what it was read with.
 	spec       *podspec.Spec
 	specValues map[string]string
 	// removedStorage holds the storage that remove-storage was given, until it is gone.
 	removedStorage []*Storage
+	// moves holds those that take a claim from the application, or make one for it.
+	moves []*Volume
+	// ports counts the units that have opened each one.
+	ports map[string]int
 
 	shown status.Application
 	// shownFailure is the failure that the units' status was last worked out with.
@@ -120,8 +129,11 @@ func (s *State) Deploy(app *Application) {
 	app.Life, app.Revision, app.ScaleNoted, app.ScaleTarget = status.Alive, 1, app.Scale, app.Scale
 	app.Failures, app.Holds, app.Applied = map[Part]string{}, map[Part]bool{}, map[string]kind.Object{}
 	app.index = unitIndex{byProviderID: map[string]*Unit{}, byPod: map[types.UID]unitSet{}}
+	app.Sizes, app.ports = map[string]int64{}, map[string]int{}
 	app.bySeverity = make([]unitSet, len(severities))
 	app.setConfig(app.Config)
+	app.Constrain(app.Constraints)
+	app.setCharm(app.Charm)
 	s.Applications[app.Name], s.incarnations[app.Incarnation] = app, app
 
 	// A sidecar unit's number is its pod's ordinal, and those start at 0.
@@ -158,6 +170,15 @@ func (app *Application) setConfig(config map[string]string) {
 	app.Config, app.configText = config, strings.Join(settings, " ")
 }
 
+func (app *Application) setCharm(c *charm.Charm) {
+	app.Charm, app.endpointsText = c, strings.Join(slices.Sorted(maps.Keys(c.Endpoints)), ",")
+}
+
+// Constrain replaces the application's constraints.
+func (app *Application) Constrain(c charm.Constraints) {
+	app.Constraints, app.constraintsText = c, c.String()
+}
+
 // SetAddress records the application's Service. A new address is news to its charm, and to all that relate to it.
 func (s *State) SetAddress(app *Application, address, providerID string) {
 	app.Address, app.ProviderID = address, providerID
@@ -176,7 +197,8 @@ func (s *State) SetTrust(app *Application, trust bool) {
 // Refresh moves the application to the next revision of its charm, which may be another.
 func (s *State) Refresh(app *Application, c *charm.Charm, channel string) {
 	app.Revision++
-	app.Charm, app.Channel = cmp.Or(c, app.Charm), cmp.Or(channel, app.Channel)
+	app.Channel = cmp.Or(channel, app.Channel)
+	app.setCharm(c)
 	s.addPeers(app)
 	s.Configure(app, nil, slices.DeleteFunc(slices.Collect(maps.Keys(app.Config)), func(key string) bool {
 		_, declared := app.Charm.Options[key]
@@ -196,4 +218,22 @@ func (s *State) SetScale(app *Application, scale int) {
 	}
 	app.Intent.Fire()
 	app.Resized.Fire()
+}
+
+// OpenPorts returns those that any unit has opened, such as "80/tcp", in order.
+func (app *Application) OpenPorts() []string {
+	if len(app.ports) == 0 {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(app.ports))
+}
+
+// countPorts adds a unit's ports, as its status shows them, or takes them away.
+func (app *Application) countPorts(ports string, by int) {
+	for port := range strings.SplitSeq(ports, ",") {
+		app.ports[port] += by
+		if app.ports[port] == 0 || port == "" {
+			delete(app.ports, port)
+		}
+	}
 }

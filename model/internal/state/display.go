@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/status"
@@ -38,6 +39,7 @@ func (s *State) publishApplication(app *Application) {
 	shown := status.Application{
 		Name: app.Name, Charm: app.Charm.Name, Channel: app.Channel, Revision: app.Revision, Life: app.Life,
 		Scale: app.Scale, Trust: app.Trust, Config: app.configText, Status: worst, Address: app.Address, ProviderID: app.ProviderID,
+		Exposed: app.Exposed, Constraints: app.constraintsText, Endpoints: app.endpointsText, Version: app.Version,
 	}
 	if shown != app.shown && app.shown.Life != status.Removed {
 		app.shown = shown
@@ -64,8 +66,15 @@ func (s *State) publishUnit(u *Unit) {
 		Application: u.App.Name, Number: u.Number, Life: u.Life, Leader: u.App.Leader == u,
 		Workload: s.workloadStatus(u), Agent: agentStatus(u), ProviderID: u.ProviderID, Address: u.Address,
 	}
+	if u.Life != status.Removed {
+		shown.Ports = strings.Join(u.Ports, ",")
+	}
 	if shown == u.shown {
 		return
+	}
+	if shown.Ports != u.shown.Ports {
+		u.App.countPorts(u.shown.Ports, -1)
+		u.App.countPorts(shown.Ports, 1)
 	}
 	for i, severity := range severities {
 		if severity == u.shown.Workload.Current || severity == shown.Workload.Current {
@@ -119,10 +128,12 @@ func agentStatus(u *Unit) status.Info {
 
 func (s *State) publishStorage(storage *Storage) {
 	shown := status.Storage{ID: storage.ID, Life: storage.Life, Status: status.Detached, Claim: storage.Name, ProviderID: string(storage.UID)}
+	shown.Volume, shown.SizeMiB, shown.Location = storage.Volume, storage.SizeMiB, Location(storage.App.Charm, storage.Store)
+	shown.Pool = cmp.Or(storage.App.Directives[storage.Store].Pool, defaultPool)
 	if !storage.Bound {
 		shown.Status = status.Pending
 	} else if storage.Attached() {
-		shown.Status = status.Attached
+		shown.Status, shown.Unit = status.Attached, storage.firstUser().Name()
 	}
 	if shown != storage.shown {
 		storage.shown = shown

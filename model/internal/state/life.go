@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 
+	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/status"
 )
 
@@ -62,7 +63,7 @@ func (s *State) advance(app *Application) {
 
 func (s *State) advanceUnit(u *Unit) {
 	// With no agent there is nobody to run the teardown hooks, and the pod may never come back.
-	if u.Life == status.Dying && (u.TornDown || u.Agent == nil) {
+	if u.Life == status.Dying && (u.TornDown || (u.Agent == nil && !s.awaitsFirstAgent(u))) {
 		for _, attachment := range u.Attachments {
 			attachment.Life = status.Dying
 		}
@@ -75,6 +76,12 @@ func (s *State) advanceUnit(u *Unit) {
 	if u.Life == status.Dead && !u.App.Charm.Sidecar {
 		s.RemoveUnit(u)
 	}
+}
+
+// awaitsFirstAgent is true of a unit that is left to an agent which will never come: the controller introduces no pod
+// of a dying application.
+func (s *State) awaitsFirstAgent(u *Unit) bool {
+	return u.App.Charm.Sidecar && !u.App.Alive() && u.ProviderID == "" && s.Defects.On(defects.EarlyRemovalHangs)
 }
 
 // matchUnitsToScale keeps a record for each unit whose pod is still to come.

@@ -116,6 +116,8 @@ type Task struct {
 	// Parameters is a JSON object.
 	Parameters []byte
 	Command    string
+	// Ports says which ports the command opens and closes, for a charm whose code does not run.
+	Ports map[string]bool
 }
 
 // Enqueue gives a unit a task.

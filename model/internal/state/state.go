@@ -25,6 +25,13 @@ type State struct {
 	Defects *defects.Switches
 	UUID    string
 	Life    status.Life
+	// ReleasesStorage says that a dying model is to leave its volumes behind.
+	ReleasesStorage bool
+	Versions        status.Versions
+	// FirstVersion is the one that the model began with.
+	FirstVersion string
+	// ToUpgrade holds the applications that there were when the controller's upgrade began.
+	ToUpgrade []*Application
 	// ControllerBoots counts the times that the controller has gone down. While it is, agents run no hooks.
 	ControllerBoots int
 	ControllerDown  bool
@@ -34,7 +41,9 @@ type State struct {
 	// Applications holds those that are not removed, by name.
 	Applications map[string]*Application
 	Storage      map[types.UID]*Storage
-	Cleanups     []*Cleanup
+	// Volumes is sorted by age.
+	Volumes  []*Volume
+	Cleanups []*Cleanup
 	// Secrets is sorted by age.
 	Secrets  []*Secret
 	Likeness Likeness
@@ -57,6 +66,8 @@ type State struct {
 	relationCount, bagWrites, taskCount int
 
 	storageByClaim map[string][]*Storage
+	// released holds the claims that Juju has been told to forget, and moved those whose volume it has taken away.
+	released, moved map[types.UID]bool
 	// dueStorage holds the dying storage that may have become free to go.
 	dueStorage []*Storage
 
@@ -78,6 +89,8 @@ func New(w *sim.World, on *defects.Switches) *State {
 		unitNumbers:  map[string]int{},
 
 		storageByClaim: map[string][]*Storage{},
+		released:       map[types.UID]bool{},
+		moved:          map[types.UID]bool{},
 	}
 }
 
@@ -130,15 +143,32 @@ func (s *State) touch(app *Application) {
 
 func (s *State) publish(fact sim.Fact) { s.world.Publish(s.by, fact) }
 
-// DestroyModel removes every application with its storage, and then the model.
-func (s *State) DestroyModel(how Removal) {
+// DestroyModel removes every application, and then the model. Storage that is not released is destroyed.
+func (s *State) DestroyModel(how Removal, release bool) {
+	s.ReleasesStorage = !how.DestroyStorage && (s.ReleasesStorage || (release && s.Life == status.Alive))
 	s.SetLife(status.Dying)
-	how.DestroyStorage = true
+	how.DestroyStorage = !s.ReleasesStorage
 	for _, name := range slices.Sorted(maps.Keys(s.Applications)) {
 		s.RemoveApplication(s.Applications[name], how)
 	}
+	for _, v := range slices.Clone(s.Volumes) {
+		if v.For == nil {
+			s.RemoveVolume(v, s.ReleasesStorage)
+		}
+	}
 	for _, storage := range s.AllStorage() {
-		s.DestroyStorage(storage)
+		if how.DestroyStorage {
+			s.DestroyStorage(storage)
+		}
+	}
+}
+
+// SetVersions records an upgrade's beginning or end. The workers render their objects for the model's version.
+func (s *State) SetVersions(v status.Versions) {
+	s.Versions = v
+	s.publish(v)
+	for _, name := range slices.Sorted(maps.Keys(s.Applications)) {
+		s.touch(s.Applications[name])
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/status"
 )
 
@@ -20,6 +21,8 @@ type Storage struct {
 	Claim
 	// Ownerless is set when the unit that the storage was made for is gone for good.
 	Ownerless bool
+	// Retained says that its volume is not deleted with its claim.
+	Retained bool
 
 	number      int
 	attachments map[*Attachment]bool
@@ -34,10 +37,18 @@ type Claim struct {
 	Ordinal int
 	Volume  string
 	Bound   bool
+	SizeMiB int64
 }
 
 // SharedClaim is the ordinal of a claim that all of an application's pods mount.
 const SharedClaim = -1
+
+const defaultPool = "kubernetes"
+
+// Location returns where one of a charm's stores is mounted.
+func Location(c *charm.Charm, store string) string {
+	return cmp.Or(c.Stores[store].Location, "/var/lib/juju/storage/"+store+"/0")
+}
 
 // Attachment is a unit's use of a storage instance. It goes from dying straight to removed.
 type Attachment struct {
@@ -51,8 +62,41 @@ func (a *Attachment) dying() bool { return a.Life == status.Dying }
 // Attached reports whether any unit uses the storage.
 func (s *Storage) Attached() bool { return len(s.attachments) > 0 }
 
+// firstUser returns the unit of the lowest number that an attached storage instance is attached to.
+func (s *Storage) firstUser() (first *Unit) {
+	for a := range s.attachments {
+		if first == nil || cmp.Or(cmp.Compare(a.Unit.Number, first.Number), cmp.Compare(a.Unit.App.Name, first.App.Name)) < 0 {
+			first = a.Unit
+		}
+	}
+	return first
+}
+
 // AllStorage returns every storage instance, oldest first.
 func (s *State) AllStorage() []*Storage { return slices.SortedFunc(maps.Values(s.Storage), byAge) }
+
+// HasDyingStorage reports whether any storage instance is still to be destroyed.
+func (s *State) HasDyingStorage() bool {
+	for _, storage := range s.Storage {
+		if storage.Life == status.Dying {
+			return true
+		}
+	}
+	return false
+}
+
+// HasStore reports whether the application was deployed with one of its charm's stores.
+func (app *Application) HasStore(name string) bool {
+	declared, exists := app.Charm.Stores[name]
+	directive, asked := app.Directives[name]
+	return exists && (asked || !declared.Optional) && (directive.Count == nil || *directive.Count > 0)
+}
+
+// HasClaims is [Application.HasStore] for a store that outlasts its pod.
+func (app *Application) HasClaims(store string) bool {
+	pool := app.Directives[store].Pool
+	return app.HasStore(store) && pool != "rootfs" && pool != "tmpfs"
+}
 
 // wakeStorage has the storage provisioner look at those of some instances that are dying.
 func (s *State) wakeStorage(instances ...*Storage) {
@@ -78,23 +122,48 @@ func (s *State) TakeDueStorage(claims []string) []*Storage {
 
 func byAge(a, b *Storage) int { return cmp.Compare(a.number, b.number) }
 
-// RecordClaim adds or updates the record of a claim.
-func (s *State) RecordClaim(app *Application, claim Claim) *Storage {
+// RecordClaim adds or updates the record of a claim, unless Juju has let go of it.
+func (s *State) RecordClaim(app *Application, claim Claim) {
+	if s.released[claim.UID] {
+		return
+	}
 	storage := s.Storage[claim.UID]
 	if storage == nil {
-		storage = &Storage{ID: claim.Store + "/" + strconv.Itoa(s.storageCount), App: app, Life: status.Alive, number: s.storageCount}
-		storage.attachments = map[*Attachment]bool{}
-		s.storageCount++
-		s.Storage[claim.UID], app.Storage = storage, append(app.Storage, storage)
-		s.storageByClaim[claim.Name] = append(s.storageByClaim[claim.Name], storage)
-		// The StatefulSet controller can make a claim after its application was told to destroy them all.
-		if app.destroyStorage || s.Life != status.Alive {
-			s.DestroyStorage(storage)
-		}
+		storage = s.addStorage(app, claim)
 	}
 	storage.Claim = claim
 	s.touchedStorage = append(s.touchedStorage, storage)
+}
+
+func (s *State) addStorage(app *Application, claim Claim) *Storage {
+	storage := &Storage{App: app, Life: status.Alive, attachments: map[*Attachment]bool{}}
+	if v := s.volumeFor(app, claim); v != nil {
+		storage.ID, storage.number, storage.Retained = v.ID, v.number, true
+		s.dropVolume(v)
+	} else {
+		storage.ID, storage.number = s.newStorageID(claim.Store)
+	}
+	i, _ := slices.BinarySearchFunc(app.Storage, storage, byAge)
+	s.Storage[claim.UID], app.Storage = storage, slices.Insert(app.Storage, i, storage)
+	s.storageByClaim[claim.Name] = append(s.storageByClaim[claim.Name], storage)
+	// The StatefulSet controller can make a claim after its application was told to destroy them all.
+	if app.destroyStorage || s.destroysStorage() {
+		s.DestroyStorage(storage)
+	}
 	return storage
+}
+
+func (s *State) destroysStorage() bool { return s.Life != status.Alive && !s.ReleasesStorage }
+
+func (s *State) newStorageID(store string) (id string, number int) {
+	s.storageCount++
+	return store + "/" + strconv.Itoa(s.storageCount-1), s.storageCount - 1
+}
+
+// ReleaseStorage forgets a claim, which stays in the cluster.
+func (s *State) ReleaseStorage(storage *Storage) {
+	s.released[storage.UID] = true
+	s.RemoveStorage(storage)
 }
 
 // DestroyStorage has a claim and its volume deleted once they are detached.
@@ -141,9 +210,18 @@ func (u *Unit) Uses(claim types.UID) bool {
 	return slices.ContainsFunc(u.Attachments, func(a *Attachment) bool { return a.Storage.UID == claim })
 }
 
-// Attach records that a unit's pod mounts the storage. Doing so again changes nothing.
-func (s *State) Attach(u *Unit, storage *Storage) {
-	if u.Alive() && !u.Uses(storage.UID) {
+// IsReleased reports whether Juju has been told to forget a claim.
+func (s *State) IsReleased(claim types.UID) bool { return s.released[claim] }
+
+// IsMoved reports whether a claim's volume has been taken away from it.
+func (s *State) IsMoved(claim types.UID) bool { return s.moved[claim] }
+
+// Attach records that a unit's pod mounts a claim of some application's, even one that was released. Doing so again
+// changes nothing.
+func (s *State) Attach(u *Unit, owner *Application, claim Claim) {
+	delete(s.released, claim.UID)
+	s.RecordClaim(owner, claim)
+	if storage := s.Storage[claim.UID]; u.Alive() && !u.Uses(storage.UID) {
 		attachment := &Attachment{Unit: u, Storage: storage, Life: status.Alive}
 		u.Attachments, storage.attachments[attachment] = append(u.Attachments, attachment), true
 		u.Touch()
@@ -171,11 +249,20 @@ func (u *Unit) drop(a *Attachment) {
 	u.Touch()
 }
 
-// UsableOrdinals returns how many of the wanted pods can run without mounting a claim that the user has removed.
+// UsableOrdinals returns how many of the wanted pods can run without mounting a claim that the user has removed,
+// or one that is still to be made for a volume.
 func (app *Application) UsableOrdinals(wanted int) int {
 	for _, storage := range app.removedStorage {
 		if storage.Ordinal != SharedClaim {
 			wanted = min(wanted, storage.Ordinal)
+		}
+	}
+	for _, v := range app.moves {
+		if v.For != nil && v.For.App == app {
+			wanted = min(wanted, v.For.Ordinal)
+		}
+		if v.From != nil && v.From.App == app && v.From.Ordinal != SharedClaim {
+			wanted = min(wanted, v.From.Ordinal)
 		}
 	}
 	return wanted

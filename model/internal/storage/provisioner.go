@@ -1,14 +1,11 @@
-// Package storage is Juju's storage provisioner. On Kubernetes its only real operation is to destroy:
-// workload controllers make the claims, and attaching and detaching change nothing in the cluster.
+// Package storage is Juju's storage provisioner. On Kubernetes it destroys storage, and moves volumes from one claim
+// to another. Workload controllers make the other claims, and attaching and detaching change nothing in the cluster.
 package storage
 
 import (
-	"context"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/state"
@@ -74,11 +71,24 @@ func follow(a *sim.Actor, b *broker.Broker, storage *state.Storage) error {
 	if storage.Life != status.Dying || inUse || dyingApplication || claim.DeletionTimestamp != nil {
 		return nil
 	}
-	if err := b.Delete(a, claim); err != nil || claim.Spec.VolumeName == "" {
+	// Nothing else would delete a retained volume, if the worker crashed once its claim had gone.
+	if storage.Retained {
+		if err := destroyVolume(a, storage, claim); err != nil {
+			return err
+		}
+		return b.Delete(a, claim)
+	}
+	if err := b.Delete(a, claim); err != nil {
 		return err
 	}
-	// A volume is named after its claim's UID, so the name is precondition enough.
-	if err := a.Client().CoreV1().PersistentVolumes().Delete(context.Background(), claim.Spec.VolumeName, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+	return destroyVolume(a, storage, claim)
+}
+
+func destroyVolume(a *sim.Actor, storage *state.Storage, claim *corev1.PersistentVolumeClaim) error {
+	if claim.Spec.VolumeName == "" {
+		return nil
+	}
+	if err := deleteVolume(a, claim.Spec.VolumeName); err != nil {
 		return fmt.Errorf("deleting the volume of %s: %w", storage.ID, err)
 	}
 	return nil

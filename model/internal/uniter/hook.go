@@ -201,9 +201,12 @@ func (u *uniter) finishSecretHook(h *state.Hook) {
 // runTask runs an action or a command, whose failure is no error of the unit's.
 func (u *uniter) runTask() {
 	task := u.Tasks[0]
-	u.commit(func() { u.Tasks = u.Tasks[1:] })
+	u.commit(func() {
+		u.Tasks = u.Tasks[1:]
+		u.setPorts(task.Ports)
+	})
 	if u.code == nil {
-		return // A refresh has taken the code away.
+		return
 	}
 	conclude := u.code.RunTask(&task)
 	u.commit(func() { u.actor.Publish(conclude()) })

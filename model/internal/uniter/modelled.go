@@ -97,3 +97,17 @@ func (u *uniter) give(r *state.Relation, data script.Data) {
 	}
 	u.st.Write(u.App, r, &own.Data, values)
 }
+
+// setPorts is open-port and close-port.
+func (u *uniter) setPorts(changes map[string]bool) {
+	u.Ports = slices.DeleteFunc(slices.Clone(u.Ports), func(port string) bool {
+		_, changed := changes[port]
+		return changed
+	})
+	for port, open := range changes {
+		if open {
+			u.Ports = append(u.Ports, port)
+		}
+	}
+	slices.Sort(u.Ports)
+}

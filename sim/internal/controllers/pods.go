@@ -32,11 +32,14 @@ type hashedTemplate struct {
 	hash       string
 }
 
+const tenDigits = 1_000_000_000
+
 // templateHash hashes a workload's template once for each generation of its spec.
 func (v *view) templateHash(workload kind.Object) string {
 	known, found := v.templateHashes[workload.GetUID()]
 	if !found || known.generation != workload.GetGeneration() {
-		sum := strconv.FormatUint(uint64(kind.Hash(kind.Template(workload))), 10)
+		// Most real ones have ten digits. Here all have, so that luck never decides whether a name is too long.
+		sum := strconv.FormatUint(tenDigits+uint64(kind.Hash(kind.Template(workload))), 10)
 		known = hashedTemplate{generation: workload.GetGeneration(), hash: rand.SafeEncodeString(sum)}
 		v.templateHashes[workload.GetUID()] = known
 	}
