@@ -15,7 +15,11 @@ var (
 	placeholderReady = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 )
 
-const longestSlug = 40
+const (
+	longestSlug = 40
+	// defaultStore is the store of a charm that is not at hand, where nothing names one.
+	defaultStore = "data"
+)
 
 // slugOf turns any text into a name that Juju and Kubernetes accept.
 func slugOf(text string) string {
@@ -89,7 +93,7 @@ func assumedSidecar(name string, stores []string) *Charm {
 	c := newCharm(name)
 	c.Sidecar, c.Images["oci-image"] = true, ""
 	if c.Assumed = []string{"not at hand: a sidecar charm with the bundle's storage"}; len(stores) == 0 {
-		stores, c.Assumed = []string{"data"}, []string{"not at hand: a sidecar charm with one store"}
+		stores, c.Assumed = []string{defaultStore}, []string{"not at hand: a sidecar charm with one store"}
 	}
 	container := Container{Resource: "oci-image"}
 	for _, store := range stores {

@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/squall/squall/fixtures"
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/kustomization"
 	"github.com/squall/squall/properties/internal/play"
-	"github.com/squall/squall/properties/internal/scenario"
 )
 
 // loader turns a user's files and steps into commands.
@@ -31,11 +26,13 @@ type loader struct {
 	// kubernetes is the release that a manifest is tried out on.
 	kubernetes string
 	nodes      int
+	// juju is the version that a charm is assumed for, if one was given.
+	juju    string
+	assumed assumptions
 	// folders holds the name under which each charm is deployed and saved. Two charms never share one.
 	folders map[*charm.Charm]string
 	// deployed holds the charm that each name was last deployed with.
-	deployed     map[string]*charm.Charm
-	tookOverlays bool
+	deployed map[string]*charm.Charm
 	// code holds the charms whose own runs, of all worlds.
 	code []*charm.Charm
 	// warned and taken are the warnings and the folders' names, as sets.
@@ -50,7 +47,7 @@ func newLoader(in Inputs) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{library: library, kubernetes: in.Kubernetes, nodes: in.Nodes, warned: map[string]bool{}}
+	l := &loader{library: library, kubernetes: in.Kubernetes, nodes: in.Nodes, juju: in.Juju, warned: map[string]bool{}}
 	l.newWorld()
 	if in.CharmCode {
 		library.UseCode()
@@ -68,6 +65,7 @@ func newLoader(in Inputs) (*loader, error) {
 // newWorld forgets what has been deployed. Charms of different worlds never share a run folder.
 func (l *loader) newWorld() {
 	l.folders, l.deployed, l.taken, l.scales, l.units = map[*charm.Charm]string{}, map[string]*charm.Charm{}, map[string]bool{}, map[string]int{}, 0
+	l.assumed = assumptions{byName: map[string]*charm.Assumption{}}
 	l.manifests = l.manifestReader(model.Manifests())
 }
 
@@ -121,7 +119,6 @@ func (l *loader) bundle(path string, overlays []string) ([]model.Command, error)
 
 // adoptBundle returns the commands that deploy a bundle, and takes over its warnings.
 func (l *loader) adoptBundle(bundle *charm.Bundle) []model.Command {
-	l.tookOverlays = true
 	l.warn(bundle.Warnings...)
 	l.markNotModelled(bundle.NotModelled...)
 	commands := model.BundleCommands(bundle)
@@ -158,76 +155,4 @@ func (l *loader) freeFolder(name string) string {
 	}
 	l.taken[folder] = true
 	return folder
-}
-
-func (l *loader) dialect() play.Dialect {
-	return play.Dialect{
-		Namespace: status.ModelName,
-		Manifests: l.manifests,
-		Commands:  map[string]func(scenario.Step) ([]play.Step, error){"juju": l.compile},
-		Waits:     map[string]func([]string) (play.Step, error){"gone": parseWaitGone},
-		Checks:    map[string]func([]string) (play.Check, error){"units": parseExpectUnits, "status": parseExpectStatus},
-	}
-}
-
-func (l *loader) compile(written scenario.Step) ([]play.Step, error) {
-	for _, why := range model.NotModelled(written.Words[1:]) {
-		l.ignored.Add(written.String(), why, "")
-	}
-	commands, err := model.ParseCommand(written.Words[1:])
-	if err == nil && len(commands) == 1 && commands[0].Source != "" {
-		commands, err = l.deploy(commands[0], written.Place)
-	}
-	var steps []play.Step
-	for _, c := range commands {
-		c = l.adopt(c)
-		steps, err = append(steps, commandStep(c)), cmp.Or(err, l.count(c))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return steps, nil
-}
-
-func (l *loader) deploy(c model.Command, at scenario.Place) ([]model.Command, error) {
-	beside := filepath.Dir(at.File)
-	if extension := filepath.Ext(c.Source); c.Verb == model.Deploy && slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
-		if c.Channel != "" {
-			l.ignored.Add(at.String(), "--channel is not modelled for a bundle", "its applications keep their own")
-		}
-		return l.deployBundle(c, beside)
-	}
-	if len(c.Overlays) > 0 {
-		return nil, errors.New("--overlay is for bundles")
-	}
-	found, err := l.library.Find(c.Source, beside)
-	name := charm.NameOf(c.Source)
-	if found == nil && err == nil {
-		found, err = l.library.Bundled(name)
-	}
-	if found == nil {
-		found = l.findPartner(name)
-	}
-	if s, isSample := parseSample(name); found == nil && isSample {
-		found = s.charm()
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case found == nil:
-		return nil, fmt.Errorf("no charm %q in --charms, beside the scenario, or among the bundled ones (%s)", c.Source, strings.Join(fixtures.CharmNames(), ", "))
-	}
-	c.Charm = found
-	return []model.Command{c}, nil
-}
-
-func (l *loader) deployBundle(c model.Command, beside string) ([]model.Command, error) {
-	if c.Target != "" || c.Units != 1 || len(c.Config)+len(c.Storage) > 0 {
-		return nil, errors.New("a bundle takes no application name, -n, --config or --storage: use --overlay")
-	}
-	var overlays []string
-	for _, overlay := range c.Overlays {
-		overlays = append(overlays, charm.Resolve(overlay, beside))
-	}
-	return l.bundle(charm.Resolve(c.Source, beside), overlays)
 }

@@ -54,11 +54,14 @@ func applicationsIn(c model.Command) (names []string) {
 	}
 	for _, name := range named {
 		if name != "" {
-			names = append(names, name[:strings.IndexAny(name+":", ":/")])
+			names = append(names, applicationIn(name))
 		}
 	}
 	return names
 }
+
+// applicationIn returns the application of a unit or an endpoint.
+func applicationIn(name string) string { return name[:strings.IndexAny(name+":", ":/")] }
 
 // simplerCommands returns the command with one thing less, in each way that there is.
 func simplerCommands(c model.Command) (simpler []model.Command) {

@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/properties/internal/subject"
 	"github.com/squall/squall/sim/cluster"
 	"github.com/squall/squall/sim/document"
+	"github.com/squall/squall/sim/secret"
 )
 
 // longTrace is the number of events from which it is better to play a failure twice than to keep every pass.
@@ -28,7 +31,11 @@ type Scenario struct {
 // Load reads a scenario file's content, for the subject that it names or else the first. checkDefect vets each
 // defect's name. The error names the file and the line of every problem.
 func Load(path string, data []byte, checkDefect func(name string) error, subjects ...subject.Subject) (*Scenario, error) {
-	written, err := scenario.Parse(path, data)
+	parse := scenario.Parse
+	if subjects[0].Dialect().Manifests.ForController {
+		parse = scenario.ParseForController
+	}
+	written, err := parse(path, data)
 	if written == nil {
 		return nil, err
 	}
@@ -52,11 +59,50 @@ func Load(path string, data []byte, checkDefect func(name string) error, subject
 	} else if written.CharmCode {
 		errs = append(errs, &document.Error{File: path, Cause: "charm-code is for the model of Juju, and this scenario has another subject"})
 	}
-	steps, err := s.Dialect().Compile(written.Steps)
+	dialect := s.Dialect()
+	steps, err := dialect.Compile(toCompile(dialect, written))
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
+	if isIdle(written, steps) {
+		return nil, idleError(path, dialect.Manifests.Ignored)
+	}
+	if dialect.After != nil {
+		if err := dialect.After(written, steps); err != nil {
+			return nil, err
+		}
+	}
 	return &Scenario{Written: written, Subject: s, Steps: steps}, nil
+}
+
+// toCompile returns the steps to compile, once the dialect has been told all else that the file holds.
+func toCompile(dialect play.Dialect, written *scenario.Scenario) []scenario.Step {
+	for _, note := range written.Notes {
+		dialect.Manifests.Ignored.AddEach(note.String(), note.Text)
+	}
+	// A secret keeps its stand-in under whichever name a variable passes it on.
+	for _, v := range written.Variables {
+		dialect.Manifests.Masker.Secrets.Learn(secret.Named(v.Name), v.Value)
+	}
+	if dialect.Before == nil {
+		return written.Steps
+	}
+	return dialect.Before(written)
+}
+
+// isIdle reports whether skipping has left no step that changes or checks anything.
+func isIdle(written *scenario.Scenario, steps []play.Step) bool {
+	skipped := len(steps) < len(written.Steps) || len(written.Notes) > 0 || written.Form == scenario.Pasted
+	return skipped && !slices.ContainsFunc(steps, func(s play.Step) bool { return !s.Passive || s.Words[0] == "expect" })
+}
+
+func idleError(path string, notes *ignored.Notes) error {
+	const shown = 5
+	lines := []string{"no step does anything: the commands only look or wait, or are passed over"}
+	if notes != nil {
+		lines = append(lines, notes.Lines()...)
+	}
+	return &document.Error{File: path, Cause: strings.Join(lines[:min(len(lines), 1+shown)], "\n")}
 }
 
 // On returns the backend to play the scenario on: b, with what the file says of all that b leaves open.

@@ -51,6 +51,20 @@ func (n *Notes) Add(place, what, instead string) {
 	n.byText[text].places[place] = true
 }
 
+// maxEach is how many notes there may be before [Notes.AddEach] counts places too.
+const maxEach = 200
+
+// AddEach is [Notes.Add] for what gets a note of its own at each place, such as a step that is passed over.
+func (n *Notes) AddEach(place, what string) {
+	switch {
+	case n == nil:
+	case len(n.notes) >= maxEach:
+		n.Add(place, what, "")
+	case !slices.ContainsFunc(n.notes, func(known *note) bool { return known.first == place && known.what == what }):
+		n.notes = append(n.notes, &note{what: what, first: place})
+	}
+}
+
 // Lines returns a line for each note, with its first place and the number of them.
 func (n *Notes) Lines() (lines []string) {
 	for _, note := range n.notes {

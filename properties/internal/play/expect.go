@@ -15,11 +15,12 @@ import (
 // Check looks at a run. It returns what it found instead of what was expected, or "" if that holds.
 type Check func(r *Run) (found string)
 
-func (s Step) expectsRefusal() bool { return slices.Equal(s.Words, []string{"expect", "refused"}) }
+// ExpectsRefusal reports whether the step is expect refused.
+func (s Step) ExpectsRefusal() bool { return slices.Equal(s.Words, []string{"expect", "refused"}) }
 
 func (d Dialect) parseExpect(args []string) (Step, error) {
 	step := Step{Words: slices.Concat([]string{"expect"}, args), Passive: true}
-	if step.expectsRefusal() {
+	if step.ExpectsRefusal() {
 		step.Do = expectRefusal
 		return step, nil
 	}

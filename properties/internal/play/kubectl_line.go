@@ -75,6 +75,9 @@ func (d Dialect) parseKubectl(written scenario.Step) ([]Step, error) {
 	switch {
 	case slices.Contains(looking, l.command):
 		return nil, nil
+	case slices.Contains(unsimulated, l.command) && written.Form != scenario.Written:
+		l.passOver("it is not simulated")
+		return nil, nil
 	case slices.Contains(unsimulated, l.command):
 		return nil, fmt.Errorf("kubectl %s is not simulated. These are: %s", l.command, strings.Join(commandNames(), ", "))
 	case parse == nil:
@@ -84,7 +87,16 @@ func (d Dialect) parseKubectl(written scenario.Step) ([]Step, error) {
 	l.flags.StringVarP(&l.namespace, "namespace", "n", "", "")
 	l.flags.String("context", "", "")
 	l.flags.String("kubeconfig", "", "")
-	return parse(l)
+	steps, err := parse(l)
+	if errors.Is(err, errNotAtHand) {
+		l.passOver(errNotAtHand.Error())
+		return nil, nil
+	}
+	return steps, err
+}
+
+func (l *kubectlLine) passOver(why string) {
+	l.Manifests.Ignored.AddEach(l.written.String(), "kubectl "+l.command+" is passed over: "+why)
 }
 
 func commandNames() []string { return slices.Sorted(maps.Keys(kubectlCommands)) }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,12 +13,17 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/argument"
+	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
 )
 
-var errNoMatch = errors.New("no matching resources found")
+var (
+	errNoMatch   = errors.New("no matching resources found")
+	errNotAtHand = errors.New("its manifest is not at hand")
+)
 
 // targets are the objects that a kubectl command is about: by name, by file, or those of some kinds that a selector takes.
 type targets struct {
@@ -59,13 +65,33 @@ func (l *kubectlLine) targetFlags(t targets) func(args []string) (targets, error
 // find reads the manifests that -f names.
 func (l *kubectlLine) find(files []string) error {
 	for _, file := range files {
-		m, err := l.Manifests.Find(file, l.written.File)
+		m, err := l.manifest(file)
 		if err != nil {
 			return err
 		}
 		l.files = append(l.files, m)
 	}
 	return nil
+}
+
+// manifest passes over what pasted commands take from a file, an address or a program that is not here.
+func (l *kubectlLine) manifest(name string) (*Manifest, error) {
+	at, input := l.written.Place, l.written.Input
+	if name == "-" && input != nil {
+		// The empty lines give each object the number of its line in the scenario.
+		file, err := document.Parse(at.File, []byte(strings.Repeat("\n", input.Line-1)+input.Text))
+		if err != nil {
+			return nil, err
+		}
+		return l.Manifests.addAs(fmt.Sprint(at, " ", len(l.Manifests.read)), file)
+	}
+	isRemote := name == "-" || strings.Contains(name, "://")
+	_, err := os.Stat(beside(at.File, name))
+	isMissing := err != nil && !strings.HasPrefix(name, builtinPrefix)
+	if isMissing && (l.written.Form == scenario.Pasted || (isRemote && l.written.Form == scenario.Listed)) {
+		return nil, errNotAtHand
+	}
+	return l.Manifests.Find(name, at.File)
 }
 
 func (t *targets) selectKinds(l *kubectlLine, names, selector string) (err error) {

@@ -67,6 +67,11 @@ func (r *Run) await(limit time.Duration, done func() bool) waitEnd {
 	return end
 }
 
+// Await runs the world until done returns true or a time is up, and reports whether the wait need not be refused.
+func (r *Run) Await(limit time.Duration, done func() bool) bool {
+	return done() || (limit > 0 && r.await(limit, done) == met) || r.World.Err() != nil
+}
+
 // condition says what an object, which may be nil, still lacks. It returns "" once that is nothing.
 type condition func(r *Run, key sim.Key, o kind.Object) string
 
@@ -113,10 +118,7 @@ func readWait(l *kubectlLine) (Step, error) {
 
 func (r *Run) waitFor(t targets, sort string, lacks condition, limit time.Duration) error {
 	objects, deadline := r.World.Objects(), r.World.Now()+limit
-	wait := func(done func() bool) bool {
-		left := deadline - r.World.Now()
-		return done() || (left > 0 && r.await(left, done) == met) || r.World.Err() != nil
-	}
+	wait := func(done func() bool) bool { return r.Await(deadline-r.World.Now(), done) }
 	isMissing := func(key sim.Key) bool { return objects.Get(key) == nil }
 	keys, err := t.keys(r)
 	if sort == "create" {

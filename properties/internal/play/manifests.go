@@ -134,7 +134,10 @@ func (m *Manifests) AddKustomization(path string) (*Manifest, error) {
 }
 
 // Add reads a file's objects. They are saved under a number, since users' file names need not be unique or portable.
-func (m *Manifests) Add(file *document.File) (*Manifest, error) {
+func (m *Manifests) Add(file *document.File) (*Manifest, error) { return m.addAs(file.Name, file) }
+
+// addAs is [Manifests.Add] for one of several manifests in one file.
+func (m *Manifests) addAs(key string, file *document.File) (*Manifest, error) {
 	content, err := m.readMasked(file)
 	if err != nil {
 		return nil, err
@@ -147,6 +150,6 @@ func (m *Manifests) Add(file *document.File) (*Manifest, error) {
 	if m.read == nil {
 		m.read = map[string]*Manifest{}
 	}
-	m.read[file.Name] = &Manifest{Source: fmt.Sprintf("manifests/%d.yaml", len(m.read)+1), Content: content}
-	return m.read[file.Name], nil
+	m.read[key] = &Manifest{Source: fmt.Sprintf("manifests/%d.yaml", len(m.read)+1), Content: content}
+	return m.read[key], nil
 }

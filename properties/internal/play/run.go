@@ -150,7 +150,7 @@ func (r *Run) takeSteps(steps []Step) {
 		if err == nil {
 			continue
 		}
-		expected := i+1 < len(steps) && steps[i+1].expectsRefusal()
+		expected := i+1 < len(steps) && steps[i+1].ExpectsRefusal()
 		r.result.Refusals[len(r.result.Refusals)-1].Expected = expected
 		if strict && !expected {
 			r.FailExpectation("refused", "%s was refused: %v", r.result.Steps[i], err)

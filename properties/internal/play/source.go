@@ -45,7 +45,7 @@ func (s Step) IsWritten() bool { return s.Place.File != "" }
 func (s Step) IsExpectation() bool { return s.Words[0] == "expect" }
 
 // IsToBeRefused reports whether expect refused follows one of the steps.
-func IsToBeRefused(steps []Step, i int) bool { return i+1 < len(steps) && steps[i+1].expectsRefusal() }
+func IsToBeRefused(steps []Step, i int) bool { return i+1 < len(steps) && steps[i+1].ExpectsRefusal() }
 
 // Versioned is a [Subject] that acts as some version of Juju, which a scenario file has to name.
 type Versioned interface{ JujuVersion() string }

@@ -81,6 +81,10 @@ type Dialect struct {
 	Faults map[string]func(args []string) (Step, error)
 	Waits  map[string]func(args []string) (Step, error)
 	Checks map[string]func(args []string) (Check, error)
+
+	// Before and After, if set, are given a whole scenario file. Before returns the steps to compile.
+	Before func(s *scenario.Scenario) []scenario.Step
+	After  func(s *scenario.Scenario, compiled []Step) error
 }
 
 // Compile makes written steps ready to be taken. It reports every step that is wrong.
@@ -89,7 +93,11 @@ func (d Dialect) Compile(written []scenario.Step) ([]Step, error) {
 	var errs []error
 	for _, w := range written {
 		compiled, err := d.compile(w)
-		if err == nil && len(steps) == 0 && len(compiled) > 0 && compiled[0].expectsRefusal() {
+		if err != nil && w.Failed {
+			d.Manifests.Ignored.AddEach(w.String(), "the command is passed over: Squall cannot take it, and its output shows that it failed")
+			continue
+		}
+		if err == nil && len(steps) == 0 && len(compiled) > 0 && compiled[0].ExpectsRefusal() {
 			err = errors.New("expect refused needs a step before it")
 		}
 		errs = append(errs, w.Wrap(err))
@@ -107,7 +115,6 @@ func (d Dialect) Compile(written []scenario.Step) ([]Step, error) {
 func (d Dialect) compile(w scenario.Step) ([]Step, error) {
 	var step Step
 	var err error
-	w.Words = scenario.WithoutPrompt(w.Words)
 	switch first, args := w.Words[0], w.Words[1:]; first {
 	case "fault":
 		if len(args) > 0 && d.Faults[args[0]] != nil {

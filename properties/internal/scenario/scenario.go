@@ -1,8 +1,11 @@
-// Package scenario reads and writes scenario files. It knows steps as words, not what they mean.
+// Package scenario reads and writes scenario files, and reads commands as people paste them. It knows steps as
+// words, and of their meaning only enough to tell them from output and from the commands of the host.
 package scenario
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/squall/squall/sim/cluster"
@@ -35,7 +38,39 @@ type Scenario struct {
 	// Trace is the digest of the run that the scenario was saved from, if it was.
 	Trace string
 	Steps []Step
+
+	// The rest is never written.
+
+	Form Form
+	// Notes say what was passed over, or played as something else.
+	Notes []Note
+	// Variables holds each assignment of a shell's variable.
+	Variables []Variable
 }
+
+// Form is how far steps were written for Squall. The further they are from that, the more is passed over with a
+// warning and not refused.
+type Form int
+
+const (
+	// Written is a scenario file.
+	Written Form = iota
+	// Listed is a scenario file that has juju commands, and none of the steps that only Squall has.
+	Listed
+	// Pasted is plain text.
+	Pasted
+)
+
+// Note is a warning about a line.
+type Note struct {
+	Text string
+	Place
+	// ofHost says that it only names a command of the host.
+	ofHost bool
+}
+
+// Variable is a name and a value that a shell would give it.
+type Variable struct{ Name, Value string }
 
 // Place is a line of a file.
 type Place struct {
@@ -64,6 +99,21 @@ type Word struct {
 type Step struct {
 	Words []string
 	Place
+	// Form is that of the file, or at least Listed after a prompt.
+	Form Form
+	// Model is the value of JUJU_MODEL.
+	Model string
+	// Input is what kubectl -f - reads, if the file holds that.
+	Input *Input
+	// Failed says that the output below it starts with an error.
+	Failed bool
+}
+
+// Input is what a command reads: a text that starts at some line, or another file.
+type Input struct {
+	Text string
+	Line int
+	File string
 }
 
 // Read reads a scenario file.
@@ -75,18 +125,40 @@ func Read(path string) (*Scenario, error) {
 	return Parse(path, data)
 }
 
-// Parse reads a scenario file's content. name is used in messages. With an error it may return what it could read, in which to look for more.
+// Parse reads a scenario file's content, or commands as people paste them. name is used in messages. With an error
+// it may return what it could read, in which to look for more.
 func Parse(name string, data []byte) (*Scenario, error) {
-	if isPasted(name, data) {
-		return parsePasted(name, data)
+	file, err := document.Parse(name, data)
+	if !isWritten(file, err) {
+		text, textErr := document.Pasted(name, data)
+		if textErr != nil {
+			return nil, textErr
+		}
+		if r := readPasted(name, text); r != nil {
+			s := &Scenario{}
+			return s, s.take(r)
+		}
 	}
+	if err != nil {
+		return nil, err
+	}
+	return parse(file, data, readItems)
+}
+
+// ParseForController is [Parse] for a file whose steps are read by [Split].
+func ParseForController(name string, data []byte) (*Scenario, error) {
 	file, err := document.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
+	return parse(file, data, splitItems)
+}
+
+func parse(file *document.File, data []byte, readSteps func(string, []byte, []document.Node) *reader) (_ *Scenario, err error) {
+	name := file.Name
 	root := file.Root()
 	if !root.Has("steps") {
-		return nil, &document.Error{File: name, Line: root.Line(), Cause: `not a scenario: it needs "version: 1" and a list of steps`}
+		return nil, &document.Error{File: name, Line: root.Line(), Cause: `not a scenario: it needs "version: 1" and a list of steps, or lines with juju or kubectl commands`}
 	}
 	if version := root.Get("version"); version.Required() != "" && version.Int() != Version {
 		version.Errorf("this Squall reads scenarios of version %d, not %s", Version, version.Text())
@@ -133,30 +205,37 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	for _, defect := range root.Get("defects").OneOrMore() {
 		s.Defects = append(s.Defects, word(defect))
 	}
-	for _, item := range root.Get("steps").Items() {
-		s.readStep(item, Place{File: name, Line: item.Line()})
-		if len(s.Steps) > MaxSteps {
-			item.Errorf("the scenario is over the limit of %d steps", MaxSteps)
-			return nil, file.Err()
-		}
+	r := readSteps(name, data, itemsOf(root.Get("steps")))
+	err = inLineOrder(file.Err(), s.take(r))
+	if r.stopped {
+		return nil, err
 	}
-	return s, file.Err()
+	return s, err
 }
 
-func (s *Scenario) readStep(item document.Node, at Place) {
-	if item.IsMap() {
-		item.Errorf(`a step must be one line of text: put it in quotes if it holds ": "`)
-		return
+// inLineOrder returns the problems of one file as one error.
+func inLineOrder(errs ...error) error {
+	var all []error
+	for _, err := range errs {
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			all = append(all, joined.Unwrap()...)
+		} else if err != nil {
+			all = append(all, err)
+		}
 	}
-	commands, err := Split(item.Text())
-	if err != nil {
-		item.Errorf("%v", err)
-	} else if len(commands) == 0 && !item.IsList() {
-		item.Errorf("the step is empty")
+	lineOf := func(err error) int {
+		located, _ := errors.AsType[*document.Error](err)
+		return cmp.Or(located, &document.Error{}).Line
 	}
-	for _, words := range commands {
-		s.Steps = append(s.Steps, Step{Words: words, Place: at})
-	}
+	slices.SortStableFunc(all, func(a, b error) int { return lineOf(a) - lineOf(b) })
+	return errors.Join(all...)
+}
+
+// take takes over what a reader has found, and returns its problems.
+func (s *Scenario) take(r *reader) error {
+	s.Steps, s.Notes, s.Variables, s.Form = r.steps, r.notes, r.assigned, r.form
+	slices.SortStableFunc(s.Notes, func(a, b Note) int { return a.Line - b.Line })
+	return errors.Join(r.errs...)
 }
 
 // Marshal returns the scenario as a file.

@@ -12,8 +12,9 @@ import (
 
 // anyWords favours what means something to a shell or to YAML.
 func anyWords() *rapid.Generator[[]string] {
-	piece := rapid.OneOf(rapid.StringN(0, 3, -1), rapid.SampledFrom([]string{"a", "é", " ", "\n", "\t", "'", `"`, `\`, "#", ";", "&&", "|", "$(", "`", ": ", "-", "null", "2>"}))
-	return rapid.SliceOfN(rapid.Map(rapid.SliceOfN(piece, 0, 5), func(pieces []string) string { return strings.Join(pieces, "") }), 1, 5)
+	piece := rapid.OneOf(rapid.StringN(0, 3, -1), rapid.SampledFrom([]string{"a", "é", " ", "\n", "\t", "'", `"`, `\`, "#", ";", "&&", "|", "$(", "`", ": ", "-", "null", "2>", "\r", "\x00", "\u00a0", "<a>", "$", "–"}))
+	word := rapid.Map(rapid.SliceOfN(piece, 0, 5), func(pieces []string) string { return strings.Join(pieces, "") })
+	return rapid.Map(rapid.SliceOfN(word, 0, 5), func(words []string) []string { return append([]string{"expect"}, words...) })
 }
 
 func TestSplit(t *testing.T) {
@@ -38,8 +39,8 @@ func TestSplit(t *testing.T) {
 
 func TestSplitRefuses(t *testing.T) {
 	for line, want := range map[string]string{
-		"a 'b": "open quote", `a "b`: "open quote", "a | b": `"|" has no meaning`, "a > b": `">" has no meaning`, "a &": `"&" has no meaning`,
-		"a 2>b": `">" has no meaning`, "a $(b c)": "has no meaning", "a `b c`": "has no meaning", `a \`: "backslash",
+		"a 'b": "open quote", `a "b`: "open quote", "a | b": "no meaning", "a > b": "no meaning", "a &": "no meaning",
+		"a 2>b": "no meaning", "a $(b c)": "no meaning", "a `b c`": "no meaning", `a \`: "backslash",
 	} {
 		t.Run(line, func(t *testing.T) {
 			_, err := scenario.Split(line)

@@ -1,0 +1,135 @@
+package charm
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/squall/squall/fixtures"
+)
+
+// Assumption stands for a charm that steps name and that is not at hand. It takes on what they use, so its charm
+// must not be deployed before [Assumption.Complete].
+type Assumption struct {
+	Charm *Charm
+
+	advice *advice
+	stores map[string]bool
+	// replaces is the charm that a refresh goes from, or nil.
+	replaces *Charm
+}
+
+// Assume returns a sidecar charm, or a podspec charm for a version of Juju that has no others. The version may be
+// empty. If it replaces a charm, it has all that a refresh from that one must keep.
+func (l *Library) Assume(name, version string, replaces *Charm) (*Assumption, error) {
+	c := assumedSidecar(name, nil)
+	if given, _, ok := parseRelease(version); ok && given.before(firstWithSidecars) {
+		c.Sidecar, c.Containers = false, map[string]Container{}
+	}
+	if replaces != nil {
+		maps.Copy(c.Endpoints, replaces.Endpoints)
+		maps.Copy(c.Options, replaces.Options)
+	}
+	a := &Assumption{Charm: c, advice: l.advice, stores: map[string]bool{}, replaces: replaces}
+	c.Assumed = []string{"not at hand: " + a.Description()}
+	if err := l.advice.advise(c, false, true); err != nil {
+		return nil, err
+	}
+	return a, a.Complete()
+}
+
+// Description says what is assumed.
+func (a *Assumption) Description() string {
+	if a.Charm.Sidecar {
+		return "a sidecar charm with storage, and what the steps use"
+	}
+	return "a podspec charm with storage, and what the steps use"
+}
+
+// AddOption gives the charm an option of type string, unless it has one of that name.
+func (a *Assumption) AddOption(name string) {
+	if _, declared := a.Charm.Options[name]; !declared {
+		a.Charm.Options[name] = Option{Type: "string"}
+	}
+}
+
+// AddStore gives the charm a store, if one can have that name. A charm that is given none has the store data.
+func (a *Assumption) AddStore(name string) {
+	if partPattern.MatchString(name) {
+		a.stores[name] = true
+	}
+}
+
+// HasStore reports whether the charm would have a store if it were completed now.
+func (a *Assumption) HasStore(name string) bool {
+	return a.stores[name] || (len(a.stores) == 0 && name == defaultStore)
+}
+
+// Complete gives the charm its stores, and a podspec charm a spec that uses its options.
+func (a *Assumption) Complete() error {
+	c, stores := a.Charm, maps.Clone(a.stores)
+	var kept map[string]Store
+	if a.replaces != nil {
+		kept = a.replaces.Stores
+	}
+	for name := range kept {
+		stores[name] = true
+	}
+	like := assumedSidecar(c.Name, sortedKeys(stores))
+	c.Stores = like.Stores
+	maps.Copy(c.Stores, kept)
+	if c.Sidecar {
+		c.Containers = like.Containers
+		return nil
+	}
+	return a.advice.setTemplate(c, filepath.Join(c.Name, podspecFile), c.assumedPodspec())
+}
+
+// AssumeRelation returns the endpoints by which two charms are related, of which at least one is assumed. An empty
+// name allows any. Only an assumed charm is given an endpoint, so there may be none that fit.
+func AssumeRelation(charms [2]*Charm, names [2]string, assumed [2]bool) (endpoints [2]string, fit bool) {
+	if pairs := Matches(charms[0], names[0], charms[1], names[1]); len(pairs) > 0 {
+		return pairs[0], true
+	}
+	for i, c := range charms {
+		if !assumed[i] && names[i] == "" {
+			names[i] = c.likeliestEndpoint(names[1-i])
+		}
+		e, declared := c.Endpoints[names[i]]
+		if (!assumed[i] && (!declared || e.Role == Peers)) || (names[i] != "" && !partPattern.MatchString(names[i])) {
+			return names, false
+		}
+	}
+	r, apps := &resolver{added: map[*Charm][]string{}}, [2]*Application{{Charm: charms[0]}, {Charm: charms[1]}}
+	if assumed[1] && !assumed[0] {
+		// The second end is the one that is left as it is.
+		swapped := r.assumeEndpoints([2]*Application{apps[1], apps[0]}, [2]string{names[1], names[0]})
+		return [2]string{swapped[1], swapped[0]}, true
+	}
+	return r.assumeEndpoints(apps, names), true
+}
+
+// likeliestEndpoint returns the endpoint that has this name or interface, or else the first. It takes no peers.
+func (c *Charm) likeliestEndpoint(like string) (found string) {
+	for _, name := range sortedKeys(c.Endpoints) {
+		switch e := c.Endpoints[name]; {
+		case e.Role == Peers:
+		case name == like || e.Interface == like:
+			return name
+		case found == "":
+			found = name
+		}
+	}
+	return found
+}
+
+// Names returns those of the charms that [Library.Find] and [Library.Bundled] can give.
+func (l *Library) Names(beside string) []string {
+	var names []string
+	for _, dir := range slices.Concat(l.dirs, []string{beside, filepath.Join(beside, "charms")}) {
+		for _, c := range l.list(dir) {
+			names = append(names, c.name, filepath.Base(c.dir))
+		}
+	}
+	return append(names, fixtures.CharmNames()...)
+}

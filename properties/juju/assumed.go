@@ -1,0 +1,137 @@
+package juju
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/fixtures"
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/charm"
+	"github.com/squall/squall/properties/internal/scenario"
+)
+
+// This file assumes the charms that steps name and that are not at hand.
+
+// assumptions holds those of one scenario.
+type assumptions struct {
+	// all is in the order in which they were made.
+	all    []*charm.Assumption
+	byName map[string]*charm.Assumption
+}
+
+// of returns the assumption that a charm is, or nil. The charm may be nil.
+func (a *assumptions) of(c *charm.Charm) *charm.Assumption {
+	if c == nil || a.byName[c.Name] == nil || a.byName[c.Name].Charm != c {
+		return nil
+	}
+	return a.byName[c.Name]
+}
+
+var (
+	inStore = regexp.MustCompile(`^(?:ch|cs|local):`)
+	// packedName is what charmcraft calls a file, which is rarely kept beside the steps.
+	packedName = regexp.MustCompile(`_[^/]+\.charm$`)
+)
+
+// assume returns a stand-in for the charm of a deploy or a refresh, unless its name looks like a mistake.
+func (l *loader) assume(c model.Command, written scenario.Step, beside string) (*charm.Charm, error) {
+	name, isPasted := charm.NameOf(c.Source), written.Form == scenario.Pasted
+	isPath := !inStore.MatchString(c.Source) && strings.ContainsAny(c.Source, `./\`)
+	if old := l.deployed[c.Target]; !charm.ValidName(name) && c.Verb == model.Refresh && old != nil {
+		name = old.Name
+	} else if !charm.ValidName(name) {
+		name = c.Target // The source may be . or *.charm.
+	}
+	missing := fmt.Sprintf("no charm %q in --charms, beside the scenario, or among the bundled ones", c.Source)
+	if !charm.ValidName(name) || strings.HasPrefix(name, samplePrefix) || (isPath && !isPasted && !packedName.MatchString(c.Source)) {
+		return nil, fmt.Errorf("%s (%s)", missing, strings.Join(fixtures.CharmNames(), ", "))
+	}
+	if known := l.assumed.byName[name]; known != nil {
+		return known.Charm, nil
+	}
+	if len(l.assumed.all) >= charm.MaxApplications {
+		return nil, fmt.Errorf("the scenario is over the limit of %d charms that are not at hand", charm.MaxApplications)
+	}
+	hint := ""
+	atHand := l.library.Names(beside)
+	if i := slices.IndexFunc(atHand, func(known string) bool { return scenario.IsSlip(name, known) }); i >= 0 {
+		hint = fmt.Sprintf("; did you mean %q?", atHand[i])
+	}
+	if hint != "" && !isPasted && !isPath && !inStore.MatchString(c.Source) {
+		return nil, fmt.Errorf("%s%s If not, write ch:%s to have it assumed", missing, hint, name)
+	}
+	var replaces *charm.Charm
+	if c.Verb == model.Refresh {
+		replaces = l.deployed[c.Target]
+	}
+	a, err := l.library.Assume(name, l.juju, replaces)
+	if err != nil {
+		return nil, err
+	}
+	l.assumed.all, l.assumed.byName[name] = append(l.assumed.all, a), a
+	l.warn(fmt.Sprintf("%s: no charm at hand for %s: assumed %s%s", written.Place, name, a.Description(), hint))
+	return a.Charm, nil
+}
+
+// learn gives assumed charms what a command uses of them. It names the endpoints of their relations, so that those
+// which later steps add make none ambiguous.
+func (l *loader) learn(c model.Command) model.Command {
+	if c.Verb == model.Integrate {
+		return l.learnRelation(c)
+	}
+	if c.Verb == model.RemoveStorage {
+		l.learnStore(c.Target)
+	}
+	a := l.assumed.of(cmp.Or(c.Charm, l.deployed[c.Target]))
+	if a == nil || c.Verb.NeedsCode() {
+		return c
+	}
+	for _, option := range slices.Concat(slices.Collect(maps.Keys(c.Config)), c.Reset) {
+		a.AddOption(option)
+	}
+	for store := range c.Storage {
+		a.AddStore(store)
+	}
+	return c
+}
+
+// learnStore gives the store of an instance such as data/0 to the latest assumed charm, if no charm has it.
+func (l *loader) learnStore(id string) {
+	store, _, _ := strings.Cut(id, "/")
+	for c := range l.folders {
+		if _, declared := c.Stores[store]; declared && l.assumed.of(c) == nil {
+			return
+		}
+	}
+	has := func(a *charm.Assumption) bool { return a.HasStore(store) }
+	if all := l.assumed.all; len(all) > 0 && !slices.ContainsFunc(all, has) {
+		all[len(all)-1].AddStore(store)
+	}
+}
+
+func (l *loader) learnRelation(c model.Command) model.Command {
+	first, firstEndpoint, _ := strings.Cut(c.Target, ":")
+	second, secondEndpoint, _ := strings.Cut(c.Other, ":")
+	charms := [2]*charm.Charm{l.deployed[first], l.deployed[second]}
+	assumed := [2]bool{l.assumed.of(charms[0]) != nil, l.assumed.of(charms[1]) != nil}
+	if slices.Contains(charms[:], nil) || (!assumed[0] && !assumed[1]) || first == second {
+		return c
+	}
+	if endpoints, fit := charm.AssumeRelation(charms, [2]string{firstEndpoint, secondEndpoint}, assumed); fit {
+		c.Target, c.Other = first+":"+endpoints[0], second+":"+endpoints[1]
+	}
+	return c
+}
+
+func (a *assumptions) complete() error {
+	var errs []error
+	for _, assumption := range a.all {
+		errs = append(errs, assumption.Complete())
+	}
+	return errors.Join(errs...)
+}
