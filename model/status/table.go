@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -16,16 +17,29 @@ func (m *Model) Table() string {
 		return "The model " + ModelName + " has no applications.\n"
 	}
 	apps, units := [][]string{Application{}.Heading()}, [][]string{Unit{}.Heading()}
+	exposed, ports := []string{"Exposed"}, []string{"Ports"}
 	for _, app := range m.Applications() {
-		apps = append(apps, m.Cells(app))
+		apps, exposed = append(apps, m.Cells(app)), append(exposed, map[bool]string{true: "yes", false: "no"}[app.Exposed])
 		for _, u := range m.Units(app.Name) {
-			units = append(units, u.Cells())
+			units, ports = append(units, u.Cells()), append(ports, u.Ports)
 		}
 	}
+	addColumn(apps, exposed, "no")
+	addColumn(units, ports, "")
 	if len(units) == 1 {
 		return columns(apps)
 	}
 	return columns(apps) + "\n" + columns(units)
+}
+
+// addColumn puts a column before the message, unless it holds nothing but the usual value.
+func addColumn(rows [][]string, column []string, usual string) {
+	if !slices.ContainsFunc(column[1:], func(cell string) bool { return cell != usual }) {
+		return
+	}
+	for i, row := range rows {
+		rows[i] = slices.Insert(row, len(row)-1, column[i])
+	}
 }
 
 // Heading returns the columns of the table of applications.
