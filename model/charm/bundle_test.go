@@ -153,6 +153,7 @@ func TestBundleProblems(t *testing.T) {
 		one + "  b: {charm: b, scale: 9223372036854775807}": "4: the scale must not be negative, and a bundle's units are limited",
 		one + "  b: {charm: b, scale: 1, num_units: 1}":     "4: give scale or num_units",
 		one + "  b: {charm: b, storage: {s: 1Gi}}":          `4: "1Gi" is not a size`,
+		one + "  b: {charm: b, constraints: mem=lots}":      "4: the constraint mem",
 		one + "relations: [[a]]":                            "4: a relation must be a list of two ends",
 		one + "relations: [[a, a]]":                         "4: a cannot be related to itself",
 		one + "relations: [[a, z]]":                         `4: unknown application "z"`,

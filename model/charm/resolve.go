@@ -118,7 +118,7 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 	app := &Application{
 		Name: name, Charm: c, Config: map[string]string{}, Storage: map[string]Directive{},
 		Channel: entry.fields["channel"].Text(), Scale: entry.fields["scale"].Int(), Trust: entry.fields["trust"].Bool(),
-		Constraints: entry.fields["constraints"].Text(), Expose: entry.fields["expose"].Bool(),
+		Constraints: r.constraints(entry.fields["constraints"]), Expose: entry.fields["expose"].Bool(),
 	}
 	for _, key := range sortedKeys(entry.options) {
 		value := entry.options[key]
@@ -143,6 +143,17 @@ func (r *resolver) application(l *Library, name string, entry *draftApplication)
 		r.storage(app, document.Entry{Key: key, Node: entry.storage[key]})
 	}
 	return app, nil
+}
+
+func (r *resolver) constraints(n document.Node) string {
+	constraints, err := ParseConstraints(n.Text())
+	if err != nil {
+		n.Errorf("%v", err)
+	}
+	for _, why := range constraints.NotModelled() {
+		r.ignore(why, n)
+	}
+	return n.Text()
 }
 
 func (r *resolver) storage(app *Application, entry document.Entry) {
@@ -183,7 +194,7 @@ func (r *resolver) relation(d *draft, n document.Node) {
 		n.Errorf("%s cannot be related to itself", apps[0].Name)
 		return
 	}
-	if pairs := Matches(apps[0].Charm, endpoints[0], apps[1].Charm, endpoints[1]); len(pairs) > 0 {
+	if pairs := matches(apps, endpoints); len(pairs) > 0 {
 		if endpoints = pairs[0]; len(pairs) > 1 {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the relation is ambiguous: took %s:%s and %s:%s", n.Place(), apps[0].Name, endpoints[0], apps[1].Name, endpoints[1]))
 		}
@@ -194,6 +205,19 @@ func (r *resolver) relation(d *draft, n document.Node) {
 	if !r.related[relation] && !r.related[[2]string{relation[1], relation[0]}] {
 		r.Relations, r.related[relation] = append(r.Relations, relation), true
 	}
+}
+
+// matches is [Matches], which need not try every pair of endpoints if both are named.
+func matches(apps [2]*Application, names [2]string) [][2]string {
+	a, hasA := apps[0].Charm.Endpoints[names[0]]
+	b, hasB := apps[1].Charm.Endpoints[names[1]]
+	switch {
+	case names[0] == "" || names[1] == "":
+		return Matches(apps[0].Charm, names[0], apps[1].Charm, names[1])
+	case hasA && hasB && a.fits(b):
+		return [][2]string{names}
+	}
+	return nil
 }
 
 // assumeEndpoints makes two charms fit. An endpoint that exists is never changed, since other relations may use it.
