@@ -111,12 +111,9 @@ func Read(path string) (*File, error) {
 
 // ReadStream is [Read] for a stream, such as standard input. name is what messages call it.
 func ReadStream(name string, stream io.Reader) (*File, error) {
-	data, err := io.ReadAll(io.LimitReader(stream, maxBytes+1))
-	switch {
-	case err != nil:
-		return nil, &Error{File: name, Cause: err.Error()}
-	case len(data) > maxBytes:
-		return nil, &Error{File: name, Cause: tooLarge}
+	data, err := ReadAll(name, stream)
+	if err != nil {
+		return nil, err
 	}
 	return Parse(name, data)
 }

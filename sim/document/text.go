@@ -34,6 +34,13 @@ func Pasted(name string, data []byte) ([]byte, error) {
 	if bytes.Count(text, []byte("\n")) <= 1 {
 		text = unixLines(text)
 	}
+	if bytes.ContainsAny(text, "\x1b\r\b") {
+		text = onScreen(text)
+	}
+	return plain(name, []byte(terminalMarks.Replace(string(text))))
+}
+
+func onScreen(text []byte) []byte {
 	shown := make([]byte, 0, len(text))
 	for raw := range bytes.Lines(text) {
 		// An escape sequence that is cut short must not swallow the lines below it.
@@ -47,12 +54,12 @@ func Pasted(name string, data []byte) ([]byte, error) {
 		// A terminal shows only what follows a line's last carriage return.
 		line = strings.TrimRight(line, "\r")
 		line = line[strings.LastIndexByte(line, '\r')+1:]
-		shown = backspaced(shown, terminalMarks.Replace(line))
+		shown = backspaced(shown, line)
 		if ended {
 			shown = append(shown, '\n')
 		}
 	}
-	return plain(name, shown)
+	return shown
 }
 
 // backspaced appends a line, in which each backspace takes back a character.

@@ -65,6 +65,9 @@ func otherForm(name string, text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
+		if !bytes.ContainsAny(line, "#{(") {
+			continue
+		}
 		for _, form := range otherForms {
 			if form.line.Match(line[:min(len(line), 300)]) {
 				return &document.Error{File: name, Line: number, Cause: form.cause}

@@ -71,6 +71,10 @@ func fromTerraform(name string, text []byte) ([]*Deployment, error) {
 
 // kindOf reports whether a JSON object is the output of `terraform show`, or else what to run if it is Terraform's.
 func kindOf(object []byte) (isShown bool, cause string) {
+	marks := []string{`"format_version"`, `"lineage"`, `"instances"`, `"@module"`, `"juju_`}
+	if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(object, []byte(mark)) }) {
+		return false, ""
+	}
 	var keys struct {
 		Format   json.RawMessage `json:"format_version"`
 		Lineage  json.RawMessage `json:"lineage"`

@@ -20,6 +20,9 @@ func Text(name string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !bytes.ContainsAny(pasted, ">Z") {
+		return pasted, nil
+	}
 	text := make([]byte, 0, len(pasted))
 	for line := range bytes.Lines(pasted) {
 		start := bytes.TrimSuffix(line[:min(len(line), 40)], []byte("\n"))
@@ -55,16 +58,8 @@ type Part struct {
 func Parts(text []byte, keys []string) iter.Seq[Part] {
 	return func(yield func(Part) bool) {
 		for number := 1; len(text) > 0; {
-			part := Part{Line: number, Text: firstLine(text)}
-			size := len(part.Text)
-			switch start := bytes.TrimLeft(part.Text, " \t`"); {
-			case startsObject(text[size-len(start):]):
-				part.Kind, part.Text = object(text[size-len(start):])
-				size += len(part.Text) - len(start)
-			case slices.Contains(keys, keyOf(part.Text)):
-				part.Kind = YAML
-				part.Text, size = mapping(text, keys)
-			}
+			part, size := firstPart(text, keys)
+			part.Line = number
 			if !yield(part) {
 				return
 			}
@@ -72,6 +67,20 @@ func Parts(text []byte, keys []string) iter.Seq[Part] {
 			text = text[size:]
 		}
 	}
+}
+
+// firstPart also returns the part's size in the text.
+func firstPart(text []byte, keys []string) (Part, int) {
+	if start := bytes.TrimLeft(text, " \t`"); startsObject(start) {
+		kind, found := object(start)
+		return Part{Kind: kind, Text: found}, len(text) - len(start) + len(found)
+	}
+	line := firstLine(text)
+	if !slices.Contains(keys, keyOf(line)) {
+		return Part{Text: line}, len(line)
+	}
+	block, size := mapping(text, keys)
+	return Part{Kind: YAML, Text: block}, size
 }
 
 // Parse parses a part that is not prose.

@@ -129,7 +129,7 @@ func Read(name string, data []byte) ([]*Status, error) {
 		return nil, err
 	}
 	var found []*Status
-	tables := newTables(name)
+	tables, documents := newTables(name), 0
 	for part := range Parts(text, statusKeys) {
 		if part.Kind == Prose || !isStatus(part) {
 			if err := tables.read(part); err != nil {
@@ -137,15 +137,16 @@ func Read(name string, data []byte) ([]*Status, error) {
 			}
 			continue
 		}
+		documents++
+		if documents > maxStatuses {
+			return nil, &document.Error{File: name, Line: part.Line, Cause: tooManyStatuses}
+		}
 		status, err := readDocument(name, part)
 		if err != nil {
 			return nil, err
 		}
 		if status != nil {
 			found = append(found, status)
-		}
-		if len(found) > maxStatuses {
-			return nil, &document.Error{File: name, Line: part.Line, Cause: tooManyStatuses}
 		}
 	}
 	found = append(found, tables.statuses()...)
@@ -179,7 +180,7 @@ func (m Model) Release() string {
 
 var (
 	podUID       = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
-	imageVersion = regexp.MustCompile(`^res:|^\.\.\./|@(sha256:)?[[:xdigit:]]{7}|^([\w.:-]+/)+[\w.-]+:[\w.-]+$`)
+	imageVersion = regexp.MustCompile(`^res:|^\.\.\./|@(sha256:)?[[:xdigit:]]{7}|^([\w.:-]+/)*[a-z][\w.-]*:[\w.-]+$`)
 )
 
 // Podspec returns what shows that the application's charm is a podspec charm, or "" if nothing does.

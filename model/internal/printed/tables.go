@@ -85,7 +85,7 @@ func (t *tables) read(p Part) error {
 func (t *tables) line(number int, text string) {
 	afterGap := t.gap
 	t.gap = text == ""
-	if t.gap {
+	if t.gap || text == "..." || text == "[...]" {
 		return
 	}
 	if kind, columns := headingOf(text); kind != nil {
