@@ -66,7 +66,7 @@ func (s *Sources) count(source *play.Source, result *play.Result) {
 	s.Inputs.note(source.Name, inVain(result, refusals))
 	for _, step := range source.Steps {
 		if step.IsExpectation() {
-			s.Expects.note(nameOf(step), "in each run a step was refused, or a fault or a wait was added")
+			s.Expects.note(nameOf(step), "that takes a run in which it is reached, and no step is refused")
 		}
 	}
 	for i, step := range result.Steps {

@@ -28,6 +28,8 @@ type Gap struct {
 	// unfinished says that kubectl has yet to do its part. Objects may then rightly wait for others, as a pod does
 	// for its ConfigMap, so the world must not be judged as settled.
 	unfinished bool
+	// staged says that it is among steps, from one settle to the next, whose outcome may rightly depend on their timing.
+	staged bool
 }
 
 // NewScript is given a scenario's steps as they were written, and as they were compiled.
@@ -54,12 +56,43 @@ func NewScript(written []scenario.Step, steps []play.Step) Script {
 			last = &step.Place
 		}
 	}
+	s.markUnfinished()
+	s.markStaged()
+	return s
+}
+
+func (s Script) markUnfinished() {
 	unfinished := false
-	for i, step := range slices.Backward(steps) {
+	for i, step := range slices.Backward(s.Steps) {
 		unfinished = unfinished || (step.Words[0] == "kubectl" && !step.Passive)
 		s.Gaps[i].unfinished = unfinished
 	}
-	return s
+}
+
+func (s Script) markStaged() {
+	for start := 0; start < len(s.Steps); {
+		end := len(s.Steps)
+		if length := slices.IndexFunc(s.Steps[start:], isSettle); length >= 0 {
+			end = start + length + 1
+		}
+		staged := slices.ContainsFunc(s.Steps[start:end], stagesRace)
+		for ; start < end; start++ {
+			s.Gaps[start].staged = staged
+		}
+	}
+}
+
+// stagesRace is true of a fault, a wait of some length, and a change of single objects. Other steps state a wish.
+func stagesRace(step play.Step) bool {
+	switch words := step.Words; words[0] {
+	case "fault":
+		return true
+	case "wait":
+		return words[1] != "gone"
+	case "kubectl":
+		return !step.Passive && words[1] != "apply"
+	}
+	return false
 }
 
 // linesOfLooks returns, in order, the lines that have given no step.
@@ -217,9 +250,10 @@ type Expects int
 const (
 	// None is for a run with a fault that the scenario does not have.
 	None Expects = iota
-	// AtRest are those that follow the scenario's own settle. They are about where the steps lead, however fast.
+	// AtRest are those that follow the scenario's own settle, if no race has been staged. They are about where the
+	// steps lead, however fast. It is for a run with another seed than the scenario's.
 	AtRest
-	// Timed are also the others, wherever nothing has been added since the scenario last settled.
+	// Timed are also the others, if nothing has been added since the scenario last settled, nor in a staged race.
 	Timed
 )
 
@@ -233,6 +267,9 @@ func (s Script) With(added Additions, expects Expects) (steps []play.Step) {
 				more = unjudged(more)
 			}
 			steps, retimed = append(steps, more), true
+		}
+		if s.Gaps[i].staged && (retimed || expects == AtRest) {
+			expects = None
 		}
 		if !step.IsExpectation() {
 			atRest = isSettle(step)

@@ -50,20 +50,31 @@ func TestTimeIsOpenOnlyBetweenTwoCommands(t *testing.T) {
 }
 
 func TestAnExpectStepStaysOnlyWhereItsTimingDoes(t *testing.T) {
-	s := scriptOf("a", "b", "expect refused", "wait 1s", "expect soon", "settle", "expect end", "c", "expect next")
+	s := scriptOf("a", "b", "expect refused", "wait gone x", "expect soon", "settle", "expect end", "c", "expect next")
 	for _, c := range []struct {
 		added   generate.Additions
 		expects generate.Expects
 		want    string
 	}{
 		{s.AsWritten(), generate.Timed, joined(s.Steps)},
-		{s.Settled(), generate.Timed, "a; settle; wait 1s; settle; expect end; c; expect next"},
-		{s.AsWritten(), generate.AtRest, "a; wait 1s; settle; expect end; c"},
-		{s.AsWritten(), generate.None, "a; wait 1s; settle; c"},
+		{s.Settled(), generate.Timed, "a; settle; wait gone x; settle; expect end; c; expect next"},
+		{s.AsWritten(), generate.AtRest, "a; wait gone x; settle; expect end; c"},
+		{s.AsWritten(), generate.None, "a; wait gone x; settle; c"},
 	} {
 		if got := joined(s.With(c.added, c.expects)); got != c.want {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
+	}
+}
+
+func TestAStagedRaceKeepsItsOutcomeOnlyAsWritten(t *testing.T) {
+	s := scriptOf("a", "b", "settle", "expect first", "fault f", "c", "settle", "expect second")
+	const want = "a; settle; b; settle; expect first; fault f; settle; c; settle"
+	if got := joined(s.With(s.Settled(), generate.Timed)); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if got := joined(s.With(s.AsWritten(), generate.AtRest)); strings.Contains(got, "second") {
+		t.Errorf("another seed is held to %s", got)
 	}
 }
 
