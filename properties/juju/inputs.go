@@ -72,7 +72,7 @@ func (in input) subject(o Options, backend play.Backend) subject.Subject {
 			Kubectl: slices.Contains(o.Commands, kubectl), Faults: o.Faults,
 		}
 	}
-	drawn := space{commands: in.commands, spares: in.spares, lone: in.lone}
+	drawn := space{commands: in.commands, spares: in.spares, lone: in.lone, version: release.Version()}
 	if !in.refused {
 		drawn.verbs, drawn.faults = o.Commands, subject.Available(jujuSubject{}, o.Faults)
 	}

@@ -25,7 +25,7 @@ func Invariants() []judge.Invariant {
 
 func invariants(l *ledger) []judge.Invariant {
 	return []judge.Invariant{
-		noChurn(l), invariant.PVCNeverReused(), unitsConverge(l), invariant.StorageKept(), invariant.ForeignFieldsKept(),
+		noChurn(l), invariant.PVCNeverReused(), unitsConverge(l), storageKept(l), invariant.ForeignFieldsKept(),
 		honestStatus(l), invariant.NoLeaks(), quietWorkers(), invariant.MountsBounded(), invariant.SameEndState(),
 		lifeCycle(l), asAsked(l),
 	}

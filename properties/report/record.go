@@ -19,6 +19,9 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 		Status: result.Status, StatusJSON: result.StatusJSON, history: result.History, viewer: result.Viewer,
 		rendering: result.Rendering,
 	}
+	for _, refusal := range result.Refusals {
+		r.refused = append(r.refused, refusal.Step)
+	}
 	r.maskStatus()
 	return r
 }
@@ -32,10 +35,8 @@ func (r *Recording) Finding(v judge.Violation) *Finding {
 		Topic: v.Topic, Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
 		Input: r.Case.Input(), Juju: play.VersionOf(r.Case.Subject),
 	}
-	for i, step := range r.Case.Steps {
-		if r.Case.IsScripted() && !step.IsWritten() {
-			f.Added = append(f.Added, i)
-		}
+	if r.Case.IsScripted() {
+		f.Added, f.Refused = r.added(), r.refused
 	}
 	if from := r.rendering; from != nil {
 		f.Message, f.Stack, f.Diff = from.Message, from.Stack, from.Diff
@@ -45,6 +46,16 @@ func (r *Recording) Finding(v judge.Violation) *Finding {
 	f.Stack, f.Diff = r.mask(v.Stack), r.mask(v.Diff)
 	f.Story, f.Log, f.Needs = f.tell(), f.log(), needs(r.upTo(v.Seq))
 	return f
+}
+
+// added returns the places of the steps that no file holds.
+func (r *Recording) added() (places []int) {
+	for i, step := range r.Case.Steps {
+		if !step.IsWritten() {
+			places = append(places, i)
+		}
+	}
+	return places
 }
 
 // needs returns what the faults that struck need of a real cluster.

@@ -166,8 +166,10 @@ type Finding struct {
 	Steps []string `json:"steps"`
 	// Input is the path that a search took the run from, if that is a scenario or gave its own version of Juju.
 	Input string `json:"input,omitempty"`
-	// Added holds the places among Steps, from 0, of those that a search has added to a scenario's.
-	Added []int `json:"added,omitempty"`
+	// Added holds the places among Steps, from 0, of those that a search has added to a scenario's. Refused holds
+	// those that were refused, in such a search.
+	Added   []int `json:"added,omitempty"`
+	Refused []int `json:"refused,omitempty"`
 	// Juju is the version that the model acted as, if it was given one.
 	Juju string `json:"juju,omitempty"`
 	// Unshrunk says that a search did not shrink the steps, or was stopped while it did.
@@ -258,6 +260,8 @@ type Recording struct {
 
 	// checked is set for a scenario.
 	checked map[string]Checked
+	// refused holds the places of the steps that were.
+	refused []int
 	history *judge.History
 	viewer  play.Viewer
 	secrets secrets

@@ -126,6 +126,8 @@ func (p *printer) finding(f *Finding, stepsHeading string) {
 		for i, step := range f.Steps {
 			if slices.Contains(f.Added, i) {
 				step += "  # added"
+			} else if slices.Contains(f.Refused, i) {
+				step += "  # refused"
 			}
 			p.printf("    %s\n", step)
 		}

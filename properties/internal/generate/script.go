@@ -268,10 +268,10 @@ func (s Script) With(added Additions, expects Expects) (steps []play.Step) {
 			}
 			steps, retimed = append(steps, more), true
 		}
-		if s.Gaps[i].staged && (retimed || expects == AtRest) {
-			expects = None
-		}
 		if !step.IsExpectation() {
+			if s.Gaps[i].staged && (retimed || expects == AtRest) {
+				expects = None
+			}
 			atRest = isSettle(step)
 			retimed = retimed && !atRest
 		}

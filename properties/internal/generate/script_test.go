@@ -73,7 +73,7 @@ func TestAStagedRaceKeepsItsOutcomeOnlyAsWritten(t *testing.T) {
 	if got := joined(s.With(s.Settled(), generate.Timed)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if got := joined(s.With(s.AsWritten(), generate.AtRest)); strings.Contains(got, "second") {
+	if got := joined(s.With(s.AsWritten(), generate.AtRest)); !strings.HasSuffix(got, "first; fault f; c; settle") {
 		t.Errorf("another seed is held to %s", got)
 	}
 }

@@ -38,12 +38,12 @@ func usersSteps(f *report.Finding) (own []string) {
 }
 
 var pastedReports = []struct {
-	file, version string
-	defects       []string
+	file, version, defect string
 }{
-	{"podspec-change.yaml", "2.7", []string{"stateless-pod-report"}},
-	{"redeploy.yaml", "2.9", []string{"unit-counter-survives", "force-cleanup-by-name", "pvc-lookup-ignores-id"}},
-	{"service-reboot.yaml", "3.1", []string{"service-reset"}},
+	{"podspec-change.yaml", "2.7", "stateless-pod-report"},
+	{"redeploy.yaml", "2.9", "unit-counter-survives"},
+	{"redeploy.yaml", "2.9.21", "force-cleanup-by-name"},
+	{"service-reboot.yaml", "3.1", "service-reset"},
 }
 
 func TestThePastedListsReproduceTheirReports_Long(t *testing.T) {
@@ -51,8 +51,8 @@ func TestThePastedListsReproduceTheirReports_Long(t *testing.T) {
 		path := filepath.Join("testdata/pasted", c.file)
 		for seed := 1; seed <= 3; seed++ {
 			got := hit(checked(t, exitViolated, path, "--juju", c.version, "--seed", strconv.Itoa(seed), "--runs", "30"))
-			if !slices.ContainsFunc(c.defects, func(name string) bool { return slices.Contains(got, name) }) {
-				t.Errorf("%s, seed %d: hit %v, want one of %v", c.file, seed, got, c.defects)
+			if !slices.Contains(got, c.defect) {
+				t.Errorf("%s, seed %d: hit %v, want %s", c.file, seed, got, c.defect)
 			}
 		}
 		checked(t, exitHeld, path, "--seed", "1", "--runs", "30")
@@ -60,12 +60,12 @@ func TestThePastedListsReproduceTheirReports_Long(t *testing.T) {
 }
 
 func TestAFindingKeepsTheUsersStepsAndReplaysOnItsVersion(t *testing.T) {
-	own := []string{"juju deploy webapp", "wait 40s", "juju deploy gateway", "fault reboot"}
+	own := []string{"juju trust ghost", "wait 40s", "juju deploy gateway", "fault reboot"}
 	inFolder(t, "s.yaml", steps(own...)+"juju: 3.1.5\ndefects: [service-reset]\nnodes: 3\n")
 	s := checked(t, exitViolated, "s.yaml", "--runs", "2", "--out", "out")
 	f := s.Violations[0]
-	if got := usersSteps(f); len(got) != 4 || !slices.Equal(got[:3], own[:3]) || len(f.Added) != 1 {
-		t.Errorf("the steps are %q, of which %v are added", f.Steps, f.Added)
+	if got := usersSteps(f); len(got) != 4 || !slices.Equal(got[:3], own[:3]) || len(f.Added) != 1 || !slices.Equal(f.Refused, []int{0}) {
+		t.Errorf("the steps are %q, of which %v are added and %v refused", f.Steps, f.Added, f.Refused)
 	}
 	if f.Input != "s.yaml" || f.Juju != "3.1.5" || s.Seed != 1 || !slices.Equal(hit(s), []string{"service-reset"}) {
 		t.Errorf("the scenario's keys are not honoured: %+v in %+v", f, s)
