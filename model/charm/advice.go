@@ -89,6 +89,9 @@ func (l *Library) Unused() (warnings []string) {
 			warnings = append(warnings, "--set is not used: "+document.Unknown("placeholder", name, sortedKeys(a.placeholders)))
 		}
 	}
+	if l.model != "" && !l.tookModel {
+		warnings = append(warnings, "--model is not used: it chooses among the models of a status or of Terraform's output")
+	}
 	return warnings
 }
 

@@ -138,7 +138,7 @@ func (l *Library) mergeBase(d *draft, path string, data []byte) (*document.File,
 			return nil, err
 		}
 		if described != nil {
-			d.described = described
+			d.described, l.tookModel = described, true
 			file = d.mergeFile(asBundle(path, described))
 			d.describeApplications()
 			return file, nil

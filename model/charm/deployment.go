@@ -97,7 +97,7 @@ func (r *resolver) note(path string, notes []deployment.Note) {
 func (r *resolver) assume(l *Library, name string, entry *draftApplication) (*Charm, error) {
 	described := entry.described
 	c := assumedSidecar(name, sortedKeys(entry.storage))
-	if len(entry.storage) == 0 && (described.AllStorage || described.Podspec != "") {
+	if len(entry.storage) == 0 && (described.AllStorage || described.Stateless) {
 		c.Stores, c.Containers["workload"] = map[string]Store{}, Container{Resource: c.Containers["workload"].Resource}
 		c.Assumed = []string{"not at hand: a sidecar charm with no storage"}
 	}
@@ -107,7 +107,7 @@ func (r *resolver) assume(l *Library, name string, entry *draftApplication) (*Ch
 	}
 
 	c.Sidecar, c.Containers, c.Workload = false, map[string]Container{}, Stateful
-	if described.Stateless || len(c.Stores) == 0 {
+	if described.Stateless || (len(c.Stores) == 0 && !described.Stateful) {
 		c.Workload = Stateless
 	}
 	c.Assumed = []string{"not at hand: a " + string(c.Workload) + " podspec charm"}
@@ -128,7 +128,8 @@ func (r *resolver) maskSensitive(l *Library, c *Charm, name string, value docume
 		option = Option{}
 	case !option.isText() || option.use == podspec.Read:
 		r.Warnings = append(r.Warnings, fmt.Sprintf(
-			"%s: the sensitive option %s is not masked: no stand-in can take the place of a number, a switch or a name", value.Place(), name))
+			"%s: the sensitive option %s is not masked: no stand-in can take the place of a number, a switch or a name",
+			value.Place(), name))
 		return
 	}
 	option.use = option.use.And(podspec.Confidential)

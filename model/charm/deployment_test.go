@@ -56,6 +56,7 @@ applications:
   zk: {charm: zookeeper-x, version: "res:image@1234567", scale: 1, units: {zk/0: {provider-id: zk-0}}, relations: {client: [shop]}}
   web: {charm: web, life: dying, units: {web/0: {provider-id: 8c1b4a52-0000-4000-8000-000000000000}}}
   bare: {charm: bare, units: {bare/0: {address: 10.1.0.1, subordinates: {sub/0: {}}}}}
+  set: {charm: set, scale: 1, version: "set:1", units: {set/0: {address: 10.1.0.2, provider-id: set-0}}}
   sub: {charm: sub, subordinate-to: [bare]}
 storage: {storage: {data/0: {attachments: {units: {zk/0: {}}}}}}
 `})
@@ -64,12 +65,13 @@ storage: {storage: {data/0: {attachments: {units: {zk/0: {}}}}}}
 	for _, app := range b.Applications {
 		got = append(got, fmt.Sprintln(app.Scale, app.Charm.Sidecar, app.Charm.WorkloadKind().Kind, len(app.Charm.Stores)))
 	}
-	check.Lines(t, got, "1 true StatefulSet 2", "1 false StatefulSet 1", "1 false Deployment 0", "1 true StatefulSet 0", "1 true StatefulSet 1")
+	check.Lines(t, got, "1 true StatefulSet 2", "1 false StatefulSet 1", "1 false Deployment 0", "1 true StatefulSet 0",
+		"1 false StatefulSet 0", "1 true StatefulSet 1")
 	check.Equal(t, b.Applications[1].Charm.Endpoints["client"], charm.Endpoint{Role: charm.Provides, Interface: "sql"})
 	check.Equal(t, b.JujuVersion, "2.9.0")
 	check.Lines(t, b.Warnings,
 		"b.yaml:5: no charm at hand for zk: assumed a stateful podspec charm, since its version is an image", "for web: assumed a stateless",
-		"does not show config", "b.yaml:6: web is dying", "bare has units and no scale", "subordinates are not", "filtered is not in the status",
+		"for set: assumed a stateful", "does not show config", "b.yaml:6: web is dying", "bare has units and no scale", "subordinates are not", "filtered is not in the status",
 		"no charm at hand for bare, sub")
 }
 
@@ -135,9 +137,11 @@ func TestModelsAreNeverMerged(t *testing.T) {
 		_, err := l.ParseBundle("f", []byte(text))
 		check.Problems(t, err, "several models: choose one with squall check --model, from shop (applications: ")
 		l.UseModel("shop")
+		check.Lines(t, l.Unused(), "--model is not used")
 		b, err := l.ParseBundle("f", []byte(text))
 		check.OK(t, err)
 		check.Equal(t, b.Applications[0].Name, "db")
+		check.Lines(t, l.Unused())
 		check.Lines(t, b.NotModelled[len(b.NotModelled)-1:], "only the model shop is taken")
 		l.UseModel("nowhere")
 		_, err = l.ParseBundle("f", []byte(text))
@@ -176,6 +180,8 @@ func TestWhatToRunInstead(t *testing.T) {
 		state(applied("a", `"units": 50001`)):                                                 "units are limited to 50000",
 		state(applied("a", `"placement": "0,1"`)):                                             "this is a machine model",
 		"model:\n  type: iaas\napplications: {a: {charm: a}}":                                 "f:2: this is a machine model",
+		"App Version Status Scale Charm Store Rev OS Notes\na active 1 a local 1 ubuntu":      "f:1: this is a machine model",
+		state(applied("a", `"units": "n/a"`)):                                                 "juju_application.a: units and revision must be numbers",
 		"Unit  Workload  Agent  Machine  Public address\na/0  active  idle  0":                "f:1: this is a machine model",
 		"Model  Controller  Cloud/Region  Version\nm  c  k8s  3.6.1\n\nModel \"m\" is empty.": "f:1: the model has no applications",
 		"- db/0: 10.1.0.1 (agent:idle, workload:active)":                                      "f:1: this form of juju status names no charms",
@@ -196,4 +202,18 @@ func TestOtherFilesAreNoDeployments(t *testing.T) {
 	for _, text := range []string{"", "\x00", "containers: []", "me@host:~$ juju deploy db\n" + table, "steps:\n- juju deploy db"} {
 		check.Equal(t, charm.IsDeployment("f", []byte(text)), false)
 	}
+}
+
+func TestNewModelsAreToldApartByTheirReferences(t *testing.T) {
+	var planned, configured []string
+	for _, name := range []string{"a", "b"} {
+		planned = append(planned, applied(name, `"units": 1`),
+			fmt.Sprintf(`{"address": "juju_model.%s", "type": "juju_model", "name": %[1]q, "values": {"name": "m%[1]s"}}`, name))
+		configured = append(configured,
+			fmt.Sprintf(`{"address": "juju_application.%s", "expressions": {"model_uuid": {"references": ["juju_model.%[1]s.uuid"]}}}`, name))
+	}
+	plan := fmt.Sprintf(`{"format_version": "1.2", "planned_values": {"root_module": {"resources": [%s]}},
+		"configuration": {"root_module": {"resources": [%s]}}}`, strings.Join(planned, ","), strings.Join(configured, ","))
+	_, err := library(t).ParseBundle("f", []byte(plan))
+	check.Problems(t, err, "from ma (applications: 1), mb (applications: 1)")
 }

@@ -21,8 +21,9 @@ type Library struct {
 	read   map[string]*Charm
 	listed map[string][]shelved
 	advice *advice
-	// model is as [Library.UseModel] says.
-	model string
+	// model is as [Library.UseModel] says, and tookModel whether a file had models to choose from.
+	model     string
+	tookModel bool
 }
 
 // shelved is a charm folder that has not been read in full.

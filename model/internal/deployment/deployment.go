@@ -43,8 +43,9 @@ type Application struct {
 	Storage    map[string]string
 	AllStorage bool
 	// Podspec says what shows that the charm is a podspec charm, if anything does.
-	Podspec   string
-	Stateless bool
+	Podspec string
+	// Stateless and Stateful say what its pods are known by, if the file shows that.
+	Stateless, Stateful bool
 }
 
 // Note is a warning.
@@ -143,7 +144,8 @@ func listOf(models []*Deployment) string {
 		if d.machinesAt > 0 {
 			kind = ", on machines"
 		}
-		names = append(names, fmt.Sprintf("%s (applications: %d%s)", cmp.Or(d.names[0], "one with no name"), len(d.Applications), kind))
+		name := cmp.Or(d.names[0], "one with no name")
+		names = append(names, fmt.Sprintf("%s (applications: %d%s)", name, len(d.Applications), kind))
 	}
 	if len(models) > most {
 		names = append(names, "and more")

@@ -42,7 +42,8 @@ func isSource(name string) bool {
 func SourceFolder(dir string) error {
 	entries, _ := os.ReadDir(dir) // Its own reader says why it cannot be read.
 	isYAML := func(e os.DirEntry) bool { return e.Name()[0] != '.' && hasSuffix(e.Name(), ".yaml", ".yml") }
-	if slices.ContainsFunc(entries, isYAML) || !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return isSource(e.Name()) }) {
+	isTerraform := func(e os.DirEntry) bool { return isSource(e.Name()) }
+	if slices.ContainsFunc(entries, isYAML) || !slices.ContainsFunc(entries, isTerraform) {
 		return nil
 	}
 	return &document.Error{File: dir, Cause: source}
@@ -53,7 +54,8 @@ var otherForms = []struct {
 	cause string
 }{
 	{regexp.MustCompile(`^ *# \S*juju_\w+\.\S+(:| will be | must be )`), forPeople},
-	{regexp.MustCompile(`^( *resource +"juju_\w+" +"[^"]*"|(resource|data|module|provider|variable)( +"[^"]*")+|terraform) *\{`), source},
+	{regexp.MustCompile(`^ *resource +"juju_\w+" +"[^"]*" *\{`), source},
+	{regexp.MustCompile(`^((resource|data|module|provider|variable)( +"[^"]*")+|terraform) *\{`), source},
 	{regexp.MustCompile(`^ *- [a-z][\w-]*/\d+\*?: .*\(agent:`), lineStatus},
 }
 

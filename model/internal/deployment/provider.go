@@ -74,7 +74,10 @@ const mostTypes = 100
 
 // models returns those that have an application.
 func (t *tree) models() ([]*Deployment, error) {
-	s := &sorter{tree: t, byID: map[string]*Deployment{}, names: map[*resource]string{}, taken: map[*Deployment]map[string]*resource{}}
+	s := &sorter{
+		tree: t, byID: map[string]*Deployment{},
+		names: map[*resource]string{}, taken: map[*Deployment]map[string]*resource{},
+	}
 	for _, r := range t.resources {
 		if r.isManaged(model) {
 			s.declare(r)
@@ -107,7 +110,8 @@ func (t *tree) models() ([]*Deployment, error) {
 		}
 	}
 	if t.steps > maxSteps {
-		return nil, &document.Error{File: t.file, Line: t.start, Cause: "the plan's references take over the limit of 5,000,000 steps to follow"}
+		const cause = "following the plan's references is over the limit of 5,000,000 steps"
+		return nil, &document.Error{File: t.file, Line: t.start, Cause: cause}
 	}
 	nameApart(models)
 	return models, errors.Join(errs...)

@@ -20,8 +20,7 @@ type module struct {
 	call      *tfjson.ModuleCall
 	variables map[string]tfjson.PlanVariable
 	config    *tfjson.ConfigModule
-	// declared, resources and calls go by an address within the module that has no index.
-	declared  map[string]*tfjson.ConfigResource
+	// resources and calls go by an address within the module that has no index.
 	resources map[string][]*resource
 	calls     map[string][]*module
 	children  map[string]*module
@@ -31,7 +30,9 @@ func newModule(config *tfjson.ConfigModule) *module {
 	if config == nil {
 		config = &tfjson.ConfigModule{}
 	}
-	return &module{config: config, resources: map[string][]*resource{}, calls: map[string][]*module{}, children: map[string]*module{}}
+	return &module{
+		config: config, resources: map[string][]*resource{}, calls: map[string][]*module{}, children: map[string]*module{},
+	}
 }
 
 func rootModule(s *shown) *module {
@@ -81,20 +82,25 @@ type scope struct {
 
 // expressions returns how a resource is configured, and the scope of that. A state does not say.
 func (r *resource) expressions() (map[string]*tfjson.Expression, scope) {
-	m := r.in
-	if m.declared == nil {
-		m.declared = map[string]*tfjson.ConfigResource{}
-		for _, c := range m.config.Resources {
+	if r.config == nil {
+		return nil, scope{in: r.in}
+	}
+	return r.config.Expressions, scope{r.in, r.key, r.config.ForEachExpression}
+}
+
+// configOf returns a resource's configuration, which all instances of its module share, or nil.
+func (t *tree) configOf(r *resource) *tfjson.ConfigResource {
+	declared := t.declared[r.in.config]
+	if declared == nil {
+		declared = map[string]*tfjson.ConfigResource{}
+		for _, c := range r.in.config.Resources {
 			if c != nil {
-				m.declared[c.Address] = c
+				declared[c.Address] = c
 			}
 		}
+		t.declared[r.in.config] = declared
 	}
-	c := m.declared[r.local()]
-	if c == nil {
-		return nil, scope{in: m}
-	}
-	return c.Expressions, scope{m, r.key, c.ForEachExpression}
+	return declared[r.local()]
 }
 
 func refers(e *tfjson.Expression) bool {
@@ -155,14 +161,13 @@ func (t *tree) follow(s scope, e *tfjson.Expression, path []string, depth int) (
 	}
 	var references [][]string
 	for i, reference := range e.References {
-		// Terraform lists what a reference is a part of right after it.
-		if i > 0 && isWithin(e.References[i-1], reference) {
-			continue
-		}
 		if t.spend(1+len(reference)/8) || depth > longestTrail {
 			return origin{lost: []string{reference}}
 		}
-		references = append(references, referenceStep.FindAllString(reference, -1))
+		// Terraform lists what a reference is a part of right after it.
+		if i == 0 || !isWithin(e.References[i-1], reference) {
+			references = append(references, referenceStep.FindAllString(reference, -1))
+		}
 	}
 	// Of a[each.key].name, only a and each.key are listed. So the plain values may be the keys of the instances.
 	var keys []string

@@ -101,6 +101,7 @@ func (d *Deployment) application(s *printed.Status, shown *printed.Application) 
 	}
 	staying := 0
 	for _, u := range shown.Units {
+		app.Stateful = app.Stateful || strings.HasPrefix(u.ProviderID, app.Name+"-")
 		if u.Life == "" && u.Workload.Current != "terminated" {
 			staying++
 		}

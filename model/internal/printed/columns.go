@@ -56,8 +56,8 @@ var (
 		"provider": {endpoint, ""}, "requirer": {endpoint, ""}, "interface": word, "type": {`[a-z]+`, ""},
 	}}
 	storageTable = &tableKind{[]string{"unit id type"}, 3, map[string]column{
-		"unit": {unitName, "??"}, "id": {`[\w-]+/\d+`, ""}, "type": {`filesystem|block|unknown`, "?"}, "pool": {`[a-zA-Z][\w.-]*`, "??"},
-		"mountpoint": {`/\S*`, "?"}, "size": {`[\d.]+ ?[KMGTPE]?i?B`, "?"},
+		"unit": {unitName, "??"}, "id": {`[\w-]+/\d+`, ""}, "type": {`filesystem|block|unknown`, "?"},
+		"pool": {`[a-zA-Z][\w.-]*`, "??"}, "mountpoint": {`/\S*`, "?"}, "size": {`[\d.]+ ?[KMGTPE]?i?B`, "?"},
 		"status": {`pending|attaching|attached|detaching|detached|destroying|error|unknown|tombstone`, ""},
 	}}
 	remoteTable = &tableKind{[]string{"saas status store"}, 4, map[string]column{

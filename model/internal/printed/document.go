@@ -10,7 +10,9 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-var statusKeys = []string{"model", "machines", "applications", "application-endpoints", "offers", "storage", "controller", "branches"}
+var statusKeys = []string{
+	"model", "machines", "applications", "application-endpoints", "offers", "storage", "controller", "branches",
+}
 
 var startsWithModel = regexp.MustCompile(`^\{\s*"model"\s*:\s*\{\s*"name"`)
 
@@ -41,7 +43,8 @@ func readDocument(name string, p Part) (*Status, error) {
 		return nil, nil
 	}
 
-	r := newRoster(&Status{File: name, Line: p.Line, Model: readModel(root), ShowsRelations: true, ShowsStorage: root.Has("storage")})
+	r := newRoster(&Status{File: name, Line: p.Line, Model: readModel(root)})
+	r.ShowsRelations, r.ShowsStorage = true, root.Has("storage")
 	var ends halves
 	for _, entry := range applications.Entries() {
 		readApplication(r.application(entry.Key, entry.Line()), entry.Node)

@@ -93,7 +93,8 @@ func (p Part) Parse(name string) (*document.File, error) {
 		return nil, err
 	}
 	last := p.Line + bytes.Count(bytes.TrimRight(p.Text, "\n"), []byte("\n"))
-	return nil, &document.Error{File: name, Line: last, Cause: "the JSON is cut short or broken here: save the command's whole output to a file"}
+	const cause = "the JSON is cut short or broken here: save the command's whole output to a file"
+	return nil, &document.Error{File: name, Line: last, Cause: cause}
 }
 
 func firstLine(text []byte) []byte {
@@ -123,6 +124,11 @@ func object(text []byte) (Kind, []byte) {
 	return BrokenJSON, text
 }
 
+// isElision reports whether a line stands for lines that were cut from the paste.
+func isElision(line string) bool {
+	return line == "..." || line == "[...]" || line == "(...)" || line == "…"
+}
+
 // keyOf returns the key of a line such as "key: value", or "".
 func keyOf(line []byte) string {
 	key, value, found := bytes.Cut(bytes.TrimSpace(line), []byte(":"))
@@ -142,14 +148,12 @@ func mapping(text []byte, keys []string) (block []byte, size int) {
 		inner, within := bytes.CutPrefix(line, indent)
 		content := bytes.TrimSpace(line)
 		switch key := keyOf(line); {
-		case len(content) == 0:
+		case len(content) == 0, isElision(string(content)):
 			inner = line[len(bytes.TrimRight(line, "\n")):]
 		case !within:
 			return block, size
 		case inner[0] == ' ' || inner[0] == '\t' || inner[0] == '#':
 		case inList && bytes.HasPrefix(inner, []byte("- ")):
-		case string(content) == "..." || string(content) == "[...]":
-			inner = []byte("\n")
 		case slices.Contains(keys, key) && !slices.Contains(seen, key):
 			seen, inList = append(seen, key), bytes.HasSuffix(content, []byte(":"))
 		default:

@@ -85,7 +85,7 @@ func (t *tables) read(p Part) error {
 func (t *tables) line(number int, text string) {
 	afterGap := t.gap
 	t.gap = text == ""
-	if t.gap || text == "..." || text == "[...]" {
+	if t.gap || isElision(text) {
 		return
 	}
 	if kind, columns := headingOf(text); kind != nil {
@@ -150,7 +150,8 @@ func (t *tables) heading(line int, kind *tableKind, columns []string) {
 	}
 	r := t.last(line)
 	// Only a Kubernetes model gives its applications an address.
-	noAddress := slices.Contains(columns, "exposed") && !slices.Contains(columns, "address")
+	last := columns[len(columns)-1]
+	noAddress := kind == appTable && (last == "exposed" || last == "os" || last == "notes") && !slices.Contains(columns, "address")
 	switch {
 	case kind == machineTable, slices.Contains(columns, "machine"), noAddress:
 		r.Model.MachinesAt = cmp.Or(r.Model.MachinesAt, line)
@@ -175,7 +176,8 @@ func (t *tables) row(line int, kind *tableKind, cells map[string]string) {
 	info := func(heading string) Info { return Info{Line: line, Current: cells[heading], Message: cells["message"]} }
 	switch kind {
 	case modelTable:
-		r.Model.Line, r.Model.Name, r.Model.Controller, r.Model.Version = line, cells["model"], cells["controller"], cells["version"]
+		r.Model.Line, r.Model.Name = line, cells["model"]
+		r.Model.Controller, r.Model.Version = cells["controller"], cells["version"]
 		r.Model.Cloud, _, _ = strings.Cut(cells["cloud/region"], "/")
 		r.Model.Status = Info{Line: line, Message: cells["notes"]}
 		t.open = nil
@@ -203,7 +205,8 @@ func (t *tables) row(line int, kind *tableKind, cells map[string]string) {
 		})
 	case storageTable:
 		r.Storage = append(r.Storage, Storage{
-			Line: line, ID: cells["id"], Unit: cells["unit"], Status: info("status"), Pool: cells["pool"], MiB: mebibytes(cells["size"]),
+			Line: line, ID: cells["id"], Unit: cells["unit"], Status: info("status"),
+			Pool: cells["pool"], MiB: mebibytes(cells["size"]),
 		})
 	case remoteTable:
 		r.Remotes = append(r.Remotes, Named{line, cells["saas"]})
