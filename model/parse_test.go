@@ -32,6 +32,23 @@ func TestParseCommandAndWords(t *testing.T) {
 		"remove-relation web pg --force":                  {{Verb: model.RemoveRelation, Target: "web", Other: "pg", Force: true}},
 		"remove-storage data/0":                           {{Verb: model.RemoveStorage, Target: "data/0"}},
 		"destroy-model test -y --destroy-storage":         {{Verb: model.DestroyModel, DestroyStorage: true}},
+		"destroy-model --release-storage -t 5m":           {{Verb: model.DestroyModel, ReleaseStorage: true}},
+		"remove-storage data/0 --no-destroy":              {{Verb: model.RemoveStorage, Target: "data/0", ReleaseStorage: true}},
+		"import-filesystem kubernetes pv-1 data --force":  {{Verb: model.ImportFilesystem, Target: "pv-1", Other: "data", Force: true}},
+		"add-unit web --attach-storage data/1,logs/2":     {{Verb: model.AddUnit, Target: "web", Units: 1, Attach: []string{"data/1", "logs/2"}}},
+		"deploy web --constraints mem=1.5G":               {{Verb: model.Deploy, Source: "web", Units: 1, Constraints: "mem=1536M"}},
+		"set-constraints web mem=1G arch=amd64":           {{Verb: model.SetConstraints, Target: "web", Constraints: "arch=amd64 mem=1024M"}},
+		"set-constraints web mem=":                        {{Verb: model.SetConstraints, Target: "web"}},
+		"expose web --to-cidrs 10.0.0.0/8":                {{Verb: model.Expose, Target: "web"}},
+		"config web juju-external-hostname=a.example":     nil,
+		"upgrade-controller --agent-version 3.6.14":       {{Verb: model.UpgradeController, Version: "3.6.14"}},
+		"upgrade-juju -m k8s:controller":                  {{Verb: model.UpgradeController}},
+		"upgrade-model --dry-run":                         nil,
+		"attach-resource web image=a:1":                   {{Verb: model.Refresh, Target: "web", Resources: map[string]string{"image": "supplied"}}},
+		"refresh web --switch other --trust=false --config a=1 --storage data=2G": {{
+			Verb: model.Refresh, Target: "web", Source: "other", Switch: true, SetsTrust: true, Config: map[string]string{"a": "1"},
+			Storage: map[string]charm.Directive{"data": {SizeMiB: 2048}},
+		}},
 		"remove-application a b --force --no-wait --no-prompt": {
 			{Verb: model.RemoveApplication, Target: "a", Force: true, NoWait: true}, {Verb: model.RemoveApplication, Target: "b", Force: true, NoWait: true},
 		},
@@ -67,6 +84,15 @@ func TestParseCommandRefuses(t *testing.T) {
 		"scale-application web two":              `must be a whole number, not "two"`,
 		"scale-application -- web -1":            `not "-1"`,
 		"remove-unit web/0":                      "cannot be removed by name",
+		"deploy web --constraints memory=1G":     `unknown constraint "memory"`,
+		"deploy web --constraints mem=1Gi":       `the constraint mem: "1Gi" is not a size`,
+		"set-constraints web cpu-power=0.5":      "not a whole number of millicores",
+		"set-constraints web mem=1E":             "more than any machine has",
+		"set-constraints web mem=1G mem=2G":      "mem is given twice",
+		"deploy web --attach-storage data":       "takes storage, such as data/0",
+		"refresh web --path a --switch b":        "mutually exclusive",
+		"import-filesystem ebs vol-1 data":       `only from the provider kubernetes, not "ebs"`,
+		"upgrade-model --agent-version 3.6":      "takes a release",
 		"integrate web":                          "expected APPLICATION[:ENDPOINT]",
 	} {
 		t.Run(line, func(t *testing.T) {
@@ -81,4 +107,20 @@ func TestWordsNameTheApplicationOnlyIfItsCharmDoesNot(t *testing.T) {
 	check.Equal(t, command.String(), "juju deploy ./src")
 	command.Target = "shop"
 	check.Equal(t, command.String(), "juju deploy ./src shop")
+}
+
+func TestWhatHasNoEffectIsSaid(t *testing.T) {
+	for line, want := range map[string]string{
+		"deploy web --constraints zones=a":     "the constraint zones is not modelled",
+		"expose web --endpoints db":            "--endpoints is not modelled",
+		"config web juju-external-hostname=a":  "juju-external-hostname is not modelled",
+		"set-model-constraints mem=1G":         "is skipped",
+		"attach-resource web image=a:1":        "the charm's own images are used",
+		"upgrade-controller --agent-stream=ga": "--agent-stream is not modelled",
+	} {
+		if got := model.NotModelled(strings.Fields(line)); len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+	check.Equal(t, model.NotModelled(strings.Fields("deploy web --constraints mem=1G")), nil)
 }

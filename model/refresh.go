@@ -41,8 +41,10 @@ func checkRefresh(app *state.Application, to *charm.Charm, switches bool) error 
 		return fmt.Errorf("cannot refresh %q to %q", from.Name, to.Name)
 	case !maps.Equal(to.Stores, from.Stores):
 		return fmt.Errorf("the new charm declares other stores, and %w", errOtherStorage)
-	case !to.Sidecar || !from.Sidecar || to.RunsCode() != from.RunsCode():
-		return errors.New("a refresh to another charm is modelled only between sidecar charms, with code in both or in neither")
+	case to.Sidecar != from.Sidecar || to.RunsCode() != from.RunsCode():
+		return errors.New("a refresh between a podspec and a sidecar charm is not modelled, nor one that adds or takes away code")
+	case to.WorkloadKind() != from.WorkloadKind() || to.Service != from.Service:
+		return errors.New("the new charm's deployment info is different, and updating that is not supported: deploy a new application")
 	}
 	for _, r := range slices.Concat(app.Peers, app.Relations) {
 		if name := r.Endpoint(app); to.Endpoints[name].Interface != app.Charm.Endpoints[name].Interface {

@@ -79,7 +79,7 @@ func TestASearchPassesOnEnvtest_Long(t *testing.T) {
 
 func TestEventsComeInTheSameOrderOnEnvtestEachTime_Long(t *testing.T) {
 	s := story("juju deploy keeper -n 2", "juju deploy dashboard", "juju deploy gateway", "wait 6s", "fault etcd-timeout 10s --percent 30",
-		"juju refresh dashboard", "settle", "fault reboot", "juju remove-application keeper --destroy-storage", "wait 3s", "juju destroy-model")
+		"juju refresh dashboard", "settle", "fault reboot", "juju remove-application keeper --destroy-storage", "wait 3s", "juju destroy-model --destroy-storage")
 	s.Backend = realtest.Server(t, envtest.Options{}).NewWorld
 	order := func() (lines []string) {
 		for _, e := range must[*suites.Outcome](t)(s.Play(t.Context())).Events {

@@ -137,7 +137,7 @@ var _ = Describe(`Deployments that hang at "installing agent"`, Label("installin
 				s := story(repeated(4,
 					"juju deploy webapp -n 2 --trust", "wait 7s", "juju remove-application webapp --force --no-wait", "wait gone webapp",
 					"juju deploy webapp", "wait 12s", "juju remove-application webapp --force", "wait gone webapp")...).
-					Then("juju deploy webapp", "fault etcd-timeout 20s --percent 40", "juju destroy-model")
+					Then("juju deploy webapp", "fault etcd-timeout 20s --percent 40", "juju destroy-model --destroy-storage")
 				s.Seed = seed
 				outcome := play(ctx, s, defects...)
 				Expect(outcome.Status.Life).To(Equal(status.Removed))
@@ -151,6 +151,16 @@ var _ = Describe(`Deployments that hang at "installing agent"`, Label("installin
 		},
 			Entry("in the reference model"),
 			Entry("with the report's defects on", "pvc-lookup-ignores-id", "unit-counter-survives", "force-cleanup-by-name", "storage-worker-outlives-app"),
+		)
+
+		DescribeTable("hangs on a unit that is stuck at installing agent, if its teardown is left to that agent", func(ctx SpecContext, s suites.Story, stuckBy string) {
+			s = s.Then("settle", "juju destroy-model --destroy-storage")
+			Expect(play(ctx, s, stuckBy).Status.Life).To(Equal(status.Removed))
+			Expect(play(ctx, s, stuckBy, "early-removal-hangs").Status.Life).To(Equal(status.Dying))
+			Expect(play(ctx, s.Then("settle", "juju destroy-model --force"), stuckBy, "early-removal-hangs").Status.Life).To(Equal(status.Removed))
+		},
+			Entry("after a forced removal and a redeploy", redeployed("--force --no-wait"), "unit-counter-survives"),
+			Entry("with an image that the store cannot supply", story("juju deploy sample-sidecar-noimage webapp"), "silent-resource-error"),
 		)
 	})
 })

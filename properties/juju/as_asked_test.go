@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/campaign"
@@ -31,6 +32,8 @@ func TestStatusMustShowTheWishes(t *testing.T) {
 		"a refresh":          {"", shows("refresh web --channel edge", status.Application{Revision: 1, Channel: "edge"})},
 		"an ignored refresh": {"ignored", shows("refresh web", status.Application{})},
 		"trust that stays":   {"ignored", shows("trust web --remove", status.Application{Trust: true})},
+		"an ignored expose":  {"ignored", shows("expose web", status.Application{})},
+		"lost constraints":   {"ignored", shows("set-constraints web mem=1G", status.Application{})},
 		"an ignored scale":   {"ignored", shows("add-unit web", status.Application{})},
 		"a missing relation": {"relation", shows("integrate web:in db", status.Application{})},
 	}.test(t, "as-asked")
@@ -89,11 +92,24 @@ func TestTheClusterMustHaveTheWishes(t *testing.T) {
 		deploy, later string
 		says          string
 	}{
-		"trust that stays":   {drops(sim.VerbPatch, kind.ClusterRole), "sidecar web --trust", "trust web --remove", "may do anything in the cluster"},
-		"trust never given":  {drops(sim.VerbPatch, kind.Role), "sidecar web", "trust web", "may not [*] [*] in the model"},
-		"an ignored refresh": {drops(sim.VerbPatch, kind.StatefulSet), "sidecar web", "refresh web", `are of revision "1", not 2`},
-		"an ignored config":  {drops(sim.VerbPatch, kind.Deployment), "v2 web", "config web greeting=bye", "env[GREETING].value of its pods is hello, not bye"},
-		"an outdated file":   {drops(sim.VerbPatch, kind.ConfigMap), "v3-files web", "config web greeting=bye", "at /etc/sample"},
+		"trust that stays":             {drops(sim.VerbPatch, kind.ClusterRole), "sidecar web --trust", "trust web --remove", "may do anything in the cluster"},
+		"trust never given":            {drops(sim.VerbPatch, kind.Role), "sidecar web", "trust web", "may not [*] [*] in the model"},
+		"an ignored refresh":           {drops(sim.VerbPatch, kind.StatefulSet), "sidecar web", "refresh web", `are of revision "0", not 1`},
+		"an ignored config":            {drops(sim.VerbPatch, kind.Deployment), "v2 web", "config web greeting=bye", "env[GREETING].value of its pods is hello, not bye"},
+		"an outdated file":             {drops(sim.VerbPatch, kind.ConfigMap), "v3-files web", "config web greeting=bye", "at /etc/sample"},
+		"constraints that are dropped": {drops(sim.VerbPatch, kind.StatefulSet), "sidecar web", "set-constraints web mem=2G", "limits.memory"},
+		"agents that are not upgraded": {
+			drops(sim.VerbPatch, kind.StatefulSet), "sidecar web", "upgrade-controller && juju upgrade-model", "of version 3.6.0, not 3.6.1",
+		},
+		"a port that does not reach the Service": {
+			drops(sim.VerbPatch, kind.Service), "sidecar web", "exec -u web/0 open-port 80", "has the ports 65535/tcp, not 80/tcp",
+		},
+		"a new size that is ignored": {func(r *sim.Request) bool {
+			if claim, ok := r.Object.(*corev1.PersistentVolumeClaim); ok {
+				claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
+			}
+			return true
+		}, "sidecar-store web", "refresh web --storage data=3G && juju add-unit web", "3072Mi was asked for"},
 		"a dropped object that stays": {
 			drops(sim.VerbDelete, kind.ConfigMap), "v3-extras web", "config web greeting=bye", "configmap/web-hello .apiVersion ends as v1, but as (none) after a fresh start",
 		},

@@ -63,11 +63,11 @@ type writer struct {
 }
 
 type plannedApp struct {
-	deploy   model.Command
-	deployed bool
-	scale    int
-	related  [][2]string
-	granted  []string
+	deploy            model.Command
+	deployed, exposed bool
+	scale             int
+	related           [][2]string
+	granted           []string
 }
 
 func (w *writer) write() {
@@ -105,8 +105,9 @@ func weighted(verbs []model.Verb) (choices []model.Verb) {
 		switch {
 		case verb == model.Deploy || verb == model.DestroyModel: // These have their own places.
 		case verb.NeedsCode() && verb != model.Exec:
-		case verb == model.RemoveApplication:
-			choices = append(choices, verb, verb) // It has the most flags, and leads to a name being used again.
+		case verb == model.Unexpose && slices.Contains(verbs, model.Expose): // They share a place.
+		case verb == model.RemoveApplication || verb == model.Refresh:
+			choices = append(choices, verb, verb) // They have the most flags, and a removal frees a name to be used again.
 		default:
 			choices = append(choices, verb)
 		}

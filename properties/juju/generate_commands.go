@@ -104,6 +104,10 @@ func (w *writer) command() {
 		c.Constraints = w.constraints()
 		w.addCommand(c)
 	case model.Expose, model.Unexpose:
+		if app.exposed && slices.Contains(w.verbs, model.Unexpose) {
+			c.Verb = model.Unexpose
+		}
+		app.exposed = c.Verb == model.Expose
 		w.addCommand(c)
 	case model.Exec:
 		w.changePort(app, c)
@@ -154,7 +158,7 @@ func (w *writer) constraints() string {
 
 func (w *writer) refresh(app *plannedApp, c model.Command) {
 	c.Channel = generate.OneOf(w.Draw, "", "edge")
-	if others := kindredSamples(app.deploy.Charm); w.generated && len(others) > 0 && w.Percent(50) {
+	if others := kindredSamples(app.deploy.Charm); w.generated && len(others) > 0 && w.Percent(65) {
 		c.Charm = generate.OneOf(w.Draw, others...)
 		c.Source, c.Switch = c.Charm.Name, true
 		app.deploy.Charm, app.deploy.Source = c.Charm, c.Source

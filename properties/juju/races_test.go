@@ -28,6 +28,10 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 			"fault reboot controller", "kubectl delete service/web-endpoints", "juju refresh web-endpoints", "settle",
 			"juju remove-application web",
 		},
+		"attached storage is destroyed before it is bound again": {
+			"juju deploy sample-sidecar-store web", "settle", "juju remove-application web", "wait gone web",
+			"juju deploy sample-sidecar-store web --attach-storage data/0", "juju remove-application web --destroy-storage",
+		},
 		"a missing image, and then a name that is taken": {
 			"juju deploy sample-v2-noimage web -n 0", "juju deploy sample-sidecar web-operator", "settle",
 			"juju integrate web-operator:out web:in", "kubectl delete service/web-operator", "settle",

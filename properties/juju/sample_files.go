@@ -17,7 +17,7 @@ resources:
   image: {type: oci-image}
 <- if .Is.sidecar>
 containers:
-  main:
+  <if .Is.renamed>server<else>main<end>:
     resource: image
     mounts: [<if .Is.store>{storage: data, location: /data}<end>]
 <- if .Is.pair>

@@ -58,6 +58,7 @@ var (
 		{name: "rolling", modes: podspecModes, not: []string{"recreate"}, percent: 15},
 		{name: "exposed", modes: podspecModes, not: []string{"unserved", "lb", "relb"}, percent: 10},
 		{name: "external", modes: podspecModes, not: []string{"unserved", "lb", "relb", "exposed"}, percent: 6},
+		{name: "renamed", modes: sampleModes[:1], percent: 15}, // Its first container has another name.
 	}
 )
 
@@ -146,14 +147,14 @@ func plainerSamples(c *charm.Charm) (plainer []*charm.Charm) {
 	return plainer
 }
 
-// kindredSamples returns those that a sidecar sample can be refreshed to: each has one feature more or less, and the
+// kindredSamples returns those that a sample can be refreshed to: each has one feature more or less, and the
 // same stores.
 func kindredSamples(c *charm.Charm) (others []*charm.Charm) {
 	s, ok := parseSample(c.Name)
-	if !ok || s.mode != "sidecar" || s.charm() != c {
+	if !ok || s.charm() != c {
 		return nil
 	}
-	for _, feature := range []string{"pair", "pair", "pair", "lb", "standby", "noimage"} {
+	for _, feature := range []string{"pair", "pair", "renamed", "renamed", "lb", "standby", "noimage", "files", "rbac"} {
 		name := strings.Replace(c.Name+"-", "-"+feature+"-", "-", 1)
 		if !s.has(feature) {
 			name += feature

@@ -43,8 +43,8 @@ func (l *ledger) judgeVolumeDeletion(volume *corev1.PersistentVolume, by sim.Ide
 	}
 	delete(l.volumesKept, volume.Name)
 	if ref := volume.Spec.ClaimRef; ref != nil {
-		claim := l.claimOf(status.Storage{Claim: ref.Name, ProviderID: string(ref.UID)})
-		if claim != nil && l.isDoomed(claim) {
+		claim := sim.Lookup[*corev1.PersistentVolumeClaim](l.Objects, ref.Namespace, ref.Name)
+		if claim != nil && (ref.UID == "" || ref.UID == claim.UID) && l.isDoomed(claim) {
 			check.Held()
 			return
 		}

@@ -1,13 +1,13 @@
 package operator
 
 import (
-	"cmp"
 	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/podspec"
 	"github.com/squall/squall/model/internal/state"
@@ -64,6 +64,7 @@ func (g *agents) runOperator(a *sim.Actor, pod *corev1.Pod) error {
 
 // setPodspecs is the charm's own work: it sets a spec whenever the values that go into it change.
 func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
+	var triedBy *charm.Charm
 	var tried map[string]string
 	for app.Intent.Watch(a); app.Alive(); a.Wait() {
 		a.SleepBetween(50*time.Millisecond, 1500*time.Millisecond)
@@ -71,13 +72,14 @@ func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
 		if app.Life == status.Removed {
 			break
 		}
-		values := app.Charm.SpecValues(app.Name, app.Scale, app.Config)
-		if tried != nil && maps.Equal(values, tried) {
+		c := app.Charm
+		values := c.SpecValues(app.Name, app.Scale, app.Config)
+		if triedBy == c && maps.Equal(values, tried) {
 			continue
 		}
-		tried = values
-		failure := app.Charm.ImageFailure()
-		spec, err := app.Spec(values)
+		triedBy, tried = c, values
+		failure := c.ImageFailure()
+		spec, err := c.Spec(values)
 		if err != nil && failure == "" {
 			failure = "invalid pod spec: " + podspec.Cause(err)
 		}
@@ -85,8 +87,8 @@ func (g *agents) setPodspecs(a *sim.Actor, app *state.Application) error {
 			worker.Logf(a, sim.Error, app.Name, "%s: %s", app.Name, failure)
 		}
 		g.st.Commit(a, app, func() {
-			if app.Failures[state.Hooks] = failure; failure == "" && app.Alive() && (app.Podspec == nil || !maps.Equal(app.Podspec, values)) {
-				app.Podspec, app.Version = values, cmp.Or(spec.Containers[0].Image, spec.Containers[0].ImageDetails.ImagePath)
+			app.Failures[state.Hooks] = failure
+			if failure == "" && app.Alive() && app.SetPodspec(spec, c, values) {
 				a.Publish(status.CharmAction{Application: app.Name, Action: status.SetPodspec})
 			}
 		})

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"fmt"
-	"maps"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,7 +40,7 @@ type unitProvisioner struct {
 	workload *kind.Kind
 
 	plan    broker.Plan
-	values  map[string]string
+	spec    *podspec.Spec
 	planned broker.Inputs
 
 	// pods holds those that are not being deleted, by provider id.
@@ -67,12 +66,8 @@ func (p *unitProvisioner) scale() error {
 }
 
 func (p *unitProvisioner) ensure() error {
-	if p.plan == nil || p.planned != p.Inputs() || !maps.Equal(p.values, p.App.Podspec) {
-		spec, err := p.App.Spec(p.App.Podspec)
-		if err != nil {
-			return broker.Lastingf("invalid pod spec: %s", podspec.Cause(err))
-		}
-		p.plan, p.values, p.planned = p.makePlan(spec), p.App.Podspec, p.Inputs()
+	if p.planned != p.Inputs() || p.spec != p.App.Podspec {
+		p.plan, p.spec, p.planned = p.makePlan(p.App.Podspec), p.App.Podspec, p.Inputs()
 		for _, binding := range sim.Only[*rbacv1.RoleBinding](p.plan) {
 			if old := p.Cached(kind.RoleBinding, binding.Name); old != nil && p.State.Defects.On(defects.RBACRecreate) {
 				if err := p.deleteAndWait(old); err != nil {

@@ -39,8 +39,8 @@ type Application struct {
 	// ConfigVersion counts changes of config and trust.
 	ConfigVersion int
 
-	// Podspec holds the values with which a podspec charm last set its spec. It is nil until then.
-	Podspec  map[string]string
+	// Podspec is the one that a podspec charm has last set. It is nil until then. It is shared, and must not be changed.
+	Podspec  *podspec.Spec
 	Password string
 	// ScaleNoted is the last scale that a sidecar application's worker has seen, and ScaleTarget the one that it works towards.
 	ScaleNoted, ScaleTarget int
@@ -76,8 +76,8 @@ type Application struct {
 	// These are what status shows.
 	configText, constraintsText, endpointsText string
 	index                                      unitIndex
-	// spec is the last valid one that was read, and specValues what it was read with.
-	spec       *podspec.Spec
+	// specCharm and specValues are what Podspec was made from.
+	specCharm  *charm.Charm
 	specValues map[string]string
 	// removedStorage holds the storage that remove-storage was given, until it is gone.
 	removedStorage []*Storage
@@ -110,16 +110,14 @@ func (app *Application) Alive() bool { return app.Life == status.Alive }
 // Finished reports whether only the application's objects are left to remove, if that.
 func (app *Application) Finished() bool { return app.Life == status.Dead || app.Life == status.Removed }
 
-// Spec returns the podspec that the charm sets for some values. It is shared, and must not be changed.
-func (app *Application) Spec(values map[string]string) (*podspec.Spec, error) {
-	if app.spec != nil && maps.Equal(values, app.specValues) {
-		return app.spec, nil
+// SetPodspec records a spec, with the values that its charm has made it from. It reports whether that is news.
+func (app *Application) SetPodspec(spec *podspec.Spec, by *charm.Charm, values map[string]string) bool {
+	if app.specCharm == by && maps.Equal(app.specValues, values) {
+		return false
 	}
-	spec, err := app.Charm.Spec(values)
-	if err == nil {
-		app.spec, app.specValues = spec, values
-	}
-	return spec, err
+	app.Podspec, app.specCharm, app.specValues = spec, by, values
+	app.Version = cmp.Or(spec.Containers[0].Image, spec.Containers[0].ImageDetails.ImagePath)
+	return true
 }
 
 // Deploy adds an application whose name, charm and settings are filled in, with its units.

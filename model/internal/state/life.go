@@ -118,7 +118,7 @@ func (s *State) forget(app *Application) {
 	s.cancelCleanups(app)
 	s.removeSecretsOf(app, nil)
 	app.stopExpiry()
-	app.Life, app.Applied, app.spec = status.Removed, nil, nil
+	app.Life, app.Applied = status.Removed, nil
 	delete(s.Applications, app.Name)
 	s.touch(app)
 	s.Changed.Fire()

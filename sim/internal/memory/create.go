@@ -128,6 +128,12 @@ func (s *Server) checkOpen(r *request) error {
 func invalid(k *kind.Kind, name string, errs field.ErrorList) error {
 	// Checks that walk maps report in Go's random order, and the message may reach the trace.
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
+	// The library is newer than the release that the server acts as, which counts a label's length in characters.
+	for _, err := range errs {
+		if err.Type == field.ErrorTypeInvalid {
+			err.Detail = strings.Replace(err.Detail, "no more than 63 bytes", "no more than 63 characters", 1)
+		}
+	}
 	return apierrors.NewInvalid(k.GroupKind(), name, errs)
 }
 

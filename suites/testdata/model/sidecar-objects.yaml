@@ -14,10 +14,26 @@ steps:
   - expect service/webapp-endpoints .spec.clusterIP=None
   - expect secret/webapp-application-config .type=Opaque
   - expect clusterrole/squall-webapp '.rules[0].resources[0]=namespaces'
+  - expect statefulset/webapp .spec.revisionHistoryLimit=10
+  - expect statefulset/webapp '.spec.template.metadata.labels={"app.kubernetes.io/name":"webapp"}'
+  - expect statefulset/webapp '.spec.template.metadata.annotations.juju\.is/version=3.6.0'
+  - expect statefulset/webapp '.spec.volumeClaimTemplates[0].spec.storageClassName=standard'
+  - expect serviceaccount/webapp .automountServiceAccountToken=false
+  - expect pod/webapp-0 .spec.automountServiceAccountToken=true
+  - expect pod/webapp-0 '.spec.imagePullSecrets[*].name=webapp-server-secret'
+  - expect pod/webapp-0 '.spec.containers[*].startupProbe.httpGet.port=38812 38813'
+  - expect pod/webapp-0 '.spec.containers[*].livenessProbe.failureThreshold=3 3'
+  - expect pod/webapp-0 '.spec.containers[*].securityContext.runAsUser=0 0'
+  - expect pod/webapp-0 '.spec.containers[0].resources.limits.memory=1Gi'
+  - expect pod/webapp-0 '.spec.containers[1].volumeMounts[?(@.name=="charm-data")].subPath=charm/bin/pebble charm/containers/server'
+  - juju deploy sample-sidecar-store-tuned tuned --storage data=tmpfs,2G
+  - settle
+  - expect pod/tuned-0 .spec.securityContext.fsGroup=170
+  - expect pod/tuned-0 '.spec.volumes[?(@.emptyDir.medium=="Memory")].emptyDir.sizeLimit=2Gi'
   - expect always statefulset/webapp .metadata.generation=1
   - juju trust webapp --scope=cluster && juju config webapp greeting=hi
   - settle
   - expect clusterrole/squall-webapp '.rules[0].resources[0]=*'
   - juju trust webapp --remove
   - settle
-  - expect role/webapp '.rules[0].resources[*]=pods services'
+  - expect role/webapp '.rules[*].resources[*]=namespaces pods services pods/exec'

@@ -1,0 +1,38 @@
+# A volume outlasts its claim on the way to another unit, and when the model releases it.
+version: 1
+steps:
+  - kubectl apply -f volumes/retained.yaml
+  - juju import-filesystem kubernetes unretained data
+  - expect refused
+  - juju import-filesystem kubernetes archive data
+  - juju import-filesystem kubernetes archive data
+  - expect refused
+  - juju deploy webapp first --attach-storage data/0 -n 2
+  - expect refused
+  - juju deploy webapp first --attach-storage data/0
+  - settle
+  - expect pv/archive '.status.phase=Bound'
+  - juju deploy webapp second --attach-storage data/0
+  - expect refused
+  - juju remove-application first
+  - settle
+  - juju deploy webapp second -n 0
+  - juju add-unit second --attach-storage data/0
+  - settle
+  - expect status second active
+  - juju scale-application second 0
+  - settle
+  - juju remove-storage data/0 --no-destroy
+  - settle
+  - expect pv/archive '.status.phase=Bound'
+  - juju import-filesystem kubernetes archive data
+  - expect refused
+  - juju import-filesystem kubernetes archive data --force
+  - settle
+  - expect pv/archive '.status.phase=Available'
+  - juju add-unit second --attach-storage data/1
+  - juju add-unit second
+  - settle
+  - juju destroy-model --release-storage
+  - settle
+  - expect pv/archive '.status.phase=Released'
