@@ -81,37 +81,58 @@ func (l *loader) assume(c model.Command, written scenario.Step, beside string) (
 // learn gives assumed charms what a command uses of them. It names the endpoints of their relations, so that those
 // which later steps add make none ambiguous.
 func (l *loader) learn(c model.Command) model.Command {
-	if c.Verb == model.Integrate {
+	switch {
+	case c.Verb == model.Integrate:
 		return l.learnRelation(c)
-	}
-	if c.Verb == model.RemoveStorage {
+	case c.Verb == model.RemoveStorage:
 		l.learnStore(c.Target)
-	}
-	a := l.assumed.of(cmp.Or(c.Charm, l.deployed[c.Target]))
-	if a == nil || c.Verb.NeedsCode() {
-		return c
-	}
-	for _, option := range slices.Concat(slices.Collect(maps.Keys(c.Config)), c.Reset) {
-		a.AddOption(option)
-	}
-	for store := range c.Storage {
-		a.AddStore(store)
+	case c.Verb == model.ImportFilesystem:
+		l.learnStore(c.Other)
+	case c.Verb == model.Refresh:
+		l.assumed.teach(l.deployed[c.Target], c) // A refresh cannot add a store.
+		l.assumed.teach(c.Charm, c)
+	case !c.Verb.NeedsCode():
+		l.assumed.teach(cmp.Or(c.Charm, l.deployed[c.Target]), c)
 	}
 	return c
 }
 
-// learnStore gives the store of an instance such as data/0 to the latest assumed charm, if no charm has it.
-func (l *loader) learnStore(id string) {
+// teach gives a charm the options and the stores that a command names, if it is an assumed one.
+func (a *assumptions) teach(to *charm.Charm, c model.Command) {
+	assumption := a.of(to)
+	if assumption == nil {
+		return
+	}
+	for _, option := range slices.Concat(slices.Collect(maps.Keys(c.Config)), c.Reset) {
+		assumption.AddOption(option)
+	}
+	for _, store := range slices.Concat(slices.Collect(maps.Keys(c.Storage)), c.Attach) {
+		assumption.AddStore(storeIn(store))
+	}
+}
+
+// storeIn returns the store of an instance such as data/0.
+func storeIn(id string) string {
 	store, _, _ := strings.Cut(id, "/")
+	return store
+}
+
+// learnStore gives the latest assumed charm a store that no charm has.
+func (l *loader) learnStore(id string) {
+	store, all := storeIn(id), l.assumed.all
+	if len(all) == 0 {
+		return
+	}
 	for c := range l.folders {
 		if _, declared := c.Stores[store]; declared && l.assumed.of(c) == nil {
 			return
 		}
 	}
-	has := func(a *charm.Assumption) bool { return a.HasStore(store) }
-	if all := l.assumed.all; len(all) > 0 && !slices.ContainsFunc(all, has) {
-		all[len(all)-1].AddStore(store)
+	owner := slices.IndexFunc(all, func(a *charm.Assumption) bool { return a.HasStore(store) })
+	if owner < 0 {
+		owner = len(all) - 1
 	}
+	all[owner].AddStore(store)
 }
 
 func (l *loader) learnRelation(c model.Command) model.Command {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/squall/squall/faults"
+	"github.com/squall/squall/model"
 	"github.com/squall/squall/properties/internal/manifests"
 	"github.com/squall/squall/properties/internal/strategy"
 )
@@ -41,7 +42,8 @@ func (s *Search) ignored(o Options) []string {
 func (s *Search) ungiven(o Options) (ignored []string) {
 	for _, verb := range o.Commands {
 		gives := func(in input) bool { return space{commands: in.commands}.codeWeight(verb) > 0 }
-		if verb.NeedsCode() && len(o.Commands) < len(Commands()) && !s.anyInput(gives) {
+		needsCode := verb.NeedsCode() && verb != model.Exec
+		if needsCode && len(o.Commands) < len(Commands()) && !s.anyInput(gives) {
 			ignored = append(ignored, fmt.Sprintf("--commands %s has no effect: a search gives only run and update-secret, "+
 				"to a charm whose code runs and that has actions or an option of type secret", verb))
 		}

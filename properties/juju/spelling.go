@@ -19,7 +19,7 @@ var (
 		`(?:charm-)?resources|secrets|secret-backends|spaces|ssh-keys|storage|storage-pools|subnets|users)$`)
 	// lacking matches Juju's other commands.
 	lacking = regexp.MustCompile(`^(?:ssh|scp|debug-(?:hooks?|code)|bind|consume|offer|migrate|grant|revoke|(?:un)?register|` +
-		`attach|attach-resource|(?:add|attach|detach)-storage|application-storage|(?:create|update|remove)-storage-pool|` +
+		`attach|(?:add|attach|detach)-storage|application-storage|(?:create|update|remove)-storage-pool|` +
 		`(?:add|remove|update|grant|revoke|default|set|autoload|enable|disable|import)-` +
 		`(?:k8s|cloud|credentials?|region|user|machine|space|ssh-key|secret-backend|offer|saas|command|ha|firewall-rule)|` +
 		`(?:destroy|kill)-controller|controller-config|model-(?:defaults?|secret-backend)|set-model-constraints|` +

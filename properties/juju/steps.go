@@ -45,7 +45,7 @@ func commandStep(c model.Command) play.Step {
 func applicationsIn(c model.Command) (names []string) {
 	named := []string{c.Target, c.Other}
 	switch {
-	case c.Verb == model.RemoveStorage:
+	case c.Verb == model.RemoveStorage || c.Verb == model.ImportFilesystem:
 		return nil
 	case c.Verb.IsSecret():
 		named = named[1:]
@@ -71,15 +71,19 @@ func simplerCommands(c model.Command) (simpler []model.Command) {
 			simpler = append(simpler, varied)
 		}
 	}
-	vary(c.Force, func(c *model.Command) { c.Force, c.NoWait = false, false })
+	vary(c.Force && c.Verb != model.ImportFilesystem, func(c *model.Command) { c.Force, c.NoWait = false, false })
 	vary(c.NoWait, func(c *model.Command) { c.NoWait = false })
 	vary(c.DestroyStorage, func(c *model.Command) { c.DestroyStorage = false })
 	vary(c.Channel != "", func(c *model.Command) { c.Channel = "" })
 	vary(c.Units > 1, func(c *model.Command) { c.Units = 1 })
 	vary(c.Units > 2, func(c *model.Command) { c.Units-- })
+	vary(len(c.Attach) > 0, func(c *model.Command) { c.Attach = nil })
+	vary(c.Verb == model.Refresh && c.SetsTrust, func(c *model.Command) { c.SetsTrust, c.Trust = false, false })
+	vary(c.Verb == model.Refresh && len(c.Config)+len(c.Storage) > 0, func(c *model.Command) { c.Config, c.Storage = nil, nil })
 	if c.Verb != model.Deploy {
 		return simpler
 	}
+	vary(c.Constraints != "", func(c *model.Command) { c.Constraints = "" })
 	vary(c.Trust && !c.Charm.RunsCode(), func(c *model.Command) { c.Trust = false })
 	vary(len(c.Storage) > 0, func(c *model.Command) { c.Storage = nil })
 	vary(len(c.Config) > 0, func(c *model.Command) { c.Config = nil })

@@ -8,7 +8,7 @@ import (
 func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 	inFolder(t,
 		"broken.yaml", "bundle: kubernetes\napplications:\n  a: {charm: webapp}\n  b: c: d\n",
-		"steps.yaml", steps("juju deploy webapp", "setle", "juju deploi webapp", "fault rebot", "juju deploy webapp --forse", "wait soon", "juju deploy nowhere", "juju deploy gone.yaml"),
+		"steps.yaml", steps("juju deploy webapp", "setle", "juju deploi webapp", "fault rebot", "juju deploy webapp --forse", "wait soon", "juju deploy ./nowhere", "juju deploy gone.yaml"),
 		"names.yaml", steps("settle")+"defects: [unsorted-file]\nexpect-violation: no-chrun\n",
 		"future.yaml", "version: 2\nsteps: []\n",
 		"other.yaml", "colour: blue\n")
@@ -20,7 +20,7 @@ func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 		"run steps.yaml": {
 			`steps.yaml:5: unknown step "setle"; did you mean "settle"?`, `steps.yaml:6: unknown juju command "deploi"`,
 			`steps.yaml:7: unknown fault "rebot"`, `steps.yaml:8: juju deploy: unknown flag "--forse"`,
-			`steps.yaml:9: "soon" is not a duration`, `steps.yaml:10: no charm "nowhere"`, "steps.yaml:11: gone.yaml: no such file",
+			`steps.yaml:9: "soon" is not a duration`, `steps.yaml:10: no charm "./nowhere"`, "steps.yaml:11: gone.yaml: no such file",
 		},
 		"run names.yaml":             {`names.yaml:5: unknown defect "unsorted-file"`, `names.yaml:6: unknown invariant "no-chrun"`},
 		"run future.yaml":            {"future.yaml:1: this Squall reads scenarios of version 1, not 2"},
