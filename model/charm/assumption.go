@@ -15,27 +15,33 @@ type Assumption struct {
 
 	advice *advice
 	stores map[string]bool
-	// replaces is the charm that a refresh goes from, or nil.
-	replaces *Charm
+	// kept, if set, holds the stores of the charm at hand that it replaces. It then has no others.
+	kept map[string]Store
 }
 
 // Assume returns a sidecar charm, or a podspec charm for a version of Juju that has no others. The version may be
-// empty. If it replaces a charm, it has all that a refresh from that one must keep.
-func (l *Library) Assume(name, version string, replaces *Charm) (*Assumption, error) {
+// empty.
+func (l *Library) Assume(name, version string) (*Assumption, error) {
 	c := assumedSidecar(name, nil)
 	if given, _, ok := parseRelease(version); ok && given.before(firstWithSidecars) {
 		c.Sidecar, c.Containers = false, map[string]Container{}
 	}
-	if replaces != nil {
-		maps.Copy(c.Endpoints, replaces.Endpoints)
-		maps.Copy(c.Options, replaces.Options)
-	}
-	a := &Assumption{Charm: c, advice: l.advice, stores: map[string]bool{}, replaces: replaces}
+	a := &Assumption{Charm: c, advice: l.advice, stores: map[string]bool{}}
 	c.Assumed = []string{"not at hand: " + a.Description()}
 	if err := l.advice.advise(c, false, true); err != nil {
 		return nil, err
 	}
 	return a, a.Complete()
+}
+
+// Replace gives the charm what a refresh from another must keep. assumed is nil if that one is at hand.
+func (a *Assumption) Replace(old *Charm, assumed *Assumption) {
+	maps.Copy(a.Charm.Endpoints, old.Endpoints)
+	maps.Copy(a.Charm.Options, old.Options)
+	a.kept = old.Stores
+	if assumed != nil {
+		a.stores, a.kept = assumed.stores, assumed.kept
+	}
 }
 
 // Description says what is assumed.
@@ -67,22 +73,22 @@ func (a *Assumption) HasStore(name string) bool {
 
 // Complete gives the charm its stores, and a podspec charm a spec that uses its options.
 func (a *Assumption) Complete() error {
-	c, stores := a.Charm, maps.Clone(a.stores)
-	var kept map[string]Store
-	if a.replaces != nil {
-		kept = a.replaces.Stores
+	c := a.Charm
+	c.Stores = a.kept
+	if a.kept == nil {
+		c.Stores = assumedSidecar(c.Name, sortedKeys(a.stores)).Stores
 	}
-	for name := range kept {
-		stores[name] = true
+	if !c.Sidecar {
+		return a.advice.setTemplate(c, filepath.Join(c.Name, podspecFile), c.assumedPodspec())
 	}
-	like := assumedSidecar(c.Name, sortedKeys(stores))
-	c.Stores = like.Stores
-	maps.Copy(c.Stores, kept)
-	if c.Sidecar {
-		c.Containers = like.Containers
-		return nil
+	for name, container := range c.Containers {
+		container.Mounts = nil
+		for _, store := range sortedKeys(c.Stores) {
+			container.Mounts = append(container.Mounts, Mount{Storage: store})
+		}
+		c.Containers[name] = container
 	}
-	return a.advice.setTemplate(c, filepath.Join(c.Name, podspecFile), c.assumedPodspec())
+	return nil
 }
 
 // AssumeRelation returns the endpoints by which two charms are related, of which at least one is assumed. An empty

@@ -42,17 +42,25 @@ var (
 func (l *loader) assume(c model.Command, written scenario.Step, beside string) (*charm.Charm, error) {
 	name, isPasted := charm.NameOf(c.Source), written.Form == scenario.Pasted
 	isPath := !inStore.MatchString(c.Source) && strings.ContainsAny(c.Source, `./\`)
-	if old := l.deployed[c.Target]; !charm.ValidName(name) && c.Verb == model.Refresh && old != nil {
+	old := l.deployed[c.Target]
+	replaces := c.Verb == model.Refresh && old != nil
+	if !charm.ValidName(name) && replaces {
 		name = old.Name
 	} else if !charm.ValidName(name) {
 		name = c.Target // The source may be . or *.charm.
 	}
 	missing := fmt.Sprintf("no charm %q in --charms, beside the scenario, or among the bundled ones", c.Source)
-	if !charm.ValidName(name) || strings.HasPrefix(name, samplePrefix) || (isPath && !isPasted && !packedName.MatchString(c.Source)) {
+	switch {
+	case strings.HasPrefix(name, samplePrefix) || (isPath && !isPasted && !packedName.MatchString(c.Source)):
 		return nil, fmt.Errorf("%s (%s)", missing, strings.Join(fixtures.CharmNames(), ", "))
+	case !charm.ValidName(name):
+		return nil, errors.New(missing + ": write the charm's name, and it is assumed")
 	}
 	if known := l.assumed.byName[name]; known != nil {
 		return known.Charm, nil
+	}
+	if replaces && name == old.Name {
+		return old, nil
 	}
 	if len(l.assumed.all) >= charm.MaxApplications {
 		return nil, fmt.Errorf("the scenario is over the limit of %d charms that are not at hand", charm.MaxApplications)
@@ -65,13 +73,12 @@ func (l *loader) assume(c model.Command, written scenario.Step, beside string) (
 	if hint != "" && !isPasted && !isPath && !inStore.MatchString(c.Source) {
 		return nil, fmt.Errorf("%s%s If not, write ch:%s to have it assumed", missing, hint, name)
 	}
-	var replaces *charm.Charm
-	if c.Verb == model.Refresh {
-		replaces = l.deployed[c.Target]
-	}
-	a, err := l.library.Assume(name, l.juju, replaces)
+	a, err := l.library.Assume(name, l.juju)
 	if err != nil {
 		return nil, err
+	}
+	if replaces {
+		a.Replace(old, l.assumed.of(old))
 	}
 	l.assumed.all, l.assumed.byName[name] = append(l.assumed.all, a), a
 	l.warn(fmt.Sprintf("%s: no charm at hand for %s: assumed %s%s", written.Place, name, a.Description(), hint))
@@ -88,9 +95,6 @@ func (l *loader) learn(c model.Command) model.Command {
 		l.learnStore(c.Target)
 	case c.Verb == model.ImportFilesystem:
 		l.learnStore(c.Other)
-	case c.Verb == model.Refresh:
-		l.assumed.teach(l.deployed[c.Target], c) // A refresh cannot add a store.
-		l.assumed.teach(c.Charm, c)
 	case !c.Verb.NeedsCode():
 		l.assumed.teach(cmp.Or(c.Charm, l.deployed[c.Target]), c)
 	}

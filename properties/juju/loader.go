@@ -145,7 +145,7 @@ func (l *loader) adopt(c model.Command) model.Command {
 		l.deployed[c.Target] = c.Charm
 	}
 	l.maskConfig(c)
-	return c
+	return l.maskExec(c)
 }
 
 func (l *loader) freeFolder(name string) string {

@@ -71,6 +71,12 @@ func (l *loader) compile(written scenario.Step) ([]play.Step, error) {
 		l.ignored.Add(written.String(), why, "")
 	}
 	commands, err := model.ParseCommand(written.Words[1:])
+	// Reports give actions and lines of shell in many forms, and without a charm's code those change nothing.
+	runs := len(written.Words) > 1 && (written.Words[1] == string(model.Run) || written.Words[1] == string(model.Exec))
+	if err != nil && runs && written.Form == scenario.Pasted && len(l.code) == 0 {
+		l.ignored.AddEach(written.String(), "juju "+written.Words[1]+" is passed over: it needs a charm's code")
+		return nil, nil
+	}
 	if err == nil && len(commands) == 1 && commands[0].Source != "" {
 		commands, err = l.deploy(commands[0], written)
 	}
@@ -96,11 +102,11 @@ func isBundle(path string) bool {
 
 func (l *loader) deploy(c model.Command, written scenario.Step) ([]model.Command, error) {
 	beside := filepath.Dir(written.File)
-	if c.Verb == model.Deploy && isBundle(charm.Resolve(c.Source, beside)) {
+	if c.Verb == model.Deploy && (written.Input != nil || isBundle(charm.Resolve(c.Source, beside))) {
 		if c.Channel != "" {
 			l.ignored.Add(written.String(), "--channel is not modelled for a bundle", "its applications keep their own")
 		}
-		return l.deployBundle(c, beside)
+		return l.deployBundle(c, written)
 	}
 	if len(c.Overlays) > 0 {
 		return nil, errors.New("--overlay is for bundles: to play one of the store's, download it and give its bundle.yaml")
@@ -126,13 +132,21 @@ func (l *loader) deploy(c model.Command, written scenario.Step) ([]model.Command
 	return []model.Command{c}, nil
 }
 
-func (l *loader) deployBundle(c model.Command, beside string) ([]model.Command, error) {
+func (l *loader) deployBundle(c model.Command, written scenario.Step) ([]model.Command, error) {
 	if c.Target != "" || c.Units != 1 || len(c.Config)+len(c.Storage) > 0 {
 		return nil, errors.New("a bundle takes no application name, -n, --config or --storage: use --overlay")
 	}
+	beside := filepath.Dir(written.File)
 	var overlays []string
 	for _, overlay := range c.Overlays {
 		overlays = append(overlays, charm.Resolve(overlay, beside))
 	}
-	return l.bundle(charm.Resolve(c.Source, beside), overlays)
+	if written.Input == nil {
+		return l.bundle(charm.Resolve(c.Source, beside), overlays)
+	}
+	bundle, err := l.library.ParseBundle(written.File, written.Input.InPlace(), overlays...)
+	if err != nil {
+		return nil, err
+	}
+	return l.adoptBundle(bundle), nil
 }

@@ -53,7 +53,7 @@ func (s *sorter) sortKubectl(a aimed) []scenario.Step {
 	acts := a.Words[0] == "expect" || scenario.Changes(a.Words) || slices.Contains(a.Words, "wait") || slices.Contains(a.Words, "rollout")
 	// Such a namespace is none of Juju's.
 	isOwn := s.hasApplied || systemNamespace.MatchString(a.at.name) || slices.Contains(a.Words, "create")
-	isControllers := strings.HasPrefix(a.at.name, controllerModel+"-") && a.Form != scenario.Written && !isOwn
+	isControllers := strings.HasPrefix(a.at.name, controllerModel+"-") && a.Form != scenario.Written && !systemNamespace.MatchString(a.at.name)
 	s.hasApplied = s.hasApplied || slices.Contains(a.Words, "apply") || slices.Contains(a.Words, "create")
 	switch {
 	case !a.isNamed || !acts:

@@ -25,6 +25,14 @@ func (l *loader) maskConfig(c model.Command) {
 	}
 }
 
+// maskExec puts stand-ins in place of the secrets in a line of shell that no charm's code is there to run.
+func (l *loader) maskExec(c model.Command) model.Command {
+	if c.Verb == model.Exec && len(l.code) == 0 {
+		c.Other = l.library.Secrets().Mask(secret.Named("command"), c.Other)
+	}
+	return c
+}
+
 // newManifests returns a reader of manifests that gives a secret the stand-in which it has in the charms.
 func (l *loader) newManifests(builtin []string) *play.Manifests {
 	return &play.Manifests{Builtin: builtin, Warn: l.warn, Masker: manifest.Masker{Secrets: l.library.Secrets()}}

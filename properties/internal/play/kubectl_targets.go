@@ -78,8 +78,7 @@ func (l *kubectlLine) find(files []string) error {
 func (l *kubectlLine) manifest(name string) (*Manifest, error) {
 	at, input := l.written.Place, l.written.Input
 	if name == "-" && input != nil {
-		// The empty lines give each object the number of its line in the scenario.
-		file, err := document.Parse(at.File, []byte(strings.Repeat("\n", input.Line-1)+input.Text))
+		file, err := document.Parse(at.File, input.InPlace())
 		if err != nil {
 			return nil, err
 		}

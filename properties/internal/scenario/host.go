@@ -141,8 +141,21 @@ func (r *reader) takeCommand(c command) {
 	}
 	if c.words[0] == "kubectl" {
 		step.Words, step.Input = r.withInput(c.words, c.input)
+	} else if changeIn(c.words) == "juju deploy" {
+		step.Input = r.writtenAmong(c.words)
 	}
 	r.take(step)
+}
+
+// writtenAmong returns the text of the file that an argument names, if the commands have written it.
+func (r *reader) writtenAmong(words []string) *Input {
+	for i, word := range words[1:] {
+		isBundle := strings.Contains(word, ".") && words[i] != "--overlay" && words[i] != "--config"
+		if input := r.files[path.Clean(word)]; isBundle && input != nil && input.File == "" {
+			return input
+		}
+	}
+	return nil
 }
 
 // withInput has kubectl's -f name a file that is piped to it, or - for a text that the commands hold.

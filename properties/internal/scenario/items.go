@@ -44,9 +44,14 @@ func readItems(name string, data []byte, items []document.Node) *reader {
 	r := newReader(name, Written)
 	for _, item := range items {
 		text, first, step := textOf(item), item.Line(), 0
-		if strings.Count(text, "\n")+len(lines) > maxLines {
-			r.at = item.Line()
+		r.at = first
+		switch breaks := strings.Count(text, "\n"); {
+		case len(lines)+breaks > maxLines:
 			r.stop(errTooMany)
+		case len(text) > (breaks+1)*maxCommand:
+			r.stop(errTooLong)
+		}
+		if r.stopped {
 			return r
 		}
 		if strings.Contains(text, "\n") {

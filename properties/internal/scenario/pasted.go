@@ -12,27 +12,34 @@ import (
 
 // This file reads plain text: a terminal's transcript, a shell script, or a report in Markdown.
 
-const maxLines = 500_000
+const (
+	maxLines = 500_000
+	// startLength is how much of a file may come before what shows its sort.
+	startLength = 256 << 10
+)
 
 var (
 	// dataStart matches a line that shows a file to be a scenario, a bundle, a charm's, a manifest or Terraform's.
 	dataStart = regexp.MustCompile(`^(?:(?:apiVersion|kind|bundle|applications|services|containers|options|summary):(?:\s|$)|` +
 		`version: *["']?\d+["']?\s*(?:#|$)|(?:resource|terraform|module|provider|variable) .*\{)`)
-	stepsKey = regexp.MustCompile(`(?m)^\s*steps:`)
 )
 
 // Is reports whether a file's content is a scenario, or a list of commands as people paste it. Commands that only
 // look, such as the one above a saved juju status, make no list.
 func Is(name string, data []byte) bool {
+	// A large file of another sort is told without the cost of decoding it.
+	if isData(data) && !bytes.Contains(data, []byte("steps")) {
+		return false
+	}
 	text, err := document.Pasted(name, data)
 	if err != nil {
 		return false
 	}
-	if bytes.Contains(text, []byte("steps")) {
-		file, err := document.Parse(name, data)
-		if isWritten(file, err) || (err != nil && isData(text) && stepsKey.Match(text)) {
-			return true
-		}
+	if isData(text) && (bytes.HasPrefix(text, []byte("steps:")) || bytes.Contains(text, []byte("\nsteps:"))) {
+		return true
+	}
+	if bytes.Contains(text, []byte("steps")) && isWritten(document.Parse(name, data)) {
+		return true
 	}
 	r := readPasted(name, text)
 	return r != nil && r.changes+len(r.errs) > 0
@@ -50,7 +57,7 @@ func isWritten(file *document.File, err error) bool {
 // isData reports whether a text starts as one of the other inputs does. Those may hold commands too.
 func isData(text []byte) bool {
 	r := newReader("", Pasted)
-	for raw := range bytes.Lines(text) {
+	for raw := range bytes.Lines(text[:min(len(text), startLength)]) {
 		l := head(string(raw))
 		if l[0] == ' ' || l[0] == '\t' || l[0] == '\n' {
 			continue

@@ -77,8 +77,9 @@ func (r *reader) codeIn(text string) (commands []string) {
 	}
 	for _, span := range codeSpan.FindAllStringSubmatch(text, -1) {
 		command, _ := r.cutPrompt(span[1])
-		// Two words, such as "juju deploy", only name a command.
-		onlyNames := isTool(firstWord(command)) && len(strings.Fields(command)) < 3
+		// One word, or two such as "juju deploy", only name a command.
+		words := len(strings.Fields(command))
+		onlyNames := (words < 2 && command != "reboot") || (words < 3 && isTool(firstWord(command)))
 		if r.isCommand(command) && !onlyNames {
 			commands = append(commands, command)
 		}

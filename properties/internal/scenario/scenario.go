@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/squall/squall/sim/cluster"
 	"github.com/squall/squall/sim/document"
@@ -103,7 +104,7 @@ type Step struct {
 	Form Form
 	// Model is the value of JUJU_MODEL.
 	Model string
-	// Input is what kubectl -f - reads, if the file holds that.
+	// Input is what kubectl -f - reads, or the bundle of a juju deploy, if the file itself holds that.
 	Input *Input
 	// Failed says that the output below it starts with an error.
 	Failed bool
@@ -115,6 +116,9 @@ type Input struct {
 	Line int
 	File string
 }
+
+// InPlace returns the text after as many empty lines as give each of its own the number that it has in the scenario.
+func (in *Input) InPlace() []byte { return []byte(strings.Repeat("\n", max(in.Line-1, 0)) + in.Text) }
 
 // Read reads a scenario file.
 func Read(path string) (*Scenario, error) {
@@ -129,7 +133,7 @@ func Read(path string) (*Scenario, error) {
 // it may return what it could read, in which to look for more.
 func Parse(name string, data []byte) (*Scenario, error) {
 	file, err := document.Parse(name, data)
-	if !isWritten(file, err) {
+	if !isWritten(file, err) && !isData(data) {
 		text, textErr := document.Pasted(name, data)
 		if textErr != nil {
 			return nil, textErr
@@ -205,7 +209,12 @@ func parse(file *document.File, data []byte, readSteps func(string, []byte, []do
 	for _, defect := range root.Get("defects").OneOrMore() {
 		s.Defects = append(s.Defects, word(defect))
 	}
-	r := readSteps(name, data, itemsOf(root.Get("steps")))
+	items := itemsOf(root.Get("steps"))
+	if len(items) > MaxSteps {
+		items[MaxSteps].Errorf("%v", errTooMany)
+		return nil, file.Err()
+	}
+	r := readSteps(name, data, items)
 	err = inLineOrder(file.Err(), s.take(r))
 	if r.stopped {
 		return nil, err

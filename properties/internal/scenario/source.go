@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	errTooLong = errors.New("the command is over the limit of 2 MiB")
+	errTooLong = errors.New("the command is over the limit of 2 MiB (a scenario may have 100000 steps)")
 	errTooDeep = errors.New("nesting is deeper than the limit of 200")
 )
 
@@ -60,7 +60,7 @@ var (
 	// of a continued line once YAML or a web page has folded it.
 	spacing = strings.NewReplacer(`\\`, `\\`, `\ `, `\ `, "\\\u00a0", `\__`, "\\\r", `\_`,
 		` \ `, "   ", "\u00a0", "  ", "\r", " ", "\x00", "_")
-	placeholder = regexp.MustCompile(`<[A-Za-z][\w-]*>`)
+	placeholder = regexp.MustCompile(`<[A-Za-z](?:[\w-]*|[\w -]*[A-Za-z])>`)
 	inert       = strings.NewReplacer("$", "_", "`", "_")
 )
 

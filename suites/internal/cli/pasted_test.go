@@ -49,9 +49,8 @@ expect pvc/none .metadata.name=none
 	if err := os.Remove("report.txt"); err != nil {
 		t.Fatal(err)
 	}
-	saved, _ := filepath.Glob("out/*/scenario.yaml")
-	mustContain(t, read(t, filepath.Join(filepath.Dir(saved[0]), "charms/rabbitmq-k8s/metadata.yaml")), "spool:", "logs:")
-	again := squall(t, "run", saved[0])
+	mustContain(t, read(t, "out/charms/rabbitmq-k8s/metadata.yaml"), "spool:", "logs:")
+	again := squall(t, "run", "out/scenario.yaml")
 	if mustContain(t, again.stdout, "expect pvc/none .metadata.name=none:"); again.stderr != "" {
 		t.Errorf("the replay warns: %s", again.stderr)
 	}
@@ -101,7 +100,10 @@ $ juju add-unit cache
 expect refused
 `), "f:1: the command is passed over", "f:5: juju offer is not modelled", "f:6: kubectl exec is passed over",
 		"f:7: kubectl apply is passed over: its manifest is not at hand", "f:8: kubectl is passed over")
-	mustContain(t, warningsOf(t, "f", "juju deploy webapp\njuju add-unit db"), "f:2: no step deploys db")
+	warnings := warningsOf(t, "f", "cat >b.yaml <<E\napplications: {web: {charm: webapp, scale: 1}}\nbundle: kubernetes\nE\n"+
+		"juju deploy ./b.yaml\njuju add-unit db\njuju run-action web/0 a --wait\njuju run web/0\njuju run -u web/0 -- mysql --password=Hunter7-x")
+	mustContain(t, warnings, "f:6: no step deploys db", `f:7: juju run web/0 a was refused: the code of "web"`,
+		"f:8: juju run is passed over", "f:9: juju exec --unit web/0", "password=redacted-")
 }
 
 func TestOnlyOneModelIsPlayed(t *testing.T) {
