@@ -27,7 +27,9 @@ type loader struct {
 	kubernetes string
 	nodes      int
 	// juju is the version that a charm is assumed for, if one was given.
-	juju    string
+	juju string
+	// model is the one to play of those that the steps name, if the user has chosen.
+	model   string
 	assumed assumptions
 	// folders holds the name under which each charm is deployed and saved. Two charms never share one.
 	folders map[*charm.Charm]string
@@ -47,7 +49,7 @@ func newLoader(in Inputs) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{library: library, kubernetes: in.Kubernetes, nodes: in.Nodes, juju: in.Juju, warned: map[string]bool{}}
+	l := &loader{library: library, kubernetes: in.Kubernetes, nodes: in.Nodes, juju: in.Juju, model: in.Model, warned: map[string]bool{}}
 	l.newWorld()
 	if in.CharmCode {
 		library.UseCode()

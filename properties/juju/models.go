@@ -123,10 +123,12 @@ func (m *models) aim(step scenario.Step) aimed {
 	return a
 }
 
-// played returns the model of the first deploy into the current one, or else of the first deploy, or of the first change.
-func played(steps []aimed) aimed {
+// played returns the step whose model is played. Unless the user has chosen, that is the first deploy into the
+// current model, or else the first deploy.
+func played(steps []aimed, chosen string) aimed {
 	deploys := func(a aimed) bool { return a.verb() == "deploy" && a.at.name != controllerModel }
 	for _, decides := range []func(aimed) bool{
+		func(a aimed) bool { return deploys(a) && chosen != "" && a.at.name == chosen },
 		func(a aimed) bool { return deploys(a) && (!a.isNamed || a.at.name == status.ModelName) },
 		deploys,
 		func(a aimed) bool { return a.verb() == "add-model" },
@@ -150,7 +152,10 @@ func (l *loader) oneModel(written []scenario.Step) (kept []scenario.Step) {
 			steps[i] = m.aimAtNamespace(step)
 		}
 	}
-	first := played(steps)
+	first := played(steps, l.model)
+	if l.model != "" && first.at.name != l.model && len(written) > 0 {
+		l.ignore(fmt.Sprintf("--model %s has no effect on %s: no step deploys into such a model", l.model, written[0].File))
+	}
 	s := sorter{loader: l, models: m, ours: first.at}
 	if first.at.name != "" && first.at.name != status.ModelName {
 		l.warn(fmt.Sprintf("%s: %s is played as %q, the one model here", first.Place, first.at, status.ModelName))

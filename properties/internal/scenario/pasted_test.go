@@ -83,6 +83,7 @@ func TestShell(t *testing.T) {
 		"juju deploy a (wait for it)\njuju trust a <- this hangs":            "juju deploy a; juju trust a",
 		"juju deploy a\nkubectl get pods -n <model>":                         "juju deploy a; kubectl get pods -n '<model>'",
 		"PS C:\\> juju deploy .\\a_x.charm ´\n>> --trust":                    "juju deploy ./a_x.charm --trust",
+		"juju deploy a # or \\\njuju trust $a\\\n":                           "juju deploy a; juju trust '$a'",
 		"# juju deploy a\njuju deploy b":                                     "juju deploy b",
 	} {
 		for _, text := range []string{text, "version: 1\nsteps: |\n  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n"} {

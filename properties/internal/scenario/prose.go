@@ -70,12 +70,15 @@ var (
 		`(?:host|machine|node|server|vm|system|computer|laptop|microk8s)[)\]>. ]*$`)
 )
 
+// maxSpans is how many texts in backquotes are read of one line.
+const maxSpans = 20
+
 // codeIn returns the commands that a sentence holds in backquotes.
 func (r *reader) codeIn(text string) (commands []string) {
 	if !strings.Contains(text, "`") {
 		return nil
 	}
-	for _, span := range codeSpan.FindAllStringSubmatch(text, -1) {
+	for _, span := range codeSpan.FindAllStringSubmatch(text, maxSpans) {
 		command, _ := r.cutPrompt(span[1])
 		// One word, or two such as "juju deploy", only name a command.
 		words := len(strings.Fields(command))

@@ -13,6 +13,8 @@ const (
 	maxWork       = 128 << 20
 	wordCost      = 32
 	statementCost = 64
+	// failureCost is for each byte of a command that could not be parsed, since its later lines are tried again.
+	failureCost = 8
 )
 
 var (

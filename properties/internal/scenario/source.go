@@ -61,12 +61,17 @@ var (
 	spacing = strings.NewReplacer(`\\`, `\\`, `\ `, `\ `, "\\\u00a0", `\__`, "\\\r", `\_`,
 		` \ `, "   ", "\u00a0", "  ", "\r", " ", "\x00", "_")
 	placeholder = regexp.MustCompile(`<[A-Za-z](?:[\w-]*|[\w -]*[A-Za-z])>`)
-	inert       = strings.NewReplacer("$", "_", "`", "_")
+	// The parser would take the backslash at the end of a comment to continue the command.
+	commentGoesOn = regexp.MustCompile(`^(?:(?:[^'"]|'[^']*'|"[^"]*")*\s)?#.*\\\n$`)
+	inert         = strings.NewReplacer("$", "_", "`", "_")
 )
 
 // forParser returns a line of the same length, in which the parser finds the words where people mean them.
 func forParser(text string) string {
 	text = spacing.Replace(text)
+	if strings.HasSuffix(text, "\\\n") && commentGoesOn.MatchString(text) {
+		text = text[:len(text)-2] + "_\n"
+	}
 	if !strings.Contains(text, "<") {
 		return text
 	}
@@ -147,6 +152,7 @@ func (r *reader) parseAs(lineAt func(i int) (line, bool), literal bool) (*source
 	r.spend(len(f.text))
 	switch {
 	case err != nil:
+		r.spend(failureCost * len(f.text))
 		return &f.source, nil, reworded(err, f.text)
 	case f.starved && r.form != Pasted && strings.HasSuffix(f.text, "\\\n"):
 		return &f.source, nil, errors.New("the step ends in a backslash")

@@ -142,7 +142,10 @@ func (r *reader) readCommand(text string, typed bool, lines []line) (used int) {
 	first := firstWord(text)
 	switch {
 	case err == nil:
-	case r.form == Written || errors.Is(err, errTooDeep) || errors.Is(err, errTooLong):
+	case errors.Is(err, errTooDeep) || errors.Is(err, errTooLong):
+		r.stop(err)
+		return 1
+	case r.form == Written:
 		r.fail(err)
 		return max(len(s.starts), 1)
 	case mentioned(text) != "" || strings.Contains(text, "wait-for") || slices.Contains(ownSteps, first):

@@ -104,11 +104,11 @@ func (e *expansion) addWord(w *syntax.Word) {
 
 func (e *expansion) addUnquoted(raw string) {
 	if strings.ContainsAny(raw, "–—“‘") && e.mistyped == nil {
-		before := ""
+		word := strings.Join(strings.Fields(raw), "") // Its blanks are escaped, and start no word.
 		if e.begun {
-			before = "_"
+			word = "_" + word
 		}
-		if found := typesetMark.FindStringSubmatch(before + raw); found != nil {
+		if found := typesetMark.FindStringSubmatch(word); found != nil {
 			e.mistyped = typeset(found)
 		}
 	}
@@ -154,7 +154,7 @@ func (e *expansion) addSplit(parameter *syntax.ParamExp) {
 	values, known := e.lookUp(parameter)
 	switch value := strings.Join(values, " "); {
 	case !known:
-		e.add(e.raw(parameter))
+		e.add(strings.ReplaceAll(e.raw(parameter), "\\\n", ""))
 		e.unknown = e.unknown || e.form == Pasted
 	case e.whole:
 		e.add(value)

@@ -121,6 +121,10 @@ func TestOnlyOneModelIsPlayed(t *testing.T) {
 		"kubectl -n other delete pod webapp-0", "kubectl label --namespace=demo pod webapp-0 a=b", "expect pod/webapp-0 .metadata.labels.a=b",
 		"juju add-unit -m k8s:demo webapp", "juju switch demo", "juju add-unit webapp", "settle", "expect units webapp 0,1,2"))
 
+	inFolder(t, "f", "juju add-model a; juju deploy webapp\njuju add-model b; juju deploy keeper")
+	chosen := squall(t, "check", "f", "--model", "b", "--runs", "1", "--seed", "1").exits(t, 0)
+	mustContain(t, chosen.stdout, "Applications: keeper\n", `f:1: juju deploy is passed over: it is for the model "a"`)
+
 	// These commands must name the model, and nothing says that it is another.
 	inFolder(t, "f", "juju deploy webapp\nsleep 600\nkubectl delete pod webapp-0 -n look\njuju destroy-model look --destroy-storage")
 	got := squall(t, "run", "f").exits(t, 0)
