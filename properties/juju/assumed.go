@@ -50,8 +50,9 @@ func (l *loader) assume(c model.Command, written scenario.Step, beside string) (
 		name = c.Target // The source may be . or *.charm.
 	}
 	missing := fmt.Sprintf("no charm %q in --charms, beside the scenario, or among the bundled ones", c.Source)
+	isBuilt := packedName.MatchString(c.Source) || (written.Form == scenario.Listed && strings.HasSuffix(c.Source, ".charm"))
 	switch {
-	case strings.HasPrefix(name, samplePrefix) || (isPath && !isPasted && !packedName.MatchString(c.Source)):
+	case strings.HasPrefix(name, samplePrefix) || (isPath && !isPasted && !isBuilt):
 		return nil, fmt.Errorf("%s (%s)", missing, strings.Join(fixtures.CharmNames(), ", "))
 	case !charm.ValidName(name):
 		return nil, errors.New(missing + ": write the charm's name, and it is assumed")

@@ -80,18 +80,20 @@ func simplerCommands(c model.Command) (simpler []model.Command) {
 	vary(len(c.Attach) > 0, func(c *model.Command) { c.Attach = nil })
 	vary(c.Verb == model.Refresh && c.SetsTrust, func(c *model.Command) { c.SetsTrust, c.Trust = false, false })
 	vary(c.Verb == model.Refresh && len(c.Config)+len(c.Storage) > 0, func(c *model.Command) { c.Config, c.Storage = nil, nil })
-	if c.Verb != model.Deploy {
-		return simpler
+	if c.Verb == model.Deploy {
+		vary(c.Constraints != "", func(c *model.Command) { c.Constraints = "" })
+		vary(c.Trust && !c.Charm.RunsCode(), func(c *model.Command) { c.Trust = false })
+		vary(len(c.Storage) > 0, func(c *model.Command) { c.Storage = nil })
+		vary(len(c.Config) > 0, func(c *model.Command) { c.Config = nil })
+		for _, key := range slices.Sorted(maps.Keys(c.Config)) {
+			vary(len(c.Config) > 1, func(c *model.Command) {
+				c.Config = maps.Clone(c.Config)
+				delete(c.Config, key)
+			})
+		}
 	}
-	vary(c.Constraints != "", func(c *model.Command) { c.Constraints = "" })
-	vary(c.Trust && !c.Charm.RunsCode(), func(c *model.Command) { c.Trust = false })
-	vary(len(c.Storage) > 0, func(c *model.Command) { c.Storage = nil })
-	vary(len(c.Config) > 0, func(c *model.Command) { c.Config = nil })
-	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
-		vary(len(c.Config) > 1, func(c *model.Command) {
-			c.Config = maps.Clone(c.Config)
-			delete(c.Config, key)
-		})
+	if c.Charm == nil {
+		return simpler
 	}
 	for _, plainer := range plainerSamples(c.Charm) {
 		vary(true, func(c *model.Command) { c.Source, c.Charm = plainer.Name, plainer })

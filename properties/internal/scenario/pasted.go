@@ -45,6 +45,16 @@ func Is(name string, data []byte) bool {
 	return r != nil && r.changes+len(r.errs) > 0
 }
 
+// Deploys reports whether a file's content is pasted commands with a juju deploy. A status in it is only output.
+func Deploys(name string, data []byte) bool {
+	text, err := document.Pasted(name, data)
+	return err == nil && readPasted(name, text).deploys()
+}
+
+func (r *reader) deploys() bool {
+	return r != nil && slices.ContainsFunc(r.steps, func(s Step) bool { return changeIn(s.Words) == "juju deploy" })
+}
+
 // isWritten reports whether what came of parsing a file is a scenario, however wrong.
 func isWritten(file *document.File, err error) bool {
 	if err != nil || len(file.Documents) == 0 {
@@ -92,7 +102,7 @@ func readPasted(name string, text []byte) *reader {
 	// A report may tell its steps in sentences.
 	told := newReader(name, Pasted)
 	told.readText(lines, true)
-	if slices.ContainsFunc(told.steps, func(s Step) bool { return changeIn(s.Words) == "juju deploy" }) {
+	if told.deploys() {
 		return told
 	}
 	if len(r.steps)+len(r.notes) == 0 {

@@ -246,4 +246,6 @@ func TestIs(t *testing.T) {
 			t.Errorf("Is(%q) is not %v", text, want)
 		}
 	}
+	check.Equal(t, scenario.Deploys("f", []byte(transcript)), true)
+	check.Equal(t, scenario.Deploys("f", []byte("$ juju trust db\n$ juju status")), false)
 }

@@ -15,6 +15,7 @@ func Split(text string) ([][]string, error) {
 	r.parser = syntax.NewParser(syntax.Variant(syntax.LangPOSIX))
 	var commands [][]string
 	for lines := strings.Split(text, "\n"); len(lines) > 0; {
+		lines[0] = strings.TrimLeft(lines[0], ";& ")
 		s, statements, err := r.parse(func(i int) (line, bool) {
 			return line{text: lines[min(i, len(lines)-1)]}, i < len(lines)
 		})

@@ -70,7 +70,7 @@ func TestAnAssumedCharmTakesOnWhatTheStepsUse(t *testing.T) {
 func TestWhatCannotBeAssumedIsRefused(t *testing.T) {
 	for says, content := range map[string]string{
 		`did you mean "webapp"? If not, write ch:webpap`: steps("juju deploy webpap"),
-		`f:4: no charm "./db.charm"`:                     steps("juju deploy ./db.charm"),
+		`f:4: no charm "./db.charm"`:                     steps("juju deploy ./db.charm", "settle"),
 		`f:4: no charm "sample-v9"`:                      steps("juju deploy sample-v9"),
 		`f:1: no charm "$CHARM"`:                         "juju deploy $CHARM",
 		"f:2: no step deploys db":                        "$ juju status\n$ juju remove-application db",
