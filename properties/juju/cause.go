@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 )
@@ -20,6 +21,9 @@ func (s jujuSubject) Blame(ctx context.Context, of play.Instance, c play.Case, b
 	s.blank = true
 	c.Subject = s
 	options := play.Options{Backend: backend.InMemory(), NoDigest: true}
+	// Comparing ends costs more than the run, and only two invariants need it.
+	options.NoFreshStart = v.Invariant != invariant.AsAsked().Name
+	options.NoTwin = options.NoFreshStart && v.Invariant != invariant.SameEndState().Name
 	for range blankSeeds {
 		result, err := play.Play(ctx, c, options)
 		if err != nil {

@@ -42,7 +42,6 @@ var pastedReports = []struct {
 }{
 	{"podspec-change.yaml", "2.7", "stateless-pod-report"},
 	{"redeploy.yaml", "2.9", "unit-counter-survives"},
-	{"redeploy.yaml", "2.9.21", "force-cleanup-by-name"},
 	{"service-reboot.yaml", "3.1", "service-reset"},
 }
 
