@@ -13,6 +13,9 @@ import (
 // real one's, so the run's own seed alone would miss most of Juju's races.
 const blankSeeds = 20
 
+// idleSeeds is how many timings show that blank charms give an invariant nothing to judge, if it has no case in any.
+const idleSeeds = 3
+
 // Blame implements play.Blamer: a violation is Juju's if charms that have the same metadata, and do nothing, meet it too.
 func (s jujuSubject) Blame(ctx context.Context, of play.Instance, c play.Case, backend play.Backend, v judge.Violation) (string, error) {
 	if !of.(*instance).hasBehaviour {
@@ -24,7 +27,8 @@ func (s jujuSubject) Blame(ctx context.Context, of play.Instance, c play.Case, b
 	// Comparing ends costs more than the run, and only two invariants need it.
 	options.NoFreshStart = v.Invariant != invariant.AsAsked().Name
 	options.NoTwin = options.NoFreshStart && v.Invariant != invariant.SameEndState().Name
-	for range blankSeeds {
+	idle := true
+	for played := 0; played < blankSeeds && (!idle || played < idleSeeds); played++ {
 		result, err := play.Play(ctx, c, options)
 		if err != nil {
 			return "", err
@@ -35,6 +39,8 @@ func (s jujuSubject) Blame(ctx context.Context, of play.Instance, c play.Case, b
 		if slices.ContainsFunc(result.Violations, meets) {
 			return judge.CauseJuju, nil
 		}
+		cases := result.Checked[v.Invariant]
+		idle = idle && len(result.Refusals) == 0 && cases.Judged+cases.Excused+cases.Skipped == 0
 		c.Seed++
 	}
 	return judge.CauseCharm, nil
