@@ -125,7 +125,7 @@ func (o Options) load(t testing.TB, paths []string) loaded {
 	t.Helper()
 	chosenFaults, faultsErr := each(o.Faults, faults.Find)
 	commands, commandsErr := each(o.Commands, juju.FindCommand)
-	_, defectsErr := blame.Choose(o.Defects, o.Juju)
+	_, defectsErr := blame.Choose(o.Defects, "") // Loading checks the version.
 	search, loadErr := juju.Load(juju.Inputs{
 		Paths: paths, Charms: o.Charms, Overlays: o.Overlays, Hints: o.Hints, Set: o.Set, Kubernetes: o.Kubernetes,
 		Nodes: o.Nodes, Model: o.Model, Juju: o.Juju,

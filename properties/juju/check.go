@@ -59,7 +59,7 @@ type Inputs struct {
 	Progress  io.Writer
 }
 
-// loader is [newLoader], but also checks the release and the nodes.
+// loader is [newLoader], but also checks the releases and the nodes.
 func (in Inputs) loader() (*loader, error) {
 	if in.Kubernetes != "" {
 		if err := cluster.CheckRelease(in.Kubernetes); err != nil {
@@ -70,6 +70,13 @@ func (in Inputs) loader() (*loader, error) {
 		if err := cluster.CheckNodes(in.Nodes); err != nil {
 			return nil, err
 		}
+	}
+	if in.Juju != "" {
+		version, err := model.ParseVersion(in.Juju)
+		if err != nil {
+			return nil, err
+		}
+		in.Juju = version
 	}
 	l, err := newLoader(in)
 	if err == nil {
@@ -297,7 +304,7 @@ func (s *Search) Fingerprint() string {
 		steps := o.steps()
 		_, _ = fmt.Fprintln(sum, steps)
 		if o.scenario != nil {
-			_, _ = fmt.Fprintln(sum, o.name, o.scenario.Written.Steps, string(o.scenario.Written.Marshal()))
+			_, _ = fmt.Fprint(sum, o.describeScenario())
 		}
 		files := play.Files(steps)
 		for _, name := range slices.Sorted(maps.Keys(files)) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
@@ -23,8 +24,9 @@ func (l *loader) scenario(name string, data []byte, checkDefect func(name string
 		return nil, err
 	}
 	written := loaded.Written
-	if version := written.Juju; version.Text != "" {
-		err = version.Wrap(model.CheckVersion(version.Text))
+	if written.Juju.Text != "" {
+		written.Juju.Text, err = model.ParseVersion(written.Juju.Text)
+		err = written.Juju.Wrap(err)
 	}
 	if play.NameOf(loaded.Subject) == "" {
 		return loaded, err
@@ -67,16 +69,8 @@ func (in input) script(o Options, release model.Release, backend play.Backend) *
 	if !in.isPlain() {
 		played = jujuSubject{release: release, memo: &play.Memo{}}
 	}
-	script := generate.NewScript(loaded.Written.Steps, loaded.Steps)
-	removed := map[string]bool{}
-	for i, step := range script.Steps {
-		switch {
-		case gives(step, model.RemoveApplication):
-			removed[step.About[0]] = true
-		case gives(step, model.Deploy) && removed[step.About[0]]:
-			script.Gaps[i].Ready = []play.Step{waitFree(step.About[0])}
-		}
-	}
+	script := generate.NewScript(loaded.Written.Steps, slices.Clone(loaded.Steps))
+	followRemovals(script)
 	source := &play.Source{Name: in.name, Backend: loaded.On(play.Backend{}), Steps: loaded.Steps}
 	return &strategy.Scenario{
 		Input: strategy.Input{Subject: played, Source: source}, Script: script, Seed: loaded.Written.Seed,
@@ -84,18 +78,37 @@ func (in input) script(o Options, release model.Release, backend play.Backend) *
 	}
 }
 
+// followRemovals lets a deployment wait for its name. It also keeps a removal that is refused from making a violation
+// of the user's own wait for it.
+func followRemovals(script generate.Script) {
+	removed, destroyed := map[string]bool{}, false
+	for i, step := range script.Steps {
+		isWaitGone := len(step.Words) > 1 && step.Words[0] == "wait" && step.Words[1] == "gone"
+		switch {
+		case gives(step, model.RemoveApplication):
+			removed[step.About[0]] = true
+		case gives(step, model.DestroyModel):
+			destroyed = true
+		case gives(step, model.Deploy) && removed[step.About[0]]:
+			script.Gaps[i].Ready = []play.Step{ifRemoved(waitGone(step.About[0]))}
+		case isWaitGone && (destroyed || removed[step.About[0]]):
+			script.Steps[i] = ifRemoved(step)
+		}
+	}
+}
+
 func gives(step play.Step, verb model.Verb) bool {
 	return len(step.Words) > 1 && step.Words[0] == "juju" && step.Words[1] == string(verb)
 }
 
-// waitFree waits until a name can be used again. If its removal was refused, or it is in use again, it never can.
-func waitFree(name string) play.Step {
-	step := waitGone(name)
+// ifRemoved has a wait gone give up if no removal of its application has been accepted.
+func ifRemoved(wait play.Step) play.Step {
+	step := wait
 	step.Resolve = func(r *play.Run) play.Step {
-		if app := instanceOf(r).ledger.applications[name]; app != nil && !app.Removed {
-			return play.Settle()
+		if app := instanceOf(r).ledger.applications[wait.About[0]]; app != nil && !app.Removed {
+			return play.Wait(time.Second)
 		}
-		return waitGone(name)
+		return wait
 	}
 	return step
 }
@@ -108,6 +121,16 @@ func (s *Search) Seed() *uint64 {
 		}
 	}
 	return nil
+}
+
+// describeScenario returns all but the steps' words that decides a scenario's runs.
+func (in input) describeScenario() string {
+	written := in.scenario.Written
+	text := fmt.Sprintln(in.name, written.Kubernetes.Text, written.Nodes, written.MaxEvents, play.NameOf(in.scenario.Subject))
+	if written.Seed != nil {
+		text += fmt.Sprintln(*written.Seed)
+	}
+	return text + fmt.Sprintln(generate.NewScript(written.Steps, in.scenario.Steps).Gaps)
 }
 
 // ignoredByScenarios names what has no effect where the steps are the user's own.
@@ -124,5 +147,5 @@ func (s *Search) ignoredByScenarios(o Options) (ignored []string) {
 			ignored = append(ignored, release.String()+": kubernetes has no effect: a real server is of its own release")
 		}
 	}
-	return slices.Compact(ignored)
+	return ignored
 }

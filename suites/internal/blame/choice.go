@@ -46,10 +46,10 @@ func (c Choice) For(w juju.Wanted) Setup {
 	case w.Version != "":
 		s.Input, s.Version, of = w.Input, w.Version, w.Version
 	}
+	s.Version, _ = defects.PlainVersion(s.Version) // One that is wrong, or empty, becomes none.
 	on, err := Choose(named, of)
 	switch {
 	case err != nil:
-		s.Version = ""
 		s.Warnings = []string{fmt.Sprintf("%s: its version is not used, so this checks the reference model: %v", w.Input, err)}
 	case of != "" && len(on) == 0:
 		s.Warnings = []string{NoneKnown(of) + ", so this checks the reference model: a pass does not show that the release has none"}

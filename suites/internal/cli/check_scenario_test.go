@@ -84,6 +84,9 @@ func TestASearchBreaksNoExpectStepByItself(t *testing.T) {
 			"juju deploy webapp", "settle", "juju remove-application webapp", "juju deploy webapp", "expect refused",
 			"wait gone webapp", "expect units webapp none",
 		},
+		"a wait for a removal that is refused": {
+			"juju deploy webapp", "settle", "expect units webapp 0", "juju destroy-model", "expect refused", "wait gone webapp",
+		},
 		"a state that passes": {"juju deploy webapp", "juju deploy gateway", "expect status webapp waiting"},
 		"a state that lasts":  {"juju deploy webapp", "settle", "expect always status webapp active", "juju deploy gateway"},
 		"a step that needs patience": {

@@ -85,3 +85,12 @@ func TestAScenariosUnknownVersionIsAnError(t *testing.T) {
 		mustContain(t, squall(t, command, "s.yaml").exits(t, exitUsage).stderr, `s.yaml:5: "latest" is not a Juju version`)
 	}
 }
+
+func TestAVersionIsTakenAsJujuPrintsIt(t *testing.T) {
+	inFolder(t, "s.yaml", steps("juju deploy webapp"))
+	for given, want := range map[string]string{"3.6.14.1-genericlinux-amd64": "3.6.14", "4.0-rc1-ubuntu-arm64": "4.0-rc1", "v3.5": "3.5"} {
+		if s := checked(t, exitHeld, "s.yaml", "--runs", "1", "--juju", given); s.Releases[0].Version != want {
+			t.Errorf("%s gives %+v", given, s.Releases)
+		}
+	}
+}
