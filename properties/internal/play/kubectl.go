@@ -87,10 +87,15 @@ func parseChange(l *kubectlLine) ([]Step, error) {
 	flags.StringVar(&k.Cascade, "cascade", "", "")
 	flags.BoolVar(&k.IgnoreNotFound, "ignore-not-found", false, "")
 	force, grace := flags.Bool("force", false, ""), flags.Int64("grace-period", -1, "")
-	waits := flags.Bool("wait", false, "")
+	waits, now := flags.Bool("wait", false, ""), flags.Bool("now", false, "")
+	flags.String("timeout", "", "")
+	flags.StringP("output", "o", "", "")
 	args, err := l.parse()
 	if err != nil {
 		return nil, err
+	}
+	if *now && *grace < 0 {
+		*grace = 1
 	}
 	if *force || *grace >= 0 {
 		k.Grace = new(max(*grace, 0))
@@ -144,9 +149,9 @@ func (k Kubectl) selected(l *kubectlLine, args []string, read func([]string) (ta
 
 // idleFlags holds the flags that each verb accepts and ignores.
 var idleFlags = map[string][]string{
-	"apply":  {"force", "grace-period", "cascade", "ignore-not-found", "type"},
-	"patch":  {"force", "grace-period", "cascade"},
-	"delete": {"type"},
+	"apply":  {"force", "grace-period", "cascade", "ignore-not-found", "type", "now", "timeout"},
+	"patch":  {"force", "grace-period", "cascade", "now", "timeout"},
+	"delete": {"type", "timeout"},
 }
 
 // takeIn holds a command to the limit on pods, and notes the fields of a patch that have no effect.

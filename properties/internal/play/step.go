@@ -91,6 +91,7 @@ type Dialect struct {
 func (d Dialect) Compile(written []scenario.Step) ([]Step, error) {
 	var steps []Step
 	var errs []error
+	told := map[string]bool{}
 	for _, w := range written {
 		compiled, err := d.compile(w)
 		if err != nil && w.Failed {
@@ -100,7 +101,11 @@ func (d Dialect) Compile(written []scenario.Step) ([]Step, error) {
 		if err == nil && len(steps) == 0 && len(compiled) > 0 && compiled[0].ExpectsRefusal() {
 			err = errors.New("expect refused needs a step before it")
 		}
-		errs = append(errs, w.Wrap(err))
+		// A loop gives the same step in each round.
+		err = w.Wrap(err)
+		if err != nil && !told[err.Error()] {
+			errs, told[err.Error()] = append(errs, err), true
+		}
 		for _, step := range compiled {
 			step.Place = w.Place
 			steps = append(steps, step)

@@ -132,7 +132,7 @@ func TestOutputIsToldFromCommands(t *testing.T) {
 			"2: snap is passed over: Squall runs no command of the host",
 			"3: this line is taken for output or text (6 in all)",
 			"6: vault is passed over: Squall runs no command of the host",
-			"9: juju trust is not played: the line is taken for output or text, and not for a command",
+			"9: juju trust is not played: it stands in output, in text, or in code that is never reached",
 		})
 	}
 }
@@ -143,7 +143,7 @@ juju version 3.6 is what I have, and it's stuck. I tried ´juju refresh db´ too
 
 1. Run ´juju deploy db´
 2. Wait until it's active
-3. juju add-unit db
+Step 3: "juju add-unit db".
 4. Reboot the host
    ´´´shell
    juju config db a=b

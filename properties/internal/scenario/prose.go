@@ -60,8 +60,10 @@ func isSentence(text string) bool {
 
 var (
 	// listMark also matches the number in a shell's history, and the + of its trace.
-	listMark = regexp.MustCompile(`^(?:[-*•]|\++|\d+[.)]?|\(\d+\))\s+`)
-	codeSpan = regexp.MustCompile("`+([^`]+)`+")
+	listMark = regexp.MustCompile(`^(?:[-*•]|\++|\d+[.)]?|\(\d+\)|[Ss]tep \d+[.:)])\s+`)
+	// inSentence matches a command in quotes, or with a full stop.
+	inSentence = regexp.MustCompile(`^"([^"]*)"\.?\s*$|^(.*\w)\.\s*$`)
+	codeSpan   = regexp.MustCompile("`+([^`]+)`+")
 	// remark is what people write after a command.
 	remark = regexp.MustCompile(`\s+(?:\([^()'"]*\)|(?:<-+|<==+|-+>|←|//) [^'"]*)$`)
 

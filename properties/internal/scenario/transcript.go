@@ -112,6 +112,9 @@ func (r *reader) readItemLine(b *block, text string, lines []line) (used int) {
 func (r *reader) readUnprompted(b *block, text string, lines []line) (used int) {
 	mark := listMark.FindString(head(text))
 	text, typed := r.cutPrompt(text[len(mark):])
+	if mark != "" && mentioned(text) != "" {
+		text = inSentence.ReplaceAllString(text, "$1$2")
+	}
 	isCode := strings.HasPrefix(lines[0].text, "    ") || strings.HasPrefix(lines[0].text, "\t")
 	if r.isCommand(text) && (!b.isProse || mark != "" || isCode || mentioned(text) != "") {
 		return r.readCommand(text, typed, lines)
@@ -119,7 +122,8 @@ func (r *reader) readUnprompted(b *block, text string, lines []line) (used int) 
 	if r.takeSentence(text) {
 		return 1
 	}
-	if meant := misspelt(firstWord(text)); meant != "" && meant != strings.ToLower(firstWord(text)) && !b.isProse && !isSentence(text) {
+	first := firstWord(text)
+	if meant := misspelt(first); meant != "" && meant != strings.ToLower(first) && !b.isProse && !isSentence(text) {
 		r.note("the line is passed over: did you mean %q?", meant)
 		return 1
 	}
@@ -213,7 +217,7 @@ func (r *reader) accountFor(all, skipped []line) {
 		}
 		if command := mentioned(l.text); command != "" {
 			r.at = l.number
-			r.note("%s is not played: the line is taken for output or text, and not for a command", command)
+			r.note("%s is not played: it stands in output, in text, or in code that is never reached", command)
 		}
 	}
 	if len(skipped) > 0 {

@@ -126,7 +126,7 @@ func TestOnlyOneModelIsPlayed(t *testing.T) {
 	mustContain(t, chosen.stdout, "Applications: keeper\n", `f:1: juju deploy is passed over: it is for the model "a"`)
 
 	// These commands must name the model, and nothing says that it is another.
-	inFolder(t, "f", "juju deploy webapp\nsleep 600\nkubectl delete pod webapp-0 -n look\njuju destroy-model look --destroy-storage")
+	inFolder(t, "f", "juju deploy webapp\nsleep 600\nkubectl delete pod webapp-0 -n look --now --timeout 1m -o name\njuju destroy-model look --destroy-storage")
 	got := squall(t, "run", "f").exits(t, 0)
 	mustContain(t, got.stderr, `f:3: "look" is taken for the model`, `f:4: "look" is taken for the model`)
 	if strings.Contains(got.stderr, "refused") || strings.Contains(got.stdout, "webapp/0") {
