@@ -65,7 +65,10 @@ func (m *model) examine() (findings []Finding) {
 			add(sign(a))
 		}
 	}
-	add(m.stuck(len(findings) > 0))
+	// A worker's crash is logged again by the worker above it.
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.rank <= stops }) {
+		add(m.stuck(len(findings) > 0))
+	}
 	m.noteLog(len(findings) > 0)
 	return findings
 }

@@ -94,9 +94,8 @@ func (r *reading) folder(dir string) error {
 		switch err := r.file(path); {
 		case errors.Is(err, errTooMuch):
 			return err
-		case errors.Is(err, seen.ErrNothing):
-			r.skipped = append(r.skipped, "skipped "+err.Error())
-		case errors.Is(err, document.ErrLimit) && filepath.Base(path) == traceFile: // The other files say nearly all that it does.
+		// A run's other files say nearly all that its trace does.
+		case errors.Is(err, seen.ErrNothing), errors.Is(err, document.ErrLimit) && filepath.Base(path) == traceFile:
 			r.skipped = append(r.skipped, "skipped "+err.Error())
 		case err != nil:
 			r.Unread = append(r.Unread, err)

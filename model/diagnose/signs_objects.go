@@ -45,8 +45,14 @@ func serviceReset(a *application) *Finding {
 	if !wasOther {
 		f.caveat("If the charm sets only ports, and no other type, nothing is lost.")
 	}
-	f.caveat("A new pod makes the charm patch the Service again. The next restart of the controller resets it again.")
-	return f.wayOut(a.model.kubectl("delete", "pod", operand(a.name)+"-0"))
+	f.caveat("Most charms patch the Service again in a new pod. The next restart of the controller resets it again.")
+	wanted := "LoadBalancer"
+	if wasOther {
+		wanted = before.Type
+	}
+	patch := fmt.Sprintf(`{"spec":{"type":%q}}`, wanted)
+	return f.wayOut(a.model.kubectl("delete", "pod", operand(a.name)+"-0"), waitStep,
+		"# If the type is still wrong, set it: "+a.model.kubectl("patch", "service", operand(a.name), "-p", patch))
 }
 
 func (a *application) openedPorts() string {

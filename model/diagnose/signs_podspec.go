@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/diagnose/internal/seen"
@@ -13,6 +14,7 @@ import (
 
 var (
 	stillDeleting = regexp.MustCompile(`resource is still being deleted`)
+	changesSpec   = regexp.MustCompile(`"(?:config-changed|upgrade-charm)"`)
 	bindingName   = regexp.MustCompile(`(?i)role ?binding(?:s\S*)?[ /]"?([a-z0-9][a-z0-9.-]*)`)
 )
 
@@ -82,46 +84,81 @@ func (a *application) twoOrders() []seen.Source {
 	return nil
 }
 
-// shuffledAtRestart shows files out of order in a workload that was rolled, in a model whose provisioner restarted.
-// Juju with the fix sorts them.
+// shuffledAtRestart shows that a workload with several files was rolled by a restart of the provisioner. Juju with
+// the fix sorts the files, but a shuffle may happen to do so too.
 func (a *application) shuffledAtRestart() []seen.Source {
 	o := a.workload
 	if o == nil {
 		return nil
 	}
-	i := slices.IndexFunc(o.Volumes, func(v seen.Volume) bool { return strings.HasPrefix(v.Name, a.name+"-") && !slices.IsSorted(v.Items) })
+	sets := slices.DeleteFunc(slices.Clone(o.Volumes), func(v seen.Volume) bool { return len(v.Items) < 2 || !strings.HasPrefix(v.Name, a.name+"-") })
 	revision, _ := strconv.Atoi(o.Annotations["deployment.kubernetes.io/revision"]) // Only a Deployment has it.
 	revision = cmp.Or(revision, o.Generation)
-	if i < 0 || revision < 2 {
+	if len(sets) == 0 || revision < 2 {
 		return nil
 	}
-	evidence := []seen.Source{filesSays(o, o.Volumes[i]), o.Says(0, "it is at revision "+strconv.Itoa(revision))}
-	if restart := a.restart(); restart != nil {
-		return append(evidence, *restart)
+	unsorted := slices.IndexFunc(sets, func(v seen.Volume) bool { return !slices.IsSorted(v.Items) })
+	evidence := []seen.Source{filesSays(o, sets[max(unsorted, 0)]), o.Says(0, "it is at revision "+strconv.Itoa(revision))}
+	restarts, operator := a.restarts(), a.model.objects["pod/"+a.name+"-operator-0"]
+	if roll := a.rolledAtOneOf(restarts); roll != nil {
+		return append(evidence, roll...)
+	}
+	switch {
+	case unsorted < 0:
+		return nil
+	case len(restarts) > 0:
+		return append(evidence, restarts[len(restarts)-1].Source)
+	case operator != nil && operator.Restarts > 0:
+		return append(evidence, operator.Says(0, count(operator.Restarts, "restart", "restarts")))
 	}
 	a.model.note("%s:%d: the files of %s are out of order, and its pods have been replaced. If that happens whenever the "+
 		"controller restarts, it is %s.", evidence[0].File, evidence[0].Line, a.name, defects.UnsortedFiles)
 	return nil
 }
 
-// restart returns what shows that its provisioner or its operator has restarted, or nil.
-func (a *application) restart() *seen.Source {
-	isProvisioners := func(l *seen.LogLine) bool {
-		return l.Worker != "" && strings.Contains(strings.ReplaceAll(l.Module+l.Worker, "-", ""), "caasunitprovisioner")
-	}
-	var first *seen.LogLine
+// restarts returns the lines that show its provisioner starting again.
+func (a *application) restarts() (lines []*seen.LogLine) {
+	started := map[string]bool{}
 	for _, l := range a.log {
-		if isProvisioners(l) && first != nil && first.File == l.File || strings.Contains(l.Message, "remote init") {
-			return &l.Source
-		} else if isProvisioners(l) {
-			first = l
+		if l.Worker != "" && strings.Contains(strings.ReplaceAll(l.Module+l.Worker, "-", ""), "caasunitprovisioner") {
+			if started[l.File] {
+				lines = append(lines, l)
+			}
+			started[l.File] = true
 		}
 	}
 	if crash := a.model.provisionerCrash; crash != nil {
-		return &crash.Source
+		lines = append(lines, crash)
 	}
-	if pod := a.model.objects["pod/"+a.name+"-operator-0"]; pod != nil && pod.Restarts > 0 {
-		return new(pod.Says(0, count(pod.Restarts, "restart", "restarts")))
+	return lines
+}
+
+// rolledAtOneOf shows that its newest revision was made within seconds of a restart, and that neither a refresh nor
+// a change of config accounts for that.
+func (a *application) rolledAtOneOf(restarts []*seen.LogLine) []seen.Source {
+	var newest *seen.Object
+	for _, o := range a.objects {
+		isRevision := o.Kind == "ReplicaSet" || (o.Kind == "ControllerRevision" && !strings.HasPrefix(o.Name, a.name+"-operator-"))
+		if isRevision && !o.Created.IsZero() && (newest == nil || o.Created.After(newest.Created)) {
+			newest = o
+		}
+	}
+	// Each unit runs config-changed once as it is installed.
+	installing := map[string]int{}
+	for _, l := range a.log {
+		switch {
+		case strings.HasPrefix(l.Message, `ran "install"`):
+			installing[l.Agent]++
+		case strings.HasPrefix(l.Message, `ran "config-changed"`) && installing[l.Agent] > 0:
+			installing[l.Agent]--
+		case newest != nil && ranHook(l) && changesSpec.MatchString(l.Message) && l.Apart(newest.Created) < time.Minute:
+			return nil
+		}
+	}
+	for _, l := range restarts {
+		if newest != nil && l.Apart(newest.Created) <= 5*time.Second {
+			return []seen.Source{l.Source, newest.Says(0, "it was made at "+newest.Created.Format(time.TimeOnly))}
+		}
 	}
 	return nil
 }

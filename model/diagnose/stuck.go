@@ -269,14 +269,15 @@ func (m *model) stuck(amiss bool) *Finding {
 		fact := "The model is " + words(s.Model.Status) + "."
 		return newFinding("", unexplained, fact, []seen.Source{s.Says(s.Model.Status.Line, fact)}).decide(m.logs()...)
 	}
+	// Juju's own line names the provisioner, and not always the application.
+	if f := rbacRecreate(&application{model: m, log: m.log}); f != nil {
+		return f
+	}
 	crashes := errorsIn(m.log, func(l *seen.LogLine) bool { return l.Crash != "" }, never)
 	if crashes.loops() || (crashes.goesOn() && (amiss || m.status == nil) && !m.startedAfter(crashes.last())) {
 		last := crashes.last()
 		crashes = slices.DeleteFunc(crashes, func(l *seen.LogLine) bool { return l.Worker != last.Worker })
 		f := newFinding("", unexplained, "The worker "+last.Worker+" was failing when the log ended: "+last.Crash, crashes.evidence())
-		if stillDeleting.MatchString(last.Crash) {
-			f.Candidates = []string{string(defects.RBACRecreate)}
-		}
 		return f.decide(m.statusCommand())
 	}
 	return nil

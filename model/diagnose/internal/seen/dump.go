@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/secret"
@@ -53,6 +54,7 @@ func (d decoder) object(kind string, n document.Node) *Object {
 		Terminating: meta.TextAt("deletionTimestamp") != "", Generation: number(meta.TextAt("generation")),
 		Labels: texts(meta, "labels"), Annotations: texts(meta, "annotations"), State: n.TextAt("status", "phase"),
 	}
+	o.Created, _ = time.Parse(time.RFC3339, meta.TextAt("creationTimestamp")) // A manifest has none.
 	o.Source = Source{File: d.file, Line: meta.At("name").Line(), Text: o.ID()}
 	switch kind {
 	case "Pod":

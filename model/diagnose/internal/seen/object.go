@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Object is what kubectl showed of an object. A table's row, or a dump that was cut, leaves fields empty.
@@ -13,6 +14,7 @@ type Object struct {
 	// IsRow says that it comes from a table, and so has no labels and no spec.
 	IsRow               bool
 	Terminating         bool
+	Created             time.Time
 	Labels, Annotations map[string]string
 
 	// State is a pod's, a claim's or a volume's Status column, or an event's reason. Message says more.
