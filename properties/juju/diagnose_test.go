@@ -22,12 +22,12 @@ func TestDiagnoseFindsNothingInHealthyRuns_Long(t *testing.T) {
 	cases := rapid.Custom(drawCase)
 	for seed := 0; healthy < wanted && seed < 2*wanted; seed++ {
 		c := cases.Example(seed)
-		result, err := play.Play(t.Context(), c, play.Options{Record: true})
+		result, err := play.Play(t.Context(), c, play.Options{Record: true, NoTwin: true, NoFreshStart: true})
 		if err != nil {
 			t.Fatal(err)
 		}
 		run, dir := report.Record(c, result, play.Ground{}), t.TempDir()
-		var summary report.Summary
+		summary := report.New(c.Seed)
 		summary.AddScenario("generated", "", "", run, result)
 		if err := summary.Save(dir); err != nil {
 			t.Fatal(err)
