@@ -26,8 +26,8 @@ type model struct {
 	listed map[string]*seen.Object
 	// log holds the lines that are about no application.
 	log []*seen.LogLine
-	// upgraded and provisionerCrash are the last lines of it that say so, or nil.
-	upgraded, provisionerCrash *seen.LogLine
+	// upgraded, provisionerCrash and optionRefused are the last lines of it that say so, or nil.
+	upgraded, provisionerCrash, optionRefused *seen.LogLine
 	// volumes holds the volumes by their claims' names, and dyingStorage what status shows dying while attached.
 	volumes      map[string]*seen.Object
 	dyingStorage map[string]printed.Storage
@@ -79,6 +79,9 @@ func (m *model) addLine(l *seen.LogLine) {
 	m.log = append(m.log, l)
 	if l.Worker == "caas-unit-provisioner" && l.Crash != "" {
 		m.provisionerCrash = l
+	}
+	if l.IsError() && unknownOption.MatchString(l.Message) {
+		m.optionRefused = l
 	}
 	if strings.Contains(l.Message, "completed") && upgradeDone.MatchString(l.Message) {
 		m.upgraded = l
@@ -246,10 +249,7 @@ func labelled(o *seen.Object) string {
 	return name
 }
 
-var (
-	podName   = regexp.MustCompile(`^(.+?)(?:-\d+|(?:-[bcdfghj-np-tv-z2-9]{6,10})?-[bcdfghj-np-tv-z2-9]{5})$`)
-	claimName = regexp.MustCompile(`^.*-[0-9a-f]{6,8}-(.+)-\d+$|^charm-(.+)-operator-0$`)
-)
+var podName = regexp.MustCompile(`^(.+?)(?:-\d+|(?:-[bcdfghj-np-tv-z2-9]{6,10})?-[bcdfghj-np-tv-z2-9]{5})$`)
 
 // stem returns the workload that an object's name is made from, or "" for a kind that says nothing of one.
 func stem(o *seen.Object) string {
@@ -259,9 +259,7 @@ func stem(o *seen.Object) string {
 			return m[1]
 		}
 	case "PersistentVolumeClaim":
-		if m := claimName.FindStringSubmatch(o.Name); m != nil {
-			return m[1] + m[2]
-		}
+		return seen.ClaimOwner(o.Name)
 	case "ReplicaSet":
 		return o.Name[:max(0, strings.LastIndex(o.Name, "-"))]
 	default:

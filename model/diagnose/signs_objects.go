@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -122,7 +123,7 @@ func constraintsDropped(a *application) *Finding {
 	o, wanted := templates[0], map[string]string{}
 	for _, m := range constraint.FindAllStringSubmatch(asked.Text, -1) {
 		if m[1] == "mem" {
-			wanted["memory"] = m[2] + map[string]string{"": "M", "M": "M", "G": "G", "T": "T"}[m[3]] + "i"
+			wanted["memory"] = m[2] + cmp.Or(m[3], "M") + "i"
 		} else {
 			wanted["cpu"] = m[2] + "m"
 		}

@@ -84,7 +84,7 @@ func (a *application) dyingInUse() []seen.Source {
 	if !found {
 		return nil
 	}
-	return []seen.Source{a.model.status.Says(s.Line, "storage "+s.ID+": dying, and attached to "+s.Unit)}
+	return []seen.Source{a.model.status.Says(s.Line, "storage "+s.ID+": dying, and still attached")}
 }
 
 // indexStorage sorts out what the signs of this file look up.
@@ -108,7 +108,7 @@ func (m *model) indexStorage() {
 		return
 	}
 	for _, dropped := range m.input.Dropped {
-		if owner := stem(&seen.Object{Kind: "PersistentVolumeClaim", Name: dropped.Claim}); owner != "" {
+		if owner := seen.ClaimOwner(dropped.Claim); owner != "" {
 			a := m.application(owner)
 			a.lost = append(a.lost, dropped.Source)
 		}

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/diagnose/internal/seen"
+	"github.com/squall/squall/model/internal/printed"
 )
 
 var (
@@ -41,27 +43,35 @@ func upgradeNeedsStatefulSet(a *application) *Finding {
 	if name := noArtefact.FindStringSubmatch(failures.last().Message)[1]; name != "" && name != home.name {
 		home.name, home.namespace = name, name
 	}
-	labels := fmt.Sprintf(`{"app.kubernetes.io/name":%q}`, a.name)
-	manifest := fmt.Sprintf(`{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"name":%q,"labels":%s,`+
-		`"annotations":{"app.juju.is/uuid":%q}},"spec":{"replicas":0,"selector":{"matchLabels":%[2]s},"template":{"metadata":`+
-		`{"labels":%[2]s},"spec":{"containers":[{"name":"none","image":"none"}]}}}}`, a.name, labels, id)
+	// It selects no pod, so that it cannot adopt and delete any that the missing one left.
+	manifest := fmt.Sprintf(`{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"name":%[1]q,"labels":`+
+		`{"app.kubernetes.io/managed-by":"juju","app.kubernetes.io/name":%[1]q},"annotations":{"app.juju.is/uuid":%[2]q}},`+
+		`"spec":{"replicas":0,"selector":{"matchLabels":{"empty":"yes"}},"template":{"metadata":{"labels":{"empty":"yes"}},`+
+		`"spec":{"containers":[{"name":"none","image":"none"}]}}}}`, a.name, id)
 	const file = "empty-statefulset.json"
 	return f.wayOut(line("echo", manifest)+" > "+file, home.kubectl("apply", "-f", file), "# Wait until the upgrade has ended.",
 		home.kubectl("delete", "statefulset", operand(a.name)), restartStep)
 }
 
+// upgradeRerenders looks for an agent that refuses an option in its own pod's template.
 func upgradeRerenders(a *application) *Finding {
+	failed := a.unitsThat(hasFailed)
+	initFails := slices.ContainsFunc(failed, func(u printed.Unit) bool { return strings.Contains(u.Workload.Message, "charm-init") })
 	var evidence []seen.Source
 	for _, pod := range a.pods {
-		if unknownOption.MatchString(pod.Message) && pod.Container("charm-init") != nil && len(evidence) == 0 {
+		initFails = initFails || pod.State == "Init:CrashLoopBackOff" || pod.State == "Init:Error"
+		if strings.Contains(pod.Message, "charm-init") && unknownOption.MatchString(pod.Message) && len(evidence) == 0 {
 			evidence = append(evidence, pod.Says(0, pod.State+": "+pod.Message))
 		}
+	}
+	// The pod's own log does not name its application, and a mistyped juju command says the same.
+	if line := a.model.optionRefused; line != nil && (initFails || (a.name == "" && strings.Contains(line.Message, "-containeragent"))) {
+		evidence = append(evidence, line.Source)
 	}
 	if len(evidence) == 0 {
 		return nil
 	}
 	f := a.has(defects.UpgradeRerenders, stops,
-		"The upgraded controller wrote a pod template that the model's older agent cannot start from.",
-		append(evidence, a.saidOf(a.unitsThat(hasFailed))...)...)
+		"The upgraded controller wrote a pod template that the model's older agent cannot start from.", append(evidence, a.saidOf(failed)...)...)
 	return f.wayOut(a.model.juju("upgrade-model"))
 }

@@ -48,6 +48,7 @@ func (a *application) explain(who, message string, evidence []seen.Source) *Find
 		what, candidates = "has a container that keeps failing", []defects.Name{defects.RefreshKeepsContainers}
 		if strings.Contains(message, "charm-init") || strings.Contains(message, "Init:") {
 			candidates = []defects.Name{defects.UpgradeRerenders}
+			more = append(more, a.model.kubectl("logs", operand(a.name)+"-0", "-c", "charm-init"))
 		}
 	case imageLookup.MatchString(message):
 		what, more = "lacks an image resource", nil
@@ -269,8 +270,9 @@ func (m *model) stuck(amiss bool) *Finding {
 		fact := "The model is " + words(s.Model.Status) + "."
 		return newFinding("", unexplained, fact, []seen.Source{s.Says(s.Model.Status.Line, fact)}).decide(m.logs()...)
 	}
-	// Juju's own line names the provisioner, and not always the application.
-	if f := rbacRecreate(&application{model: m, log: m.log}); f != nil {
+	// The lines of these defects need not name an application.
+	unknown := &application{model: m, log: m.log}
+	if f := cmp.Or(rbacRecreate(unknown), upgradeRerenders(unknown)); f != nil {
 		return f
 	}
 	crashes := errorsIn(m.log, func(l *seen.LogLine) bool { return l.Crash != "" }, never)

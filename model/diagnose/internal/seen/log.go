@@ -70,6 +70,10 @@ func parseLog(text string) (l LogLine, ok bool) {
 			l.Agent = tag
 		}
 	}
+	// An agent that cannot read its arguments ends before it has a logger.
+	if l.Level == "ERROR" && strings.HasPrefix(rest, " option provided but not defined") {
+		rest = "juju.cmd" + rest
+	}
 	l.Module, rest = cutWord(rest)
 	isJujus := strings.HasPrefix(l.Module, "juju.") || strings.HasPrefix(l.Module, "unit.") || l.Module == "juju-log"
 	if l.Level == "" || (!isJujus && (l.Agent == "" || clock == "")) {

@@ -2,6 +2,7 @@ package seen
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -90,6 +91,16 @@ func (o *Object) Says(line int, fact string) Source {
 		return o.Source
 	}
 	return Source{File: o.File, Line: cmp.Or(line, o.Line), Text: o.ID() + ": " + fact}
+}
+
+var claimName = regexp.MustCompile(`^.*-[0-9a-f]{6,8}-(.+)-\d+$|^charm-(.+)-operator-0$`)
+
+// ClaimOwner returns the application that the name of a claim of Juju's holds, or "".
+func ClaimOwner(claim string) string {
+	if m := claimName.FindStringSubmatch(claim); m != nil {
+		return m[1] + m[2]
+	}
+	return ""
 }
 
 // Container returns the container of this name, or nil.

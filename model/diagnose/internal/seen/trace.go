@@ -26,8 +26,8 @@ type trace struct {
 
 var (
 	tracedApplication = regexp.MustCompile(`(?s)^application (\S+) (\w+): (\w+)(?: \((.*?)\))?, scale (\d+), revision (\d+)(?: at ([^,]+))?(.*)`)
-	tracedUnit        = regexp.MustCompile(`(?s)^unit ([^\s*]+)\*? (\w+): (\w+)(?: \((.*)\))?, agent (\w+)(?: \((.*)\))?(?:, pod ([^\s,]+))?(?: at ([^\s,]+))?`)
-	tracedStorage     = regexp.MustCompile(`^storage (\S+) (\w+): (\w+), claim ([^\s,]+)`)
+	tracedUnit        = regexp.MustCompile(`(?s)^unit ([^\s*]+)\*? (\w+): (\w+)(?: \((.*)\))?, agent (\w+)(?: \((.*)\))?(?:, pod ([^\s,]+))?(?:, ports \S+)?(?: at (\S+))?`)
+	tracedStorage     = regexp.MustCompile(`^storage (\S+) (\w+): (\w+), (?:claim (\S+)|volume)`)
 	tracedConstraints = regexp.MustCompile(`, constraints [^,"]*`)
 )
 
@@ -88,6 +88,9 @@ func (r *reader) readStatusEvent(source Source) {
 // after it dies.
 func (r *reader) noteStorage(source Source, now printed.Storage, claim string) {
 	before := r.trace.storage[now.ID]
+	if owner := ClaimOwner(claim); owner != "" && now.Status.Current == string(status.Attached) {
+		now.Unit = owner + "/" // The trace does not say which of its units.
+	}
 	wasInUse := before.Life == string(status.Alive) && before.Status.Current == string(status.Attached)
 	if wasInUse && now.Life == string(status.Dying) && now.Status.Current == string(status.Detached) {
 		r.Dropped = append(r.Dropped, DroppedStorage{Source: source, ID: now.ID, Claim: claim})
