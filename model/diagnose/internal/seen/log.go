@@ -62,7 +62,7 @@ func parseLog(text string) (l LogLine, ok bool) {
 			break
 		}
 		switch tag := strings.TrimSuffix(word, ":"); {
-		case len(word) == len(time.DateOnly) && word[4] == '-' && word[7] == '-':
+		case len(word) == len(time.DateOnly) && isNumber(word[:4]) && word[4] == '-':
 			date = word
 		case len(word) >= len(time.TimeOnly) && word[2] == ':' && word[5] == ':':
 			clock = word[:len(time.TimeOnly)]
