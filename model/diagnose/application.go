@@ -111,7 +111,18 @@ func neverStarted(u printed.Unit) bool { return u.Agent.Current == string(status
 
 func isUp(u printed.Unit) bool {
 	atWork := slices.Contains([]string{string(status.Idle), string(status.Executing), "running"}, u.Agent.Current)
-	return atWork && u.Life == "" && u.Workload.Current != string(status.Terminated)
+	return atWork && u.Life == "" && u.Workload.Current != string(status.Terminated) && !awaitsJuju(u)
+}
+
+// awaitsJuju reports whether a unit waits in Juju's words, and not in its charm's.
+func awaitsJuju(u printed.Unit) bool {
+	stock := []string{status.WaitingForContainer, status.AgentInitialising, "agent initializing"}
+	return u.Workload.Current == string(status.Waiting) && slices.Contains(stock, u.Workload.Message)
+}
+
+// hasForeignService reports whether a Service has its name, though Juju knows of none.
+func (a *application) hasForeignService() bool {
+	return a.service != nil && a.hasScale() && a.shown.Address == "" && a.shown.ProviderID == ""
 }
 
 // hasFailed also takes the scheduler's refusal, which Juju shows as blocked.

@@ -121,6 +121,8 @@ func TestVerdicts(t *testing.T) {
 		"no pod, no set":       {[]string{noPod, setsHead}, "db=statefulset-not-recreated"},
 		"no pod, filtered":     {[]string{noPod, "$ kubectl get sts other\nNAME READY AGE\nother 0/0 2d"}, "db?early-scale-lost,orphan-statefulset,statefulset-not-recreated"},
 		"no pod, no node":      {[]string{noPod, podsHead, "db-0 0/2 Pending 0 4m", "3m Warning FailedScheduling pod/db-0 0/1 nodes are available"}, "db?"},
+		"no pod, old Service":  {[]string{noService, setsHead, "db 0/0 4m", "db ClusterIP 10.152.0.9 <none> 65535/TCP 2d"}, "db?pods-outlive-removal"},
+		"no container":         {[]string{table("waiting 1 pg 7 no installing agent", "db/0* waiting idle waiting for container")}, "db?"},
 		"short":                {[]string{oneOfThree}, "db?early-scale-lost"},
 		"short of pods":        {[]string{oneOfThree, podsHead, "db-0 2/2 Running 0 9m"}, "db=early-scale-lost"},
 		"unit past the scale":  {[]string{table("active 1 pg 7 no", "db/1"+waits)}, "db=unit-counter-survives"},

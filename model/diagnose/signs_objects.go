@@ -12,7 +12,6 @@ import (
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/diagnose/internal/seen"
-	"github.com/squall/squall/model/internal/printed"
 )
 
 const placeholderPort = 65535
@@ -25,11 +24,11 @@ func serviceReset(a *application) *Finding {
 	if service == nil || service.Type != "ClusterIP" || !slices.ContainsFunc(service.Ports, isPlaceholder) || a.isDying() {
 		return nil
 	}
-	opened := strings.FieldsFunc(a.openedPorts(), func(r rune) bool { return r < '0' || r > '9' })
+	opened := a.openedPorts()
 	var ports []string
 	for _, p := range service.Ports {
 		number := strconv.Itoa(p.Number)
-		if !isPlaceholder(p) && !strings.HasPrefix(p.Name, "juju-") && (p.Name != "" || !slices.Contains(opened, number)) {
+		if !isPlaceholder(p) && !strings.HasPrefix(p.Name, "juju-") && (p.Name != "" || !opened[number]) {
 			ports = append(ports, number)
 		}
 	}
@@ -56,11 +55,14 @@ func serviceReset(a *application) *Finding {
 		"# If the type is still wrong, set it: "+a.model.kubectl("patch", "service", operand(a.name), "-p", patch))
 }
 
-func (a *application) openedPorts() string {
-	if i := slices.IndexFunc(a.units(), func(u printed.Unit) bool { return u.Ports != "" }); i >= 0 {
-		return a.units()[i].Ports
+func (a *application) openedPorts() map[string]bool {
+	opened := map[string]bool{}
+	for _, u := range a.units() {
+		for number := range strings.FieldsFuncSeq(u.Ports, func(r rune) bool { return r < '0' || r > '9' }) {
+			opened[number] = true
+		}
 	}
-	return ""
+	return opened
 }
 
 // podPatch returns a strategic merge patch of a workload's containers.
@@ -85,12 +87,12 @@ func refreshKeepsContainers(a *application) *Finding {
 	names, listed := o.Container("charm").Env["JUJU_CONTAINER_NAMES"]
 	declared := map[string]bool{}
 	for name := range strings.SplitSeq(names, ",") {
-		declared[name] = true
+		declared[name] = name != ""
 	}
 	var evidence []seen.Source
 	var deletions []map[string]string
 	for _, c := range workloadContainers(o) {
-		if listed && !declared[c.Name] && !declared[c.Env["JUJU_CONTAINER_NAME"]] || listed && names == "" {
+		if listed && !declared[c.Name] && !declared[c.Env["JUJU_CONTAINER_NAME"]] {
 			evidence = append(evidence, o.Says(c.Line, "it has the container "+c.Name))
 			deletions = append(deletions, map[string]string{"name": c.Name, "$patch": "delete"})
 		}

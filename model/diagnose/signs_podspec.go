@@ -61,7 +61,7 @@ func unsortedFiles(a *application) *Finding {
 		"Its files reach the pod template in a new order at each restart of the provisioner, and each new order replaces its pods.",
 		evidence...)
 	f.caveat("A podspec of version 3 lists its files in the charm's own order, and is not affected.")
-	return f.wayOut("# Change the charm to set a podspec of version 3.", a.juju("refresh", "--path", "CHARM"))
+	return f.wayOut("# Change the charm to set a podspec of version 3.", a.juju("refresh", "--switch", "CHARM"))
 }
 
 func filesSays(o *seen.Object, v seen.Volume) seen.Source {
@@ -133,32 +133,34 @@ func (a *application) restarts() (lines []*seen.LogLine) {
 	return lines
 }
 
-// rolledAtOneOf shows that its newest revision was made within seconds of a restart, and that neither a refresh nor
-// a change of config accounts for that.
+// rolledAtOneOf shows that its newest ReplicaSet was made at a restart and brought a new unit, and that neither a
+// refresh nor a change of config accounts for that.
 func (a *application) rolledAtOneOf(restarts []*seen.LogLine) []seen.Source {
 	var newest *seen.Object
 	for _, o := range a.objects {
-		isRevision := o.Kind == "ReplicaSet" || (o.Kind == "ControllerRevision" && !strings.HasPrefix(o.Name, a.name+"-operator-"))
-		if isRevision && !o.Created.IsZero() && (newest == nil || o.Created.After(newest.Created)) {
+		if o.Kind == "ReplicaSet" && (newest == nil || o.Created.After(newest.Created)) {
 			newest = o
 		}
 	}
+	if newest == nil || newest.Created.IsZero() {
+		return nil
+	}
 	// Each unit runs config-changed once as it is installed.
-	installing := map[string]int{}
+	installing, replaced := map[string]bool{}, false
 	for _, l := range a.log {
+		near := l.Apart(newest.Created) < 2*time.Minute
 		switch {
 		case strings.HasPrefix(l.Message, `ran "install"`):
-			installing[l.Agent]++
-		case strings.HasPrefix(l.Message, `ran "config-changed"`) && installing[l.Agent] > 0:
-			installing[l.Agent]--
-		case newest != nil && ranHook(l) && changesSpec.MatchString(l.Message) && l.Apart(newest.Created) < time.Minute:
+			installing[l.Agent], replaced = true, replaced || near
+		case strings.HasPrefix(l.Message, `ran "config-changed"`) && installing[l.Agent]:
+			installing[l.Agent] = false
+		case near && ranHook(l) && changesSpec.MatchString(l.Message):
 			return nil
 		}
 	}
-	for _, l := range restarts {
-		if newest != nil && l.Apart(newest.Created) <= 5*time.Second {
-			return []seen.Source{l.Source, newest.Says(0, "it was made at "+newest.Created.Format(time.TimeOnly))}
-		}
+	i := slices.IndexFunc(restarts, func(l *seen.LogLine) bool { return l.Apart(newest.Created) <= 30*time.Second })
+	if i < 0 || !replaced {
+		return nil
 	}
-	return nil
+	return []seen.Source{restarts[i].Source, newest.Says(0, "it was made at "+newest.Created.Format(time.TimeOnly))}
 }

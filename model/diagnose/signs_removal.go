@@ -80,7 +80,7 @@ func statefulSetNotRecreated(a *application) *Finding {
 		return nil
 	}
 	// Juju writes the Service first, and reports a failure to write the rest.
-	if a.service == nil && a.shown.Address == "" {
+	if a.shown.Address == "" {
 		return nil
 	}
 	f := a.has(defects.StatefulSetNotRecreated, stops, "Its StatefulSet is gone, and Juju does not make it again until its worker restarts.",

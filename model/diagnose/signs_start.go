@@ -102,7 +102,7 @@ func (a *application) strayMounts() (evidence []seen.Source) {
 }
 
 func earlyScaleLost(a *application) *Finding {
-	if !a.hasScale() || a.isDying() || a.showsError() || a.isPodspec() {
+	if !a.hasScale() || a.isDying() || a.showsError() || a.isPodspec() || a.hasForeignService() {
 		return nil
 	}
 	scale, up := a.shown.Scale, len(a.unitsThat(isUp))

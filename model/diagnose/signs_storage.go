@@ -53,10 +53,11 @@ func statelessPodReport(a *application) *Finding {
 		return u.ProviderID == "" && isUp(u) && a.hasScale() && ordinal(u.Name) >= a.shown.Scale
 	})
 	var evidence []seen.Source
+	isPodspec := a.isPodspec()
 	for _, claim := range a.claims {
 		// A podspec application's claim starts with the store's name, and a sidecar's with the application's.
 		pod := a.model.objects[fmt.Sprint("pod/", a.name, "-", ordinal(claim.Name))]
-		isPodspecs := a.isPodspec() || !strings.HasPrefix(claim.Name, a.name+"-")
+		isPodspecs := isPodspec || !strings.HasPrefix(claim.Name, a.name+"-")
 		inUse := (pod != nil && !pod.Terminating) || a.model.listed["Pod"] == nil
 		// A user who deletes a claim leaves its volume alone. Juju deletes both.
 		volume := a.model.volumes[claim.Name]

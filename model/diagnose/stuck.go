@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/squall/squall/model/defects"
@@ -24,7 +25,7 @@ var (
 
 // stuck returns what keeps the application from working, or nil if nothing does.
 func (a *application) stuck() *Finding {
-	for _, look := range []sign{shownError, failingPod, failingClaim, unitsAmiss, clusterAmiss, failingInLog} {
+	for _, look := range []sign{shownError, inTheWay, failingPod, failingClaim, unitsAmiss, clusterAmiss, failingInLog} {
 		if f := look(a); f != nil {
 			return f
 		}
@@ -84,15 +85,28 @@ func shownError(a *application) *Finding {
 	return a.explain(who, message, evidence)
 }
 
+// inTheWay is for an application that meets the objects of an earlier one of its name.
+func inTheWay(a *application) *Finding {
+	if !a.hasForeignService() || a.isDying() || a.isUp() || (len(a.unitsThat(isUp)) > 0 && !a.isPodspec()) {
+		return nil
+	}
+	f := a.open("It does not start. A Service has its name, but Juju knows of none, so it may be left from an earlier application.",
+		append(a.saidOf(a.units()), a.service.Says(0, "it is there")), defects.PodsOutliveRemoval)
+	return f.caveat(underWay).decide(a.model.logs()...)
+}
+
+const underWay = "A change that is still under way looks the same. Look again in a few minutes."
+
 // podFails is false for a pod that runs and is not ready, since a charm that is blocked may keep it so.
 func podFails(pod *seen.Object) bool {
 	return !pod.Terminating && !slices.Contains([]string{"", "Running", "Succeeded", "Completed"}, pod.State)
 }
 
 func failingPod(a *application) *Finding {
+	up := a.isUp()
 	i := slices.IndexFunc(a.pods, func(pod *seen.Object) bool {
 		ended := pod.State == "Evicted" || pod.State == "Failed" || pod.State == "Error" || pod.State == "ContainerStatusUnknown"
-		return podFails(pod) && (!ended || !a.isUp()) // A pod that has been replaced stays listed.
+		return podFails(pod) && (!ended || !up) // A pod that has been replaced stays listed.
 	})
 	if i < 0 {
 		return nil
@@ -115,13 +129,14 @@ func failingPod(a *application) *Finding {
 }
 
 func failingClaim(a *application) *Finding {
+	// A claim may rightly wait for a pod that nobody wants yet.
+	wanted := !a.isUp() && (a.shown != nil || a.model.listed["Pod"] == nil)
 	for _, claim := range a.claims {
 		switch {
 		case claim.Terminating:
 			return a.open("The claim "+claim.Name+" is being deleted. It goes, with its data, once no pod mounts it.",
 				[]seen.Source{claim.Says(0, "it is being deleted")})
-		// A claim may rightly wait for a pod that nobody wants yet.
-		case claim.State == "Lost", claim.State == "Pending" && !a.isUp() && (a.shown != nil || a.model.listed["Pod"] == nil):
+		case claim.State == "Lost", claim.State == "Pending" && wanted:
 			f := a.open("The claim "+claim.Name+" has no volume.", []seen.Source{claim.Says(0, claim.State)})
 			return f.decide(a.model.kubectl("describe", "pvc", operand(claim.Name)))
 		}
@@ -148,8 +163,10 @@ func unitsAmiss(a *application) *Finding {
 	switch {
 	case a.isDying() || (a.hasScale() && a.shown.Scale == 0):
 		summary = "Its removal, or that of its units, has not ended."
+	case len(down) > 0 && !neverStarted(down[0]) && awaitsJuju(down[0]):
+		summary = down[0].Name + " does not get past " + strconv.Quote(down[0].Workload.Message) + ", and status gives no cause."
 	case len(down) > len(waiting):
-		summary, candidates = fmt.Sprintf("%s of %d are lost or have stopped.", count(len(down)-len(waiting), "unit", "units"), len(a.units())), a.whyLost(up)
+		summary, candidates = fmt.Sprintf("Units that are lost or have stopped: %d of %d.", len(down)-len(waiting), len(a.units())), a.whyLost(up)
 	case len(down) == 0 && up > a.shown.Scale:
 		summary = fmt.Sprintf("It has %d units at the scale %d.", up, a.shown.Scale)
 	case len(waiting) == 0:
@@ -168,7 +185,7 @@ func unitsAmiss(a *application) *Finding {
 		f.Decide = append(f.Decide, a.model.kubectl("logs", operand(a.pods[0].Name), "--all-containers"))
 	}
 	f.Decide = append(f.Decide, a.model.logs()...)
-	return f.caveat("A change that is still under way looks the same. Look again in a few minutes.")
+	return f.caveat(underWay)
 }
 
 // whyNotStarted returns the defects that nothing seen rules out, for an application with so many units at work.

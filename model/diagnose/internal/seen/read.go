@@ -59,13 +59,14 @@ func (in *Input) Read(name string, data []byte) (Counts, error) {
 	} else if err != nil {
 		in.Unread = append(in.Unread, err)
 	}
-	r.addStatuses(statuses, text)
+	lines := strings.Split(string(text), "\n")
+	r.addStatuses(statuses, lines)
 	if r.counts == (Counts{}) && len(in.Unread) > unread {
 		return Counts{}, in.Unread[unread]
 	} else if r.counts == (Counts{}) {
 		return Counts{}, nothingIn(name, ErrNothing.Error())
 	}
-	r.addCommands(strings.Split(string(text), "\n"))
+	r.addCommands(lines)
 	return r.counts, nil
 }
 
@@ -79,11 +80,7 @@ func nothingIn(file, cause string) error {
 	return nothingError{&document.Error{File: file, Cause: cause}}
 }
 
-func (r *reader) addStatuses(statuses []*printed.Status, text []byte) {
-	if len(statuses) == 0 {
-		return
-	}
-	lines := strings.Split(string(text), "\n")
+func (r *reader) addStatuses(statuses []*printed.Status, lines []string) {
 	for _, s := range statuses {
 		// The command that printed it is the last before it.
 		i, _ := slices.BinarySearchFunc(r.commands, s.Line, func(c Command, line int) int { return cmp.Compare(c.Line, line) })
@@ -206,7 +203,7 @@ func (r *reader) continues(line Source) bool {
 		return false
 	}
 	event := r.table.Objects[len(r.table.Objects)-1]
-	if event.Kind != "Event" || !strings.HasSuffix(event.Message, " is invalid:") {
+	if event.Kind != "Event" || !strings.HasSuffix(event.Message, " is invalid:") || line.Line > event.Line+1 {
 		return false
 	}
 	event.Message, event.Text = event.Message+" "+line.Text, event.Text+" "+line.Text
