@@ -19,17 +19,17 @@ func sweepTiny(t *testing.T, more ...string) result {
 func TestASweepTriesEveryPointAndSaysSo(t *testing.T) {
 	inFolder(t, "tiny/metadata.yaml", tinyCharm)
 	whole := sweepTiny(t, "--format", "json", "--jobs", "2").exits(t, 0).summary(t)
-	// The deployment makes nine objects, and the refresh changes one. A refresh can land at each of the nine.
-	want := report.Sweep{Scenarios: 1, Points: 10, Runs: 1 + 10*4 + 9, Complete: true}
-	if *whole.Sweep != want || whole.Runs != want.Runs || whole.Faults["worker-crash"] != 10 || whole.Faults["etcd-timeout"] != 30 {
+	// The deployment makes ten objects, and the refresh changes one. A refresh can land at each of the ten.
+	want := report.Sweep{Scenarios: 1, Points: 11, Runs: 1 + 11*4 + 10, Complete: true}
+	if *whole.Sweep != want || whole.Runs != want.Runs || whole.Faults["worker-crash"] != 11 || whole.Faults["etcd-timeout"] != 33 {
 		t.Errorf("%d runs, with %v and %+v", whole.Runs, whole.Faults, *whole.Sweep)
 	}
 
 	for shard := range 2 {
 		part := sweepTiny(t, "--jobs", "1", "--shard", strconv.Itoa(shard)+"/2", "--out", "out/"+strconv.Itoa(shard))
-		mustContain(t, part.exits(t, 0).stdout, "10 points in 1 scenario, NOT all tried: it takes 50 runs")
+		mustContain(t, part.exits(t, 0).stdout, "11 points in 1 scenario, NOT all tried: it takes 55 runs")
 	}
-	mustContain(t, squall(t, "merge", "out").exits(t, 0).stdout, "10 points in 1 scenario, and all were tried", whole.Digest.String())
+	mustContain(t, squall(t, "merge", "out").exits(t, 0).stdout, "11 points in 1 scenario, and all were tried", whole.Digest.String())
 	mustContain(t, sweepTiny(t, "--runs", "3").exits(t, 0).stdout, "NOT all tried", "PASS: 3 runs")
 }
 
@@ -44,8 +44,8 @@ func TestASweepWithNothingToTryIsNoPass(t *testing.T) {
 
 func TestASweepsFindingReplays(t *testing.T) {
 	inFolder(t, "tiny/metadata.yaml", tinyCharm)
-	found := squall(t, "check", "tiny", "--strategy", "sweep", "--seed", "1", "--commands", "scale-application", "--faults", "none",
-		"--defects", "early-scale-lost", "--format", "json").exits(t, exitViolated).summary(t).Violations[0]
+	found := squall(t, "check", "tiny", "--strategy", "sweep", "--seed", "1", "--commands", "remove-application", "--faults", "none",
+		"--defects", "early-removal-hangs", "--format", "json").exits(t, exitViolated).summary(t).Violations[0]
 	again := squall(t, strings.Fields(found.Replay)[1:]...).exits(t, exitViolated)
 	mustContain(t, again.stdout, found.Message)
 }
@@ -95,7 +95,7 @@ func TestWaitWritesAndNth(t *testing.T) {
 		"never.yaml", steps("juju deploy webapp", "wait writes 300"),
 		"bad.yaml", steps("wait writes 0", "fault etcd-timeout 5s --nth 2", "fault hook-kill web"))
 	squall(t, "run", "lands.yaml").exits(t, 0)
-	mustContain(t, squall(t, "run", "never.yaml").stderr, "wait writes 300 was refused: only 9 came")
+	mustContain(t, squall(t, "run", "never.yaml").stderr, "wait writes 300 was refused: only 10 came")
 	mustContain(t, squall(t, "run", "bad.yaml").exits(t, exitUsage).stderr,
 		"bad.yaml:4: expected wait writes N", "bad.yaml:5: fault etcd-timeout: --nth", `bad.yaml:6: fault hook-kill: "web" is not a unit`)
 }
