@@ -40,7 +40,7 @@ type Inputs struct {
 	Stdin io.Reader
 	// Charms are folders in which charms are looked up. Overlays apply to every bundle.
 	Charms, Overlays []string
-	// Model picks one from a status, or a file of Terraform's, that holds several.
+	// Model picks one from a status, a file of Terraform's, or pasted commands, that have several.
 	Model string
 	// Juju is the version that the inputs will be played on, if it is known. It decides what is assumed of a charm
 	// that is not found. The model's own version is that of [Options.Release].

@@ -114,10 +114,14 @@ func (l *loader) openStdin(ctx context.Context, all Inputs) (input, error) {
 
 func (l *loader) openContent(ctx context.Context, name string, data []byte, all Inputs) (input, error) {
 	file, err := document.Parse(name, data)
+	// A transcript may well show a status among its commands.
+	isDeployment := func() bool {
+		return !errors.Is(err, document.ErrLimit) && charm.IsDeployment(name, data) && !scenario.Deploys(name, data)
+	}
 	switch {
 	case err == nil && manifest.Is(file):
 		return l.openManifest(ctx, file)
-	case err == nil && charm.IsBundle(file), charm.IsDeployment(name, data):
+	case err == nil && charm.IsBundle(file), isDeployment():
 		return l.openBundle(name, data, all.Overlays)
 	case scenario.Is(name, data):
 		return l.openScenario(name, data, all)

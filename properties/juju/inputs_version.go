@@ -84,7 +84,7 @@ func (in input) refusedCharms(version string) (warnings []string) {
 	}
 	for _, c := range in.charms {
 		if err := c.CheckVersion(version); err != nil {
-			warnings = append(warnings, fmt.Sprintf("%s: Juju %s refuses a charm of the steps: %v", in.name, version, err))
+			warnings = append(warnings, fmt.Sprintf("%s: its Juju refuses a charm: %v", in.name, err))
 		}
 	}
 	slices.Sort(warnings)
@@ -100,7 +100,7 @@ func (in *input) leaveOutRefused(version string) (warnings []string) {
 		}
 		if err := c.Charm.CheckVersion(version); err != nil {
 			refused[c.Target] = true
-			warnings = append(warnings, fmt.Sprintf("%s: %s is not checked, since Juju %s refuses it: %v", in.name, c.Target, version, err))
+			warnings = append(warnings, fmt.Sprintf("%s: %s is not checked: %v", in.name, c.Target, err))
 		}
 	}
 	left := slices.DeleteFunc(slices.Clone(in.commands), func(c model.Command) bool {

@@ -38,8 +38,8 @@ func checkCommand() *cobra.Command {
 		Short: "Explore commands, faults and timing over a deployment, or around your own steps",
 		Long: "Explores random commands and faults over the given bundles, juju status, terraform show -json, charm folders,\n" +
 			"podspecs and manifests, each in a world of its own. Manifests may also be a folder or a kustomization.\n" +
-			"A scenario, or a list of pasted commands, keeps its steps: the waits between them and faults around them are explored.\n" +
-			"- reads standard input. With no path, it generates applications. Each violation is shrunk.",
+			"A scenario, or pasted commands, keep their steps: the waits between them and faults around them are explored.\n" +
+			"The path - reads standard input. With no path, it generates applications. Each violation is shrunk.",
 		Example: "  squall check bundle.yaml --charms ./charms\n" +
 			"  squall check commands.txt --juju 3.6.14\n" +
 			"  juju status --format yaml | squall check -\n" +
@@ -60,7 +60,7 @@ func checkCommand() *cobra.Command {
 	f.StringSliceVar(&c.faults, "faults", nil, "faults to inject, or none (default all)")
 	f.StringSliceVar(&c.commands, "commands", nil, "juju commands, and kubectl, to explore with, or none (default all)")
 	f.StringArrayVar(&c.inputs.Overlays, "overlay", nil, "a bundle overlay `file`; may be repeated")
-	f.StringVar(&c.inputs.Model, "model", "", "the `name` of the model to take from a status or a Terraform file that holds several")
+	f.StringVar(&c.inputs.Model, "model", "", "the `name` of the model to take from a status, a Terraform file or pasted commands that have several")
 	f.StringVar(&c.shard, "shard", "", "make only this machine's share of the runs, as `I/N` with I from 0")
 	f.StringVar(&c.strategy, "strategy", juju.Strategies()[0],
 		"mixed draws random runs; sweep tries a crash, a timeout and each next command at every write of a short scenario")

@@ -178,3 +178,10 @@ func TestStepsCanBePipedIn(t *testing.T) {
 	output, _ := command.CombinedOutput()
 	mustContain(t, string(output), "Applications: webapp", "PASS")
 }
+
+func TestATranscriptThatShowsAStatusIsItsSteps(t *testing.T) {
+	inFolder(t, "t.txt", "➜  ~ juju deploy webapp\n➜  ~ juju status --format yaml\n"+statusOf("3.1.5"))
+	if s := checked(t, exitHeld, "t.txt", "--runs", "1"); !slices.Equal(s.Applications, []string{"webapp"}) {
+		t.Errorf("it checked %v", s.Applications)
+	}
+}
