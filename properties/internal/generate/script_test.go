@@ -76,6 +76,10 @@ func TestAStagedRaceKeepsItsOutcomeOnlyAsWritten(t *testing.T) {
 	if got := joined(s.With(s.AsWritten(), generate.AtRest)); !strings.HasSuffix(got, "first; fault f; c; settle") {
 		t.Errorf("another seed is held to %s", got)
 	}
+	s = scriptOf("a", "settle", "expect always x", "fault f", "b")
+	if got := joined(s.With(s.Settled(), generate.Timed)); strings.Contains(got, "always") {
+		t.Errorf("a race with a wait added is held to %s", got)
+	}
 }
 
 func TestEachDrawKeepsTheStepsAndTheirWaits(t *testing.T) {
