@@ -96,8 +96,12 @@ func isBundle(path string) bool {
 	if slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
 		return true
 	}
+	// A program of the charm's name may lie beside the scenario.
+	if filepath.Ext(path) == "" || filepath.Ext(path) == ".charm" {
+		return false
+	}
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && !slices.Contains([]string{"", ".charm"}, filepath.Ext(path)) && !charm.IsPacked(path)
+	return err == nil && info.Mode().IsRegular() && !charm.IsPacked(path)
 }
 
 func (l *loader) deploy(c model.Command, written scenario.Step) ([]model.Command, error) {

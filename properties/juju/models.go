@@ -197,7 +197,8 @@ func (s *sorter) passOver(a aimed, command string) {
 	if s.ours.name == "" && !s.entered[a.at.name] && a.at.name != controllerModel {
 		hint = fmt.Sprintf(". If they are the same, start with juju switch %s", a.at.name)
 	}
-	s.ignored.AddEach(a.Place.String(), fmt.Sprintf("%s is passed over: it is for %s, and only %s is played%s", command, a.at, s.ours, hint))
+	why := fmt.Sprintf("it is for %s, and only %s is played", a.at, s.ours)
+	s.ignored.AddEach(a.Place.String(), command+" is passed over: "+why+hint)
 }
 
 var nameInQuery = regexp.MustCompile(`(^|[^.\w-]|--query=)name *== *["'][\w-]+["']`)

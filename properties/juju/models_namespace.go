@@ -50,10 +50,12 @@ func (s *sorter) sortKubectl(a aimed) []scenario.Step {
 		})
 		a.Input = &input
 	}
-	acts := a.Words[0] == "expect" || scenario.Changes(a.Words) || slices.Contains(a.Words, "wait") || slices.Contains(a.Words, "rollout")
+	waits := slices.Contains(a.Words, "wait") || slices.Contains(a.Words, "rollout")
+	acts := a.Words[0] == "expect" || scenario.Changes(a.Words) || waits
+	isSystem := systemNamespace.MatchString(a.at.name)
 	// Such a namespace is none of Juju's.
-	isOwn := s.hasApplied || systemNamespace.MatchString(a.at.name) || slices.Contains(a.Words, "create")
-	isControllers := strings.HasPrefix(a.at.name, controllerModel+"-") && a.Form != scenario.Written && !systemNamespace.MatchString(a.at.name)
+	isOwn := s.hasApplied || isSystem || slices.Contains(a.Words, "create")
+	isControllers := strings.HasPrefix(a.at.name, controllerModel+"-") && a.Form != scenario.Written && !isSystem
 	s.hasApplied = s.hasApplied || slices.Contains(a.Words, "apply") || slices.Contains(a.Words, "create")
 	switch {
 	case !a.isNamed || !acts:

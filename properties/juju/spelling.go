@@ -26,8 +26,9 @@ var (
 		`(?:suspend|resume)-relation|(?:create|download)-backup|cancel-(?:task|action)|retry-provisioning|` +
 		`change-user-password|sync-agent-binar(?:y|ies)|update-public-clouds|upgrade-(?:machine|series)|crashdump|wait)$`)
 	// chattyFlag matches the flags of every command that only change what it prints.
-	chattyFlag = regexp.MustCompile(`^(?:--(?:debug|show-log|verbose|quiet|no-browser-login|(?:no-)?color|logging-config=.*)|-[vqB])$`)
-	modelFlag  = regexp.MustCompile(`^(?:--model=|-m=?)(.+)$`)
+	chattyFlag = regexp.MustCompile(`^(?:--(?:debug|show-log|verbose|quiet|no-browser-login|` +
+		`(?:no-)?color|logging-config=.*)|-[vqB])$`)
+	modelFlag = regexp.MustCompile(`^(?:--model=|-m=?)(.+)$`)
 )
 
 // respelt returns a juju command with its verb first, in today's spelling, and without the flags that every command

@@ -25,7 +25,8 @@ var (
 		"juju": regexp.MustCompile(`^(?:` + jujuChange + `)$`), "kubectl": regexp.MustCompile(`^(?:` + kubectlChange + `)$`),
 	}
 	// mention finds such a command anywhere in a text.
-	mention = regexp.MustCompile(`\b([Jj]uju|kubectl)(?:_\w+)?(?: +-\S+(?: +[^\s-]\S*)?)* +(` + jujuChange + `|` + kubectlChange + `) +\S`)
+	mention = regexp.MustCompile(`\b([Jj]uju|kubectl)(?:_\w+)?(?: +-\S+(?: +[^\s-]\S*)?)* +` +
+		`(` + jujuChange + `|` + kubectlChange + `) +\S`)
 
 	// ownSteps are the first words of the steps that only Squall has.
 	ownSteps = []string{"settle", "expect", "fault", "wait"}

@@ -18,7 +18,8 @@ var (
 		`[^='"#]*[❯➜λ»›](?: |$)`,
 	}, "|") + `) *`)
 	// likelyPrompt matches what is one only before a known program.
-	likelyPrompt = regexp.MustCompile(`^(?:\([^()]+\) *|\[[^\[\]]+\] *)*(?:(?:[^\s='"]*|[~/]\S* (?:\S+ )?)[#%>] +|\$|>)`)
+	likelyPrompt  = regexp.MustCompile(`^(?:\([^()]+\) *|\[[^\[\]]+\] *)*(?:(?:[^\s='"]*|[~/]\S* (?:\S+ )?)[#%>] +|\$|>)`)
+	windowsPrompt = regexp.MustCompile(`^\s*(?:\([^()]+\) *)?(?:PS |[A-Z]:\\)`)
 	// promptWord is a prompt after a ; or &&.
 	promptWord = regexp.MustCompile(`^(\$|%|[\w.-]+@[\w.-]+(:\S*)?[$#%])$`)
 	// secondPrompt stands before the later lines of a command.

@@ -162,7 +162,8 @@ func parse(file *document.File, data []byte, readSteps func(string, []byte, []do
 	name := file.Name
 	root := file.Root()
 	if !root.Has("steps") {
-		return nil, &document.Error{File: name, Line: root.Line(), Cause: `not a scenario: it needs "version: 1" and a list of steps, or lines with juju or kubectl commands`}
+		cause := `not a scenario: it needs "version: 1" and a list of steps, or lines with juju or kubectl commands`
+		return nil, &document.Error{File: name, Line: root.Line(), Cause: cause}
 	}
 	if version := root.Get("version"); version.Required() != "" && version.Int() != Version {
 		version.Errorf("this Squall reads scenarios of version %d, not %s", Version, version.Text())

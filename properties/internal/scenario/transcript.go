@@ -172,7 +172,7 @@ func (r *reader) readCommand(text string, typed bool, lines []line) (used int) {
 func (r *reader) linesOf(text string, typed bool, lines []line) func(i int) (line, bool) {
 	written := lines[0].text
 	indent := written[:len(written)-len(strings.TrimLeft(written, " "))]
-	onWindows := typed && (strings.HasPrefix(written[len(indent):], "PS") || strings.Contains(written[:len(written)-len(text)], `:\`))
+	onWindows := typed && windowsPrompt.MatchString(head(written))
 	crossesItems := goesOn.MatchString(text)
 	return func(i int) (line, bool) {
 		if i >= len(lines) || (i > 0 && lines[i-1].endsItem && !crossesItems) {

@@ -88,8 +88,9 @@ func (e *expansion) addWord(w *syntax.Word) {
 		case *syntax.SglQuoted:
 			e.add(strings.Replace(strings.TrimSuffix(raw, "'"), "'", "", 1))
 		case *syntax.DblQuoted:
-			e.add(raw[:strings.IndexByte(raw, '"')])
-			e.addQuoted(int(part.Pos().Offset())+strings.IndexByte(raw, '"')+1, int(part.Right.Offset()), part.Parts, inDoubleQuotes)
+			dollar, _, _ := strings.Cut(raw, `"`)
+			e.add(dollar)
+			e.addQuoted(int(part.Pos().Offset())+len(dollar)+1, int(part.Right.Offset()), part.Parts, inDoubleQuotes)
 		case *syntax.ParamExp:
 			e.addSplit(part)
 		case *syntax.ExtGlob:
