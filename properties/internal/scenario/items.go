@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,6 +73,10 @@ func readItems(name string, data []byte, items []document.Node) *reader {
 		r.form = Listed
 	}
 	r.accountFor(lines, r.readBlock(block{lines: lines}))
+	hasText := slices.ContainsFunc(lines, func(l line) bool { return strings.TrimSpace(l.text) != "" })
+	if hasText && len(r.steps)+len(r.notes)+len(r.errs) == 0 {
+		r.fail(errors.New("no step does anything: there are only comments, or words of the shell's own"))
+	}
 	return r
 }
 
