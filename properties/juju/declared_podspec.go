@@ -130,7 +130,7 @@ func declareStrategy(workload kind.Object, policy, strategy string, rolling apps
 func (app *application) declaredService(ports []corev1.ContainerPort, annotations map[string]string) *corev1.Service {
 	service := &corev1.Service{ObjectMeta: inModel(app.Name, nil, annotations)}
 	// A charm that patches its Service has the last word on the spec.
-	if app.charm.Hints.PatchService != nil {
+	if app.patchesService {
 		return service
 	}
 	types := map[string]corev1.ServiceType{"loadbalancer": corev1.ServiceTypeLoadBalancer, "external": corev1.ServiceTypeExternalName}

@@ -239,6 +239,10 @@ func (w *lifeWatch) judgeHooksAtRest() {
 			if r.shown.Life != status.Alive || r.shown.Agent.Current != status.Idle {
 				continue
 			}
+			// A pod keeps an earlier charm's containers while the new one's images cannot be fetched.
+			if r.app.cause != "" && r.app.revision > 1 {
+				clear(r.pebblesDue)
+			}
 			if r.app.charm.RunsCode() && r.shown.Workload.Current == status.Error {
 				w.check.Skip("the unit is in error state")
 			} else if missed := r.settle(relations[name]); len(missed) > 0 {

@@ -9,9 +9,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/sim"
@@ -157,62 +155,6 @@ func (s *Session) ensure(want kind.Object, replicas Replicas) error {
 func (s *Session) Create(o kind.Object) error {
 	s.inventory.unseen[sim.KeyOf(o)] = true
 	return s.write("creating", sim.Write(sim.VerbCreate, o.DeepCopyObject().(kind.Object)))
-}
-
-// update sends only the fields in which the plan differs from the one that was last applied.
-func (s *Session) update(live, want kind.Object) error {
-	before := s.App.Applied[appliedKey(live)]
-	if before == nil {
-		before = kind.Of(want).New() // Someone changed the stamp: send everything.
-	}
-	before, after := withoutCommonSpec(s.withoutDropped(before, want), want)
-	from, err := json.Marshal(before)
-	if err != nil {
-		return err
-	}
-	to, err := json.Marshal(after)
-	if err != nil {
-		return err
-	}
-	how, patch := types.StrategicMergePatchType, []byte(nil)
-	if k := kind.Of(want); k.IsCustom() || k == kind.Definition {
-		how = types.MergePatchType
-		patch, err = jsonpatch.CreateMergePatch(from, to)
-	} else {
-		patch, err = strategicpatch.CreateTwoWayMergePatch(from, to, want)
-	}
-	if err != nil {
-		return Lastingf("cannot update %s: %w", sim.KeyOf(want), err)
-	}
-	return s.Patch(live, how, patch)
-}
-
-// withoutDropped is for a patch that only merges the new containers into the old. It takes those that a sidecar has
-// dropped out of what was last applied, so that the patch does not mention them.
-func (s *Session) withoutDropped(before, want kind.Object) kind.Object {
-	if !s.App.Charm.Sidecar || kind.Template(want) == nil {
-		return before
-	}
-	dropped := func(old corev1.Container) bool {
-		return !slices.ContainsFunc(kind.Template(want).Spec.Containers, func(c corev1.Container) bool { return c.Name == old.Name })
-	}
-	containers := kind.Template(before).Spec.Containers
-	if !slices.ContainsFunc(containers, dropped) || !s.State.Defects.On(defects.RefreshKeepsContainers) {
-		return before
-	}
-	before = kind.ShallowCopy(before)
-	kind.Template(before).Spec.Containers = slices.DeleteFunc(slices.Clone(containers), dropped)
-	return before
-}
-
-// withoutCommonSpec leaves out of two workloads a pod spec that they have in common, which is most of either.
-func withoutCommonSpec(a, b kind.Object) (kind.Object, kind.Object) {
-	if kind.Template(a) == nil || !kind.Same(&kind.Template(a).Spec, &kind.Template(b).Spec) {
-		return a, b
-	}
-	a, b = kind.ShallowCopy(a), kind.ShallowCopy(b)
-	kind.Template(a).Spec, kind.Template(b).Spec = corev1.PodSpec{}, corev1.PodSpec{}
-	return a, b
 }
 
 // inheritable reports whether a StatefulSet that a forced removal left will do for the application that

@@ -37,6 +37,8 @@ func (p *unitProvisioner) makePod(spec *podspec.Spec) *podParts {
 	pod := &parts.template.Spec
 	if len(spec.Accounts) > 0 && spec.Accounts[0].Name == "" {
 		pod.ServiceAccountName, pod.AutomountServiceAccountToken = p.App.Name, spec.Accounts[0].AutomountToken
+		// The server keeps the two alike, so a patch that takes the account away must name both.
+		pod.DeprecatedServiceAccount = p.App.Name
 	}
 	for i := range spec.Containers {
 		if container := p.makeContainer(&spec.Containers[i], parts); spec.Containers[i].Init {

@@ -44,7 +44,7 @@ func (u *uniter) runModelled(h *state.Hook) charmpod.Outcome {
 }
 
 func (u *uniter) finishModelled(h *state.Hook) {
-	if h.Kind == state.Start || h.Kind == state.LeaderElected {
+	if h.Kind == state.Start || h.Kind == state.LeaderElected || h.Kind == state.UpgradeCharm {
 		u.setModelledStatus()
 	}
 	if h.Kind != state.RelationCreated && h.Kind != state.LeaderElected {
