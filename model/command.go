@@ -92,6 +92,8 @@ type Command struct {
 
 	// Overlays are for a deploy whose source is a bundle.
 	Overlays []string
+	// ConfigFiles hold more options. The caller reads them into Config.
+	ConfigFiles []string
 }
 
 // Type implements sim.Fact.
@@ -126,6 +128,10 @@ func (c Command) Words() []string {
 	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
 		add(c.Verb == Deploy || c.Verb == Refresh, "--config")
 		add(true, key+"="+c.Config[key])
+	}
+	for _, file := range c.ConfigFiles {
+		add(c.Verb == Config, "--file", file)
+		add(c.Verb != Config, "--config", file)
 	}
 	add(len(c.Reset) > 0, "--reset", strings.Join(c.Reset, ","))
 	for _, store := range slices.Sorted(maps.Keys(c.Storage)) {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -83,6 +84,11 @@ var idleFlags = map[string]string{
 	"series":       "the charm at hand is used",
 	"revision":     "the charm at hand is used",
 	"resource":     "the charm's own images are used",
+	"bind":         "there is one network",
+	"via":          "there is one network",
+	"to":           "pods go to any node",
+	"device":       "pods get no devices",
+	"map-machines": "there are no machines",
 	"force-units":  "a refresh replaces every pod in any case",
 	"wait":         "the next step comes at once, so use settle",
 	"timeout":      "the next step comes at once, so use settle",
@@ -91,6 +97,16 @@ var idleFlags = map[string]string{
 	"to-spaces":    "nothing is filtered",
 	"agent-stream": "any version can be had",
 	"build-agent":  "the next patch release is taken",
+}
+
+// idleFlagsOf is idleFlags for those that other verbs act on.
+var idleFlagsOf = map[Verb]map[string]string{
+	Deploy:  {"force": "the checks that Squall has still apply"},
+	Refresh: {"force": "the checks that Squall has still apply"},
+	RemoveUnit: {
+		"force": "the units run their teardown", "no-wait": "the units run their teardown",
+		"destroy-storage": "their storage is detached, so use remove-storage",
+	},
 }
 
 // NotModelled says what has no effect among the words that follow "juju", though it would have in Juju.
@@ -117,7 +133,7 @@ func NotModelled(words []string) (why []string) {
 		return nil
 	}
 	p.flags.Visit(func(flag *pflag.Flag) {
-		if instead := idleFlags[flag.Name]; instead != "" {
+		if instead := cmp.Or(idleFlags[flag.Name], idleFlagsOf[verb][flag.Name]); instead != "" {
 			why = append(why, fmt.Sprintf("juju %s --%s is not modelled: %s", verb, flag.Name, instead))
 		}
 	})
@@ -194,7 +210,7 @@ func (p *parser) parse(words []string) ([]Command, error) {
 	case UpgradeController, UpgradeModel:
 		return p.parseUpgrade()
 	case Config:
-		if len(p.Reset) == 0 && (len(args) == 1 || (len(args) == 2 && !strings.Contains(args[1], "="))) {
+		if len(p.Reset)+len(p.ConfigFiles) == 0 && (len(args) == 1 || (len(args) == 2 && !strings.Contains(args[1], "="))) {
 			return nil, nil
 		}
 		p.settings = args[1:]
@@ -215,7 +231,7 @@ func (p *parser) parse(words []string) ([]Command, error) {
 		err = fmt.Errorf("%d units are over the limit of %d", p.Units, charm.MaxUnits)
 	}
 	err = errors.Join(err, p.parseSettings())
-	if p.Verb == Config && len(p.Config)+len(p.Reset) == 0 {
+	if p.Verb == Config && len(p.Config)+len(p.Reset)+len(p.ConfigFiles) == 0 {
 		return nil, err
 	}
 	return []Command{p.Command}, err

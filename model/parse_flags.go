@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"io"
+	"path"
 	"slices"
 	"strings"
 )
@@ -20,12 +21,14 @@ func (p *parser) defineFlags() {
 		p.defineUnitFlags()
 		f.StringArrayVar(&p.Overlays, "overlay", nil, "")
 		f.StringVar(&p.Constraints, "constraints", "", "")
+		p.acceptValues("to", "device", "map-machines")
 	case Refresh:
 		p.defineSourceFlags()
 		f.StringVar(&p.Source, "path", "", "")
 		f.StringVar(&p.switchTo, "switch", "", "")
 		p.accept("force-units", "force-base", "force-series")
 	case Config:
+		f.StringArrayVar(&p.ConfigFiles, "file", nil, "")
 		f.Func("reset", "", func(keys string) error {
 			p.Reset = append(p.Reset, strings.Split(keys, ",")...)
 			if slices.Contains(p.Reset, "") {
@@ -37,7 +40,9 @@ func (p *parser) defineFlags() {
 		p.defineUnitFlags()
 	case RemoveUnit:
 		f.IntVarP(&p.Units, "num-units", "n", 0, "")
-		p.accept("no-prompt")
+		p.accept("no-prompt", "force", "no-wait", "destroy-storage")
+	case Integrate:
+		p.acceptValues("via")
 	case Trust:
 		f.BoolVar(&p.removeTrust, "remove", false, "")
 		f.String("scope", "", "")
@@ -68,12 +73,20 @@ func (p *parser) defineFlags() {
 func (p *parser) defineSourceFlags() {
 	f := p.flags
 	f.BoolVar(&p.Trust, "trust", false, "")
-	f.StringArrayVar(&p.settings, "config", nil, "")
+	f.Func("config", "", func(given string) error {
+		if extension := path.Ext(given); !strings.Contains(given, "=") && (extension == ".yaml" || extension == ".yml") {
+			p.ConfigFiles = append(p.ConfigFiles, given)
+		} else {
+			p.settings = append(p.settings, given)
+		}
+		return nil
+	})
 	f.StringArrayVar(&p.storage, "storage", nil, "")
 	f.StringVar(&p.Channel, "channel", "", "")
 	f.Int("revision", 0, "")
 	f.StringArrayVar(&p.resources, "resource", nil, "")
-	p.acceptValues("base", "series")
+	p.acceptValues("base", "series", "bind")
+	p.accept("force")
 }
 
 func (p *parser) defineUnitFlags() {

@@ -43,6 +43,8 @@ func TestParseCommandAndWords(t *testing.T) {
 		"config web juju-external-hostname=a.example":     nil,
 		"upgrade-controller --agent-version 3.6.14":       {{Verb: model.UpgradeController, Version: "3.6.14"}},
 		"upgrade-juju -m k8s:controller":                  {{Verb: model.UpgradeController}},
+		"config web --file a.yaml":                        {{Verb: model.Config, Target: "web", ConfigFiles: []string{"a.yaml"}}},
+		"deploy web --config a.yml --force":               {{Verb: model.Deploy, Source: "web", Units: 1, ConfigFiles: []string{"a.yml"}}},
 		"upgrade-model --dry-run":                         nil,
 		"attach-resource web image=a:1":                   {{Verb: model.Refresh, Target: "web", Resources: map[string]string{"image": "supplied"}}},
 		"refresh web --switch other --trust=false --config a=1 --storage data=2G": {{
@@ -74,7 +76,7 @@ func TestParseCommandRefuses(t *testing.T) {
 		"deploy web --trsut":                     `unknown flag "--trsut"; did you mean "--trust"?`,
 		"deploy web --help":                      "--help is not accepted",
 		"deploy web -n 50001":                    "over the limit of 50000",
-		"deploy web --config a.yaml":             `expected KEY=VALUE, not "a.yaml"`,
+		"deploy web --config a.conf":             `expected KEY=VALUE, not "a.conf"`,
 		"deploy web --storage 10G":               "--storage takes STORE=DIRECTIVE",
 		"deploy web --storage a=1Gi":             `--storage a: "1Gi" is not a size`,
 		"deploy web --storage a=1 --storage a=2": "--storage a is given twice",
@@ -111,12 +113,13 @@ func TestWordsNameTheApplicationOnlyIfItsCharmDoesNot(t *testing.T) {
 
 func TestWhatHasNoEffectIsSaid(t *testing.T) {
 	for line, want := range map[string]string{
-		"deploy web --constraints zones=a":     "the constraint zones is not modelled",
-		"expose web --endpoints db":            "--endpoints is not modelled",
-		"config web juju-external-hostname=a":  "juju-external-hostname is not modelled",
-		"set-model-constraints mem=1G":         "is skipped",
-		"attach-resource web image=a:1":        "the charm's own images are used",
-		"upgrade-controller --agent-stream=ga": "--agent-stream is not modelled",
+		"deploy web --constraints zones=a":       "the constraint zones is not modelled",
+		"expose web --endpoints db":              "--endpoints is not modelled",
+		"config web juju-external-hostname=a":    "juju-external-hostname is not modelled",
+		"remove-unit web -n 1 --destroy-storage": "use remove-storage",
+		"set-model-constraints mem=1G":           "is skipped",
+		"attach-resource web image=a:1":          "the charm's own images are used",
+		"upgrade-controller --agent-stream=ga":   "--agent-stream is not modelled",
 	} {
 		if got := model.NotModelled(strings.Fields(line)); len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("%s: got %q, want %q", line, got, want)

@@ -13,6 +13,11 @@ import (
 // meddle is a user who goes round Juju: they change a field of an application's object, or delete an object.
 func (w *writer) meddle(app *plannedApp) {
 	name, workload := app.deploy.Target, app.deploy.Charm.WorkloadKind()
+	// The workload has a share of its own, since all else of the application hangs on it.
+	if w.Percent(20) {
+		w.Add(kubectlStep(name, play.Kubectl{Verb: "delete", Kind: workload, Name: name}))
+		return
+	}
 	if w.Percent(60) {
 		w.Add(deleteAny(name, workload))
 		return

@@ -80,6 +80,9 @@ func (l *loader) compile(written scenario.Step) ([]play.Step, error) {
 	if err == nil && len(commands) == 1 && commands[0].Source != "" {
 		commands, err = l.deploy(commands[0], written)
 	}
+	if err == nil && len(commands) == 1 && len(commands[0].ConfigFiles) > 0 {
+		commands[0], err = l.withConfigFiles(commands[0], written)
+	}
 	var steps []play.Step
 	for _, c := range commands {
 		c = l.adopt(l.learn(c))

@@ -25,8 +25,8 @@ func hunted(t *testing.T, r result) []bug {
 
 func TestEveryDefectIsFoundBlindShrunkAndFixed_Long(t *testing.T) {
 	found := hunted(t, squall(t, "bugs", "--seed", "2", "--format", "json").exits(t, exitHeld))
-	if len(found) != 15 {
-		t.Errorf("%d defects, want 15", len(found))
+	if len(found) != 22 {
+		t.Errorf("%d defects, want 22", len(found))
 	}
 	for _, b := range found {
 		if !b.Found || !b.Fixed || b.Runs > 1000 || b.Steps > 8 || b.Steps != len(b.Scenario) {

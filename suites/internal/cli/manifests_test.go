@@ -66,11 +66,11 @@ kind: DaemonSet
 metadata: {name: old}
 spec: {template: {spec: {containers: []}}}
 `,
-		"b.yaml", "bundle: kubernetes\napplications:\n  a: {charm: webapp, constraints: mem=1G}\n  b: {charm: webapp, constraints: mem=2G}\n",
+		"b.yaml", "bundle: kubernetes\napplications:\n  a: {charm: webapp, constraints: zones=a}\n  b: {charm: webapp, constraints: zones=b}\n",
 		"spec/metadata.yaml", "name: spec\nseries: [kubernetes]\ndevices: {gpu: {type: gpu}}\n", "spec/podspec.yaml", podspecWithSysctl,
 		"s.yaml", steps(
-			"juju deploy webapp c --constraints mem=4G",
-			"juju deploy webapp d --constraints mem=4G",
+			"juju deploy webapp c --constraints cores=4",
+			"juju deploy webapp d --constraints cores=4",
 			"juju deploy ./b.yaml",
 			"juju deploy ./spec",
 			"kubectl apply -f m.yaml --force",
@@ -79,8 +79,8 @@ spec: {template: {spec: {containers: []}}}
 	played := squall(t, "run", "s.yaml", "--format", "json").exits(t, exitHeld)
 	listed := played.summary(t).NotModelled
 	want := []string{
-		"s.yaml:4: juju deploy --constraints is not modelled: pods have no resources or placement (2 places)",
-		`b.yaml:3: "constraints" is not modelled, and is left out (2 places)`,
+		"s.yaml:4: the constraint cores is not modelled: only mem, cpu-power and arch reach the pods (2 places)",
+		`b.yaml:3: the constraint zones is not modelled: only mem, cpu-power and arch reach the pods (2 places)`,
 		"metadata.yaml:3: devices is not modelled", "podspec.yaml:7: imagePullPolicy is not modelled", "podspec.yaml:10: securityContext.sysctls is not",
 		"m.yaml:7: Gateway of", "m.yaml:28: DaemonSet of", "m.yaml:28: could not start daemonset/old", "s.yaml:8: kubectl apply --force",
 		"s.yaml:9: runtimeClassName is not modelled", "s.yaml:10: kubectl wait is skipped",

@@ -1,7 +1,7 @@
 # A volume outlasts its claim on the way to another unit, and when the model releases it.
 version: 1
 steps:
-  - kubectl apply -f volumes/retained.yaml
+  - kubectl apply -f files/retained.yaml
   - juju import-filesystem kubernetes unretained data
   - expect refused
   - juju import-filesystem kubernetes archive data

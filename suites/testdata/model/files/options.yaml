@@ -1,0 +1,2 @@
+dashboard:
+  greeting: from the file
