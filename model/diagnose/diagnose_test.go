@@ -109,7 +109,11 @@ func TestVerdicts(t *testing.T) {
 		"recovered":      {[]string{sound, noImage, noImage, noImage}, ""},
 		"recovered, log": {[]string{noImage, `unit-db-0: 10:00:40 INFO juju.worker.uniter.operation ran "install" hook`}, ""},
 		"long ago":       {[]string{noImage, "controller-0: 11:00:00 INFO juju.worker.pruner pruned"}, ""},
-		"old event":      {[]string{sound, "5m Warning FailedCreate statefulset/db " + refusal}, ""},
+		"one hiccup": {[]string{
+			`unit-db-0: 10:00:00 ERROR juju.worker.dependency "api-caller" manifold worker returned unexpected error: EOF`,
+			"unit-db-0: 10:00:04 INFO juju.worker.apicaller connected",
+		}, ""},
+		"old event": {[]string{sound, "5m Warning FailedCreate statefulset/db " + refusal}, ""},
 
 		"no image":             {[]string{noService, noImage}, "db=silent-resource-error"},
 		"no image, no log":     {[]string{noService}, "db?silent-resource-error"},
@@ -141,19 +145,23 @@ func TestVerdicts(t *testing.T) {
 		"placeholder, opened": {[]string{table("active 1 pg 7 10.152.0.9 no", "db/0*"+runs+" 80/tcp"), "db ClusterIP 10.152.0.9 <none> 65535/TCP,80/TCP 2d"}, ""},
 		"type before":         {[]string{"db NodePort 10.152.0.9 <none> 65535:30001/TCP 1d", "Then:", "db ClusterIP 10.152.0.9 <none> 65535/TCP 2d"}, "db=service-reset"},
 
-		"left behind":      {[]string{head, `Model "admin/shop" is empty.`, podsHead, "db-0 2/2 Running 0 5m"}, "db=pods-outlive-removal"},
-		"trimmed status":   {[]string{sound, podsHead, "db-0 2/2 Running 0 5m", "web-0 2/2 Running 0 5m"}, ""},
-		"gone since":       {[]string{podsHead, "db-0 2/2 Running 0 5m", "$ juju remove-application db", head, `Model "admin/shop" is empty.`}, ""},
-		"claim lost":       {[]string{claims, second, scaleDown, claims}, "db=detach-deletes-claim"},
-		"claim kept":       {[]string{claims, second, scaleDown, claims, second}, ""},
-		"claim removed":    {[]string{claims, second, scaleDown, "$ juju remove-storage data/1", claims}, ""},
-		"claim of a user":  {[]string{sound, "persistentvolumeclaim/db-data-0a1b2c3d-db-0 Terminating pvc-0 1Gi"}, "db?"},
-		"claim of a unit":  {[]string{table("active 1 pg 7 10.152.0.9 no", "db/1*"+runs), "data-0a1b2c3d-db-0 Terminating pvc-0 1Gi"}, "db=stateless-pod-report"},
-		"upgrade":          {[]string{wedged}, "db=upgrade-needs-statefulset"},
-		"upgrade, over":    {[]string{wedged, "2026-01-02 03:04:35 INFO juju.upgrade upgrade.go:150 All upgrade steps completed successfully"}, ""},
-		"upgrade, other":   {[]string{`ERROR juju.upgrade upgrade.go:143 upgrade step "y" failed: timeout`}, "?"},
-		"old agent":        {[]string{podsHead, "db-0 0/2 Init:CrashLoopBackOff 4 3m", "ERROR option provided but not defined: --bin-dir"}, "db=upgrade-rerenders"},
-		"mistyped command": {[]string{sound, "ERROR option provided but not defined: --froce"}, ""},
+		"left behind":        {[]string{head, `Model "admin/shop" is empty.`, podsHead, "db-0 2/2 Running 0 5m"}, "db=pods-outlive-removal"},
+		"trimmed status":     {[]string{sound, podsHead, "db-0 2/2 Running 0 5m", "web-0 2/2 Running 0 5m"}, ""},
+		"removed from many":  {[]string{"$ juju remove-application web --force", sound, podsHead, "db-0 2/2 Running 0 5m", "web-0 2/2 Running 0 5m"}, "web=pods-outlive-removal"},
+		"a charm's leftover": {[]string{sound, "{\"kind\": \"Secret\", \"metadata\": {\"name\": \"web-tls\", \"labels\": {\"juju-app\": \"web\"}}}"}, ""},
+		"trimmed table":      {[]string{sound, setsHead}, ""},
+		"prose between rows": {[]string{table("active 2 pg 7 10.152.0.9 no", "db/0*"+runs, "and the other one:", "db/1"+runs)}, ""},
+		"gone since":         {[]string{podsHead, "db-0 2/2 Running 0 5m", "$ juju remove-application db", head, `Model "admin/shop" is empty.`}, ""},
+		"claim lost":         {[]string{claims, second, scaleDown, claims}, "db=detach-deletes-claim"},
+		"claim kept":         {[]string{claims, second, scaleDown, claims, second}, ""},
+		"claim removed":      {[]string{claims, second, scaleDown, "$ juju remove-storage data/1", claims}, ""},
+		"claim of a user":    {[]string{sound, "persistentvolumeclaim/db-data-0a1b2c3d-db-0 Terminating pvc-0 1Gi"}, "db?"},
+		"claim of a unit":    {[]string{table("active 1 pg 7 10.152.0.9 no", "db/1*"+runs), "data-0a1b2c3d-db-0 Terminating pvc-0 1Gi"}, "db=stateless-pod-report"},
+		"upgrade":            {[]string{wedged}, "db=upgrade-needs-statefulset"},
+		"upgrade, over":      {[]string{wedged, "2026-01-02 03:04:35 INFO juju.upgrade upgrade.go:150 All upgrade steps completed successfully"}, ""},
+		"upgrade, other":     {[]string{`ERROR juju.upgrade upgrade.go:143 upgrade step "y" failed: timeout`}, "?"},
+		"old agent":          {[]string{podsHead, "db-0 0/2 Init:CrashLoopBackOff 4 3m", "ERROR option provided but not defined: --bin-dir"}, "db=upgrade-rerenders"},
+		"mistyped command":   {[]string{sound, "ERROR option provided but not defined: --froce"}, ""},
 		"binding": {[]string{
 			`machine-0: 10:00:00 ERROR juju.worker.dependency "caas-unit-provisioner" manifold worker returned unexpected error: resource is still being deleted`,
 		}, "=rbac-recreate"},
@@ -287,7 +295,16 @@ func TestFolders(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := diagnose.Files([]string{"-"}, strings.NewReader(strings.Repeat("\n", 16<<20+1))); err == nil || !strings.Contains(err.Error(), "16 MiB") {
-		t.Errorf("got %v", err)
+}
+
+func TestLimits(t *testing.T) {
+	for want, text := range map[string]string{
+		"16 MiB":          strings.Repeat("\n", 16<<20+1),
+		"100,000 objects": strings.Repeat("a 1/1 Running 0\n", 100_001),
+		"nesting":         `{"kind":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}",
+	} {
+		if _, err := diagnose.Files([]string{"-"}, strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }

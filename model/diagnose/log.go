@@ -44,6 +44,9 @@ func (f failure) last() *seen.LogLine { return f[len(f)-1] }
 // goesOn reports whether it was still happening when its log ended.
 func (f failure) goesOn() bool { return len(f) > 0 && f.last().Age <= retryGap }
 
+// isMoreThanAHiccup reports whether it was repeated, or is the last that its log tells.
+func (f failure) isMoreThanAHiccup() bool { return len(f) >= 3 || f.last().Age == 0 }
+
 // loops reports whether it had gone on for minutes when its log ended, which outweighs a status that shows nothing.
 func (f failure) loops() bool {
 	const often = 20

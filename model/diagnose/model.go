@@ -226,7 +226,8 @@ func (m *model) ownerOf(o *seen.Object) string {
 	}
 	name := stem(o)
 	for _, suffix := range []string{"-operator", "-endpoints", "-lb"} {
-		if base, cut := strings.CutSuffix(name, suffix); cut && !m.shows(name) && (m.shows(base) || m.objects["service/"+base] != nil) {
+		base, cut := strings.CutSuffix(name, suffix)
+		if cut && !m.shows(name) && (m.shows(base) || m.objects["service/"+base] != nil) {
 			return base
 		}
 	}

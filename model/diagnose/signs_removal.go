@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/squall/squall/model/defects"
@@ -34,23 +35,43 @@ func (a *application) command(verb string) *seen.Command { return a.model.input.
 // leftKinds are those that Juju makes for every sidecar application in its namespace. Claims are kept on purpose.
 var leftKinds = []string{"statefulset", "service", "secret", "serviceaccount", "role", "rolebinding"}
 
+// isItsOwn tells the objects that Juju makes for a sidecar application from those that its charm does, which get the
+// same labels.
+func (a *application) isItsOwn(o *seen.Object) bool {
+	suffix, named := strings.CutPrefix(o.Name, a.name)
+	if o.Kind == "Pod" {
+		return named && suffix == "-"+strconv.Itoa(ordinal(o.Name))
+	}
+	if o.IsRow {
+		return named && (suffix == "-endpoints" || (suffix == "" && o.Kind == "StatefulSet"))
+	}
+	return named && slices.Contains(leftKinds, strings.ToLower(o.Kind)) && slices.Contains([]string{"", "-endpoints", "-application-config"}, suffix)
+}
+
 func podsOutliveRemoval(a *application) *Finding {
 	s := a.model.status
 	if s == nil || s.Filtered || a.shown != nil || a.name == "modeloperator" || a.name == "controller" {
 		return nil
 	}
 	removal, deploy := a.command("remove-application"), a.command("deploy")
+	if (s.Tabular && s.Model.Line == 0) || (deploy != nil && deploy.File == s.File && deploy.Line > s.Line) {
+		return nil
+	}
 	var evidence []seen.Source
 	unlabelled := false
 	for _, o := range a.objects {
-		before := func(c *seen.Command) bool { return c != nil && c.File == o.File && o.Line < c.Line }
-		deployedSince := deploy != nil && deploy.File == s.File && deploy.Line > s.Line
-		// A pasted table is often trimmed to what its author cares about.
-		whole := s.Model.Line > 0 && (len(s.Applications) == 0 || removal != nil || o.File != s.File || !o.IsRow)
-		isPod := o.Kind == "StatefulSet" || (o.Kind == "Pod" && ordinal(o.Name) >= 0)
-		isJujus := (labelled(o) != "" && (isPod || slices.Contains(leftKinds, strings.ToLower(o.Kind)))) || (o.IsRow && isPod)
-		if isJujus && !o.Terminating && !before(removal) && !deployedSince && (whole || !s.Tabular) {
+		sinceRemoval := removal == nil || removal.File != o.File || removal.Line < o.Line
+		if !a.isItsOwn(o) || o.Terminating || !sinceRemoval {
+			continue
+		}
+		// A row has no labels. It may be a charm's own workload, or of an application that was trimmed from a paste.
+		hasJujusService := a.model.objects["service/"+a.name+"-endpoints"] != nil && o.File != s.File
+		switch {
+		case labelled(o) != "", o.IsRow && (len(s.Applications) == 0 || removal != nil || hasJujusService):
 			evidence, unlabelled = append(evidence, o.Says(0, "it is still there")), o.IsRow
+		case o.IsRow && o.Name == a.name+"-0":
+			a.model.note("%s:%d: status has no application for %s. If it had one, that is %s, and this would tell: %s",
+				o.File, o.Line, o.ID(), defects.PodsOutliveRemoval, a.model.dump())
 		}
 	}
 	if len(evidence) == 0 {
@@ -81,6 +102,10 @@ func statefulSetNotRecreated(a *application) *Finding {
 	}
 	// Juju writes the Service first, and reports a failure to write the rest.
 	if a.shown.Address == "" {
+		return nil
+	}
+	// Its pods go with it, unless they were orphaned. If they run, a table is more likely to have been trimmed.
+	if a.model.listed["StatefulSet"].IsRow && (len(a.pods) > 0 || len(a.unitsThat(isUp)) > 0) {
 		return nil
 	}
 	f := a.has(defects.StatefulSetNotRecreated, stops, "Its StatefulSet is gone, and Juju does not make it again until its worker restarts.",

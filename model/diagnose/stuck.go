@@ -123,7 +123,7 @@ func failingPod(a *application) *Finding {
 	evidence = append(evidence, a.saidOf(a.unitsThat(func(u printed.Unit) bool { return !isUp(u) }))...)
 	if !cannotPull.MatchString(message) && !crashLoop.MatchString(message) && !unschedulable.MatchString(message) {
 		f := a.open("The pod "+pod.Name+" does not run: "+message, evidence)
-		return f.decide(a.model.kubectl("describe", "pod", operand(pod.Name)))
+		return f.decide(a.model.kubectl("describe", "pod", operand(pod.Name)), a.model.kubectl("logs", operand(pod.Name), "--all-containers"))
 	}
 	return a.explain(a.name, message, evidence)
 }
@@ -249,7 +249,7 @@ func clusterAmiss(a *application) *Finding {
 	short := w != nil && w.Ready < w.Wanted
 	switch {
 	case a.shown != nil:
-	case len(a.events) > 0 && (short || (len(a.objects) == 0 && a.model.listed["Pod"] == nil)):
+	case len(a.events) > 0 && (short || (len(a.objects) == 0 && a.model.listed["Pod"] == nil && a.model.status == nil)):
 		event := a.events[len(a.events)-1]
 		return a.explain(a.name, event.Message, []seen.Source{eventSays(event)}).caveat("An event stays listed for an hour after its cause has ended.")
 	case short:
@@ -270,7 +270,12 @@ func failingInLog(a *application) *Finding {
 		return l.Crash != "" || hookFailed.MatchString(l.Message) || imageLookup.MatchString(l.Message)
 	}
 	f := errorsIn(a.log, stops, ranHook)
-	if !a.lasts(f) || (a.shown == nil && !f.loops() && a.log[len(a.log)-1].Worker != "" && a.log[len(a.log)-1].Crash == "") {
+	if !a.lasts(f) {
+		return nil
+	}
+	end := a.log[len(a.log)-1]
+	restarted := end.Worker != "" && end.Crash == ""
+	if f.last().Crash != "" && !f.loops() && (restarted || !f.isMoreThanAHiccup()) {
 		return nil
 	}
 	message := cmp.Or(f.last().Crash, f.last().Message)
@@ -293,13 +298,17 @@ func (m *model) stuck(amiss bool) *Finding {
 		return f
 	}
 	crashes := errorsIn(m.log, func(l *seen.LogLine) bool { return l.Crash != "" }, never)
-	if crashes.loops() || (crashes.goesOn() && (amiss || m.status == nil) && !m.startedAfter(crashes.last())) {
-		last := crashes.last()
-		crashes = slices.DeleteFunc(crashes, func(l *seen.LogLine) bool { return l.Worker != last.Worker })
-		f := newFinding("", unexplained, "The worker "+last.Worker+" was failing when the log ended: "+last.Crash, crashes.evidence())
-		return f.decide(m.statusCommand())
+	if !crashes.goesOn() {
+		return nil
 	}
-	return nil
+	last := crashes.last()
+	crashes = slices.DeleteFunc(crashes, func(l *seen.LogLine) bool { return l.Worker != last.Worker })
+	couldLast := (amiss || m.status == nil) && crashes.isMoreThanAHiccup() && !m.startedAfter(last)
+	if !couldLast && !crashes.loops() {
+		return nil
+	}
+	f := newFinding("", unexplained, "The worker "+last.Worker+" was failing when the log ended: "+last.Crash, crashes.evidence())
+	return f.decide(m.statusCommand())
 }
 
 // startedAfter reports whether the log shows a worker starting after a crash.

@@ -42,7 +42,7 @@ var (
 	agentTag   = regexp.MustCompile(`^(?:controller|machine|unit|application|model)-[\w-]+$`)
 	unitTag    = regexp.MustCompile(`^unit-([a-z][a-z0-9-]*)-\d+$|^application-([a-z][a-z0-9-]*)$`)
 	codePlace  = regexp.MustCompile(`^[\w.-]+\.(?:go|py):\d+ +`)
-	workerEnd  = regexp.MustCompile(`^(?:exited "([^"]+)":|stopped "([^"]+)", err:|"([^"]+)" manifold worker (?:returned unexpected error|stopped):) (.*)`)
+	workerEnd  = regexp.MustCompile(`^(?:exited "([^"]+)":|stopped "([^"]+)", err:|"([^"]+)" manifold worker returned unexpected error:) (.*)`)
 	workerRuns = regexp.MustCompile(`^(?:start "([^"]+)"|"([^"]+)" manifold worker started)`)
 	namesOwner = regexp.MustCompile(`^([a-z][a-z0-9-]*)(?:/\d+)?: |\b(?:application|app|unit|operator for) "([a-z][a-z0-9-]*)(?:/\d+)?"`)
 )

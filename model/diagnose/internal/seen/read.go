@@ -17,6 +17,8 @@ import (
 // ErrNothing matches the error for a file that holds nothing of a model, or is not text.
 var ErrNothing = errors.New("it holds no juju status, no line of Juju's log and no Kubernetes object")
 
+const mostObjects = 100_000
+
 // reader is the state of one file.
 type reader struct {
 	*Input
@@ -50,6 +52,9 @@ func (in *Input) Read(name string, data []byte) (Counts, error) {
 		if err := r.read(part); err != nil {
 			return Counts{}, err
 		}
+		if r.counts.Objects > mostObjects {
+			return Counts{}, &document.Error{File: name, Line: part.Line, Cause: "over the limit of 100,000 objects in one file"}
+		}
 	}
 	r.endLog()
 	r.endTrace()
@@ -80,6 +85,8 @@ func nothingIn(file, cause string) error {
 	return nothingError{&document.Error{File: file, Cause: cause}}
 }
 
+var statusRow = regexp.MustCompile(`^\s*[a-z][\w/*-]*\s+(?:\S+\s+)?(?:error|waiting|blocked|maintenance|terminated|unknown|allocating|lost)\b`)
+
 func (r *reader) addStatuses(statuses []*printed.Status, lines []string) {
 	for _, s := range statuses {
 		// The command that printed it is the last before it.
@@ -87,7 +94,10 @@ func (r *reader) addStatuses(statuses []*printed.Status, lines []string) {
 		filtered := i > 0 && r.commands[i-1].Verb == "status" && len(r.commands[i-1].Operands) > 0
 		r.Statuses = append(r.Statuses, &Status{Status: s, Filtered: filtered, lines: lines})
 		for _, line := range s.Unread {
-			r.Unread = append(r.Unread, &document.Error{File: r.file, Line: line, Cause: "this line of the status table cannot be read"})
+			// Prose and other output may stand between a status's rows too.
+			if line <= len(lines) && statusRow.MatchString(lines[line-1]) {
+				r.Unread = append(r.Unread, &document.Error{File: r.file, Line: line, Cause: "this line of the status table cannot be read"})
+			}
 		}
 	}
 	r.counts.Statuses += len(statuses)
