@@ -161,7 +161,10 @@ func TestVerdicts(t *testing.T) {
 		"upgrade, over":      {[]string{wedged, "2026-01-02 03:04:35 INFO juju.upgrade upgrade.go:150 All upgrade steps completed successfully"}, ""},
 		"upgrade, other":     {[]string{`ERROR juju.upgrade upgrade.go:143 upgrade step "y" failed: timeout`}, "?"},
 		"old agent":          {[]string{podsHead, "db-0 0/2 Init:CrashLoopBackOff 4 3m", "ERROR option provided but not defined: --bin-dir"}, "db=upgrade-rerenders"},
-		"mistyped command":   {[]string{sound, "ERROR option provided but not defined: --froce"}, ""},
+		"old agent, in a try": {[]string{`{"kind": "Pod", "metadata": {"name": "db-0"}, "status": {"initContainerStatuses": [{"name": "charm-init",
+			"state": {"running": {}}, "lastState": {"terminated": {"exitCode": 1, "message": "option provided but not defined: --x"}}}]}}`,
+		}, "db=upgrade-rerenders"},
+		"mistyped command": {[]string{sound, "ERROR option provided but not defined: --froce"}, ""},
 		"binding": {[]string{
 			`machine-0: 10:00:00 ERROR juju.worker.dependency "caas-unit-provisioner" manifold worker returned unexpected error: resource is still being deleted`,
 		}, "=rbac-recreate"},

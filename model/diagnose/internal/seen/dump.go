@@ -163,13 +163,25 @@ func readPodStatus(pod *Object, status document.Node) {
 			if c.TextAt("ready") == "true" && prefix == "" {
 				pod.Ready++
 			}
-			if reason := c.TextAt("state", "waiting", "reason"); reason != "" && !explained {
-				explained, pod.State = true, prefix+reason
-				parts := []string{"container " + c.TextAt("name"), c.TextAt("state", "waiting", "message"), c.TextAt("lastState", "terminated", "message")}
-				pod.Message = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+			if reason, message := troubleOf(c, prefix != ""); reason != "" && !explained {
+				explained, pod.State, pod.Message = true, prefix+reason, message
 			}
 		}
 	}
+}
+
+// troubleOf returns why a container does not run. An init container in a crash loop may be caught in one of its tries.
+func troubleOf(c document.Node, isInit bool) (reason, message string) {
+	ended := c.At("state", "terminated")
+	if ended.Missing() {
+		ended = c.At("lastState", "terminated")
+	}
+	reason = c.TextAt("state", "waiting", "reason")
+	if reason == "" && isInit && c.TextAt("ready") != "true" && number(ended.TextAt("exitCode")) != 0 {
+		reason = "Error"
+	}
+	parts := []string{"container " + c.TextAt("name"), c.TextAt("state", "waiting", "message"), ended.TextAt("message")}
+	return reason, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
 // items and texts take any shape, since a dump may have been trimmed by hand.
