@@ -42,7 +42,8 @@ var harmsDone = []sign{
 func (m *model) examine() (findings []Finding) {
 	signs, others := causes, harmsDone
 	if m.status != nil && m.status.Model.MachinesAt > 0 {
-		m.note("%s:%d: this is a machine model, and the known defects are those of Kubernetes models", m.status.File, m.status.Model.MachinesAt)
+		m.note("%s:%d: this is a machine model, and the known defects are those of Kubernetes models",
+			m.status.File, m.status.Model.MachinesAt)
 		signs, others = []sign{upgradeNeedsStatefulSet}, nil
 	}
 	m.indexStorage()

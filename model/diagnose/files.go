@@ -134,7 +134,8 @@ func filesIn(dir string) ([]string, error) {
 	case err != nil || len(runs) == 0:
 		return paths, err
 	case len(runs) > 1:
-		return nil, &document.Error{File: dir, Cause: fmt.Sprintf("it holds %d runs, each of its own model: name one, such as %s", len(runs), runs[0])}
+		cause := fmt.Sprintf("it holds %d runs, each of its own model: name one, such as %s", len(runs), runs[0])
+		return nil, &document.Error{File: dir, Cause: cause}
 	}
 	paths = nil
 	for _, name := range runFiles {

@@ -74,7 +74,8 @@ func (a *application) lasts(f failure) bool {
 	return f.goesOn()
 }
 
-var deadAttachment = regexp.MustCompile(`unexpected dead (?:filesystem|volume) attachments|cannot get the attachment of .*: not found`)
+var deadAttachment = regexp.MustCompile(
+	`unexpected dead (?:filesystem|volume) attachments|cannot get the attachment of .*: not found`)
 
 // noteLog says what the log holds that is no finding.
 func (m *model) noteLog(found bool) {

@@ -37,11 +37,13 @@ func serviceReset(a *application) *Finding {
 	if !wasOther && (len(ports) == 0 || a.model.objects["service/"+a.name+"-lb"] != nil) {
 		return nil
 	}
-	evidence := []seen.Source{service.Says(0, fmt.Sprintf("type ClusterIP, with the port %d beside %s", placeholderPort, strings.Join(ports, ", ")))}
+	fact := "type ClusterIP, with the ports " + strings.Join(append(ports, strconv.Itoa(placeholderPort)), ", ")
+	evidence := []seen.Source{service.Says(0, fact)}
 	if wasOther {
 		evidence = slices.Insert(evidence, 0, before.Says(0, "type "+before.Type))
 	}
-	f := a.has(defects.ServiceReset, harms, "Juju has patched its Service back to the type ClusterIP, over what the charm had set.", evidence...)
+	f := a.has(defects.ServiceReset, harms,
+		"Juju has patched its Service back to the type ClusterIP, over what the charm had set.", evidence...)
 	if !wasOther {
 		f.caveat("If the charm sets only ports, and no other type, nothing is lost.")
 	}
@@ -100,7 +102,8 @@ func refreshKeepsContainers(a *application) *Finding {
 	if len(deletions) == 0 {
 		return nil
 	}
-	evidence = append(evidence, o.Says(o.Container("charm").Line, fmt.Sprintf("the charm's containers are JUJU_CONTAINER_NAMES=%q", names)))
+	fact := fmt.Sprintf("the charm's containers are JUJU_CONTAINER_NAMES=%q", names)
+	evidence = append(evidence, o.Says(o.Container("charm").Line, fact))
 	f := a.has(defects.RefreshKeepsContainers, stops, "Its pods still have a container that the charm dropped in a refresh.",
 		append(evidence, a.saidOf(a.unitsThat(hasFailed))...)...)
 	return f.wayOut(append([]string{a.patchWorkload("StatefulSet", podPatch(deletions))}, a.replaceStuckPods()...)...)
@@ -169,8 +172,10 @@ func nestedMounts(a *application) *Finding {
 			Mounts []map[string]string `json:"volumeMounts"`
 		}
 		f := a.has(defects.NestedMounts, stops,
-			"A host path is mounted inside a Bidirectional mount, so each restart doubles those mounts on the node. This is not Juju's doing.",
-			o.Says(outer.Line, outer.Path+" is mounted with Bidirectional propagation"), o.Says(inner.Line, inner.Path+" is mounted inside it"),
+			"A host path is mounted inside a Bidirectional mount, so each restart doubles those mounts on the node. "+
+				"This is not Juju's doing.",
+			o.Says(outer.Line, outer.Path+" is mounted with Bidirectional propagation"),
+			o.Says(inner.Line, inner.Path+" is mounted inside it"),
 			a.pods[i].Says(0, count(a.pods[i].Restarts, "restart", "restarts")))
 		kind := "DaemonSet"
 		if a.workload != nil {

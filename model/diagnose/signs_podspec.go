@@ -91,7 +91,9 @@ func (a *application) shuffledAtRestart() []seen.Source {
 	if o == nil {
 		return nil
 	}
-	sets := slices.DeleteFunc(slices.Clone(o.Volumes), func(v seen.Volume) bool { return len(v.Items) < 2 || !strings.HasPrefix(v.Name, a.name+"-") })
+	sets := slices.DeleteFunc(slices.Clone(o.Volumes), func(v seen.Volume) bool {
+		return len(v.Items) < 2 || !strings.HasPrefix(v.Name, a.name+"-")
+	})
 	revision, _ := strconv.Atoi(o.Annotations["deployment.kubernetes.io/revision"]) // Only a Deployment has it.
 	revision = cmp.Or(revision, o.Generation)
 	if len(sets) == 0 || revision < 2 {
@@ -99,7 +101,7 @@ func (a *application) shuffledAtRestart() []seen.Source {
 	}
 	unsorted := slices.IndexFunc(sets, func(v seen.Volume) bool { return !slices.IsSorted(v.Items) })
 	evidence := []seen.Source{filesSays(o, sets[max(unsorted, 0)]), o.Says(0, "it is at revision "+strconv.Itoa(revision))}
-	restarts, operator := a.restarts(), a.model.objects["pod/"+a.name+"-operator-0"]
+	restarts, operator := a.restarts(), a.operatorPod()
 	if roll := a.rolledAtOneOf(restarts); roll != nil {
 		return append(evidence, roll...)
 	}
@@ -115,6 +117,8 @@ func (a *application) shuffledAtRestart() []seen.Source {
 		"controller restarts, it is %s.", evidence[0].File, evidence[0].Line, a.name, defects.UnsortedFiles)
 	return nil
 }
+
+func (a *application) operatorPod() *seen.Object { return a.model.objects["pod/"+a.name+"-operator-0"] }
 
 // restarts returns the lines that show its provisioner starting again.
 func (a *application) restarts() (lines []*seen.LogLine) {
@@ -133,8 +137,8 @@ func (a *application) restarts() (lines []*seen.LogLine) {
 	return lines
 }
 
-// rolledAtOneOf shows that its newest ReplicaSet was made at a restart and brought a new unit, and that neither a
-// refresh nor a change of config accounts for that.
+// rolledAtOneOf shows that its newest ReplicaSet was made at a restart and brought a new unit, and that no
+// command of the user's accounts for that.
 func (a *application) rolledAtOneOf(restarts []*seen.LogLine) []seen.Source {
 	var newest *seen.Object
 	for _, o := range a.objects {
@@ -143,6 +147,10 @@ func (a *application) rolledAtOneOf(restarts []*seen.LogLine) []seen.Source {
 		}
 	}
 	if newest == nil || newest.Created.IsZero() {
+		return nil
+	}
+	// A refresh or an upgrade of the model replaces the operator too.
+	if operator := a.operatorPod(); operator != nil && operator.Created.Sub(newest.Created).Abs() < 2*time.Minute {
 		return nil
 	}
 	// Each unit runs config-changed once as it is installed.

@@ -22,7 +22,8 @@ func earlyRemovalHangs(a *application) *Finding {
 		evidence = append(evidence, c.Source)
 	}
 	f := a.has(defects.EarlyRemovalHangs, stops,
-		waiting[0].Name+" is being removed, and waits for its agent to tear it down. It has no pod, so no agent will come.", evidence...)
+		waiting[0].Name+" is being removed, and waits for its agent to tear it down. It has no pod, so no agent will come.",
+		evidence...)
 	if !a.isDying() && a.command("remove-application") == nil {
 		f.caveat("The way out removes the whole application. If you only scaled it down, deploy it again afterwards.")
 	}
@@ -39,13 +40,16 @@ var leftKinds = []string{"statefulset", "service", "secret", "serviceaccount", "
 // same labels.
 func (a *application) isItsOwn(o *seen.Object) bool {
 	suffix, named := strings.CutPrefix(o.Name, a.name)
-	if o.Kind == "Pod" {
+	switch {
+	case o.Kind == "Pod":
 		return named && suffix == "-"+strconv.Itoa(ordinal(o.Name))
-	}
-	if o.IsRow {
+	case o.Kind == "ClusterRole" || o.Kind == "ClusterRoleBinding":
+		return o.Name == a.model.name+"-"+a.name
+	case o.IsRow:
 		return named && (suffix == "-endpoints" || (suffix == "" && o.Kind == "StatefulSet"))
 	}
-	return named && slices.Contains(leftKinds, strings.ToLower(o.Kind)) && slices.Contains([]string{"", "-endpoints", "-application-config"}, suffix)
+	isJujus := slices.Contains([]string{"", "-endpoints", "-application-config"}, suffix)
+	return named && isJujus && slices.Contains(leftKinds, strings.ToLower(o.Kind))
 }
 
 func podsOutliveRemoval(a *application) *Finding {
@@ -89,9 +93,10 @@ func podsOutliveRemoval(a *application) *Finding {
 		commands = append(commands, a.model.kubectl("delete", kind, "-l", selector))
 	}
 	// These have no namespace, and another model may have an application of the same name.
-	global := operand(strings.TrimPrefix(a.model.name+"-"+a.name, "-"))
+	global := a.model.name + "-" + a.name
 	if a.model.name != "" {
-		commands = append(commands, line("kubectl", "delete", "clusterrolebinding/"+global, "clusterrole/"+global, "--ignore-not-found"))
+		commands = append(commands,
+			line("kubectl", "delete", "clusterrolebinding/"+global, "clusterrole/"+global, "--ignore-not-found"))
 	}
 	return f.wayOut(commands...)
 }
@@ -108,7 +113,8 @@ func statefulSetNotRecreated(a *application) *Finding {
 	if a.model.listed["StatefulSet"].IsRow && (len(a.pods) > 0 || len(a.unitsThat(isUp)) > 0) {
 		return nil
 	}
-	f := a.has(defects.StatefulSetNotRecreated, stops, "Its StatefulSet is gone, and Juju does not make it again until its worker restarts.",
+	f := a.has(defects.StatefulSetNotRecreated, stops,
+		"Its StatefulSet is gone, and Juju does not make it again until its worker restarts.",
 		append(a.saidOf(a.units()), a.absent("StatefulSet"))...)
 	return f.caveat("Do not upgrade the controller until the StatefulSet is back.").wayOut(restartStep)
 }

@@ -122,7 +122,8 @@ func earlyScaleLost(a *application) *Finding {
 		return nil
 	}
 	f := a.has(defects.EarlyScaleLost, stops,
-		fmt.Sprintf("Juju has the scale %d, but never passed it on to the StatefulSet. It came before the application was provisioned.", scale),
+		fmt.Sprintf("Juju has the scale %d, but never passed it on to the StatefulSet. "+
+			"It came before the application was provisioned.", scale),
 		append(a.saidOf(a.unitsThat(neverStarted)), proof)...)
 	return f.wayOut(a.scaleTo(scale+1), waitStep, a.scaleTo(scale))
 }
@@ -162,11 +163,17 @@ func staleInstallingMessage(a *application) *Finding {
 			return cmp.Compare(slices.Index(status.BySeverity(), status.Value(x.Workload.Current)),
 				slices.Index(status.BySeverity(), status.Value(y.Workload.Current)))
 		})
+		if hidden[0].Workload.Message == "" || hidden[0].Workload.Current == string(status.Active) {
+			f = a.open(`Every unit runs, but the application says "installing agent".`, a.saidOf(hidden), defects.StaleInstallingMessage)
+			f.rank = misleads
+			return f.caveat(underWay).decide(a.juju("show-status-log", "--type", "application"))
+		}
 		f = a.has(defects.StaleInstallingMessage, misleads,
 			fmt.Sprintf(`Every agent is installed and idle, so "installing agent" is only a wrong message. The charm says of %s: %s.`,
 				hidden[0].Name, words(hidden[0].Workload)), a.saidOf(hidden)...)
 	default:
 		return nil
 	}
-	return f.wayOut(a.model.juju("show-status-log", operand(hidden[0].Name)), "# Give the charm what it waits for, if anything. Juju itself needs nothing.")
+	return f.wayOut(a.model.juju("show-status-log", operand(hidden[0].Name)),
+		"# Give the charm what it waits for, if anything. Juju itself needs nothing.")
 }

@@ -124,8 +124,10 @@ func detachDeletesClaim(a *application) *Finding {
 	if len(evidence) == 0 {
 		return nil
 	}
-	f := a.has(defects.DetachDeletesClaim, harms, "The claim of a removed unit was deleted, though nobody asked for that.", evidence...)
-	f.caveat("The data is lost, unless the volume's reclaim policy is Retain. Set that on the other volumes before you remove a unit.")
+	f := a.has(defects.DetachDeletesClaim, harms,
+		"The claim of a removed unit was deleted, though nobody asked for that.", evidence...)
+	f.caveat("The data is lost, unless the volume's reclaim policy is Retain. " +
+		"Set that on the other volumes before you remove a unit.")
 	return f.wayOut(a.juju("scale-application", "SCALE"), "# Restore the data from a backup, into the new unit's empty volume.")
 }
 
@@ -144,7 +146,9 @@ func (a *application) lostToScaleDown() []seen.Source {
 			gone.Text = "the list that starts here has no " + before.ID()
 			return []seen.Source{before.Says(0, "it was there"), scaling.Source, gone}
 		case before.Volume != "" && now.Volume != "" && now.Volume != before.Volume:
-			return []seen.Source{before.Says(0, "its volume was "+before.Volume), scaling.Source, now.Says(0, "its volume is "+now.Volume)}
+			return []seen.Source{
+				before.Says(0, "its volume was "+before.Volume), scaling.Source, now.Says(0, "its volume is "+now.Volume),
+			}
 		}
 	}
 	return nil

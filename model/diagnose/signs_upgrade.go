@@ -26,7 +26,10 @@ func (m *model) upgradeEndedAfter(l *seen.LogLine) bool {
 
 func upgradeNeedsStatefulSet(a *application) *Finding {
 	failures := errorsIn(a.log, saying(noArtefact), never)
-	if len(failures) == 0 || a.model.upgradeEndedAfter(failures.last()) || a.statefulSet() != nil || (a.isUp() && !failures.goesOn()) {
+	if len(failures) == 0 || a.model.upgradeEndedAfter(failures.last()) {
+		return nil
+	}
+	if a.statefulSet() != nil || (a.isUp() && !failures.goesOn()) {
 		return nil
 	}
 	f := a.has(defects.UpgradeNeedsStatefulSet, stopsAll,
@@ -65,13 +68,15 @@ func upgradeRerenders(a *application) *Finding {
 		}
 	}
 	// The pod's own log does not name its application, and a mistyped juju command says the same.
-	if line := a.model.optionRefused; line != nil && (initFails || (a.name == "" && strings.Contains(line.Message, "-containeragent"))) {
-		evidence = append(evidence, line.Source)
+	refused := a.model.optionRefused
+	if refused != nil && (initFails || (a.name == "" && strings.Contains(refused.Message, "-containeragent"))) {
+		evidence = append(evidence, refused.Source)
 	}
 	if len(evidence) == 0 {
 		return nil
 	}
 	f := a.has(defects.UpgradeRerenders, stops,
-		"The upgraded controller wrote a pod template that the model's older agent cannot start from.", append(evidence, a.saidOf(failed)...)...)
+		"The upgraded controller wrote a pod template that the model's older agent cannot start from.",
+		append(evidence, a.saidOf(failed)...)...)
 	return f.wayOut(a.model.juju("upgrade-model"))
 }

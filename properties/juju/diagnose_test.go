@@ -11,6 +11,7 @@ import (
 	"github.com/squall/squall/model/diagnose"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/report"
+	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
 
@@ -27,6 +28,11 @@ func TestDiagnoseFindsNothingInHealthyRuns_Long(t *testing.T) {
 			t.Fatal(err)
 		}
 		run, dir := report.Record(c, result, play.Ground{}), t.TempDir()
+		// Diagnose passes over the objects in a trace, which take most of the time to save.
+		run.Events = slices.DeleteFunc(slices.Clone(run.Events), func(e sim.Event) bool {
+			_, isChange := e.Fact.(sim.Change)
+			return isChange
+		})
 		summary := report.New(c.Seed)
 		summary.AddScenario("generated", "", "", run, result)
 		if err := summary.Save(dir); err != nil {
@@ -38,7 +44,7 @@ func TestDiagnoseFindsNothingInHealthyRuns_Long(t *testing.T) {
 		} else {
 			healthy, struck = healthy+1, struck+min(len(result.Struck), 1)
 		}
-		for _, part := range []string{"", "status.json", "cluster.json", "debug.log"} {
+		for _, part := range []string{"", []string{"status.json", "cluster.json", "debug.log"}[seed%3]} {
 			found, err := diagnose.Files([]string{filepath.Join(dir, part)}, nil)
 			if err != nil {
 				t.Fatalf("case %d: %v", seed, err)

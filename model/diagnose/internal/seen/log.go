@@ -38,13 +38,15 @@ func (l *LogLine) Apart(t time.Time) time.Duration {
 }
 
 var (
-	levels     = []string{"TRACE", "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}
-	agentTag   = regexp.MustCompile(`^(?:controller|machine|unit|application|model)-[\w-]+$`)
-	unitTag    = regexp.MustCompile(`^unit-([a-z][a-z0-9-]*)-\d+$|^application-([a-z][a-z0-9-]*)$`)
-	codePlace  = regexp.MustCompile(`^[\w.-]+\.(?:go|py):\d+ +`)
-	workerEnd  = regexp.MustCompile(`^(?:exited "([^"]+)":|stopped "([^"]+)", err:|"([^"]+)" manifold worker returned unexpected error:) (.*)`)
+	levels    = []string{"TRACE", "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}
+	agentTag  = regexp.MustCompile(`^(?:controller|machine|unit|application|model)-[\w-]+$`)
+	unitTag   = regexp.MustCompile(`^unit-([a-z][a-z0-9-]*)-\d+$|^application-([a-z][a-z0-9-]*)$`)
+	codePlace = regexp.MustCompile(`^[\w.-]+\.(?:go|py):\d+ +`)
+	workerEnd = regexp.MustCompile(
+		`^(?:exited "([^"]+)":|stopped "([^"]+)", err:|"([^"]+)" manifold worker returned unexpected error:) (.*)`)
 	workerRuns = regexp.MustCompile(`^(?:start "([^"]+)"|"([^"]+)" manifold worker started)`)
-	namesOwner = regexp.MustCompile(`^([a-z][a-z0-9-]*)(?:/\d+)?: |\b(?:application|app|unit|operator for) "([a-z][a-z0-9-]*)(?:/\d+)?"`)
+	namesOwner = regexp.MustCompile(
+		`^([a-z][a-z0-9-]*)(?:/\d+)?: |\b(?:application|app|unit|operator for) "([a-z][a-z0-9-]*)(?:/\d+)?"`)
 )
 
 // mostBeforeLevel bounds the words that tools put before a line's level: a pod's name, Pebble's time and tag, the agent.

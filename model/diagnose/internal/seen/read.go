@@ -85,7 +85,8 @@ func nothingIn(file, cause string) error {
 	return nothingError{&document.Error{File: file, Cause: cause}}
 }
 
-var statusRow = regexp.MustCompile(`^\s*[a-z][\w/*-]*\s+(?:\S+\s+)?(?:error|waiting|blocked|maintenance|terminated|unknown|allocating|lost)\b`)
+var statusRow = regexp.MustCompile(
+	`^\s*[a-z][\w/*-]*\s+(?:\S+\s+)?(?:error|waiting|blocked|maintenance|terminated|unknown|allocating|lost)\b`)
 
 func (r *reader) addStatuses(statuses []*printed.Status, lines []string) {
 	for _, s := range statuses {
@@ -96,7 +97,8 @@ func (r *reader) addStatuses(statuses []*printed.Status, lines []string) {
 		for _, line := range s.Unread {
 			// Prose and other output may stand between a status's rows too.
 			if line <= len(lines) && statusRow.MatchString(lines[line-1]) {
-				r.Unread = append(r.Unread, &document.Error{File: r.file, Line: line, Cause: "this line of the status table cannot be read"})
+				const cause = "this line of the status table cannot be read"
+				r.Unread = append(r.Unread, &document.Error{File: r.file, Line: line, Cause: cause})
 			}
 		}
 	}

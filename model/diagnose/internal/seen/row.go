@@ -16,7 +16,8 @@ var (
 	portNumber = regexp.MustCompile(`(\d+)(?::\d+)?/(?:TCP|UDP|SCTP)`)
 	capacity   = regexp.MustCompile(`^\d+[KMGTP]i?$`)
 
-	listedEvent    = regexp.MustCompile(`^(?:([a-z0-9-]+) +)?(?:(?:\d+[smhdy])+|<unknown>)(?: \(x\d+ over \w+\))? +(Normal|Warning) +(\w+) +(\w+/\S+) +(.*)`)
+	listedEvent = regexp.MustCompile(
+		`^(?:([a-z0-9-]+) +)?(?:(?:\d+[smhdy])+|<unknown>)(?: \(x\d+ over \w+\))? +(Normal|Warning) +(\w+) +(\w+/\S+) +(.*)`)
 	describedEvent = regexp.MustCompile(`^(Normal|Warning) +(\w+) +(?:(?:\d+[smhdy])+|<\w+>)(?: \(x\d+ over \w+\))? +\S+ +(.*)`)
 	refusedPod     = regexp.MustCompile(`[Cc]reate Pod \S+ in StatefulSet (\S+) failed error: .*`)
 

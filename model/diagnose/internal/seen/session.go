@@ -117,7 +117,7 @@ func (r *reader) addCommands(lines []string) {
 		}
 		application, source := c.Operands[0], c.Source
 		switch {
-		case c.Verb == "deploy" && slices.ContainsFunc(c.Flags, func(flag string) bool { return strings.HasPrefix(flag, "--constraints") }):
+		case c.Verb == "deploy" && strings.Contains(strings.Join(c.Flags, " "), "--constraints"):
 			application = charmMarks.ReplaceAllString(application, "")
 			if i := slices.IndexFunc(c.Operands[1:], func(word string) bool { return !strings.Contains(word, "=") }); i >= 0 {
 				application = c.Operands[1+i]

@@ -25,8 +25,11 @@ type trace struct {
 }
 
 var (
-	tracedApplication = regexp.MustCompile(`(?s)^application (\S+) (\w+): (\w+)(?: \((.*?)\))?, scale (\d+), revision (\d+)(?: at ([^,]+))?(.*)`)
-	tracedUnit        = regexp.MustCompile(`(?s)^unit ([^\s*]+)\*? (\w+): (\w+)(?: \((.*)\))?, agent (\w+)(?: \((.*)\))?(?:, pod ([^\s,]+))?(?:, ports \S+)?(?: at (\S+))?`)
+	tracedApplication = regexp.MustCompile(
+		`(?s)^application (\S+) (\w+): (\w+)(?: \((.*?)\))?, scale (\d+), revision (\d+)(?: at ([^,]+))?(.*)`)
+	tracedUnit = regexp.MustCompile(
+		`(?s)^unit ([^\s*]+)\*? (\w+): (\w+)(?: \((.*)\))?, agent (\w+)(?: \((.*)\))?` +
+			`(?:, pod ([^\s,]+))?(?:, ports \S+)?(?: at (\S+))?`)
 	tracedStorage     = regexp.MustCompile(`^storage (\S+) (\w+): (\w+), (?:claim (\S+)|volume)`)
 	tracedConstraints = regexp.MustCompile(`, constraints [^,"]*`)
 )
