@@ -101,7 +101,7 @@ func (a *application) shuffledAtRestart() []seen.Source {
 	}
 	unsorted := slices.IndexFunc(sets, func(v seen.Volume) bool { return !slices.IsSorted(v.Items) })
 	evidence := []seen.Source{filesSays(o, sets[max(unsorted, 0)]), o.Says(0, "it is at revision "+strconv.Itoa(revision))}
-	restarts, operator := a.restarts(), a.operatorPod()
+	restarts, operator := a.restarts(), a.model.objects["pod/"+a.name+"-operator-0"]
 	if roll := a.rolledAtOneOf(restarts); roll != nil {
 		return append(evidence, roll...)
 	}
@@ -117,8 +117,6 @@ func (a *application) shuffledAtRestart() []seen.Source {
 		"controller restarts, it is %s.", evidence[0].File, evidence[0].Line, a.name, defects.UnsortedFiles)
 	return nil
 }
-
-func (a *application) operatorPod() *seen.Object { return a.model.objects["pod/"+a.name+"-operator-0"] }
 
 // restarts returns the lines that show its provisioner starting again.
 func (a *application) restarts() (lines []*seen.LogLine) {
@@ -150,7 +148,10 @@ func (a *application) rolledAtOneOf(restarts []*seen.LogLine) []seen.Source {
 		return nil
 	}
 	// A refresh or an upgrade of the model replaces the operator too.
-	if operator := a.operatorPod(); operator != nil && operator.Created.Sub(newest.Created).Abs() < 2*time.Minute {
+	withOperator := func(o *seen.Object) bool {
+		return strings.HasPrefix(o.Name, a.name+"-operator-") && o.Created.Sub(newest.Created).Abs() < 2*time.Minute
+	}
+	if slices.ContainsFunc(a.objects, withOperator) {
 		return nil
 	}
 	// Each unit runs config-changed once as it is installed.
