@@ -66,7 +66,7 @@ var (
 )
 
 // statefulSet returns a dump as kubectl prints it.
-func statefulSet(id, template, mounted, containers string) string {
+func statefulSet(template, mounted, containers string) string {
 	return fmt.Sprintf(`apiVersion: v1
 items:
 - apiVersion: apps/v1
@@ -88,12 +88,12 @@ items:
         volumes: [{name: charm-data}]
     volumeClaimTemplates:
     - metadata: {name: db-data-%s}
-kind: List`, id, containers, mounted, template)
+kind: List`, newID, containers, mounted, template)
 }
 
 const newID, oldID = "0a1b2c3d", "9f8e7d6c"
 
-var soundSet = statefulSet(newID, newID, newID, "pg")
+var soundSet = statefulSet(newID, newID, "pg")
 
 func TestVerdicts(t *testing.T) {
 	const claims = "$ kubectl get pvc\nNAME STATUS VOLUME CAPACITY\ndb-data-0a1b2c3d-db-0 Bound pvc-0 1Gi"
@@ -120,7 +120,7 @@ func TestVerdicts(t *testing.T) {
 		"no image, shown":       {[]string{table("error 0/1 pg 7 no cannot fetch the image", "db/0"+waits), noImage}, "db?"},
 		"no pod":                {[]string{noPod}, "db?early-scale-lost,orphan-statefulset,statefulset-not-recreated"},
 		"no pod, event":         {[]string{noPod, "  Warning  FailedCreate  2s (x12 over 1m)  statefulset-controller  " + refusal}, "db=orphan-statefulset"},
-		"no pod, dump":          {[]string{noPod, statefulSet(newID, oldID, newID, "pg")}, "db=orphan-statefulset"},
+		"no pod, dump":          {[]string{noPod, statefulSet(oldID, newID, "pg")}, "db=orphan-statefulset"},
 		"no pod, no replicas":   {[]string{noPod, setsHead, "db 0/0 4m"}, "db=early-scale-lost"},
 		"no pod, no set":        {[]string{noPod, setsHead}, "db=statefulset-not-recreated"},
 		"no pod, filtered":      {[]string{noPod, "$ kubectl get sts other\nNAME READY AGE\nother 0/0 2d"}, "db?early-scale-lost,orphan-statefulset,statefulset-not-recreated"},
@@ -135,8 +135,9 @@ func TestVerdicts(t *testing.T) {
 		"wrong message, active": {[]string{table("waiting 1 pg 7 10.152.0.9 no installing agent", "db/0*"+runs)}, "db?stale-installing-message"},
 		"hook":                  {[]string{table("waiting 1 pg 7 10.152.0.9 no installing agent", `db/0* error idle 10.1.0.4 hook failed: "start"`)}, "db?"},
 		"pull":                  {[]string{podsHead, "db-0 1/2 ImagePullBackOff 0 4m"}, "db?refresh-keeps-containers"},
-		"dropped container":     {[]string{statefulSet(newID, newID, newID, "")}, "db=refresh-keeps-containers"},
-		"another's claims":      {[]string{sound, statefulSet(newID, oldID, oldID, "pg")}, "db=pvc-lookup-ignores-id"},
+		"a table that is cut":   {[]string{"App  Status  Scale  Charm\ndb   active      1  pg\n"}, ""},
+		"dropped container":     {[]string{statefulSet(newID, newID, "")}, "db=refresh-keeps-containers"},
+		"another's claims":      {[]string{sound, statefulSet(oldID, oldID, "pg")}, "db=pvc-lookup-ignores-id"},
 		"constraints":           {[]string{"$ juju constraints db\narch=amd64 mem=1024M", soundSet}, "db=constraints-dropped"},
 		"constraints, deploy":   {[]string{`$ juju deploy pg db --constraints "cores=1 mem=1G"`, soundSet}, "db=constraints-dropped"},
 		"constraints, of none":  {[]string{"$ juju constraints db\narch=amd64", soundSet}, ""},
@@ -208,7 +209,7 @@ func TestEveryFormOfALogLineIsRead(t *testing.T) {
 }
 
 func TestEveryWayOfSavingAReportGivesTheSameFindings(t *testing.T) {
-	dump := statefulSet(newID, oldID, newID, "pg")
+	dump := statefulSet(oldID, newID, "pg")
 	asJSON, _ := yaml.YAMLToJSON([]byte(dump))
 	report := func(dump string) string {
 		return "Since Monday:\n```\n$ juju status\n" + noPod + "```\nNote: I tried twice.\n```yaml\n" + dump + "\n```\nAny idea?\n"
@@ -233,7 +234,7 @@ func TestEveryWayOfSavingAReportGivesTheSameFindings(t *testing.T) {
 }
 
 func TestAVersionIsACaveatAndRulesNothingOut(t *testing.T) {
-	dump := statefulSet(newID, oldID, newID, "pg")
+	dump := statefulSet(oldID, newID, "pg")
 	for version, caveats := range map[string]int{"3.6.14": 0, "3.1.0": 1} {
 		f := diagnosis(t, strings.Replace(noPod, "3.6.14", version, 1), dump).Findings[0]
 		if f.Defect != "orphan-statefulset" || !strings.HasPrefix(f.FixedIn, "3.6.") || len(f.Caveats) != caveats {

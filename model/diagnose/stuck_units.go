@@ -16,6 +16,10 @@ func unitsAmiss(a *application) *Finding {
 	if a.shown == nil || a.isUp() {
 		return nil
 	}
+	// A paste may end before the table of units.
+	if len(a.units()) == 0 && a.shown.AllReady && a.shown.Status.Message != status.InstallingAgent {
+		return nil
+	}
 	down, waiting := a.unitsThat(func(u printed.Unit) bool { return !isUp(u) }), a.unitsThat(neverStarted)
 	evidence, up := a.saidOf(down), len(a.units())-len(down)
 	if crashes := errorsIn(a.log, func(l *seen.LogLine) bool { return l.Crash != "" }, ranHook); crashes.goesOn() {

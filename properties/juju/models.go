@@ -198,7 +198,7 @@ func (s *sorter) passOver(a aimed, command string) {
 		hint = fmt.Sprintf(". If they are the same, start with juju switch %s", a.at.name)
 	}
 	why := fmt.Sprintf("it is for %s, and only %s is played", a.at, s.ours)
-	s.ignored.AddEach(a.Place.String(), command+" is passed over: "+why+hint)
+	s.ignored.AddEach(a.String(), command+" is passed over: "+why+hint)
 }
 
 var nameInQuery = regexp.MustCompile(`(^|[^.\w-]|--query=)name *== *["'][\w-]+["']`)
@@ -206,7 +206,7 @@ var nameInQuery = regexp.MustCompile(`(^|[^.\w-]|--query=)name *== *["'][\w-]+["
 func (s *sorter) sortJuju(a aimed) []scenario.Step {
 	switch verb := a.verb(); {
 	case verb == "add-model" && slices.ContainsFunc(a.Words, func(word string) bool { return strings.HasPrefix(word, "--config") }):
-		s.ignored.Add(a.Place.String(), "juju add-model --config is not modelled", "the model has no settings")
+		s.ignored.Add(a.String(), "juju add-model --config is not modelled", "the model has no settings")
 		return nil
 	case verb == "add-model" || verb == "switch" || onlyLooks(a.Words):
 		return nil

@@ -63,7 +63,7 @@ func (s *sorter) sortKubectl(a aimed) []scenario.Step {
 		a.Words = slices.Clone(a.Words)
 		a.Words[a.argument] = strings.TrimSuffix(a.Words[a.argument], a.at.name) + status.ModelName
 	case isControllers:
-		s.ignored.AddEach(a.Place.String(), "kubectl is passed over: the controller's own objects are not modelled")
+		s.ignored.AddEach(a.String(), "kubectl is passed over: the controller's own objects are not modelled")
 		return nil
 	case s.entered[a.at.name] && a.Words[0] == "kubectl":
 		s.passOver(a, "kubectl")

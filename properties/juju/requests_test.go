@@ -54,7 +54,7 @@ func TestStorageKept(t *testing.T) {
 		"a pod on an empty claim":  {"swapped", stored(func(h *history) { tracetest.Remove[pod](h.Trace, fault, "web-0"); h.AddPod("web-0", "data-b-web-0") })},
 		"a new ordinal, a new one": {"", stored(func(h *history) { h.AddPod("web-1", "data-a-web-1") })},
 		"deleted by remove-storage": {"", stored(func(h *history) {
-			h.Publish(provisioner, status.Storage{ID: "data/0", Life: status.Alive, ProviderID: string(tracetest.Get[claim](h.Trace, "data-a-web-0").UID)})
+			h.Publish(provisioner, status.Storage{ID: "data/0", Life: status.Alive, Claim: "data-a-web-0", ProviderID: string(tracetest.Get[claim](h.Trace, "data-a-web-0").UID)})
 			h.juju("remove-storage data/0")
 			drop(h)
 		})},

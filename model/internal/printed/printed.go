@@ -62,6 +62,8 @@ type Application struct {
 	Version string
 	// Scale is the wanted number of units.
 	Scale int
+	// AllReady says that a table's Scale column counts as many units at work as are wanted.
+	AllReady bool
 	// Life is "dying" or "dead", or empty. Tables do not show it.
 	Life                string
 	Status              Info

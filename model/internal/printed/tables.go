@@ -185,6 +185,7 @@ func (t *tables) row(line int, kind *tableKind, cells map[string]string) {
 		app := r.application(cells["app"], line)
 		app.Line, app.Charm, app.Channel, app.Version = line, cells["charm"], cells["channel"], cells["version"]
 		app.Revision, app.Scale = number(cells["rev"]), number(cells["scale"][strings.Index(cells["scale"], "/")+1:])
+		app.AllReady = app.Scale > 0 && !strings.Contains(cells["scale"], "/")
 		app.Address, app.Status = cells["address"], info("status")
 		notes, exposed := strings.CutPrefix(cells["notes"], "exposed")
 		app.Exposed = exposed || cells["exposed"] == "yes"

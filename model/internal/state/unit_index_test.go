@@ -47,7 +47,7 @@ func changeSomething(st *State, app *Application, random *sim.Rand, id string) {
 	case 2:
 		st.RemoveUnit(u)
 	case 3:
-		st.Attach(u, st.RecordClaim(app, Claim{UID: types.UID(id), Name: id}))
+		st.Attach(u, app, Claim{UID: types.UID(id), Name: id})
 	case 4:
 		app.Failures[Workload] = []string{"", "failed"}[random.IntN(2)]
 	default:

@@ -265,7 +265,7 @@ func (r *reader) runOnHost(c command) (output *Input) {
 // passOver warns of a command that is no step. It names only the program, since the rest may hold secrets.
 func (r *reader) passOver(c command) {
 	name := c.words[0]
-	if !plainName.MatchString(name) || !(c.typed || isHostProgram(name)) {
+	if !plainName.MatchString(name) || (!c.typed && !isHostProgram(name)) {
 		name = "the line"
 	}
 	switch inner := mentioned(strings.Join(c.words, " ") + " _"); {

@@ -70,7 +70,8 @@ func TestFindingIsShrunkSavedAndReplayed_Long(t *testing.T) {
 }
 
 func TestPrintedReplayCommandShowsTheSameFinding(t *testing.T) {
-	text := squall(t, "check", "--runs", "60", "--seed", "3", "--defects", "pvc-lookup-ignores-id", "--faults", "reboot").exits(t, exitViolated).stdout
+	text := squall(t, "check", "--runs", "60", "--seed", "3", "--defects", "pvc-lookup-ignores-id", "--faults", "reboot",
+		"--commands", "deploy,remove-application").exits(t, exitViolated).stdout
 	mustContain(t, text, "VIOLATION of pvc-never-reused by ", "Shrunk from run", "What led to it:", `.spec.nodeName: (none) -> "node-`)
 	command := regexp.MustCompile(`Replay: squall (.*)`).FindStringSubmatch(text)[1]
 	broken := regexp.MustCompile(`Broken: .*`).FindString(text)
