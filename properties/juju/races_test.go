@@ -32,6 +32,9 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 			"juju deploy sample-sidecar-store web", "settle", "juju remove-application web", "wait gone web",
 			"juju deploy sample-sidecar-store web --attach-storage data/0", "juju remove-application web --destroy-storage",
 		},
+		"a refresh while a hook waits for the Service": {
+			"fault etcd-timeout 60s --on create/services", "juju deploy sample-v2-lb web", "wait 30s", "juju refresh web --switch sample-v2",
+		},
 		"a missing image, and then a name that is taken": {
 			"juju deploy sample-v2-noimage web -n 0", "juju deploy sample-sidecar web-operator", "settle",
 			"juju integrate web-operator:out web:in", "kubectl delete service/web-operator", "settle",

@@ -23,10 +23,11 @@ func (u *uniter) has(kind state.HookKind) bool { return u.code != nil || u.patch
 
 func (u *uniter) runModelled(h *state.Hook) charmpod.Outcome {
 	u.actor.SleepBetween(50*time.Millisecond, 1500*time.Millisecond)
-	fact := status.Hook{Stage: status.Succeeded}
+	// A refresh may bring another charm while the hook waits.
+	fact, hint := status.Hook{Stage: status.Succeeded}, u.App.Charm.Hints.PatchService
 	for wait, done := firstRetry, !u.patchesServiceIn(h.Kind); !done && u.Alive(); wait = min(2*wait, 8*firstRetry) {
 		var err error
-		done, err = u.patchService()
+		done, err = u.patchService(hint)
 		if err != nil {
 			worker.Logf(u.actor, sim.Error, u.App.Name, "%s: hook %q failed: %v", u.Name(), h.Name(), err)
 			fact = status.Hook{Stage: status.Failed, Failure: err.Error(), Struck: charmpod.RequestFailed}

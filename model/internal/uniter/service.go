@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/state"
 )
@@ -23,13 +24,12 @@ func (u *uniter) patchesServiceIn(hook state.HookKind) bool {
 
 // patchService does what charms do to their own Service: a merge patch, which replaces the whole
 // list of ports. It is not done while the Service is still to be made.
-func (u *uniter) patchService() (done bool, err error) {
+func (u *uniter) patchService(hint *charm.ServicePatch) (done bool, err error) {
 	services := u.actor.Client().CoreV1().Services(broker.Namespace)
 	service, err := services.Get(context.Background(), u.App.Name, metav1.GetOptions{})
 	if err != nil || broker.OwnerIn(u.st, service) != u.App {
 		return false, unlessOvertaken(err)
 	}
-	hint := u.App.Charm.Hints.PatchService
 	var patch struct {
 		Metadata struct {
 			ResourceVersion string `json:"resourceVersion"`
