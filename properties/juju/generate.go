@@ -76,6 +76,9 @@ func (w *writer) write() {
 	if w.code {
 		verbs, faults = w.weightedForCode()
 	}
+	if everyday := slices.DeleteFunc(slices.Clone(verbs), isOccasional); len(everyday) > 0 && w.Percent(50) {
+		verbs = everyday
+	}
 	w.enabledVerbs = generate.Few(&w.Writer, generate.OneOf(w.Draw, 25, 50, 80), verbs)
 	w.ChooseFaults(faults)
 	command := w.command
@@ -98,6 +101,13 @@ func (w *writer) write() {
 			w.AddFault()
 		}
 	}
+}
+
+// isOccasional is true of the commands that only half of the runs may have, so that the everyday ones still meet often.
+func isOccasional(verb model.Verb) bool {
+	return slices.Contains([]model.Verb{
+		model.SetConstraints, model.Expose, model.Unexpose, model.Exec, model.ImportFilesystem, model.UpgradeController, model.UpgradeModel,
+	}, verb)
 }
 
 func weighted(verbs []model.Verb) (choices []model.Verb) {

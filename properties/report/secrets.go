@@ -32,8 +32,10 @@ type confidential interface{ Secrets() []string }
 func secretsOf(events []sim.Event) *secret.Masker {
 	isOutsiders := func(e sim.Event) bool {
 		switch fact := e.Fact.(type) {
-		case call, effect, confidential, interface{ IsLoose() bool }:
+		case call, effect, confidential:
 			return true
+		case interface{ IsLoose() bool }:
+			return e.By.Role != sim.Cluster // The cluster's own errors quote only its objects.
 		case sim.Log:
 			return fact.Loose
 		}
