@@ -147,6 +147,7 @@ func (l *loader) adopt(c model.Command) model.Command {
 		l.deployed[c.Target] = c.Charm
 	}
 	l.maskConfig(c)
+	l.notePodspecCommand(c)
 	return l.maskExec(c)
 }
 

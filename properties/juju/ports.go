@@ -72,7 +72,7 @@ func (l *ledger) judgePorts(app *application, check *judge.Check) {
 		}
 	}
 	service, exists := l.own(app, kind.Service, app.Name).(*corev1.Service)
-	if !exists || app.patched || app.patchesService || app.isRewritten(sim.KeyOf(service)) {
+	if !exists || app.patchesService || app.isRewritten(sim.KeyOf(service)) || l.isWrittenByCode(sim.KeyOf(service)) {
 		check.Skip("someone else has changed the Service's ports")
 		return
 	}
@@ -90,4 +90,8 @@ func (l *ledger) judgePorts(app *application, check *judge.Check) {
 		check.Breach("ports", app.Name, judge.Names(service), "service %s has the ports %s, not %s",
 			app.Name, strings.Join(served, ","), strings.Join(wanted, ","))
 	}
+}
+
+func (l *ledger) isWrittenByCode(key sim.Key) bool {
+	return l.runsCode && slices.ContainsFunc(l.all(), func(app *application) bool { return app.written[key] })
 }

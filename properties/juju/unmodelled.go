@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/sim/document"
 	"github.com/squall/squall/sim/kind"
@@ -18,6 +19,25 @@ func (l *loader) markNotModelled(warnings ...string) {
 			l.notModelled = append(l.notModelled, warning)
 		}
 	}
+}
+
+// notePodspecCommand notes what Juju does for a podspec application, and the model only for a sidecar.
+func (l *loader) notePodspecCommand(c model.Command) {
+	if deployed := l.deployed[c.Target]; deployed == nil || deployed.Sidecar {
+		return
+	}
+	var why string
+	constraints, _ := charm.ParseConstraints(c.Constraints) // They have been checked.
+	switch {
+	case c.Verb == model.Expose:
+		why = "the Ingress of the exposed podspec application " + c.Target + " is not modelled: it only shows as exposed"
+	case constraints.Arch != "" && constraints.Arch != "amd64":
+		why = "the constraint arch is not modelled for the podspec application " + c.Target + ": its pods go to any node"
+	default:
+		return
+	}
+	l.warn(why)
+	l.markNotModelled(why)
 }
 
 // notePodspec notes what a podspec passes on to the cluster, and the cluster ignores.

@@ -72,7 +72,7 @@ spec: {template: {spec: {containers: []}}}
 			"juju deploy webapp c --constraints cores=4",
 			"juju deploy webapp d --constraints cores=4",
 			"juju deploy ./b.yaml",
-			"juju deploy ./spec",
+			"juju deploy ./spec --constraints arch=arm64 && juju expose spec",
 			"kubectl apply -f m.yaml --force",
 			`kubectl patch deploy/store --type json -p '[{"op":"add","path":"/spec/template/spec/runtimeClassName","value":"fast"}]'`,
 			"kubectl wait --for=condition=Ready certificate/c"))
@@ -81,6 +81,7 @@ spec: {template: {spec: {containers: []}}}
 	want := []string{
 		"s.yaml:4: the constraint cores is not modelled: only mem, cpu-power and arch reach the pods (2 places)",
 		`b.yaml:3: the constraint zones is not modelled: only mem, cpu-power and arch reach the pods (2 places)`,
+		"the Ingress of the exposed podspec application spec is not modelled", "the constraint arch is not modelled for the podspec",
 		"metadata.yaml:3: devices is not modelled", "podspec.yaml:7: imagePullPolicy is not modelled", "podspec.yaml:10: securityContext.sysctls is not",
 		"m.yaml:7: Gateway of", "m.yaml:28: DaemonSet of", "m.yaml:28: could not start daemonset/old", "s.yaml:8: kubectl apply --force",
 		"s.yaml:9: runtimeClassName is not modelled", "s.yaml:10: kubectl wait is skipped",
