@@ -35,6 +35,9 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 		"a refresh while a hook waits for the Service": {
 			"fault etcd-timeout 60s --on create/services", "juju deploy sample-v2-lb web", "wait 30s", "juju refresh web --switch sample-v2",
 		},
+		"the controller goes down as agents begin their hooks": {
+			"juju deploy sample-sidecar web -n 60", "wait 10s", "juju upgrade-controller",
+		},
 		"a missing image, and then a name that is taken": {
 			"juju deploy sample-v2-noimage web -n 0", "juju deploy sample-sidecar web-operator", "settle",
 			"juju integrate web-operator:out web:in", "kubectl delete service/web-operator", "settle",

@@ -78,7 +78,7 @@ func (l *ledger) destroyModelStorage(c model.Command) {
 	l.destroysStorage = !l.releasesStorage
 	for _, record := range l.status.Storage() {
 		switch claim := l.claimOf(record); {
-		case record.Claim == "" && l.destroysStorage:
+		case record.Claim == "" && l.destroysStorage && record.Life == status.Alive:
 			l.removeStorage(record, false)
 		case claim == nil || l.destroyed || l.destroysStorage || kind.Terminating(claim):
 		case record.Life == status.Alive && record.Status != status.Pending:

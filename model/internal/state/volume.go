@@ -86,9 +86,9 @@ func (s *State) endMove(v *Volume, at *Place) {
 	}
 }
 
-// RemoveVolume has a volume destroyed, or only released.
+// RemoveVolume has a volume destroyed, or only released. The first of these holds.
 func (s *State) RemoveVolume(v *Volume, release bool) {
-	if v.Life == status.Dying {
+	if v.Life != status.Alive {
 		return
 	}
 	v.Life = status.Dying

@@ -44,16 +44,18 @@ func (u *uniter) announce(h *state.Hook, fact status.Hook) {
 func (u *uniter) run(h *state.Hook) {
 	// These can come for ever. They are left out of status, where they would keep the model from ever settling.
 	routine := h.Kind == state.UpdateStatus || (u.HookError == failure(h) && u.Resolution == state.Unresolved)
-	overtaken := false
+	begun, boots := false, u.st.ControllerBoots
 	u.commit(func() {
-		overtaken = u.Finished() || (h.Kind == state.LeaderElected && !u.IsLeader())
-		if !overtaken {
+		switch {
+		case u.st.ControllerDown || u.st.ControllerBoots != boots: // A hook begins only once the controller has recorded it.
+		case !u.Finished() && (h.Kind != state.LeaderElected || u.IsLeader()):
 			u.begin(h, routine)
-		} else if u.Pending == h {
+			begun = true
+		case u.Pending == h:
 			u.Pending, u.Attempts, u.HookError = nil, 0, ""
 		}
 	})
-	if overtaken {
+	if !begun {
 		return
 	}
 	var outcome charmpod.Outcome
