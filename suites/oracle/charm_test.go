@@ -45,7 +45,7 @@ func packed(t *testing.T, dir string) charm.Files {
 	library.UseCode()
 	c, err := library.Read(source)
 	require(t, err)
-	for name, file := range c.Program().Code.Folder.Children {
+	for name, file := range c.Program().Folder.Children {
 		if files[name] == nil {
 			files[name] = file.Data
 		}
