@@ -63,19 +63,23 @@ type File struct {
 }
 
 // Files diagnoses the files and folders at some paths, taken together. The path "-" is stdin. An error is about the
-// input, and names the file: one that holds nothing of a model is an error.
+// input, and names the file. One that holds nothing of a model is an error, unless the others show what is wrong.
 func Files(paths []string, stdin io.Reader) (*Report, error) {
 	var r reading
 	var errs []error
 	for _, path := range paths {
-		errs = append(errs, r.path(path, stdin))
+		if err := r.path(path, stdin); err != nil {
+			errs = append(errs, err)
+		}
 	}
 	if len(paths) == 0 {
 		errs = append(errs, errors.New("there is no file to diagnose"))
 	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, errors.New(r.cleanLines(err.Error()))
+	if len(r.files) == 0 || slices.ContainsFunc(errs, func(err error) bool { return !errors.Is(err, seen.ErrNothing) }) {
+		return nil, errors.New(r.cleanLines(errors.Join(errs...).Error()))
 	}
+	// A quiet log or a listing of nothing is no reason to withhold what the other files show.
+	r.Unread = slices.Concat(errs, r.Unread)
 	report := &Report{Version: 1, Findings: []Finding{}, Notes: []string{}, Read: r.files, Warnings: []string{}}
 	report.NotSeen = notSeen(&r.Input)
 	for _, m := range modelsOf(&r.Input) {

@@ -133,6 +133,8 @@ func (l *loader) openContent(ctx context.Context, name string, data []byte, all 
 		return input{}, charm.AsTemplate(name, err)
 	case len(file.Documents) == 0 && name == stdinName:
 		return input{}, &document.Error{File: name, Cause: "it is empty: did the command before the pipe fail?"}
+	case len(file.Documents) == 0:
+		return input{}, &document.Error{File: name, Cause: "it is empty: did the command that wrote it fail?"}
 	}
 	cause := "not a bundle, a podspec or a Kubernetes manifest: it has no applications, containers or kind. " +
 		"Nor is it a scenario, a list of commands, juju status or Terraform's JSON"

@@ -51,6 +51,9 @@ func TestDiagnoseExitsByWhatItFinds(t *testing.T) {
 		"sound.txt: 1 status", "Not given", "juju debug-log", "Nothing is wrong in what was read.")
 	mustContain(t, squall(t, "diagnose", "sound.txt", "empty", "prose.md", "absent").exits(t, exitUsage).stderr,
 		"empty: it holds no juju status", "prose.md: it holds no", "absent: no such file")
+	withEmpty := squall(t, "diagnose", "empty", "stuck.txt", "debug.log").exits(t, exitViolated)
+	mustContain(t, withEmpty.stdout+withEmpty.stderr, "db: silent-resource-error\n", "empty: it holds no juju status")
+	mustContain(t, squall(t, "diagnose", "sound.txt", "empty").exits(t, exitUsage).stderr, "empty: it holds no", "nothing is wrong in the rest")
 	squall(t, "diagnose").exits(t, exitUsage)
 	squall(t, "diagnose", "sound.txt", "--format", "xml").exits(t, exitUsage)
 }

@@ -11,7 +11,7 @@ func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 		"steps.yaml", steps("juju deploy webapp", "setle", "juju deploi webapp", "fault rebot", "juju deploy webapp --forse", "wait soon", "juju deploy ./nowhere", "juju deploy gone.yaml"),
 		"names.yaml", steps("settle")+"defects: [unsorted-file]\nexpect-violation: no-chrun\n",
 		"future.yaml", "version: 2\nsteps: []\n",
-		"other.yaml", "colour: blue\n")
+		"other.yaml", "colour: blue\n", "empty.yaml", "")
 	for command, messages := range map[string][]string{
 		"check missing.yaml": {"missing.yaml: no such file"},
 		"run missing.yaml":   {"missing.yaml: no such file"},
@@ -25,6 +25,7 @@ func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 		"run names.yaml":             {`names.yaml:5: unknown defect "unsorted-file"`, `names.yaml:6: unknown invariant "no-chrun"`},
 		"run future.yaml":            {"future.yaml:1: this Squall reads scenarios of version 1, not 2"},
 		"check other.yaml":           {"other.yaml:1: not a bundle"},
+		"check empty.yaml":           {"empty.yaml: it is empty"},
 		"check steps.yaml":           {`steps.yaml:5: unknown step "setle"`},
 		"check --charms nowhere":     {"nowhere: no such folder"},
 		"check --overlay other.yaml": {"--overlay needs a bundle"},
