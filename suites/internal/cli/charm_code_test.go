@@ -104,7 +104,8 @@ func TestAPackedCharmsFindingReplaysFromItsFolderAndHoldsNoSecret(t *testing.T) 
 		"metadata.yaml": "name: small\npeers: {ring: ring}", "src/charm.py": "import helper\nexec(helper.CODE)",
 		"manifest.yaml": "{}", "venv/helper.py": "CODE = " + strconv.Quote(leaks),
 	}))
-	r := withCode(t, "check", "small_amd64.charm", "--charm-code", "--seed", "1", "--runs", "1", "--out", "out", "--format", "json")
+	r := withCode(t, "check", "small_amd64.charm", "--charm-code", "--seed", "1", "--runs", "1",
+		"--faults", "none", "--commands", "none", "--out", "out", "--format", "json")
 	f := r.exits(t, exitViolated).summary(t).Violations[0]
 	mustContain(t, f.Message+f.Stack+f.Log, "ValueError: redacted", `File "src/charm.py", line 2`, "it is redacted")
 	if err := os.Remove("small_amd64.charm"); err != nil {

@@ -8,8 +8,6 @@ harmless:
     reason: The random delay comes before the wait for the broker. The worker still starts only once the broker is ready.
   - name: 'model/controller.go Model.trackBroker drop a.SleepBetween(0, 500*time.Millisecond)'
     reason: It drops a random delay, which only varies the timing.
-  - name: 'model/internal/broker/broker.go New swap b.takeStock(c) <> if signal := b.changed[ApplicationName(c.Object())]; signal ...'
-    reason: A wake-up takes effect only when the running actor yields, which is after both statements.
   - name: 'model/internal/broker/broker.go Broker.Track swap if err := b.followDeclared(a); err != nil { return err } <> if !b.ready { b.ready = true b.becameReady.Fire() }'
     reason: Workers may start before a custom kind is followed. They wait for the kind before they write, and each object that reaches the cache later wakes its worker and the sweeper.
   - name: 'model/internal/broker/broker.go Broker.Track drop w.Err() [2]'
@@ -20,11 +18,7 @@ harmless:
     reason: It only changes when a pass may be skipped. A deletion changes the inventory's version, so no needed pass is.
   - name: 'model/internal/broker/ensure.go Session.ensure swap switch { case err != nil: return err case !s.App.Alive(): re... <> if s.App.Applied[appliedKey(want)] == nil { s.Commit(func() ...'
     reason: Records are keyed by the object's stamp, so one that is made early or needlessly is still right.
-  - name: 'model/internal/broker/ensure.go withoutCommonSpec swap if kind.Template(a) == nil || !kind.Same(&kind.Template(a).S... <> a, b = kind.ShallowCopy(a), kind.ShallowCopy(b)'
-    reason: It only makes two copies earlier.
   - name: 'model/internal/broker/objects.go Maker.Grant swap if !global { return []kind.Object{&rbacv1.Role{ObjectMeta: m... <> roleMeta, bindingMeta := m.Meta(Namespace+"-"+role), m.Meta(...'
-    reason: It only computes a value that the early exit then throws away.
-  - name: 'model/internal/broker/objects.go Maker.Stores swap if (declared.Optional && !asked) || (directive.Count != nil ... <> store := Store{Name: name, Slug: strings.ReplaceAll(name, "_...'
     reason: It only computes a value that the early exit then throws away.
   - name: 'model/internal/broker/session.go Session.Cached swap if o := s.inventory.objects[key]; o != nil { return o } <> if o := s.Cache.Get(key); o != nil && s.owns(o) { return o }'
     reason: Both look-ups give the same object of the same cache.
@@ -34,8 +28,6 @@ harmless:
     reason: A wake-up takes effect only when the running actor yields, which is after both statements.
   - name: 'model/internal/operator/agent.go agents.runOperator drop a.SleepBetween(200*time.Millisecond, 2*time.Second)'
     reason: It drops a random delay, which only varies the timing.
-  - name: 'model/internal/operator/agent.go agents.setPodspecs swap if _, err := app.Spec(values); err != nil && failure == "" {... <> if failure != "" { worker.Logf(a, sim.Error, app.Name, "%s: ...'
-    reason: One line of the log is lost. Status still shows the failure and its cause.
   - name: 'model/internal/operator/agent.go agents.setPodspecs drop a.SleepBetween(50*time.Millisecond, 1500*time.Millisecond)'
     reason: It drops a random delay, which only varies the timing.
   - name: 'model/internal/operator/agent.go agents.awaitInit drop a.OnExit(func(error) { delete(g.initialising, pod.UID) })'
@@ -54,14 +46,10 @@ harmless:
     reason: Neither statement reads what the other writes.
   - name: 'model/internal/operator/units.go unitProvisioner.watchUnits swap p.pods, p.reportedScale = map[string]*corev1.Pod{}, p.App.Sc... <> p.App.WatchUnits(p.Actor, func(u *state.Unit) { p.note(u.Pro...'
     reason: Neither statement reads what the other writes.
-  - name: 'model/internal/operator/workload.go unitProvisioner.ensure negate err != nil [2]'
-    reason: It runs only when a defect is on.
   - name: 'model/internal/operator/workload.go unitProvisioner.deleteAndWait negate err != nil || live == nil'
     reason: It runs only when a defect is on.
   - name: 'model/internal/sidecar/worker.go Provision swap p.Commit(func() { app.Password = a.Rand().Hex(24) }) <> p.watchUnits()'
     reason: The watchers only note changes, and the first pass comes after both statements.
-  - name: 'model/internal/state/application.go Application.Spec swap if app.spec != nil && maps.Equal(values, app.specValues) { r... <> spec, err := app.Charm.Spec(values)'
-    reason: The spec is parsed even when the cached one is returned.
   - name: 'model/internal/state/cleanup.go State.queueForcedRemoval drop s.queue("force-destroy "+u.Name(), wait, &Cleanup{app: app, ...'
     reason: The second clean-up of each unit kills it as well as removes it, so a forced removal ends at the same deadline.
   - name: 'model/internal/state/cleanup.go State.queue off-by-one 1 to 0 in return 1'
@@ -70,8 +58,6 @@ harmless:
     reason: The end of the job is published after its work, in the same transaction.
   - name: 'model/internal/state/life.go State.RemoveApplication swap s.touch(app) <> s.Changed.Fire()'
     reason: A wake-up takes effect only when the running actor yields, which is after both statements.
-  - name: 'model/internal/state/life.go State.forget swap app.Life, app.Applied, app.spec = status.Removed, nil, nil <> delete(s.Applications, app.Name)'
-    reason: Neither statement reads what the other writes.
   - name: 'model/internal/state/life.go State.forget swap s.touch(app) <> s.Changed.Fire()'
     reason: A wake-up takes effect only when the running actor yields, which is after both statements.
   - name: 'model/internal/state/life.go State.forget swap s.Changed.Fire() <> s.wakeStorage(app.Storage...)'
@@ -82,8 +68,6 @@ harmless:
     reason: It drops a random delay, which only varies the timing.
   - name: 'model/internal/state/state.go State.CommitNow swap s.touched = slices.Delete(s.touched, 0, 1) <> s.advance(app)'
     reason: An application that touches itself while it advances is not advanced again. A second advance finds nothing left to do.
-  - name: 'model/internal/state/state.go State.DestroyModel swap how.DestroyStorage = true <> for _, name := range slices.Sorted(maps.Keys(s.Applications)...'
-    reason: The next loop destroys all storage anyway, and so does the record of a claim that comes while the model is dying.
   - name: 'model/internal/state/storage.go State.DestroyStorageByUser swap storage.App.removedStorage = append(storage.App.removedStora... <> s.DestroyStorage(storage)'
     reason: Neither statement reads what the other writes.
   - name: 'model/internal/state/storage.go State.RemoveStorage drop delete(s.storageByClaim, storage.Name)'
