@@ -98,7 +98,8 @@ func (a *application) isDying() bool { return a.shown != nil && a.shown.Life != 
 
 // showsError reports whether status gives a cause of its own.
 func (a *application) showsError() bool {
-	return a.shown != nil && (a.shown.Status.Current == string(status.Error) || len(a.unitsThat(hasFailed)) > 0)
+	return a.shown != nil &&
+		(a.shown.Status.Current == string(status.Error) || unschedulable.MatchString(a.shown.Status.Message) || len(a.unitsThat(hasFailed)) > 0)
 }
 
 // isUp reports whether status shows every unit's agent at work, with no error.

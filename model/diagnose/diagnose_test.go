@@ -128,7 +128,8 @@ func TestVerdicts(t *testing.T) {
 		"no pod, old Service":   {[]string{noService, setsHead, "db 0/0 4m", "db ClusterIP 10.152.0.9 <none> 65535/TCP 2d"}, "db?pods-outlive-removal"},
 		"no container":          {[]string{table("waiting 1 pg 7 no installing agent", "db/0* waiting idle waiting for container")}, "db?"},
 		"short":                 {[]string{oneOfThree}, "db?early-scale-lost"},
-		"short of pods":         {[]string{oneOfThree, podsHead, "db-0 2/2 Running 0 9m"}, "db=early-scale-lost"},
+		"short of pods":         {[]string{oneOfThree, podsHead, "db-0 2/2 Running 0 9m"}, "db?early-scale-lost"},
+		"short of replicas":     {[]string{oneOfThree, setsHead, "db 1/1 9m"}, "db=early-scale-lost"},
 		"unit past the scale":   {[]string{table("active 1 pg 7 no", "db/1"+waits)}, "db=unit-counter-survives"},
 		"removed at once":       {[]string{table("waiting 0 pg 7 no installing agent", "db/0"+waits)}, "db=early-removal-hangs"},
 		"wrong message":         {[]string{table("waiting 1 pg 7 10.152.0.9 no installing agent", "db/0* waiting idle 10.1.0.4 no backend")}, "db=stale-installing-message"},
@@ -136,11 +137,19 @@ func TestVerdicts(t *testing.T) {
 		"hook":                  {[]string{table("waiting 1 pg 7 10.152.0.9 no installing agent", `db/0* error idle 10.1.0.4 hook failed: "start"`)}, "db?"},
 		"pull":                  {[]string{podsHead, "db-0 1/2 ImagePullBackOff 0 4m"}, "db?refresh-keeps-containers"},
 		"a table that is cut":   {[]string{"App  Status  Scale  Charm\ndb   active      1  pg\n"}, ""},
-		"dropped container":     {[]string{statefulSet(newID, newID, "")}, "db=refresh-keeps-containers"},
-		"another's claims":      {[]string{sound, statefulSet(oldID, oldID, "pg")}, "db=pvc-lookup-ignores-id"},
-		"constraints":           {[]string{"$ juju constraints db\narch=amd64 mem=1024M", soundSet}, "db=constraints-dropped"},
-		"constraints, deploy":   {[]string{`$ juju deploy pg db --constraints "cores=1 mem=1G"`, soundSet}, "db=constraints-dropped"},
-		"constraints, of none":  {[]string{"$ juju constraints db\narch=amd64", soundSet}, ""},
+		"cut among the units":   {[]string{table("active 3 pg 7 10.152.0.9 no", "db/0*"+runs)}, ""},
+		"cut, and installing":   {[]string{table("waiting 1 pg 7 10.152.0.9 no installing agent")}, "db?stale-installing-message"},
+		"cut, no container":     {[]string{table("waiting 1 pg 7 10.152.0.9 no waiting for container")}, "db?"},
+		"cut, no node":          {[]string{table("blocked 1 pg 7 10.152.0.9 no 0/1 nodes are available: 1 Too many pods.")}, "db?"},
+		"Juju's own message": {
+			[]string{table("waiting 1 pg 7 10.152.0.9 no installing agent", "db/0 maintenance idle installing charm software")},
+			"db?stale-installing-message",
+		},
+		"dropped container":    {[]string{statefulSet(newID, newID, "")}, "db=refresh-keeps-containers"},
+		"another's claims":     {[]string{sound, statefulSet(oldID, oldID, "pg")}, "db=pvc-lookup-ignores-id"},
+		"constraints":          {[]string{"$ juju constraints db\narch=amd64 mem=1024M", soundSet}, "db=constraints-dropped"},
+		"constraints, deploy":  {[]string{`$ juju deploy pg db --constraints "cores=1 mem=1G"`, soundSet}, "db=constraints-dropped"},
+		"constraints, of none": {[]string{"$ juju constraints db\narch=amd64", soundSet}, ""},
 
 		"placeholder alone":   {[]string{"db ClusterIP 10.152.0.9 <none> 65535/TCP 2d"}, ""},
 		"placeholder, merged": {[]string{"shop service/db ClusterIP 10.152.0.9 <none> 65535/TCP,80/TCP 2d"}, "db=service-reset"},
@@ -312,6 +321,23 @@ func TestLimits(t *testing.T) {
 	} {
 		if _, err := diagnose.Files([]string{"-"}, strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestOnlyARestartBeforeARolloutCanHaveCausedIt(t *testing.T) {
+	const dump = `{"kind": "List", "items": [
+{"kind": "Deployment", "metadata": {"name": "db", "labels": {"juju-app": "db"}, "annotations": {"deployment.kubernetes.io/revision": "3"}},
+ "spec": {"replicas": 0, "template": {"spec": {"initContainers": [{"name": "juju-pod-init"}], "containers": [{"name": "db"}],
+  "volumes": [{"name": "db-files", "configMap": {"items": [{"key": "a", "path": "a"}, {"key": "b", "path": "b"}]}}]}}}},
+{"kind": "ReplicaSet", "metadata": {"name": "db-6fb98d58f7", "labels": {"juju-app": "db"}, "creationTimestamp": "2026-01-02T00:00:05Z"}}]}`
+	for clock, want := range map[string]string{"00:00:02": "db=unsorted-files", "23:59:58": "db=unsorted-files", "00:00:13": "", "23:50:00": ""} {
+		found := diagnosis(t, dump,
+			`controller-0: 23:00:00 INFO juju.worker.caasunitprovisioner.runner start "db"`,
+			"controller-0: "+clock+` INFO juju.worker.caasunitprovisioner.runner start "db"`,
+			`unit-db-1: 00:00:20 INFO juju.worker.uniter.operation ran "install" hook`)
+		if got := verdict(found); got != want {
+			t.Errorf("a restart at %s gives %q, want %q", clock, got, want)
 		}
 	}
 }

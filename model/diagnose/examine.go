@@ -20,6 +20,8 @@ const (
 	harms
 	// unexplained is for what is stuck with no defect named.
 	unexplained
+	// unclear is for what may be stuck, where too little is shown to tell.
+	unclear
 	// misleads is for a wrong message over a sound application.
 	misleads
 )
@@ -112,7 +114,8 @@ func (a *application) has(name defects.Name, r rank, summary string, evidence ..
 	f.Defect, f.FixedIn = string(name), d.FixedIn(version)
 	if len(d.Series) > 0 && !a.model.mayHave(name) {
 		f.FixedIn = cmp.Or(f.FixedIn, d.FixedIn(""))
-		f.caveat("The status says Juju " + version + ", in which this defect is not known. The controller's version is what counts.")
+		f.caveat("The status says Juju " + a.model.status.Model.Version +
+			", in which this defect is not known. The controller's version is what counts.")
 	}
 	if d.Inferred {
 		f.caveat("This cause is inferred. It has not been confirmed upstream.")

@@ -157,7 +157,7 @@ func (a *application) rolledAtOneOf(restarts []*seen.LogLine) []seen.Source {
 	// Each unit runs config-changed once as it is installed.
 	installing, replaced := map[string]bool{}, false
 	for _, l := range a.log {
-		near := l.Apart(newest.Created) < 2*time.Minute
+		near := l.Before(newest.Created).Abs() < 2*time.Minute
 		switch {
 		case strings.HasPrefix(l.Message, `ran "install"`):
 			installing[l.Agent], replaced = true, replaced || near
@@ -167,7 +167,11 @@ func (a *application) rolledAtOneOf(restarts []*seen.LogLine) []seen.Source {
 			return nil
 		}
 	}
-	i := slices.IndexFunc(restarts, func(l *seen.LogLine) bool { return l.Apart(newest.Created) <= 30*time.Second })
+	// A cause comes first, but both times are cut to the second.
+	i := slices.IndexFunc(restarts, func(l *seen.LogLine) bool {
+		lead := l.Before(newest.Created)
+		return lead >= -time.Second && lead <= 30*time.Second
+	})
 	if i < 0 || !replaced {
 		return nil
 	}

@@ -105,16 +105,9 @@ func earlyScaleLost(a *application) *Finding {
 	if !a.hasScale() || a.isDying() || a.showsError() || a.isPodspec() || a.hasForeignService() {
 		return nil
 	}
-	scale, up := a.shown.Scale, len(a.unitsThat(isUp))
-	var proof seen.Source
-	switch set := a.statefulSet(); {
-	case up >= scale:
-		return nil
-	case set != nil && set.Wanted >= 0 && set.Wanted < scale:
-		proof = set.Says(0, fmt.Sprint("replicas: ", set.Wanted))
-	case set == nil && a.model.listed["Pod"] != nil && up > 0 && len(a.pods) == up && len(a.events) == 0:
-		proof = a.pods[up-1].Says(0, "it is the last pod")
-	default:
+	// Too few pods are no proof: Kubernetes may have refused the others.
+	scale, set := a.shown.Scale, a.statefulSet()
+	if len(a.unitsThat(isUp)) >= scale || set == nil || set.Wanted < 0 || set.Wanted >= scale {
 		return nil
 	}
 	// A scale-up waits for a scale-down, and a unit that had a pod has not been forgotten.
@@ -124,7 +117,7 @@ func earlyScaleLost(a *application) *Finding {
 	f := a.has(defects.EarlyScaleLost, stops,
 		fmt.Sprintf("Juju has the scale %d, but never passed it on to the StatefulSet. "+
 			"It came before the application was provisioned.", scale),
-		append(a.saidOf(a.unitsThat(neverStarted)), proof)...)
+		append(a.saidOf(a.unitsThat(neverStarted)), set.Says(0, fmt.Sprint("replicas: ", set.Wanted)))...)
 	return f.wayOut(a.scaleTo(scale+1), waitStep, a.scaleTo(scale))
 }
 
@@ -163,10 +156,12 @@ func staleInstallingMessage(a *application) *Finding {
 			return cmp.Compare(slices.Index(status.BySeverity(), status.Value(x.Workload.Current)),
 				slices.Index(status.BySeverity(), status.Value(y.Workload.Current)))
 		})
-		if hidden[0].Workload.Message == "" || hidden[0].Workload.Current == string(status.Active) {
+		// Juju itself says that it is installing the charm.
+		if said := hidden[0].Workload; said.Message == "" || said.Message == status.InstallingCharm || said.Current == string(status.Active) {
 			f = a.open(`Every unit runs, but the application says "installing agent".`, a.saidOf(hidden), defects.StaleInstallingMessage)
 			f.rank = misleads
-			return f.caveat(underWay).decide(a.juju("show-status-log", "--type", "application"))
+			f.caveat("To see what the charm has set, run: " + a.juju("show-status-log", "--type", "application"))
+			return f.caveat(underWay).decide(a.model.statusCommand(), a.model.dump())
 		}
 		f = a.has(defects.StaleInstallingMessage, misleads,
 			fmt.Sprintf(`Every agent is installed and idle, so "installing agent" is only a wrong message. The charm says of %s: %s.`,

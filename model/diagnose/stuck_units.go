@@ -16,11 +16,10 @@ func unitsAmiss(a *application) *Finding {
 	if a.shown == nil || a.isUp() {
 		return nil
 	}
-	// A paste may end before the table of units.
-	if len(a.units()) == 0 && a.shown.AllReady && a.shown.Status.Message != status.InstallingAgent {
-		return nil
-	}
 	down, waiting := a.unitsThat(func(u printed.Unit) bool { return !isUp(u) }), a.unitsThat(neverStarted)
+	if a.shown.AllReady && len(down) == 0 && len(a.units()) < a.shown.Scale && !a.isDying() {
+		return a.withRowsMissing()
+	}
 	evidence, up := a.saidOf(down), len(a.units())-len(down)
 	if crashes := errorsIn(a.log, func(l *seen.LogLine) bool { return l.Crash != "" }, ranHook); crashes.goesOn() {
 		return a.open("Its units do not start, and its worker keeps failing: "+crashes.last().Crash,
@@ -43,7 +42,7 @@ func unitsAmiss(a *application) *Finding {
 	case len(down) == 0 && up > a.shown.Scale:
 		summary = fmt.Sprintf("It has %d units at the scale %d.", up, a.shown.Scale)
 	case len(waiting) == 0:
-		summary, candidates = fmt.Sprintf("It has %s at the scale %d.", count(up, "unit", "units"), a.shown.Scale), a.whyNotStarted(up)
+		summary, candidates = fmt.Sprintf("Status lists %s at the scale %d.", count(up, "unit", "units"), a.shown.Scale), a.whyNotStarted(up)
 	default:
 		summary, candidates = "The agent of "+waiting[0].Name+" has not started, and status gives no cause.", a.whyNotStarted(up)
 	}
@@ -59,6 +58,22 @@ func unitsAmiss(a *application) *Finding {
 	}
 	f.Decide = append(f.Decide, a.model.logs()...)
 	return f.caveat(underWay)
+}
+
+// withRowsMissing is for a table whose Scale column counts units that the paste leaves out.
+func (a *application) withRowsMissing() *Finding {
+	var candidates []defects.Name
+	switch a.shown.Status.Message {
+	case status.InstallingAgent:
+		candidates = []defects.Name{defects.StaleInstallingMessage}
+	case status.WaitingForContainer:
+	default:
+		return nil
+	}
+	f := a.open("It says "+strconv.Quote(a.shown.Status.Message)+", and the rows of its units, which may say why, are missing.",
+		a.saidOf(nil), candidates...)
+	f.rank = unclear
+	return f.caveat(underWay).decide(a.model.statusCommand())
 }
 
 // whyNotStarted returns the defects that nothing seen rules out, for an application with so many units at work.

@@ -27,14 +27,14 @@ type LogLine struct {
 // IsError reports whether the line tells of a failure.
 func (l *LogLine) IsError() bool { return l.Level == "ERROR" || l.Level == "CRITICAL" || l.Crash != "" }
 
-// Apart returns how far the line's time of day is from a moment's. It is a day if the line has no time.
-func (l *LogLine) Apart(t time.Time) time.Duration {
+// Before returns how long before a moment's time of day the line's is: less than 0 if it is later, and a day if it has none.
+func (l *LogLine) Before(t time.Time) time.Duration {
 	const day = 24 * time.Hour
 	if l.at.IsZero() {
 		return day
 	}
-	apart := (l.at.Sub(l.at.Truncate(day)) - t.Sub(t.Truncate(day))).Abs()
-	return min(apart, day-apart)
+	before := t.Sub(t.Truncate(day)) - l.at.Sub(l.at.Truncate(day))
+	return before - before.Round(day)
 }
 
 var (
