@@ -38,6 +38,10 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 		"the controller goes down as agents begin their hooks": {
 			"juju deploy sample-sidecar web -n 60", "wait 10s", "juju upgrade-controller",
 		},
+		"a model waits only for a volume that is on its way to a unit": {
+			"juju deploy sample-sidecar-store web", "settle", "juju remove-application web", "wait gone web", "settle",
+			"juju deploy sample-sidecar-store web --attach-storage data/0", "juju destroy-model --release-storage --force --no-wait",
+		},
 		"a missing image, and then a name that is taken": {
 			"juju deploy sample-v2-noimage web -n 0", "juju deploy sample-sidecar web-operator", "settle",
 			"juju integrate web-operator:out web:in", "kubectl delete service/web-operator", "settle",

@@ -111,6 +111,7 @@ func (s *State) dropVolume(v *Volume) {
 	s.endMove(v, v.For)
 	v.Life, v.For = status.Removed, nil
 	s.Volumes = slices.DeleteFunc(s.Volumes, func(other *Volume) bool { return other == v })
+	s.StorageChanged.Fire()
 }
 
 // Expects reports whether a volume is on its way to a store of the application's pod of an ordinal.
