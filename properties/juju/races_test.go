@@ -42,6 +42,10 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 			"juju deploy sample-sidecar-store web", "settle", "juju remove-application web", "wait gone web", "settle",
 			"juju deploy sample-sidecar-store web --attach-storage data/0", "juju destroy-model --release-storage --force --no-wait",
 		},
+		"storage is destroyed after all, while its release is under way": {
+			"juju deploy sample-sidecar-store web", "settle", "juju remove-application web", "settle",
+			"juju destroy-model --release-storage", "wait 50ms", "juju destroy-model --destroy-storage",
+		},
 		"a missing image, and then a name that is taken": {
 			"juju deploy sample-v2-noimage web -n 0", "juju deploy sample-sidecar web-operator", "settle",
 			"juju integrate web-operator:out web:in", "kubectl delete service/web-operator", "settle",

@@ -80,6 +80,8 @@ func (l *ledger) destroyModelStorage(c model.Command) {
 		switch claim := l.claimOf(record); {
 		case record.Claim == "" && l.destroysStorage && record.Life == status.Alive:
 			l.removeStorage(record, false)
+		case record.Claim != "" && l.destroysStorage && l.destroyed:
+			delete(l.volumesKept, record.Volume) // The user takes back an earlier --release-storage.
 		case claim == nil || l.destroyed || l.destroysStorage || kind.Terminating(claim):
 		case record.Life == status.Alive && record.Status != status.Pending:
 			l.volumesKept[claim.Spec.VolumeName] = &attachment{}
