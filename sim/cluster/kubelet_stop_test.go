@@ -134,3 +134,27 @@ func TestASidecarRestartsButDoesNotKeepAJobRunning(t *testing.T) {
 	simtest.Equal(t, "the sidecar has ended", proxy.State.Terminated != nil, true)
 	simtest.Equal(t, "any pod is live", slices.ContainsFunc(pods(w), func(p *corev1.Pod) bool { return !kind.PodFinished(p) }), false)
 }
+
+func TestATrapThatIsSetAfterSIGTERMSavesNoProcess(t *testing.T) {
+	late := 0
+	for seed := range uint64(20) {
+		w, c := start(t, seed)
+		var program *sim.Actor
+		c.Install([]string{"late"}, func(a *sim.Actor, _ *corev1.Pod) error {
+			for program = a; ; {
+				a.Wait()
+			}
+		})
+		send(w, sim.Deletion(settled(w, podWith(func(p *corev1.Pod) { p.Spec.Containers[0].Command = []string{"late"} }))))
+		if w.RunFor(500 * time.Millisecond); !program.Alive() {
+			continue
+		}
+		told := false
+		c.TrapTerm(program, func() { told = true })
+		if w.RunFor(20 * time.Second); !told {
+			late++
+			simtest.Equal(t, "alive", program.Alive(), false)
+		}
+	}
+	simtest.Equal(t, "some trap was late", late > 0, true)
+}

@@ -42,6 +42,8 @@ type container struct {
 
 	// upAt is when the startup probe passes, and exitAt when the container obeys the SIGTERM that it was sent.
 	startAt, startedAt, upAt, readyAt, exitAt time.Duration
+	// trapped says that the process caught its SIGTERM. A trap that it sets later comes too late.
+	trapped bool
 	// backoff is the wait that the last exit brought. exits counts those since the back-off was last reset.
 	backoff time.Duration
 	exits   int

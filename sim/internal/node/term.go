@@ -106,12 +106,14 @@ func (c *container) stop(pod *corev1.Pod, spec *corev1.Container, itsTurn bool) 
 	}
 	if c.exitAt == never && p.await(termAt) && itsTurn {
 		c.exitAt = min(p.now()+s.exitTakes, killAt)
-		if trap := p.node.runtime.traps[c.process]; trap != nil {
+		trap := p.node.runtime.traps[c.process]
+		if c.trapped = trap != nil; c.trapped {
 			trap()
 		}
 	}
 	var code int32
-	switch obeys := !s.ignoresTerm && p.node.runtime.traps[c.process] == nil; {
+	holdsOut := p.node.runtime.traps[c.process] != nil && (c.trapped || c.exitAt == never)
+	switch obeys := !s.ignoresTerm && !holdsOut; {
 	case obeys && p.due(c.exitAt):
 		code = c.codeOnTerm(pod)
 	case p.due(killAt):
