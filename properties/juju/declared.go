@@ -86,7 +86,7 @@ func (app *application) declareConstraints(containers []declaredContainer) {
 
 func (app *application) declaredBySidecar() *declared {
 	stores := app.stores()
-	agent := declaredContainer{Container: corev1.Container{Name: agentContainer}}
+	agent := declaredContainer{Container: corev1.Container{Name: agentContainer, SecurityContext: declaredUser(app.charm)}}
 	for _, name := range slices.Sorted(maps.Keys(stores)) {
 		agent.mounts = append(agent.mounts, stores[name])
 	}

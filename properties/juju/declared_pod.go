@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/kind"
 )
@@ -40,6 +41,17 @@ func (l *ledger) wrongRelease(app *application, workload kind.Object) error {
 		return fmt.Errorf("the pods of %s are of revision %q, not %d", sim.KeyOf(workload), got, want)
 	}
 	return nil
+}
+
+// declaredUser is that of a charm's own container. A charm that names users only for its workloads leaves it to the image.
+func declaredUser(c *charm.Charm) *corev1.SecurityContext {
+	for _, workload := range c.Containers {
+		if c.User == "" && (workload.UID != nil || workload.GID != nil) {
+			return nil
+		}
+	}
+	id := map[string]int64{"non-root": 170, "sudoer": 171}[c.User]
+	return &corev1.SecurityContext{RunAsUser: &id, RunAsGroup: &id}
 }
 
 // wrongProbe looks at a sidecar pod's probes, which pass here whatever they ask. Its containers share their ports.

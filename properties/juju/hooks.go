@@ -32,8 +32,9 @@ type hookRecord struct {
 	// unfinished is the hook that has begun, and has neither succeeded nor been skipped.
 	unfinished      string
 	begun, finished map[string]bool
-	// config and revision are the latest that a hook has seen.
+	// config, revision and the application's address are the latest that a hook has seen.
 	config, revision int
+	address          string
 	// pod is the one in which the last hook ran.
 	pod types.UID
 	// relations counts those that the unit is in, by endpoint. Peers are left out.
@@ -75,6 +76,7 @@ type surroundings struct {
 	pod     types.UID
 	podGoes bool
 	faults  int
+	address string
 }
 
 // begin returns what is wrong with running a hook now, if anything.
@@ -91,7 +93,7 @@ func (r *hookRecord) begin(hook string, around surroundings) (wrong string) {
 	case installHook, upgradeHook:
 		r.revision = r.app.revision
 	case configHook:
-		r.config = r.app.configChanges
+		r.config, r.address = r.app.configChanges, around.address
 	case startHook:
 		r.faultsAtStart = around.faults
 	case stopHook:
@@ -160,7 +162,7 @@ func (r *hookRecord) objection(hook string, around surroundings) string {
 }
 
 // settle returns the hooks that an idle unit should have run, given how many relations it has on each endpoint.
-func (r *hookRecord) settle(relations map[string]int) (missed []string) {
+func (r *hookRecord) settle(relations map[string]int, address string) (missed []string) {
 	due := func(hook string, isDue bool) {
 		if isDue {
 			missed = append(missed, hook)
@@ -169,7 +171,7 @@ func (r *hookRecord) settle(relations map[string]int) (missed []string) {
 	due(installHook, !r.finished[installHook])
 	due(upgradeHook, r.finished[installHook] && !r.app.charm.Sidecar && r.revision != r.app.revision)
 	due(leaderHook, r.shown.Leader && !r.finished[leaderHook])
-	due(configHook, !r.finished[configHook] || r.config != r.app.configChanges)
+	due(configHook, !r.finished[configHook] || r.config != r.app.configChanges || r.address != address)
 	due(startHook, !r.started || r.startDue)
 	for _, container := range slices.Sorted(maps.Keys(r.pebblesDue)) {
 		due(container+pebbleHook, true)

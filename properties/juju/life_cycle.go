@@ -147,6 +147,8 @@ func (w *lifeWatch) unitChanged(u status.Unit) {
 	switch {
 	case slices.Index(lives, u.Life) < slices.Index(lives, before.Life):
 		w.check.Breach("revived", u.Application, involves, "%s was %s, and is %s again", u.Name(), before.Life, u.Life)
+	case before.Leader && !u.Leader && u.Life == status.Alive && hasAgent(before) && hasAgent(u) && w.faults == 0:
+		w.check.Breach("deposed", u.Application, involves, "%s is no longer the leader, though its agent is up and no fault has struck", u.Name())
 	case ends:
 		w.judgeTeardown(r, involves, u.Name()+" is "+string(u.Life))
 	}
@@ -156,7 +158,7 @@ func (w *lifeWatch) hookChanged(h status.Hook) {
 	r := w.groups[h.Application].units[h.Number]
 	switch h.Stage {
 	case status.Begun:
-		around := surroundings{faults: w.faults}
+		around := surroundings{faults: w.faults, address: w.addressOf(h.Application)}
 		if pod := w.podOf(r.shown); pod != nil && r.app.charm.Sidecar {
 			around.podGoes = kind.Terminating(pod)
 			// A force-removed pod's agent runs until its node hears of it, and by then another pod may have the name.
@@ -172,6 +174,11 @@ func (w *lifeWatch) hookChanged(h status.Hook) {
 	case status.Succeeded, status.Skipped:
 		r.finish(h.Name)
 	}
+}
+
+func (w *lifeWatch) addressOf(name string) string {
+	shown, _ := w.status.Application(name)
+	return shown.Address
 }
 
 func (g *unitGroup) count(u status.Unit, by int) {
@@ -245,7 +252,7 @@ func (w *lifeWatch) judgeHooksAtRest() {
 			}
 			if r.app.charm.RunsCode() && r.shown.Workload.Current == status.Error {
 				w.check.Skip("the unit is in error state")
-			} else if missed := r.settle(relations[name]); len(missed) > 0 {
+			} else if missed := r.settle(relations[name], w.addressOf(name)); len(missed) > 0 {
 				w.check.Breach("hook-missed", name, []string{"unit " + r.shown.Name(), "hook of " + r.shown.Name()},
 					"%s is idle, but has yet to run %s", r.shown.Name(), strings.Join(missed, ", "))
 			} else {

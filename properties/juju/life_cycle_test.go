@@ -81,6 +81,12 @@ func TestHooksAndLeaders(t *testing.T) {
 			h.Settle()
 		}
 	}
+	readdressed := func(names string) func(h *history) {
+		return running(func(h *history) {
+			h.Publish(provisioner, status.Application{Name: "web", Life: status.Alive, Scale: 1, Address: "10.152.0.9"})
+			h.hooks(status.Alive, names)
+		})
+	}
 	second := func(leader bool) func(h *history) {
 		return running(func(h *history) {
 			h.Publish(provisioner, status.Unit{Application: "web", Number: 1, Life: status.Alive, Leader: leader})
@@ -119,12 +125,18 @@ func TestHooksAndLeaders(t *testing.T) {
 			tracetest.Edit(h.Trace, kube, "web-0", func(p pod) { p.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "charm"}} })
 			h.hooks(status.Alive, "upgrade-charm config-changed start main-pebble-ready -")
 		})},
-		"a config that is seen":  {"", then("config web port=1", "config-changed -")},
-		"a config that is not":   {"hook-missed", then("config web port=1", "-")},
-		"a trust that is not":    {"hook-missed", then("trust web", "-")},
-		"a refresh that is seen": {"", refreshed("upgrade-charm config-changed -")},
-		"a refresh that is not":  {"hook-missed", refreshed("config-changed -")},
-		"a relation not joined":  {"hook-missed", running(related(status.Alive, "-"))},
+		"a config that is seen":   {"", then("config web port=1", "config-changed -")},
+		"a config that is not":    {"hook-missed", then("config web port=1", "-")},
+		"a trust that is not":     {"hook-missed", then("trust web", "-")},
+		"a refresh that is seen":  {"", refreshed("upgrade-charm config-changed -")},
+		"a refresh that is not":   {"hook-missed", refreshed("config-changed -")},
+		"an address that is seen": {"", readdressed("config-changed -")},
+		"an address that is not":  {"hook-missed", readdressed("-")},
+		"a leader that is deposed": {"deposed", running(func(h *history) {
+			h.Publish(provisioner, status.Unit{Application: "web", Life: status.Alive, Agent: status.Info{Current: status.Idle}, ProviderID: "web-0"})
+			h.hooks(status.Alive, "-")
+		})},
+		"a relation not joined": {"hook-missed", running(related(status.Alive, "-"))},
 		"a relation joined and left": {"", running(func(h *history) {
 			related(status.Alive, "in-relation-created -")(h)
 			related(status.Removed, "in-relation-broken -")(h)
@@ -154,7 +166,10 @@ func TestHooksAndLeaders(t *testing.T) {
 		"a pod taken in time":  {"", running(func(h *history) { h.hooks(status.Dying, "stop remove -"); h.ScaleSet(provisioner, 0) })},
 		"a follower":           {"", second(false)},
 		"two leaders":          {"leaders", second(true)},
-		"no leader":            {"leaders", running(func(h *history) { h.unit(0, status.Alive, "", active) })},
+		"no leader": {"leaders", running(func(h *history) {
+			h.Publish(fault, sim.Strike{Fault: "leader-change"})
+			h.unit(0, status.Alive, "", active)
+		})},
 	}.test(t, "life-cycle")
 }
 
