@@ -145,7 +145,7 @@ func TestATrapThatIsSetAfterSIGTERMSavesNoProcess(t *testing.T) {
 				a.Wait()
 			}
 		})
-		send(w, sim.Deletion(settled(w, podWith(func(p *corev1.Pod) { p.Spec.Containers[0].Command = []string{"late"} }))))
+		w.Must(sim.Deletion(settled(w, podWith(func(p *corev1.Pod) { p.Spec.Containers[0].Command = []string{"late"} }))))
 		if w.RunFor(500 * time.Millisecond); !program.Alive() {
 			continue
 		}
