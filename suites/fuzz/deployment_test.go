@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -8,10 +9,12 @@ import (
 	"github.com/squall/squall/model/charm"
 )
 
+var checkout = flag.String("checkout", "../..", "the project's folder, for a fuzzer that runs outside it")
+
 // fuzzDeployment wants a file to be refused with a place, or to give charms that can be saved.
 func fuzzDeployment(f *testing.F, samples ...string) {
 	for _, sample := range samples {
-		data, err := os.ReadFile("../../model/internal/" + sample)
+		data, err := os.ReadFile(filepath.Join(*checkout, "model", "internal", sample))
 		if err != nil {
 			f.Fatal(err)
 		}
