@@ -341,3 +341,15 @@ func TestOnlyARestartBeforeARolloutCanHaveCausedIt(t *testing.T) {
 		}
 	}
 }
+
+func TestACutTableHidesNoCauseThatIsShownElsewhere(t *testing.T) {
+	for _, cause := range []string{
+		"controller-0: 10:00:00 " + runner + `exited "db": quota exceeded`,
+		"5m Warning FailedCreate statefulset/db quota exceeded",
+	} {
+		found := diagnosis(t, table("waiting 1 pg 7 10.152.0.9 no installing agent"), cause)
+		if len(found.Findings) != 1 || !strings.Contains(found.Findings[0].Summary, "quota exceeded") {
+			t.Errorf("with %q: %+v", cause, found.Findings)
+		}
+	}
+}

@@ -17,8 +17,10 @@ func unitsAmiss(a *application) *Finding {
 		return nil
 	}
 	down, waiting := a.unitsThat(func(u printed.Unit) bool { return !isUp(u) }), a.unitsThat(neverStarted)
-	if a.shown.AllReady && len(down) == 0 && len(a.units()) < a.shown.Scale && !a.isDying() {
-		return a.withRowsMissing()
+	// The Scale column of a table may count units that the paste leaves out.
+	rowsMissing := a.shown.AllReady && len(down) == 0 && len(a.units()) < a.shown.Scale && !a.isDying()
+	if said := a.shown.Status.Message; rowsMissing && said != status.InstallingAgent && said != status.WaitingForContainer {
+		return nil
 	}
 	evidence, up := a.saidOf(down), len(a.units())-len(down)
 	if crashes := errorsIn(a.log, func(l *seen.LogLine) bool { return l.Crash != "" }, ranHook); crashes.goesOn() {
@@ -28,6 +30,9 @@ func unitsAmiss(a *application) *Finding {
 	if len(a.events) > 0 {
 		event := a.events[len(a.events)-1]
 		return a.explain(a.name, event.Message, append(evidence, eventSays(event)))
+	}
+	if rowsMissing {
+		return a.withRowsMissing()
 	}
 	var summary string
 	var candidates []defects.Name
@@ -60,15 +65,11 @@ func unitsAmiss(a *application) *Finding {
 	return f.caveat(underWay)
 }
 
-// withRowsMissing is for a table whose Scale column counts units that the paste leaves out.
+// withRowsMissing is for an application that waits in Juju's words, when nothing else was seen of it.
 func (a *application) withRowsMissing() *Finding {
 	var candidates []defects.Name
-	switch a.shown.Status.Message {
-	case status.InstallingAgent:
+	if a.shown.Status.Message == status.InstallingAgent {
 		candidates = []defects.Name{defects.StaleInstallingMessage}
-	case status.WaitingForContainer:
-	default:
-		return nil
 	}
 	f := a.open("It says "+strconv.Quote(a.shown.Status.Message)+", and the rows of its units, which may say why, are missing.",
 		a.saidOf(nil), candidates...)
