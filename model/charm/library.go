@@ -39,6 +39,15 @@ func NewLibrary(dirs ...string) (*Library, error) {
 	return &Library{dirs: dirs, read: map[string]*Charm{}, listed: map[string][]shelved{}, advice: newAdvice()}, nil
 }
 
+// Reopen has the library look in these folders, and read each charm again when it is next asked for.
+//
+// Deprecated: it is exported only for Squall's own use.
+func (l *Library) Reopen(dirs []string) {
+	l.dirs = dirs
+	clear(l.read)
+	clear(l.listed)
+}
+
 var (
 	revisionSuffix = regexp.MustCompile(`-\d+$`)
 	packedSuffix   = regexp.MustCompile(`(_[^/]*)?\.charm$`)

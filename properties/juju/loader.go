@@ -42,6 +42,8 @@ type loader struct {
 	// scales holds what the steps so far have asked of each application, and units their sum.
 	scales map[string]int
 	units  int
+	// known is set for a live model, whose charms are read again for each command. It returns the one to play.
+	known func(*charm.Charm) *charm.Charm
 }
 
 func newLoader(in Inputs) (*loader, error) {
@@ -133,6 +135,9 @@ func (l *loader) adoptBundle(bundle *charm.Bundle) []model.Command {
 // adopt gives a command the form in which it is run and saved: its charm goes by its folder's name,
 // and secrets are replaced by stand-ins.
 func (l *loader) adopt(c model.Command) model.Command {
+	if c.Charm != nil && l.known != nil {
+		c.Charm = l.known(c.Charm)
+	}
 	if c.Charm != nil {
 		if c.Charm.RunsCode() && !slices.Contains(l.code, c.Charm) {
 			l.code = append(l.code, c.Charm)

@@ -19,7 +19,7 @@ func (l *loader) maskConfig(c model.Command) {
 		} else {
 			c.Config[key] = l.library.MaskOption(l.deployed[c.Target], key, c.Config[key])
 		}
-		if c.Config[key] != given && len(l.code) > 0 {
+		if c.Config[key] != given && len(l.code) > 0 && l.known == nil {
 			l.warn("the value of " + key + " is a secret, so a charm's code is given a stand-in for it")
 		}
 	}

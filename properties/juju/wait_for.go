@@ -95,9 +95,10 @@ func (g goal) step() play.Step {
 	return step
 }
 
-// await ends as Juju's command does: well once the query holds or the entity is dead, and badly if that is removed.
-func (g goal) await(r *play.Run) error {
-	now := instanceOf(r).ledger.status
+func (g goal) await(r *play.Run) error { return g.awaitBy(instanceOf(r).ledger.status, r.Await) }
+
+// awaitBy ends as Juju's command does: well once the query holds or the entity is dead, and badly if that is removed.
+func (g goal) awaitBy(now *status.Model, await func(limit time.Duration, done func() bool) bool) error {
 	var last query.Entity
 	var outcome error
 	done := func() bool {
@@ -117,7 +118,7 @@ func (g goal) await(r *play.Run) error {
 		}
 		return true
 	}
-	if r.Await(g.timeout, done) {
+	if await(g.timeout, done) {
 		return outcome
 	}
 	state := "there is no such " + string(g.kind)

@@ -153,9 +153,13 @@ func Play(ctx context.Context, c Case, options Options) (*Result, error) {
 	}
 	r.result.ShortCuts = r.cuts.taken
 	r.result.Facts.Add(r.waits)
+	r.takeVerdict()
+	return r.result, r.blame(ctx, c)
+}
+
+func (r *Run) takeVerdict() {
 	r.result.Violations, r.result.Broken, r.result.Checked = slices.Concat(r.Judge.Violations, r.Judge.Mild), r.Judge.Broken, r.Judge.Counts()
 	r.result.Doubted = r.Judge.Doubted
-	return r.result, r.blame(ctx, c)
 }
 
 func (r *Run) blame(ctx context.Context, c Case) (err error) {

@@ -39,6 +39,8 @@ type Run struct {
 	draws   bool
 	cuts    shortCuts
 	waits   Facts
+	// goesOn says that the world is still open while its end is compared.
+	goesOn bool
 }
 
 // play is the part of a run in which its world exists.
@@ -64,6 +66,12 @@ func (r *Run) play(ctx context.Context, c Case, backend Backend) (err error) {
 	last := r.World.Now()
 	r.Settle()
 	r.moments = append(r.moments, moment{at: last, faultsEnd: r.World.FaultsEnd()})
+	r.takeEnd()
+	return r.finish()
+}
+
+// takeEnd keeps what the comparisons need of a world that has just settled.
+func (r *Run) takeEnd() {
 	switch {
 	case r.World.Err() != nil:
 		r.result.noEnd = "spent its budget of events"
@@ -78,7 +86,6 @@ func (r *Run) play(ctx context.Context, c Case, backend Backend) (err error) {
 			r.result.end = r.end()
 		}
 	}
-	return r.finish()
 }
 
 func (r *Run) needsTwin() bool { return len(r.result.Struck) > 0 && !r.options.NoTwin }

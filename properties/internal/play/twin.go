@@ -98,8 +98,12 @@ func (r *Run) otherTwins(c Case) []Case {
 	return others
 }
 
-// observeAfterwards adds an event to a run whose world is closed.
+// observeAfterwards adds an event to a run whose world may be closed.
 func (r *Run) observeAfterwards(fact sim.Fact) {
+	if r.goesOn {
+		r.World.Publish(User, fact)
+		return
+	}
 	r.observe(sim.Event{Seq: r.lastSeq + 1, At: r.result.Duration, By: User, Fact: fact})
 }
 

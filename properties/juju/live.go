@@ -1,0 +1,215 @@
+package juju
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/model"
+	"github.com/squall/squall/model/status"
+	"github.com/squall/squall/properties/internal/campaign"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/kind"
+)
+
+// Live is a model that takes its commands one by one, as they come. It keeps them as a scenario.
+//
+// Deprecated: it is exported only for Squall's own use.
+type Live struct {
+	controller *Controller
+	loader     *loader
+	run        *play.Live
+	// played holds the steps as they are saved, with stand-ins for secrets. The run has the real values.
+	played play.Case
+	number int
+	// faults is nil in a plain run.
+	faults   *liveFaults
+	injected []string
+	// settled is the count of strikes when the world was last at rest, or -1 if a fault has been injected since.
+	settled int
+	// changed says that a command or a fault has come since the last comparison, and seen that the caller has looked
+	// since the last command.
+	changed, seen bool
+	// told counts the loader's warnings that the caller has had.
+	told   int
+	closed bool
+}
+
+// AddModel starts an empty model. run numbers it in reports, and every run but the first has faults. The seed is
+// derived from the run and the name. The model is halted when ctx ends.
+func (c *Controller) AddModel(ctx context.Context, run int, name string) (*Live, error) {
+	l, err := c.options.Inputs.loader()
+	if err != nil {
+		return nil, err
+	}
+	l.known = c.known
+	seed := campaign.RunSeed(sim.DeriveSeed(c.options.Seed, name), run)
+	m := &Live{controller: c, loader: l, number: run, played: play.Case{Subject: jujuSubject{release: c.options.Release}, Seed: seed}}
+	m.run, err = play.Open(ctx, m.played, c.backend())
+	if err != nil {
+		return nil, err
+	}
+	if run > 0 {
+		m.faults = newLiveFaults(seed, c.options.Faults)
+		m.inject(m.faults.opening())
+	}
+	return m, nil
+}
+
+// Close ends the model's world. What has happened in it can still be reported.
+func (m *Live) Close() {
+	if !m.closed {
+		m.closed = true
+		m.run.World.Close()
+	}
+}
+
+// Err says why the world has stopped running, if it has.
+func (m *Live) Err() error { return m.run.World.Err() }
+
+// Wait lets time pass.
+func (m *Live) Wait(d time.Duration) {
+	if d > 0 && !m.closed {
+		_ = m.take(play.Wait(d)) // A wait is never refused.
+	}
+}
+
+// take returns why a step was refused.
+func (m *Live) take(step play.Step) error {
+	err := m.run.Take(step)
+	m.keep(m.run.LastStep())
+	return err
+}
+
+// keep joins waits, of which a caller that polls makes one each second.
+func (m *Live) keep(step play.Step) {
+	steps := m.played.Steps
+	if length, isWait := lengthOf(step); isWait && len(steps) > 0 {
+		if before, follows := lengthOf(steps[len(steps)-1]); follows {
+			steps[len(steps)-1] = play.Wait(before + length)
+			return
+		}
+	}
+	m.played.Steps, m.changed = append(steps, step), m.changed || !step.Passive
+}
+
+func lengthOf(step play.Step) (length time.Duration, isWait bool) {
+	if len(step.Words) != 2 || step.Words[0] != "wait" {
+		return 0, false
+	}
+	length, err := time.ParseDuration(step.Words[1])
+	return length, err == nil
+}
+
+func (m *Live) settle() {
+	_ = m.take(play.Settle()) // It is never refused.
+	m.settled = m.run.Strikes()
+}
+
+// recover waits out the faults. A test's timeouts allow for none, so it is not told that any time has passed.
+func (m *Live) recover() {
+	if m.settled != m.run.Strikes() {
+		m.settle()
+	}
+}
+
+// Version returns the model's version of Juju.
+func (m *Live) Version() string { return instanceOf(m.run.Run).ledger.version }
+
+// Size counts the applications and their units.
+func (m *Live) Size() (applications, units int) {
+	shown := instanceOf(m.run.Run).ledger.status
+	for _, app := range shown.Applications() {
+		applications, units = applications+1, units+len(shown.Units(app.Name))
+	}
+	return applications, units
+}
+
+// Log returns the lines of juju debug-log.
+func (m *Live) Log() (lines []string) {
+	for _, e := range m.run.Events() {
+		if line := instanceOf(m.run.Run).DebugLog(e); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// Owner names the pod or the Service that has an address or a DNS name. It is empty if there is none.
+func (m *Live) Owner(host string) string {
+	objects := m.run.World.Objects()
+	for _, o := range slices.Concat(objects.List(kind.Pod), objects.List(kind.Service)) {
+		var addresses []string
+		switch o := o.(type) {
+		case *corev1.Pod:
+			addresses = []string{o.Status.PodIP}
+		case *corev1.Service:
+			addresses = []string{o.Spec.ClusterIP}
+			for _, ingress := range o.Status.LoadBalancer.Ingress {
+				addresses = append(addresses, ingress.IP)
+			}
+		}
+		name := o.GetName() + "." + status.ModelName + ".svc"
+		if host != "" && (slices.Contains(addresses, host) || strings.Contains("."+host+".", "."+name+".")) {
+			return sim.KeyOf(o).String()
+		}
+	}
+	return ""
+}
+
+// Compare lets the model come to rest, and holds it against its twins and a fresh start. In a run with faults, one
+// may come first. It does nothing if nothing has changed since the last time, or an invariant has broken.
+func (m *Live) Compare(ctx context.Context) error {
+	if m.closed || m.Broken() != "" {
+		return nil
+	}
+	if _, units := m.Size(); units > 0 {
+		m.inject(m.faults.between())
+	}
+	return m.compare(ctx)
+}
+
+func (m *Live) compare(ctx context.Context) error {
+	if !m.changed || m.Broken() != "" {
+		return nil
+	}
+	m.settle()
+	m.changed = false
+	if m.Broken() != "" {
+		return nil
+	}
+	charms := map[string]string{}
+	for c, folder := range m.loader.folders {
+		charms[folder] = m.controller.fingerprint(c)
+	}
+	var key []string
+	for _, folder := range slices.Sorted(maps.Keys(charms)) {
+		key = append(key, folder, charms[folder])
+	}
+	instanceOf(m.run.Run).memo = m.controller.memo(strings.Join(key, " "))
+	return m.run.Compare(ctx)
+}
+
+// Destroy takes the flags of destroy-model. Unless they are refused, it waits until nothing is left.
+func (m *Live) Destroy(ctx context.Context, flags []string) (refusal, err error) {
+	commands, err := model.ParseCommand(append([]string{string(model.DestroyModel)}, flags...))
+	if err != nil {
+		return err, nil
+	}
+	if m.seen {
+		err = m.compare(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if refusal := m.take(commandStep(commands[0])); refusal != nil {
+		return refusal, nil
+	}
+	m.settle()
+	return nil, nil
+}
