@@ -111,8 +111,8 @@ func (m *Live) settle() {
 	m.settled = m.run.Strikes()
 }
 
-// recover waits out the faults. A test's timeouts allow for none, so it is not told that any time has passed.
-func (m *Live) recover() {
+// outlastFaults does not tell the caller that any time has passed: a test's timeouts allow for no fault.
+func (m *Live) outlastFaults() {
 	if m.settled != m.run.Strikes() {
 		m.settle()
 	}
@@ -140,8 +140,10 @@ func (m *Live) Log() (lines []string) {
 	return lines
 }
 
-// Owner names the pod or the Service that has an address or a DNS name. It is empty if there is none.
-func (m *Live) Owner(host string) string {
+// Owner names the pod or the Service that has an address or a DNS name. It is empty if there is none. alias is
+// the caller's name for the model.
+func (m *Live) Owner(host, alias string) string {
+	host = strings.Replace(host, "."+alias+".svc", "."+status.ModelName+".svc", 1)
 	objects := m.run.World.Objects()
 	for _, o := range slices.Concat(objects.List(kind.Pod), objects.List(kind.Service)) {
 		var addresses []string
@@ -162,13 +164,13 @@ func (m *Live) Owner(host string) string {
 	return ""
 }
 
-// Compare lets the model come to rest, and holds it against its twins and a fresh start. In a run with faults, one
-// may come first. It does nothing if nothing has changed since the last time, or an invariant has broken.
-func (m *Live) Compare(ctx context.Context) error {
+// Compare lets the model come to rest, and holds it against its twins and a fresh start. mayStrike lets a
+// fault come first, in a run with faults. It does nothing if nothing has changed since the last time, or an invariant has broken.
+func (m *Live) Compare(ctx context.Context, mayStrike bool) error {
 	if m.closed || m.Broken() != "" {
 		return nil
 	}
-	if _, units := m.Size(); units > 0 {
+	if _, units := m.Size(); units > 0 && mayStrike {
 		m.inject(m.faults.between())
 	}
 	return m.compare(ctx)
@@ -195,21 +197,17 @@ func (m *Live) compare(ctx context.Context) error {
 	return m.run.Compare(ctx)
 }
 
-// Destroy takes the flags of destroy-model. Unless they are refused, it waits until nothing is left.
-func (m *Live) Destroy(ctx context.Context, flags []string) (refusal, err error) {
+// Destroy takes the flags of destroy-model, and waits until nothing is left. An error is a [Failure], or a refusal.
+func (m *Live) Destroy(ctx context.Context, flags []string) error {
 	commands, err := model.ParseCommand(append([]string{string(model.DestroyModel)}, flags...))
-	if err != nil {
-		return err, nil
+	if err == nil {
+		err = m.compareBefore(ctx)
 	}
-	if m.seen {
-		err = m.compare(ctx)
+	if err == nil {
+		err = m.take(commandStep(commands[0]))
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		m.settle()
 	}
-	if refusal := m.take(commandStep(commands[0])); refusal != nil {
-		return refusal, nil
-	}
-	m.settle()
-	return nil, nil
+	return err
 }

@@ -11,16 +11,23 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
 	"github.com/squall/squall/properties/juju/internal/query"
+	"github.com/squall/squall/sim/kind"
 )
 
-// pollEvery is how often a command that waits looks whether it is done.
-const pollEvery = 500 * time.Millisecond
+const (
+	// pollEvery is how often a command that waits looks whether it is done.
+	pollEvery   = 500 * time.Millisecond
+	deleteLimit = time.Hour
+)
 
 // Failure is an error of Squall itself, or of the machine, and not of the command.
 //
@@ -41,7 +48,7 @@ func (m *Live) Juju(ctx context.Context, client model.Client, words []string, pa
 	// Whatever looks or waits must find the faults over. What it has read of the model by then is out of date.
 	if err == nil && (len(call.Steps) == 0 || call.Done != nil) {
 		moved := m.run.World.Now()
-		m.recover()
+		m.outlastFaults()
 		if call.Done != nil {
 			err = m.compareBefore(ctx)
 		}
@@ -94,7 +101,7 @@ func (m *Live) compareBefore(ctx context.Context) error {
 }
 
 // liveCommand is one command as it is saved, and as it is given.
-type liveCommand struct{ masked, real model.Command }
+type liveCommand struct{ masked, given model.Command }
 
 func (m *Live) read(ctx context.Context, step scenario.Step) ([]liveCommand, error) {
 	l := m.loader
@@ -115,10 +122,10 @@ func (m *Live) read(ctx context.Context, step scenario.Step) ([]liveCommand, err
 	for _, given := range commands {
 		config := maps.Clone(given.Config)
 		c := liveCommand{masked: l.adopt(l.learn(given))}
-		c.real = c.masked
-		c.real.Config = config
+		c.given = c.masked
+		c.given.Config = config
 		if given.Verb == model.Exec {
-			c.real.Other = given.Other
+			c.given.Other = given.Other
 		}
 		if err := cmp.Or(l.count(c.masked), m.prepare(ctx, c.masked)); err != nil {
 			return nil, err
@@ -133,7 +140,7 @@ func (m *Live) give(ctx context.Context, commands []liveCommand, amidFaults bool
 	if len(commands) == 0 {
 		return nil, nil
 	}
-	if slices.ContainsFunc(commands, func(c liveCommand) bool { return c.real.Verb == model.RemoveApplication }) {
+	if slices.ContainsFunc(commands, func(c liveCommand) bool { return c.given.Verb == model.RemoveApplication }) {
 		err = m.compareBefore(ctx)
 	}
 	if err != nil {
@@ -146,7 +153,7 @@ func (m *Live) give(ctx context.Context, commands []liveCommand, amidFaults bool
 	m.inject(before)
 	for _, c := range commands {
 		saved, taken := commandStep(c.masked), commandStep(c.masked)
-		taken.Do = commandStep(c.real).Do
+		taken.Do = commandStep(c.given).Do
 		refusal = m.run.Take(taken)
 		m.keep(saved)
 		if refusal != nil {
@@ -166,7 +173,7 @@ func (m *Live) waitFor(words []string, pass func(time.Duration)) error {
 	if err != nil {
 		return err
 	}
-	m.recover()
+	m.outlastFaults()
 	m.seen = true
 	return g.awaitBy(instanceOf(m.run.Run).ledger.status, func(limit time.Duration, done func() bool) bool {
 		for ; limit > 0 && !done() && m.Err() == nil; limit -= pollEvery {
@@ -177,8 +184,8 @@ func (m *Live) waitFor(words []string, pass func(time.Duration)) error {
 }
 
 // Kubectl takes a command that changes something, or waits. Its namespace must be the model's own, status.ModelName.
-func (m *Live) Kubectl(dir string, words []string) error {
-	m.recover()
+func (m *Live) Kubectl(dir string, words []string, pass func(time.Duration)) error {
+	m.outlastFaults()
 	step := written(dir, "kubectl", words)
 	steps, err := m.loader.dialect().Compile([]scenario.Step{step})
 	notes := m.loader.ignored.Lines()
@@ -192,13 +199,32 @@ func (m *Live) Kubectl(dir string, words []string) error {
 	for _, note := range notes {
 		m.loader.ignore(note)
 	}
+	ending := m.endingPods()
 	for _, step := range steps {
 		if err := m.take(step); err != nil {
 			return err
 		}
 	}
 	m.seen = false
+	if !slices.Contains(words, "delete") || slices.Contains(words, "--wait=false") {
+		return nil
+	}
+	// kubectl delete returns when the pods have gone.
+	own := m.endingPods().Difference(ending)
+	for left := deleteLimit; left > 0 && m.Err() == nil && m.endingPods().Intersection(own).Len() > 0; left -= pollEvery {
+		pass(pollEvery)
+	}
 	return nil
+}
+
+func (m *Live) endingPods() sets.Set[types.UID] {
+	ending := sets.New[types.UID]()
+	for _, pod := range m.run.World.Objects().List(kind.Pod) {
+		if pod.GetDeletionTimestamp() != nil {
+			ending.Insert(pod.GetUID())
+		}
+	}
+	return ending
 }
 
 // Warnings returns those that it has not returned before.

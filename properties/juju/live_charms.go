@@ -59,7 +59,12 @@ func (m *Live) findCharm(c model.Command, dir string) (*charm.Charm, error) {
 	if !inStore.MatchString(c.Source) && strings.ContainsAny(c.Source, `./\`) {
 		path := charm.Pointed(charm.Resolve(c.Source, dir))
 		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("no charm was found at %q", c.Source)
+			// The charm would have been packed there, before the test.
+			if own, _ := charm.NameIn(filepath.Dir(path)); own != name || filepath.Ext(path) != ".charm" {
+				return nil, fmt.Errorf("no charm was found at %q", c.Source)
+			}
+			l.warn(c.Source + " is not there, so the source tree beside it is deployed")
+			path = filepath.Dir(path)
 		}
 		return l.library.Read(path)
 	}

@@ -29,6 +29,9 @@ func (m *Live) Commands() (n int) {
 	return n
 }
 
+// HasDeployed reports whether any charm has been.
+func (m *Live) HasDeployed() bool { return len(m.loader.deployed) > 0 }
+
 // Faults returns the steps that the caller has not asked for, and that may have changed something.
 func (m *Live) Faults() []string { return m.injected }
 

@@ -159,6 +159,23 @@ func (p *printer) totals(s *Summary) {
 		return
 	}
 	p.printf("Subject:      %s\n", s.describeSubject())
+	p.coverage(s)
+	if s.Verdict == Violation && len(s.MissingShards) > 0 {
+		p.printf("Incomplete:   %s\n", missingReason(s.MissingShards))
+	}
+	p.printf("%s\n", s.Headline())
+}
+
+// WriteCoverage writes what the runs did and checked, with no verdict.
+//
+// Deprecated: it is exported only for Squall's own use.
+func (s *Summary) WriteCoverage(w io.Writer) error {
+	p := &printer{w: w}
+	p.coverage(s)
+	return p.err
+}
+
+func (p *printer) coverage(s *Summary) {
 	p.releases(s.Releases)
 	for _, d := range s.Defects {
 		p.printf("Defect:       %s: %s (%s)\n", d.Name, d.Outcome, d.Reason)
@@ -182,10 +199,6 @@ func (p *printer) totals(s *Summary) {
 		p.printf("Known:        %s\n", k)
 	}
 	p.notModelled(s.NotModelled)
-	if s.Verdict == Violation && len(s.MissingShards) > 0 {
-		p.printf("Incomplete:   %s\n", missingReason(s.MissingShards))
-	}
-	p.printf("%s\n", s.Headline())
 }
 
 // notModelled gives only the first few, since all are among the warnings.

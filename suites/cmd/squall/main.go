@@ -33,7 +33,7 @@ func main() {
 		}
 		stop(nil)
 	}()
-	code := cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	code := cli.Main(ctx, cli.Arguments(os.Args), os.Stdout, os.Stderr)
 	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }

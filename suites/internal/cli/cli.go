@@ -58,16 +58,19 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), runCommand(), diagnoseCommand(), bugsCommand(), listCommand(), mergeCommand(), serveCommand(), testCommand(), initCommand())
+	root.AddCommand(checkCommand(), runCommand(), jujuCommand(), diagnoseCommand(), bugsCommand(), listCommand(), mergeCommand(), serveCommand(), testCommand(), initCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return argument.FlagError(cmd.Flags(), err) })
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 
 	err := root.ExecuteContext(ctx)
+	var code exitCode
 	switch {
 	case err == nil:
 		return exitHeld
+	case errors.As(err, &code):
+		return int(code)
 	case errors.Is(err, errViolated):
 		return exitViolated
 	case errors.Is(err, errInconclusive):

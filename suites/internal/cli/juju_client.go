@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/squall/squall/suites/internal/live"
+	"github.com/squall/squall/suites/internal/wire"
+)
+
+// startAttempts allows for a server that ends, with its last model, just as another caller reaches it.
+const startAttempts = 20
+
+// ask passes a command on to the server, and prints its answer.
+func (j *jujuCall) ask(ctx context.Context, words []string) error {
+	request := wire.Request{
+		Kind: j.kind, Args: words, Dir: absolute("."), Model: os.Getenv("JUJU_MODEL"), Assume: j.assume, Flags: j.fixedFlags(),
+	}
+	for _, dir := range j.inputs.Charms {
+		request.Charms = append(request.Charms, absolute(dir))
+	}
+	// Standard input may be a pipe that is never closed, so it is read only for a command that asks for it.
+	if slices.ContainsFunc(words, func(word string) bool { return word == "-" || strings.HasSuffix(word, "=-") }) {
+		var err error
+		if request.Stdin, err = io.ReadAll(j.cmd.InOrStdin()); err != nil {
+			return err
+		}
+	}
+	response, err := j.send(ctx, request)
+	if err != nil {
+		return err
+	}
+	_, outErr := j.cmd.OutOrStdout().Write(response.Stdout)
+	_, _ = j.cmd.ErrOrStderr().Write(response.Stderr)
+	switch {
+	case response.Code != 0:
+		return exitCode(response.Code)
+	case response.Error != "":
+		return broken(errors.New(response.Error))
+	}
+	return broken(outErr)
+}
+
+// send goes to the server that is named, or else to that of the nearest ancestor with one, or else to a new one.
+func (j *jujuCall) send(ctx context.Context, request wire.Request) (wire.Response, error) {
+	if name := os.Getenv(wire.ServerVariable); name != "" {
+		response, err := wire.Ask(ctx, name, request)
+		if err != nil {
+			err = broken(fmt.Errorf("$%s is %s: %w", wire.ServerVariable, name, err))
+		}
+		return response, err
+	}
+	owners, owner := wire.Ancestors()
+	if j.given("owner") || owner.PID == 0 {
+		var err error
+		if owner, err = wire.FindOwner(j.owner); err != nil {
+			return wire.Response{}, fmt.Errorf("%w: give --owner", err)
+		}
+		owners = []wire.Owner{owner}
+	}
+	for range startAttempts {
+		for _, candidate := range owners {
+			if response, err := wire.Ask(ctx, candidate.Server(), request); !errors.Is(err, wire.ErrNoServer) {
+				return response, broken(err)
+			}
+		}
+		if j.kind != wire.Juju {
+			return wire.Response{}, fmt.Errorf("%s needs a model: add one with juju add-model", j.kind)
+		}
+		if err := j.startServer(owner); err != nil {
+			return wire.Response{}, err
+		}
+	}
+	return wire.Response{}, broken(errors.New("the server of squall juju does not start"))
+}
+
+// startServer returns once the server listens, or has found that another does.
+func (j *jujuCall) startServer(owner wire.Owner) error {
+	// The server has no way to say what is wrong with them.
+	options, err := j.options()
+	if err == nil {
+		_, err = live.New(options)
+	}
+	if err != nil {
+		return err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return broken(err)
+	}
+	args := []string{"squall", "juju", "--serve", "--alone", "--server", owner.Server(), "--owner", strconv.Itoa(owner.PID), "--out", absolute(j.out)}
+	server := &exec.Cmd{Path: program, Args: append(args, options.Flags...), Dir: "/", SysProcAttr: wire.Detached()}
+	ready, err := server.StdoutPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		return broken(err)
+	}
+	_, err = io.Copy(io.Discard, ready)
+	go func() { _ = server.Wait() }() // Its end is no concern of this call.
+	return broken(err)
+}
