@@ -38,6 +38,9 @@ type Live struct {
 	// told counts the loader's warnings that the caller has had.
 	told   int
 	closed bool
+	// last is the result as the world closed.
+	last    *play.Result
+	lastErr error
 }
 
 // AddModel starts an empty model. run numbers it in reports, and every run but the first has faults. The seed is
@@ -65,6 +68,7 @@ func (c *Controller) AddModel(ctx context.Context, run int, name string) (*Live,
 func (m *Live) Close() {
 	if !m.closed {
 		m.closed = true
+		m.last, m.lastErr = m.run.Result()
 		m.run.World.Close()
 	}
 }
@@ -118,8 +122,13 @@ func (m *Live) outlastFaults() {
 	}
 }
 
-// Version returns the model's version of Juju.
-func (m *Live) Version() string { return instanceOf(m.run.Run).ledger.version }
+// Version returns the model's release of Juju.
+func (m *Live) Version() string {
+	if l := instanceOf(m.run.Run).ledger; l.version != l.firstVersion {
+		return l.version
+	}
+	return model.AgentVersion(m.controller.options.Release.Version())
+}
 
 // Size counts the applications and their units.
 func (m *Live) Size() (applications, units int) {

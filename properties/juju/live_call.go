@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/squall/squall/model"
-	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/internal/ignored"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
@@ -194,7 +192,7 @@ func (m *Live) Kubectl(dir string, words []string, pass func(time.Duration)) err
 	case err != nil:
 		return errors.New(strings.TrimPrefix(err.Error(), step.File+": "))
 	case len(steps) == 0:
-		return model.Lack(fmt.Sprintf("%s: its kubectl only changes the objects in the namespace %s, or waits for them", step, status.ModelName))
+		return model.Lack("this call of kubectl, since its own only changes objects, or waits for them: juju status shows what there is")
 	}
 	for _, note := range notes {
 		m.loader.ignore(note)

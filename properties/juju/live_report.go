@@ -41,7 +41,10 @@ func (m *Live) Gaps() []string { return instanceOf(m.run.Run).Gaps() }
 // Summary returns the model's life so far as one run of a search. Its violation is played again, and shrunk unless
 // isRepeat says that one like it has been.
 func (m *Live) Summary(ctx context.Context, isRepeat func(breach string) bool) (*report.Summary, error) {
-	result, err := m.run.Result()
+	result, err := m.last, m.lastErr
+	if !m.closed {
+		result, err = m.run.Result()
+	}
 	if err != nil {
 		return nil, err
 	}

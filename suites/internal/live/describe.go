@@ -35,7 +35,7 @@ func (m *hosted) info() modelInfo {
 	info := modelInfo{
 		Name: user + "/" + m.name, ShortName: m.name, UUID: m.uuid, Type: "caas", ControllerUUID: uuidOf(m.controller),
 		Controller: m.controller, Owner: user, Cloud: cloudName, Provider: "kubernetes", Life: "alive",
-		AgentVersion: model.AgentVersion(m.Version()),
+		AgentVersion: m.Version(),
 	}
 	info.Status.Current = "available"
 	return info

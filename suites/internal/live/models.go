@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -159,8 +160,10 @@ func (s *Server) destroyModel(ctx context.Context, l line) (model.Reply, error) 
 			flags = append(flags, "--"+flag)
 		}
 	}
-	if err := m.Destroy(ctx, flags); err != nil {
+	if err := m.Destroy(ctx, flags); errors.As(err, new(juju.Failure)) {
 		return model.Reply{}, err
+	} else if err != nil {
+		return model.Reply{}, errors.New(strings.Replace(err.Error(), strconv.Quote(status.ModelName), strconv.Quote(m.name), 1))
 	}
 	s.warn(m.Warnings()...)
 	s.drop(m)
