@@ -72,7 +72,7 @@ conformance: ## Compare with real Kubernetes in full; the tests run a seeded par
 	$(WITH_ASSETS) go test ./suites/conformance -count=1 -timeout 2h -v -requests 20000 -sequences 200
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
-BENCH ?= API StatefulSet Search Operator OperatorJobs OperatorPolling Jobs Scenarios Units Folder Scale LargeModel Campaign Charms CharmCampaign
+BENCH ?= API StatefulSet Search Operator OperatorJobs OperatorPolling Jobs Scenarios Units Folder Scale LargeModel Campaign Charms CharmCampaign Pytest
 bench: build tools pebble ## Measure docs/performance.md, in an hour; BENCH=API chooses a part
 	@set -e; $(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) for name in $(BENCH); do \
 		package=./suites/bench; [ $${name#Operator} = $$name ] || package=./suites/examples/database/internal/controller; \
@@ -148,6 +148,7 @@ lint-python: tools ## Run only the linters of Python: ruff and mypy
 	$(RUFF) check
 	$(RUFF) format --check
 	$(call MYPY) model/internal/sandbox/runner
+	$(call MYPY,--with-requirements=suites/pytest/testdata/requirements.txt) suites/pytest/pytest_squall suites/examples/charms/tests
 	@set -e; for charm in $(patsubst %/src/charm.py,%,$(wildcard suites/examples/charms/*/src/charm.py)); do \
 		needs=--with=ops==3.9.0; [ ! -f $$charm/requirements.txt ] || needs=--with-requirements=$$charm/requirements.txt; \
 		echo "mypy $$charm"; export MYPYPATH=$$charm/lib; $(call MYPY,$$needs) $$charm/src; \
