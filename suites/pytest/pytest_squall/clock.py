@@ -66,13 +66,10 @@ class Clock:
         silence, before = monotonic() - server.heard, server.clock
         if self._behind or silence > _SILENT_SECONDS:
             self._behind = False
-            self._catch_up(silence, before)
+            server.ask("sleep", seconds=0)
+            if server.clock == before:
+                self._silence += silence
         return server.clock + self._silence
-
-    def _catch_up(self, silence: float, before: float) -> None:
-        self._server.ask("sleep", seconds=0)
-        if self._server.clock == before:
-            self._silence += silence
 
     def _sleep(self, seconds: float, /) -> None:
         __tracebackhide__ = True

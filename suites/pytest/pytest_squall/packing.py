@@ -97,7 +97,7 @@ class Packer:
                 files[folder] = fitting[0]
         chosen = {folder: files[folder] for folder in _outermost(files)}
         for path in stale:
-            self.notes.append(f"{path} was passed over for the source tree beside it")
+            self.notes.append(f"{os.path.abspath(path)} was passed over for the source tree beside it")
             chosen.setdefault(os.path.dirname(found[path]), os.path.basename(path))
         pointers = []
         for folder, file in chosen.items():

@@ -60,7 +60,9 @@ class Server:
             reply = {"error": f"its server does not answer: {error}\n{self.news()}".strip()}
         self.clock, self.heard = max(self.clock, reply.get("clock", 0)), monotonic()
         if reply.get("error"):
-            pytest.fail(f"Squall failed: {reply['error']}", pytrace=False)
+            # It may have found a violation, and then failed to save it.
+            parts = [reply.get("violation"), reply.get("note"), f"Squall failed: {reply['error']}"]
+            pytest.fail("\n".join(filter(None, parts)), pytrace=False)
         return reply
 
     def _exchange(self, request: dict[str, object]) -> dict[str, Any]:

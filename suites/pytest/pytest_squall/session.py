@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import secrets
 import sys
@@ -65,11 +66,11 @@ def _seed(config: pytest.Config, given: argparse.Namespace) -> int:
         return int(given.squall_seed)
     if "PYTEST_XDIST_WORKER" in os.environ and _SEED_FOR_WORKERS in os.environ:
         return int(os.environ[_SEED_FOR_WORKERS])
-    # A failure comes back only under its own seed. config.cache is not there yet.
+    # A failure comes back only under its own seed. config.cache is not there yet, so its file is read.
     if getattr(given, "lf", False) or getattr(given, "failedfirst", False):
-        last = pytest.Cache.for_config(config, _ispytest=True).get(_LAST_SEED, None)
-        if isinstance(last, int):
-            return last
+        cache = config.rootpath / os.path.expandvars(os.path.expanduser(config.getini("cache_dir")))
+        with contextlib.suppress(OSError, ValueError):
+            return int((cache / "v" / _LAST_SEED).read_text())
     return secrets.randbelow(10**9)
 
 
