@@ -84,6 +84,7 @@ class Packer:
         found = {os.path.join(root, name): name for name in real(pattern)}
         stale = [path for path in found if _is_packed_from_its_folder(path) and not _is_pointer(path)]
         kept = [name for path, name in found.items() if path not in stale]
+        self.notes += [f"{os.path.abspath(path)} was passed over for the source tree beside it" for path in stale]
         # Then the test has packed by itself, and looks for what that has made.
         if any(map(_is_pointer, found)):
             return iter(kept)
@@ -97,7 +98,6 @@ class Packer:
                 files[folder] = fitting[0]
         chosen = {folder: files[folder] for folder in _outermost(files)}
         for path in stale:
-            self.notes.append(f"{os.path.abspath(path)} was passed over for the source tree beside it")
             chosen.setdefault(os.path.dirname(found[path]), os.path.basename(path))
         pointers = []
         for folder, file in chosen.items():
