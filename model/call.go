@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"errors"
+	"time"
+
+	"github.com/squall/squall/model/internal/cli"
+)
 
 // Client is the juju command of one call, as far as its answer depends on that.
 //
@@ -21,6 +26,8 @@ type Client struct {
 type Reply struct {
 	Stdout, Stderr string
 	Code           int
+	// Lack, if set, takes the place of the rest. It is for what shows only once the steps are taken.
+	Lack Lack
 }
 
 // Call is one call of the juju command at a model that is running.
@@ -46,14 +53,33 @@ func (l Lack) Error() string { return "Squall does not model " + string(l) }
 // Call reads the words that follow "juju", without --model. It changes nothing.
 //
 // Deprecated: it is exported only for Squall's own use.
-func (m *Model) Call(_ Client, words []string) (Call, error) {
-	if _, err := ParseCommand(words); err != nil {
-		return Call{}, err
+func (m *Model) Call(client Client, words []string) (Call, error) {
+	call, err := m.cli.Call(cli.Caller(client), words)
+	if err == nil {
+		err = checkSteps(call.Steps)
 	}
-	return Call{Steps: [][]string{words}, Reply: func(refusal error) Reply {
-		if refusal != nil {
-			return Reply{Stderr: "ERROR " + refusal.Error() + "\n", Code: 1}
-		}
-		return Reply{}
+	if lack, is := errors.AsType[cli.Lack](err); is {
+		return Call{}, Lack(lack)
+	}
+	if err != nil {
+		call = cli.Call{Reply: func(error) cli.Reply { return cli.Failure(err) }}
+	}
+	return Call{Steps: call.Steps, Done: call.Done, Limit: call.Limit, Reply: func(refusal error) Reply {
+		r := call.Reply(refusal)
+		return Reply{Stdout: r.Stdout, Stderr: r.Stderr, Code: r.Code, Lack: Lack(r.Lack)}
 	}}, nil
+}
+
+func checkSteps(steps [][]string) error {
+	for _, step := range steps {
+		commands, err := ParseCommand(step)
+		if err != nil {
+			return cli.Misuse{Err: err}
+		}
+		// A scenario passes over a dry run.
+		if len(commands) == 0 && len(NotModelled(step)) == 0 {
+			return cli.Lack("this form of juju " + step[0])
+		}
+	}
+	return nil
 }

@@ -45,7 +45,18 @@ const (
 	RemoveSecret Verb = "remove-secret"
 )
 
-// Verbs returns every verb.
+// These are steps of scenarios, and no search gives them.
+const (
+	// Deprecated: it is exported only for Squall's own use.
+	ModelConfig Verb = "model-config"
+	// Deprecated: it is exported only for Squall's own use.
+	SetModelConstraints Verb = "set-model-constraints"
+
+	ssh Verb = "ssh"
+	scp Verb = "scp"
+)
+
+// Verbs returns every verb that a search can explore with.
 func Verbs() []Verb {
 	return []Verb{
 		Deploy, Config, Scale, AddUnit, RemoveUnit, Refresh, Trust, Integrate, RemoveRelation, RemoveApplication, RemoveStorage, DestroyModel,
@@ -79,7 +90,7 @@ type Command struct {
 	Switch, SetsTrust bool
 	// Constraints is text that [charm.ParseConstraints] reads.
 	Constraints string
-	// Resources holds what a refresh supplies, by name.
+	// Resources holds what a deploy or a refresh supplies, by name.
 	Resources map[string]string
 	// Attach holds the storage instances for a new unit.
 	Attach []string
@@ -94,6 +105,10 @@ type Command struct {
 	Overlays []string
 	// ConfigFiles hold more options. The caller reads them into Config.
 	ConfigFiles []string
+
+	secret secretChange
+	// container is the one that ssh or scp goes to.
+	container string
 }
 
 // Type implements sim.Fact.
@@ -111,6 +126,9 @@ func (c Command) Words() []string {
 		if wanted {
 			words = append(words, more...)
 		}
+	}
+	if c.Verb.visits() {
+		return c.visitWords()
 	}
 	if c.Verb == Exec {
 		add(strings.Contains(c.Target, "/"), "--unit")
@@ -145,7 +163,7 @@ func (c Command) Words() []string {
 	}
 	add(c.Verb == Refresh && c.Source != "" && !c.Switch, "--path", c.Source)
 	add(c.Switch, "--switch", c.Source)
-	add(c.Verb == SetConstraints, cmp.Or(c.Constraints, "mem="))
+	add(c.Verb == SetConstraints || c.Verb == SetModelConstraints, cmp.Or(c.Constraints, "mem="))
 	add(c.Verb == Deploy && c.Constraints != "", "--constraints", c.Constraints)
 	add(len(c.Attach) > 0, "--attach-storage", strings.Join(c.Attach, ","))
 	add(c.Version != "", "--agent-version", c.Version)
@@ -159,7 +177,7 @@ func (c Command) Words() []string {
 	add(c.ReleaseStorage && c.Verb == DestroyModel, "--release-storage")
 	add(c.Force, "--force")
 	add(c.NoWait, "--no-wait")
-	return words
+	return append(words, c.secret.words()...)
 }
 
 // ScaleAfter returns the scale that the command asks for, given the one before it.

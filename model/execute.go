@@ -50,10 +50,15 @@ func (m *Model) plan(given *Command) (app *state.Application, change func(), err
 	}
 	switch c.Verb {
 	case Deploy:
-		change, err = m.planDeploy(c)
+		given.Constraints = m.withModelConstraints(c.Constraints)
+		change, err = m.planDeploy(*given)
+	case ModelConfig:
+		change, err = m.planModelConfig(c)
+	case SetModelConstraints:
+		change = func() { st.Constraints = c.Constraints }
 	case Integrate, RemoveRelation:
 		change, err = m.planRelation(c)
-	case Run, Exec:
+	case Run, Exec, ssh, scp:
 		return m.planTask(c)
 	case Resolved:
 		return m.planResolved(c)
@@ -106,13 +111,13 @@ func (m *Model) planDeploy(c Command) (func(), error) {
 	constraints, constraintsErr := charm.ParseConstraints(c.Constraints)
 	app := &state.Application{
 		Name: c.Target, Charm: c.Charm, Channel: c.Channel, Scale: c.Units, Trust: c.Trust, Directives: c.Storage, Config: config,
-		Constraints: constraints,
+		Constraints: constraints, Files: withFiles(nil, c.Resources),
 	}
 	attach, attachErr := m.planAttach(app, 0, c)
 	return func() {
 		m.state.Deploy(app)
 		attach()
-	}, cmp.Or(m.checkVersion(c.Charm), checkStores(c.Charm, c.Storage), configErr, constraintsErr, attachErr)
+	}, cmp.Or(m.checkVersion(c.Charm), checkStores(c.Charm, c.Storage), checkResources(c.Charm, c.Resources), configErr, constraintsErr, attachErr)
 }
 
 func checkStores(c *charm.Charm, directives map[string]charm.Directive) error {

@@ -40,17 +40,15 @@ func (m *Model) planTask(c Command) (*state.Application, func(), error) {
 	switch {
 	case !app.Charm.RunsCode() && app.Charm.Sidecar && c.Ports() != nil:
 		task.Ports = c.Ports()
+	case c.Verb.visits() && app.Charm.RunsCode():
+		task = c.visit()
 	case !app.Charm.RunsCode():
 		err = fmt.Errorf("the code of %q is not run, so it can only open and close a sidecar's ports: give --charm-code", app.Name)
 	case c.Verb == Run:
 		task = state.Task{Action: c.Other}
 		task.Parameters, err = app.Charm.CheckAction(c.Other, c.Config)
 	}
-	return app, func() {
-		for _, u := range units {
-			m.state.Enqueue(u, task)
-		}
-	}, err
+	return app, func() { m.state.Enqueue(units, task) }, err
 }
 
 func (m *Model) planResolved(c Command) (*state.Application, func(), error) {
@@ -66,30 +64,6 @@ func (m *Model) planResolved(c Command) (*state.Application, func(), error) {
 		how = state.Skip
 	}
 	return app, func() { m.state.Resolve(u, how) }, nil
-}
-
-func (m *Model) planSecret(c Command) (func(), error) {
-	st, id := m.state, state.UserSecretID(c.Target)
-	secret := st.FindSecret(func(s *state.Secret) bool { return s.App == nil && s.ID == id })
-	switch {
-	case c.Verb == AddSecret && secret != nil:
-		return nil, fmt.Errorf("secret with name %q already exists", c.Target)
-	case c.Verb == AddSecret:
-		return func() { st.AddSecret(&state.Secret{ID: id}, state.SecretInfo{Label: c.Target}, c.Config) }, state.CheckSecretContent(c.Config)
-	case secret == nil:
-		return nil, fmt.Errorf("secret %q not found", c.Target)
-	case c.Verb == UpdateSecret:
-		return func() { st.UpdateSecret(secret, secret.SecretInfo, c.Config) }, state.CheckSecretContent(c.Config)
-	case c.Verb == RemoveSecret:
-		return func() { st.RemoveSecret(secret, 0) }, nil
-	}
-	app, err := m.alive(c.Other)
-	return func() {
-		secret.Grants = slices.DeleteFunc(secret.Grants, func(g state.Grant) bool { return g.App == app })
-		if c.Verb == GrantSecret {
-			secret.Grants = append(secret.Grants, state.Grant{App: app})
-		}
-	}, err
 }
 
 // checkLimit refuses one more relation on an endpoint that has as many as its charm allows.

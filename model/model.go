@@ -12,6 +12,7 @@ import (
 	"github.com/squall/squall/model/defects"
 	"github.com/squall/squall/model/internal/broker"
 	"github.com/squall/squall/model/internal/charmpod"
+	"github.com/squall/squall/model/internal/cli"
 	"github.com/squall/squall/model/internal/operator"
 	"github.com/squall/squall/model/internal/sidecar"
 	"github.com/squall/squall/model/internal/state"
@@ -49,6 +50,7 @@ type Model struct {
 	state      *state.State
 	site       *charmpod.Site
 	controller *sim.Actor
+	cli        *cli.Model
 	// named holds the versions as far as the user has named them. Each is a series, a release or empty.
 	named  status.Versions
 	demand demand
@@ -62,6 +64,7 @@ func Start(c *cluster.Cluster, release Release) (*Model, error) {
 	m := &Model{cluster: c, world: c.World(), state: state.New(c.World(), defects.Switch(release.defects...))}
 	m.setFirstVersion(release.version)
 	m.site = sidecar.InstallAgents(c, m.state)
+	m.cli = &cli.Model{World: m.world, State: m.state, Site: m.site}
 	operator.InstallAgents(c, m.state)
 	m.boot(0)
 	return m, nil

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/squall/squall/model/internal/state"
 )
 
 // idleFlags holds the flags that Juju acts on and the model does not, with what happens instead.
@@ -33,8 +34,9 @@ var idleFlags = map[string]string{
 
 // idleFlagsOf is idleFlags for those that other verbs act on.
 var idleFlagsOf = map[Verb]map[string]string{
-	Deploy:  {"force": "the checks that Squall has still apply"},
-	Refresh: {"force": "the checks that Squall has still apply"},
+	Deploy:      {"force": "the checks that Squall has still apply"},
+	Refresh:     {"force": "the checks that Squall has still apply"},
+	ModelConfig: {"file": "give its keys as KEY=VALUE"},
 	RemoveUnit: {
 		"force": "the units run their teardown", "no-wait": "the units run their teardown",
 		"destroy-storage": "their storage is detached, so use remove-storage",
@@ -46,16 +48,10 @@ func NotModelled(words []string) (why []string) {
 	if len(words) == 0 {
 		return nil
 	}
-	sets := slices.ContainsFunc(words, func(word string) bool { return word != "" && word[0] != '-' && strings.Contains(word, "=") })
-	switch command := words[0]; {
-	case command == "add-model" || command == "switch":
+	if command := words[0]; command == "add-model" || command == "switch" {
 		return []string{"juju " + command + " is skipped: there is one model"}
-	case command == "set-model-constraints":
-		return []string{"juju set-model-constraints is skipped: give --constraints to deploy"}
-	case command == "model-config" && sets:
-		return []string{"juju model-config is skipped: the model has no settings"}
 	}
-	verb, err := ParseVerb(words[0])
+	verb, err := parseAnyVerb(words[0])
 	if err != nil {
 		return nil
 	}
@@ -64,7 +60,11 @@ func NotModelled(words []string) (why []string) {
 	if _, err := p.parse(words[1:]); err != nil {
 		return nil
 	}
+	namesImage := slices.Contains(slices.Collect(maps.Values(p.Resources)), suppliedResource)
 	p.flags.Visit(func(flag *pflag.Flag) {
+		if (flag.Name == "resource" && !namesImage) || verb == RemoveSecret {
+			return
+		}
 		if instead := cmp.Or(idleFlags[flag.Name], idleFlagsOf[verb][flag.Name]); instead != "" {
 			why = append(why, fmt.Sprintf("juju %s --%s is not modelled: %s", verb, flag.Name, instead))
 		}
@@ -72,7 +72,12 @@ func NotModelled(words []string) (why []string) {
 	for _, store := range slices.Sorted(maps.Keys(p.Storage)) {
 		why = append(why, p.Storage[store].NotModelled()...)
 	}
-	if words[0] == attachResource {
+	for _, key := range slices.Sorted(maps.Keys(p.Config)) {
+		if verb == ModelConfig && key != state.HookIntervalKey {
+			why = append(why, "juju model-config "+key+" is not modelled: it is stored, and has no effect")
+		}
+	}
+	if words[0] == attachResource && namesImage {
 		why = append(why, "the image that juju attach-resource names is not modelled: "+idleFlags["resource"])
 	}
 	if p.setsHostname {

@@ -23,9 +23,6 @@ var aliases = map[string]Verb{
 // storageProvider is the only one from which a Kubernetes model can import.
 const storageProvider = "kubernetes"
 
-// suppliedResource takes the place of an image or a file, of which the model needs only to know that it was given.
-const suppliedResource = "supplied"
-
 // attachResource is read as a refresh with --resource, which replaces the pods as it does.
 const attachResource = "attach-resource"
 
@@ -35,7 +32,7 @@ const externalHostname = "juju-external-hostname"
 // readOnly commands change nothing in the model, and are accepted because people paste them.
 var readOnly = []string{
 	"actions", "add-model", "bootstrap", "clouds", "constraints", "controllers", "debug-log", "export-bundle", "find", "get-constraints",
-	"help", "info", "list-storage", "model-config", "model-constraints", "models", "resources", "secrets", "set-model-constraints",
+	"help", "info", "list-storage", "model-constraints", "models", "resources", "secrets",
 	"show-application", "show-controller", "show-model", "show-secret", "show-status-log", "show-storage", "show-unit", "status",
 	"storage", "storage-pools", "switch", "version", "wait-for", "whoami",
 }
@@ -54,16 +51,23 @@ func ParseVerb(name string) (Verb, error) {
 	return "", errors.New(document.Unknown("juju command", name, names))
 }
 
+func parseAnyVerb(name string) (Verb, error) {
+	if verb := Verb(name); verb == ModelConfig || verb == SetModelConstraints || verb.visits() {
+		return verb, nil
+	}
+	return ParseVerb(name)
+}
+
 // ParseCommand reads the words that follow "juju". It returns no command for one that changes
 // nothing, and several for one with several targets. The Charm of a Source is left for the caller to find.
 func ParseCommand(words []string) ([]Command, error) {
 	if len(words) == 0 {
 		return nil, errors.New("juju needs a command, such as deploy")
 	}
-	if slices.Contains(readOnly, words[0]) {
+	if slices.Contains(readOnly, words[0]) || (Verb(words[0]) == ModelConfig && !setsModelConfig(words[1:])) {
 		return nil, nil
 	}
-	verb, err := ParseVerb(words[0])
+	verb, err := parseAnyVerb(words[0])
 	if err != nil {
 		return nil, err
 	}
@@ -78,12 +82,12 @@ func ParseCommand(words []string) ([]Command, error) {
 
 type parser struct {
 	Command
-	flags               *pflag.FlagSet
-	settings, storage   []string
-	units, applications []string
-	resources           []string
-	model, switchTo     string
-	constraints         charm.Constraints
+	flags                      *pflag.FlagSet
+	settings, storage          []string
+	units, applications        []string
+	resources, constraintTexts []string
+	model, switchTo            string
+	constraints                charm.Constraints
 
 	removeTrust, setsHostname, dryRun bool
 }
@@ -103,6 +107,9 @@ func (p *parser) parse(words []string) ([]Command, error) {
 	if len(args) < form.least || (form.most >= 0 && len(args) > form.most) {
 		return nil, fmt.Errorf("expected %s", form.usage)
 	}
+	if p.Verb.visits() {
+		return p.parseVisit(args)
+	}
 	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "" || arg[0] == '-' }); i == 0 || (i > 0 && p.Verb != Exec) {
 		return nil, fmt.Errorf("expected %s, not %q", form.usage, args[i])
 	}
@@ -120,11 +127,13 @@ func (p *parser) parse(words []string) ([]Command, error) {
 			commands[i], commands[i].Target = p.Command, target
 		}
 		return commands, nil
+	case ModelConfig, SetModelConstraints:
+		return p.parseModelCommand(args)
 	case DestroyModel:
 		args = []string{""}
 	case Deploy:
 		p.Source, args = args[0], append(args[1:], "")
-		err = errors.Join(p.parseStorage(), p.parseConstraints(p.Constraints))
+		err = errors.Join(p.parseStorage(), p.parseConstraints(strings.Join(p.constraintTexts, " ")), p.parseResources())
 	case Refresh:
 		err = errors.Join(p.parseStorage(), p.parseRefresh())
 	case SetConstraints:
@@ -177,17 +186,7 @@ func (p *parser) parseRefresh() error {
 		return errors.New("--switch and --path are mutually exclusive")
 	}
 	p.Source, p.Switch, p.SetsTrust = p.Source+p.switchTo, p.switchTo != "", p.flags.Changed("trust")
-	for _, given := range p.resources {
-		name, value, _ := strings.Cut(given, "=")
-		if name == "" || value == "" {
-			return errors.New("a resource is given as NAME=IMAGE")
-		}
-		if p.Resources == nil {
-			p.Resources = map[string]string{}
-		}
-		p.Resources[name] = suppliedResource
-	}
-	return nil
+	return p.parseResources()
 }
 
 func (p *parser) parseUpgrade() ([]Command, error) {
@@ -231,10 +230,15 @@ var forms = map[Verb]struct {
 	Exec:              {1, -1, "--unit UNIT -- COMMAND"},
 	Resolved:          {1, 1, "UNIT"},
 	AddSecret:         {2, -1, "NAME KEY=VALUE..."},
-	UpdateSecret:      {2, -1, "NAME KEY=VALUE..."},
+	UpdateSecret:      {1, -1, "NAME KEY=VALUE..."},
 	GrantSecret:       {2, 2, "NAME APPLICATION"},
 	RevokeSecret:      {2, 2, "NAME APPLICATION"},
 	RemoveSecret:      {1, 1, "NAME"},
+
+	ModelConfig:         {0, -1, "KEY=VALUE..."},
+	SetModelConstraints: {1, -1, "NAME=VALUE..."},
+	ssh:                 {2, -1, "[--container NAME] UNIT COMMAND"},
+	scp:                 {1, 1, "[--container NAME] --text CONTENT UNIT:PATH"},
 }
 
 func (p *parser) parseSettings() error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -17,7 +18,9 @@ import (
 var unitPattern = regexp.MustCompile(`^[a-z][a-z0-9-]*/(\d+|leader)$`)
 
 // NeedsCode reports whether a verb is of use only where a charm's own code runs, but for an exec of [Command.Ports].
-func (v Verb) NeedsCode() bool { return v == Run || v == Exec || v == Resolved || v.IsSecret() }
+func (v Verb) NeedsCode() bool {
+	return v == Run || v == Exec || v == Resolved || v.IsSecret() || v.visits()
+}
 
 // IsSecret reports whether a verb's target is a secret of the user's.
 func (v Verb) IsSecret() bool { return strings.HasSuffix(string(v), "-secret") }
@@ -34,8 +37,21 @@ func (p *parser) defineCharmFlags() {
 		f.Bool("background", false, "")
 	case Resolved:
 		f.BoolVar(&p.NoRetry, "no-retry", false, "")
-	case AddSecret, UpdateSecret:
-		f.String("info", "", "")
+	case UpdateSecret:
+		f.StringVar(&p.secret.name, "name", "", "")
+		f.BoolFunc("auto-prune", "", func(text string) error {
+			prunes, err := strconv.ParseBool(text)
+			p.secret.autoPrune = &prunes
+			return err
+		})
+		fallthrough
+	case AddSecret:
+		f.Func("info", "", func(text string) error {
+			p.secret.description = &text
+			return nil
+		})
+	case RemoveSecret:
+		f.IntVar(&p.secret.revision, "revision", 0, "")
 	}
 }
 
@@ -52,6 +68,9 @@ func (p *parser) parseCharmCommand(args []string) (commands []Command, err error
 		}
 	case AddSecret, UpdateSecret:
 		p.settings = args[1:]
+		if len(args) == 1 && p.secret == (secretChange{}) {
+			return nil, errors.New("expected " + forms[p.Verb].usage)
+		}
 	case GrantSecret, RevokeSecret:
 		others = strings.Split(args[1], ",")
 	}

@@ -1,10 +1,8 @@
 package model
 
 import (
-	"errors"
 	"io"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -20,7 +18,7 @@ func (p *parser) defineFlags() {
 		p.defineSourceFlags()
 		p.defineUnitFlags()
 		f.StringArrayVar(&p.Overlays, "overlay", nil, "")
-		f.StringVar(&p.Constraints, "constraints", "", "")
+		f.StringArrayVar(&p.constraintTexts, "constraints", nil, "")
 		p.acceptValues("to", "device", "map-machines")
 	case Refresh:
 		p.defineSourceFlags()
@@ -29,13 +27,13 @@ func (p *parser) defineFlags() {
 		p.accept("force-units", "force-base", "force-series")
 	case Config:
 		f.StringArrayVar(&p.ConfigFiles, "file", nil, "")
-		f.Func("reset", "", func(keys string) error {
-			p.Reset = append(p.Reset, strings.Split(keys, ",")...)
-			if slices.Contains(p.Reset, "") {
-				return errors.New("expected the names of options, joined by commas")
-			}
-			return nil
-		})
+		p.defineReset()
+	case ModelConfig:
+		p.defineReset()
+		p.acceptValues("file", "format")
+		p.accept("ignore-read-only-fields")
+	case ssh, scp:
+		p.defineVisitFlags()
 	case AddUnit:
 		p.defineUnitFlags()
 	case RemoveUnit:

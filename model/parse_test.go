@@ -117,7 +117,8 @@ func TestWhatHasNoEffectIsSaid(t *testing.T) {
 		"expose web --endpoints db":              "--endpoints is not modelled",
 		"config web juju-external-hostname=a":    "juju-external-hostname is not modelled",
 		"remove-unit web -n 1 --destroy-storage": "use remove-storage",
-		"set-model-constraints mem=1G":           "is skipped",
+		"set-model-constraints cores=2":          "the constraint cores is not modelled",
+		"model-config logging-config=a":          "logging-config is not modelled",
 		"attach-resource web image=a:1":          "the charm's own images are used",
 		"upgrade-controller --agent-stream=ga":   "--agent-stream is not modelled",
 	} {

@@ -18,18 +18,20 @@ func (m *Model) planRefresh(app *state.Application, c Command) (func(), error) {
 	to := cmp.Or(c.Charm, app.Charm)
 	config, configErr := to.CheckConfig(c.Config)
 	return func() {
-		st := m.state
-		st.Refresh(app, to.WithResources(c.Resources), c.Channel)
-		st.Configure(app, config, nil)
-		if c.SetsTrust {
-			st.SetTrust(app, c.Trust)
-		}
-		for store, directive := range c.Storage {
-			if directive.SizeMiB > 0 {
-				app.Sizes[store] = directive.SizeMiB
+			st := m.state
+			st.Refresh(app, to.WithResources(c.Resources), c.Channel)
+			st.Configure(app, config, nil)
+			app.Files = withFiles(app.Files, c.Resources)
+			if c.SetsTrust {
+				st.SetTrust(app, c.Trust)
 			}
-		}
-	}, cmp.Or(checkRefresh(app, to, c.Switch), m.checkVersion(to), checkStores(to, c.Storage), checkResize(app, c.Storage), configErr)
+			for store, directive := range c.Storage {
+				if directive.SizeMiB > 0 {
+					app.Sizes[store] = directive.SizeMiB
+				}
+			}
+		}, cmp.Or(checkRefresh(app, to, c.Switch), m.checkVersion(to), checkStores(to, c.Storage), checkResize(app, c.Storage),
+			checkResources(to, c.Resources), configErr)
 }
 
 // checkRefresh refuses a charm that the application cannot move to.

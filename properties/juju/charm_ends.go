@@ -136,7 +136,7 @@ func (i *instance) charmWish() play.Wish {
 	for at, c := range l.commands {
 		// A grant goes with the application that it was for.
 		reader := l.applications[c.Other]
-		if c.Verb.IsSecret() && (reader == nil || (!reader.Removed && reader.deployedAt < at)) {
+		if c.Verb == model.ModelConfig || c.Verb.IsSecret() && (reader == nil || (!reader.Removed && reader.deployedAt < at)) {
 			wish.Steps = append(wish.Steps, commandStep(c))
 		}
 	}

@@ -3,6 +3,7 @@ package juju
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -23,6 +24,8 @@ const (
 type charmRecord struct {
 	// runsCode is set by the first deployment of such a charm, and eventful by all that comes on top of deployments.
 	runsCode, eventful bool
+	// slowness is how many times over the usual waits are needed again, where update-status comes more seldom.
+	slowness time.Duration
 	// onCode is called at each such deployment.
 	onCode func()
 	// commands holds all that were accepted.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
@@ -41,6 +42,8 @@ func (l *ledger) command(c model.Command, e sim.Event) {
 		l.removeStorage(l.storageByID(c.Target), c.ReleaseStorage)
 	case model.ImportFilesystem:
 		l.importVolume(c.Target)
+	case model.ModelConfig:
+		l.configureModel(c)
 	case model.UpgradeModel:
 		l.upgradeModel(c.Version)
 	case model.RemoveApplication:
@@ -77,6 +80,22 @@ func (l *ledger) deploy(c model.Command, seq int) {
 	app.AskRoll(app.operatorName())
 }
 
+const (
+	hookIntervalKey   = "update-status-hook-interval"
+	usualHookInterval = 5 * time.Minute
+)
+
+// configureModel gives charms as many rounds of update-status as ever, up to an interval that is meant to stop them.
+func (l *ledger) configureModel(c model.Command) {
+	interval, err := time.ParseDuration(c.Config[hookIntervalKey])
+	if err == nil || slices.Contains(c.Reset, hookIntervalKey) {
+		l.slowness = 0
+	}
+	if interval > usualHookInterval && interval <= time.Hour {
+		l.slowness = (interval - 1) / usualHookInterval
+	}
+}
+
 // upgradeModel is a cause for one new template in each workload. An upgrade of the controller is a cause for nothing.
 func (l *ledger) upgradeModel(version string) {
 	if version == l.version {
@@ -101,6 +120,11 @@ func (app *application) refresh(c model.Command) {
 		app.patchesService, app.serviceUnsure = true, true
 	}
 	app.charm, app.source = cmp.Or(c.Charm, app.charm).WithResources(c.Resources), cmp.Or(c.Source, app.source)
+	resources := map[string]string{}
+	maps.Copy(resources, app.deploy.Resources)
+	maps.Copy(resources, c.Resources)
+	maps.DeleteFunc(resources, func(name, _ string) bool { return !app.charm.HasFile(name) })
+	app.deploy.Resources = resources
 	maps.DeleteFunc(app.config, func(key, _ string) bool { return app.charm.Options[key].Type == "" })
 	trust := app.trust
 	if c.SetsTrust {
@@ -150,7 +174,7 @@ func (l *ledger) remember(c model.Command) {
 			return ends[0].Application == c.Target || ends[1].Application == c.Target
 		})
 		maps.DeleteFunc(l.related, func(pair [2]string, _ []string) bool { return slices.Contains(pair[:], c.Target) })
-	case model.RemoveStorage, model.ImportFilesystem, model.DestroyModel:
+	case model.RemoveStorage, model.ImportFilesystem, model.DestroyModel, model.ModelConfig, model.SetModelConstraints:
 	case model.UpgradeController, model.UpgradeModel:
 		for _, app := range l.applications {
 			app.accept(c)

@@ -78,7 +78,11 @@ func (m *Live) Juju(ctx context.Context, client model.Client, words []string, pa
 	for left := call.Limit; refusal == nil && call.Done != nil && left > 0 && !call.Done() && m.Err() == nil; left -= pollEvery {
 		pass(min(left, pollEvery))
 	}
-	return call.Reply(refusal), nil
+	reply := call.Reply(refusal)
+	if reply.Lack != "" {
+		return model.Reply{}, reply.Lack
+	}
+	return reply, nil
 }
 
 // written puts a step in the caller's folder, where its paths start.

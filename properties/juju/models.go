@@ -206,11 +206,11 @@ var nameInQuery = regexp.MustCompile(`(^|[^.\w-]|--query=)name *== *["'][\w-]+["
 func (s *sorter) sortJuju(a aimed) []scenario.Step {
 	switch verb := a.verb(); {
 	case verb == "add-model" && slices.ContainsFunc(a.Words, func(word string) bool { return strings.HasPrefix(word, "--config") }):
-		s.ignored.Add(a.String(), "juju add-model --config is not modelled", "the model has no settings")
+		s.ignored.Add(a.String(), "juju add-model --config is not modelled", "give the settings to juju model-config")
 		return nil
 	case verb == "add-model" || verb == "switch" || onlyLooks(a.Words):
 		return nil
-	case verb == "" || verb == "upgrade-controller" || lacking.MatchString(verb) || !commandName.MatchString(verb):
+	case verb == "" || verb == "upgrade-controller" || (lacking.MatchString(verb) && !isVisit(verb)) || !commandName.MatchString(verb):
 	case a.at.name == controllerModel && (verb == "upgrade-model" || verb == "upgrade-juju"):
 		a.Words = append(a.Words, "-m", controllerModel)
 	case s.isOurs(a.at) || (a.argument > 0 && s.guessesOurs(a)):

@@ -22,13 +22,14 @@ var (
 		`attach|(?:add|attach|detach)-storage|application-storage|(?:create|update|remove)-storage-pool|` +
 		`(?:add|remove|update|grant|revoke|default|set|autoload|enable|disable|import)-` +
 		`(?:k8s|cloud|credentials?|region|user|machine|space|ssh-key|secret-backend|offer|saas|command|ha|firewall-rule)|` +
-		`(?:destroy|kill)-controller|controller-config|model-(?:defaults?|secret-backend)|set-model-constraints|` +
+		`(?:destroy|kill)-controller|controller-config|model-(?:defaults?|secret-backend)|` +
 		`(?:suspend|resume)-relation|(?:create|download)-backup|cancel-(?:task|action)|retry-provisioning|` +
 		`change-user-password|sync-agent-binar(?:y|ies)|update-public-clouds|upgrade-(?:machine|series)|crashdump|wait)$`)
 	// chattyFlag matches the flags of every command that only change what it prints.
 	chattyFlag = regexp.MustCompile(`^(?:--(?:debug|show-log|verbose|quiet|no-browser-login|` +
 		`(?:no-)?color|logging-config=.*)|-[vqB])$`)
-	modelFlag = regexp.MustCompile(`^(?:--model=|-m=?)(.+)$`)
+	visitedUnit = regexp.MustCompile(`^[a-z][a-z0-9-]*/(?:\d+|leader)$`)
+	modelFlag   = regexp.MustCompile(`^(?:--model=|-m=?)(.+)$`)
 )
 
 // respelt returns a juju command with its verb first, in today's spelling, and without the flags that every command
@@ -37,7 +38,7 @@ func respelt(written []string) (words []string, named string) {
 	for i := 1; i < len(written); i++ {
 		word, hasValue := written[i], i+1 < len(written)
 		switch joined := modelFlag.FindStringSubmatch(word); {
-		case word == "--":
+		case word == "--" || (len(words) > 0 && words[0] == "ssh" && visitedUnit.MatchString(word)):
 			words, i = append(words, written[i:]...), len(written)
 		case (word == "-m" || word == "--model") && hasValue:
 			named, i = written[i+1], i+1
@@ -76,10 +77,12 @@ func onlyLooks(words []string) bool {
 	}
 	asksOnly := slices.Contains(flags, "--help") || slices.Contains(flags, "-h") || slices.Contains(flags, "--dry-run")
 	hasFormat := slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "--format") })
-	return asksOnly || looking.MatchString(words[1]) || (words[1] == "config" && hasFormat)
+	return asksOnly && words[1] != "ssh" || looking.MatchString(words[1]) || (words[1] == "config" && hasFormat)
 }
 
 var commandName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
+
+func isVisit(verb string) bool { return verb == "ssh" || verb == "scp" }
 
 // passesOver warns of a command that the model lacks, and reports whether it is one. A misspelt one is not.
 func (l *loader) passesOver(written scenario.Step) bool {
@@ -87,7 +90,11 @@ func (l *loader) passesOver(written scenario.Step) bool {
 		return false
 	}
 	verb := written.Words[1]
-	if _, err := model.ParseVerb(verb); err == nil || verb == "model-config" {
+	if _, err := model.ParseVerb(verb); err == nil || verb == "model-config" || verb == "set-model-constraints" {
+		return false
+	}
+	// Without a charm's code there is nothing to visit, and an scp is a step only if it holds its file.
+	if _, err := model.ParseCommand(written.Words[1:]); err == nil && len(l.code) > 0 && isVisit(verb) {
 		return false
 	}
 	isSlip := slices.ContainsFunc(model.Verbs(), func(known model.Verb) bool { return scenario.IsSlip(verb, string(known)) })

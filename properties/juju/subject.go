@@ -121,7 +121,7 @@ func (i *instance) give(c model.Command) error {
 
 func (i *instance) QuietWindow() time.Duration {
 	if i.ledger.runsCode {
-		return model.CodeQuietWindow
+		return (1 + i.ledger.slowness) * model.CodeQuietWindow
 	}
 	return model.QuietWindow
 }
@@ -131,7 +131,7 @@ func (i *instance) Patience() time.Duration { return i.ledger.patience() }
 // patience lets a charm mend things in several rounds of update-status.
 func (l *ledger) patience() time.Duration {
 	if l.runsCode {
-		return 3 * play.DefaultPatience
+		return (1 + l.slowness) * 3 * play.DefaultPatience
 	}
 	return play.DefaultPatience
 }

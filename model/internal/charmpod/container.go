@@ -50,7 +50,11 @@ func (p *Pod) StartCharm(a *sim.Actor, u *state.Unit) *Container {
 	for _, name := range slices.Sorted(maps.Keys(p.Charm.Images)) {
 		put(c.resourcePath(name), "registrypath: "+strconv.Quote(p.Charm.ImagePath(name))+"\nusername: \"\"\npassword: \"\"\n")
 	}
+	for name, content := range u.App.Files {
+		c.root.Put(c.resourcePath(name), files.NewFile(content))
+	}
 	c.root.Put(c.charmFolder(), cmp.Or(p.folder, files.NewFolder()))
+	p.running = c
 	return c
 }
 

@@ -70,6 +70,8 @@ type Pod struct {
 	unit    *state.Unit
 	folder  *files.Node
 	scratch map[string]*files.Node
+	// running is the latest life of the charm's container, if its code runs.
+	running *Container
 	changed state.Signal
 }
 

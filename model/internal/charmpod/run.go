@@ -93,24 +93,44 @@ func (c *Container) RunHook(h *state.Hook, routine bool) Outcome {
 	}
 }
 
-// RunTask runs an action or a command. conclude is as [Outcome.Conclude].
-func (c *Container) RunTask(task *state.Task) (conclude func() status.Task) {
+// RunTask runs an action, a command or a visit. conclude is as [Outcome.Conclude].
+func (c *Container) RunTask(task *state.Task) (conclude func() (status.Task, state.TaskResult)) {
+	if v := task.Visit; v != nil && (v.Container != script.CharmContainer || v.Path != "") {
+		result := c.visit(task)
+		return func() (status.Task, state.TaskResult) { return factOf(task, result), result }
+	}
 	s := c.newSession(cmp.Or(task.Action, "juju exec"), hooktool.Options{Task: task})
 	hook := sandbox.Hook{Shell: task.Command}
 	if task.Action != "" {
 		hook.Dispatch = "actions/" + task.Action
 	}
 	exit := s.execute(hook)
-	return func() status.Task {
-		ended, result := s.conclude(exit), s.tools.Outcome
-		result.Unit, result.Action = c.unit.Name(), task.Action
-		result.Results = state.WithChanges(result.Results, map[string]string{
-			"return-code": strconv.Itoa(exit.Code), "stdout": exit.Stdout, "stderr": exit.Stderr,
-		})
-		if ended.Stage == status.Failed {
-			result.Failed, result.Message = true, ended.Failure
+	return func() (status.Task, state.TaskResult) {
+		ended, said := s.conclude(exit), s.tools.Outcome
+		result := state.TaskResult{
+			Failed: said.Failed, Message: said.Message, Values: said.Results, Stdout: exit.Stdout, Stderr: exit.Stderr, Code: exit.Code,
 		}
-		return result
+		fact := factOf(task, result)
+		if ended.Stage == status.Failed {
+			fact.Failed, fact.Message = true, ended.Failure
+		}
+		// To Juju, a command that exits with an error has completed all the same.
+		switch {
+		case exit.Limit != "" || (exit.Code == 0 && ended.Stage == status.Failed):
+			result.Failed, result.Message = true, ended.Failure
+		case task.Action == "":
+			result.Lack = lackBehind(exit)
+		case exit.Code != 0:
+			result.Failed, result.Message = true, "exit status "+strconv.Itoa(exit.Code)
+		}
+		return fact, result
+	}
+}
+
+func factOf(task *state.Task, r state.TaskResult) status.Task {
+	return status.Task{
+		Unit: task.Unit.Name(), Action: task.Action, Failed: r.Failed, Message: r.Message,
+		Results: state.WithChanges(r.Values, map[string]string{"return-code": strconv.Itoa(r.Code), "stdout": r.Stdout, "stderr": r.Stderr}),
 	}
 }
 
@@ -125,6 +145,9 @@ func (s *session) execute(h sandbox.Hook) sandbox.Exit {
 		"JUJU_DISPATCH_PATH": h.Dispatch, "JUJU_CHARM_DIR": h.CharmDir, "CHARM_DIR": h.CharmDir,
 		"KUBERNETES_SERVICE_HOST": apiAddress, "KUBERNETES_SERVICE_PORT": "443",
 	})
+	if task := s.tools.Task; task != nil && task.Visit != nil {
+		s.asVisit(&h, task.Visit)
+	}
 	for _, w := range s.Workloads {
 		h.Sockets, w.missing = append(h.Sockets, w.socket()), nil
 	}

@@ -111,14 +111,18 @@ func (p programs) Status(port int, path string) (int, bool) {
 func (p programs) Unanswered(command []string) { p.pod.unansweredCommand(p.Name, command) }
 
 func (p programs) Missing(path string, folder bool) {
-	// A volume hides what the image has, and starts empty.
-	for _, mount := range p.pod.mounts(p.Name) {
-		if strings.HasPrefix(path, strings.TrimSuffix(mount.MountPath, "/")+"/") {
-			return
-		}
+	if p.isOnVolume(path) {
+		return
 	}
 	if folder {
 		path += "/"
 	}
 	p.missing = append(p.missing, path)
+}
+
+// isOnVolume is true where a volume hides what the image has. It starts empty.
+func (w *Workload) isOnVolume(path string) bool {
+	return slices.ContainsFunc(w.pod.mounts(w.Name), func(mount corev1.VolumeMount) bool {
+		return strings.HasPrefix(path, strings.TrimSuffix(mount.MountPath, "/")+"/")
+	})
 }

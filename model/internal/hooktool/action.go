@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/model/internal/state"
 	"github.com/squall/squall/sim"
 )
 
@@ -72,6 +73,7 @@ func (c *Context) actionLog(t *call) error {
 	args, err := c.parseAction(t, 1, -1)
 	if err == nil {
 		c.Log(sim.Info, strings.Join(args, " "))
+		c.Task.Log = append(c.Task.Log, state.TaskLine{At: c.Actor.World().Now(), Text: strings.Join(args, " ")})
 	}
 	return err
 }

@@ -23,6 +23,8 @@ type recipe struct {
 	charm part
 	// dumped are the folders that other parts copy to the top of the charm.
 	dumped []string
+	// ubuntus are the releases of the bases.
+	ubuntus []string
 	// pythons are the minor versions of the bases' Pythons, the newest first.
 	pythons []int
 	// libraries are those that charmcraft fetches, by their folder and name.
@@ -114,7 +116,7 @@ func (r *recipe) readBases(root document.Node) {
 		base, _, _ = strings.Cut(base, ":")
 		base, _, _ = strings.Cut(base, "/")
 		if minor, known := ubuntuPythons[strings.TrimPrefix(base, "ubuntu@")]; known {
-			r.pythons = append(r.pythons, minor)
+			r.pythons, r.ubuntus = append(r.pythons, minor), append(r.ubuntus, strings.TrimPrefix(base, "ubuntu@"))
 		} else {
 			r.note(at, "the Python of the base %s is not known, so that base is ignored", base)
 		}
@@ -188,4 +190,12 @@ func (r *recipe) warnings(content tree) []string {
 			place, strings.Join(missing[place], ", ")))
 	}
 	return warnings
+}
+
+// Ubuntu returns the release of the charm's newest base, such as "24.04", or "" if it names none.
+func (c *Code) Ubuntu() string {
+	if len(c.recipe.ubuntus) == 0 {
+		return ""
+	}
+	return slices.Max(c.recipe.ubuntus)
 }

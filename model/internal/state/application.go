@@ -63,6 +63,10 @@ type Application struct {
 	// CharmStatus is what the leader last set for the application, and Version what any unit gave for its workload.
 	CharmStatus status.Info
 	Version     string
+	// Shown is what status shows.
+	Shown History
+	// Files holds the content of the file resources that the user has supplied, by name.
+	Files map[string][]byte
 	// Storage is sorted by age.
 	Storage []*Storage
 

@@ -43,6 +43,7 @@ func (s *State) publishApplication(app *Application) {
 	}
 	if shown != app.shown && app.shown.Life != status.Removed {
 		app.shown = shown
+		s.date(&app.Shown, app, worst)
 		s.publish(shown)
 	}
 }
@@ -82,6 +83,8 @@ func (s *State) publishUnit(u *Unit) {
 		}
 	}
 	u.shown = shown
+	s.date(&u.WorkloadShown, u.App, shown.Workload)
+	s.date(&u.AgentShown, u.App, shown.Agent)
 	s.publish(shown)
 }
 

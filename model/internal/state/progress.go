@@ -109,25 +109,6 @@ func (h *Hook) Name() string {
 	return h.Of + "-" + string(h.Kind)
 }
 
-// Task is an action, or a command of juju exec.
-type Task struct {
-	ID     int
-	Action string
-	// Parameters is a JSON object.
-	Parameters []byte
-	Command    string
-	// Ports says which ports the command opens and closes, for a charm whose code does not run.
-	Ports map[string]bool
-}
-
-// Enqueue gives a unit a task.
-func (s *State) Enqueue(u *Unit, task Task) {
-	s.taskCount++
-	task.ID = s.taskCount
-	u.Tasks = append(u.Tasks, task)
-	u.Changed.Fire()
-}
-
 // Resolution is what the user has said to do with a failed hook.
 type Resolution int
 

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -29,7 +30,10 @@ type Secret struct {
 	// Revisions holds the content of those that have not been removed.
 	Revisions map[int]map[string]string
 	Latest    int
-	Grants    []Grant
+	// Made holds the time of the world at which each revision was made, and Updated that of the last change.
+	Made    map[int]time.Duration
+	Updated time.Duration
+	Grants  []Grant
 	// NextRotation is zero if none is planned.
 	NextRotation time.Time
 	// Expired and Obsolete hold the revisions that the owner has been told of.
@@ -43,6 +47,8 @@ type Secret struct {
 type SecretInfo struct {
 	Label, Description, Rotate string
 	Expire                     time.Time
+	// AutoPrune has the revisions of a user's removed once nobody reads them.
+	AutoPrune bool
 }
 
 // Grant lets an application, or one unit of it, read a secret for as long as a relation lasts, if it names one.
@@ -85,6 +91,24 @@ func UserSecretID(name string) string {
 	return fmt.Sprintf("c000%016x", sim.DeriveSeed(0, name))
 }
 
+// FreeUserSecretID is [UserSecretID], unless a secret that once had the name still has that id.
+func (s *State) FreeUserSecretID(name string) string {
+	id := UserSecretID(name)
+	if s.FindSecret(func(c *Secret) bool { return c.ID == id }) != nil {
+		return s.FreeUserSecretID(name + "+")
+	}
+	return id
+}
+
+// UserSecret returns the user's secret of a name or a URI, or nil.
+func (s *State) UserSecret(name string) *Secret {
+	return cmp.Or(
+		s.FindSecret(func(c *Secret) bool { return c.App == nil && c.Label == name }),
+		s.FindSecret(func(c *Secret) bool { return c.App == nil && c.ID == UserSecretID(name) && name != SecretID(name) }),
+		s.FindSecret(func(c *Secret) bool { return c.App == nil && c.ID == name }),
+	)
+}
+
 // URI returns the secret's id as Juju gives it to charms.
 func (s *State) URI(secret *Secret) string { return "secret://" + s.UUID + "/" + secret.ID }
 
@@ -125,6 +149,7 @@ func (s *State) Track(c *Secret, u *Unit, revision int) *Reader {
 		c.App.Intent.Fire() // The one that it leaves may be obsolete now.
 	}
 	reader.Revision, reader.Told = revision, max(reader.Told, revision)
+	c.prune()
 	return reader
 }
 
@@ -142,10 +167,16 @@ func (c *Secret) NextObsolete() int {
 	return 0
 }
 
+func (c *Secret) prune() {
+	for c.AutoPrune && c.NextObsolete() != 0 {
+		delete(c.Revisions, c.NextObsolete())
+	}
+}
+
 // AddSecret adds a secret whose id and owner are filled in.
 func (s *State) AddSecret(c *Secret, info SecretInfo, content map[string]string) {
 	c.Revisions, c.readers = map[int]map[string]string{}, map[*Unit]*Reader{}
-	c.Expired, c.Obsolete = map[int]bool{}, map[int]bool{}
+	c.Expired, c.Obsolete, c.Made = map[int]bool{}, map[int]bool{}, map[int]time.Duration{}
 	s.Secrets = append(s.Secrets, c)
 	s.UpdateSecret(c, info, content)
 }
@@ -153,13 +184,14 @@ func (s *State) AddSecret(c *Secret, info SecretInfo, content map[string]string)
 // UpdateSecret makes a new revision unless the content is nil, or as it was.
 func (s *State) UpdateSecret(c *Secret, info SecretInfo, content map[string]string) {
 	replans := info.Rotate != c.Rotate
-	c.SecretInfo = info
+	c.SecretInfo, c.Updated = info, s.world.Now()
 	if content != nil && !maps.Equal(content, c.Revisions[c.Latest]) {
 		c.Latest++
-		c.Revisions[c.Latest] = content
+		c.Revisions[c.Latest], c.Made[c.Latest] = content, c.Updated
 		s.publish(status.Secret{ID: c.ID, Revision: c.Latest, Content: content})
 		s.wakeCharms()
 	}
+	c.prune()
 	if replans {
 		s.PlanRotation(c)
 	}

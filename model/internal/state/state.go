@@ -38,14 +38,21 @@ type State struct {
 	// SeenVersion is the newest resource version that any worker has seen. Reads accept nothing older.
 	SeenVersion uint64
 
+	// Config holds the keys that the user has set, and HookInterval the one for update-status, or zero.
+	Config       map[string]string
+	HookInterval time.Duration
+	// Constraints is text, for the applications to come.
+	Constraints string
+
 	// Applications holds those that are not removed, by name.
 	Applications map[string]*Application
 	Storage      map[types.UID]*Storage
 	// Volumes is sorted by age.
 	Volumes  []*Volume
 	Cleanups []*Cleanup
-	// Secrets is sorted by age.
+	// Secrets and Tasks are sorted by age.
 	Secrets  []*Secret
+	Tasks    []*Task
 	Likeness Likeness
 	// DeclaredKinds holds the kinds that only some podspecs have, and that one has asked for.
 	DeclaredKinds kind.Set

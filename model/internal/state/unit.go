@@ -30,8 +30,12 @@ type Unit struct {
 	Stored map[string]string
 	Ports  []string
 	// Tasks wait their turn.
-	Tasks      []Task
+	Tasks      []*Task
+	Running    *Task
 	Resolution Resolution
+
+	// WorkloadShown and AgentShown are what status shows.
+	WorkloadShown, AgentShown History
 
 	// Changed fires for what the unit's agent reacts to.
 	Changed Signal
@@ -122,6 +126,7 @@ func (s *State) Connect(a *sim.Actor, u *Unit) {
 			if u.Agent == a {
 				s.CommitNow(a.Identity(), u.App, func() {
 					u.Agent, u.Hook, u.HookError = nil, "", ""
+					s.EndTask(u, TaskResult{Failed: true, Message: "action terminated"})
 					s.agentWent(u)
 					u.Touch()
 				})

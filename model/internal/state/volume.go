@@ -132,6 +132,10 @@ func (s *State) volumeFor(app *Application, claim Claim) *Volume {
 }
 
 func (s *State) showVolume(v *Volume, life status.Life) {
-	s.publish(status.Storage{ID: v.ID, Life: life, Status: status.Detached, ProviderID: v.Name, Volume: v.Name, Pool: defaultPool})
+	s.publish(v.shownAs(life))
 	s.StorageChanged.Fire()
+}
+
+func (v *Volume) shownAs(life status.Life) status.Storage {
+	return status.Storage{ID: v.ID, Life: life, Status: status.Detached, ProviderID: v.Name, Volume: v.Name, Pool: defaultPool}
 }

@@ -115,7 +115,7 @@ func (u *uniter) end(h *state.Hook, outcome charmpod.Outcome) {
 		u.idleRounds = 0
 	} else if outcome.Reordered {
 		if u.idleRounds++; u.idleRounds < IdleRounds {
-			u.updateAt = u.now() + UpdateStatusPeriod
+			u.updateAt = u.now() + u.updatePeriod()
 		}
 	}
 }
@@ -204,12 +204,19 @@ func (u *uniter) finishSecretHook(h *state.Hook) {
 func (u *uniter) runTask() {
 	task := u.Tasks[0]
 	u.commit(func() {
-		u.Tasks = u.Tasks[1:]
+		u.st.BeginTask(u.Unit)
 		u.setPorts(task.Ports)
+		if u.code == nil {
+			u.st.EndTask(u.Unit, state.TaskResult{})
+		}
 	})
 	if u.code == nil {
 		return
 	}
-	conclude := u.code.RunTask(&task)
-	u.commit(func() { u.actor.Publish(conclude()) })
+	conclude := u.code.RunTask(task)
+	u.commit(func() {
+		fact, result := conclude()
+		u.actor.Publish(fact)
+		u.st.EndTask(u.Unit, result)
+	})
 }

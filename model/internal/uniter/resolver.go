@@ -23,7 +23,7 @@ func (u *uniter) proceed() bool {
 	if u.Pending == nil && u.Installed {
 		next = firstOf(u.restart, u.created, u.leadership, u.pebble, u.secrets)
 	}
-	if next == nil && u.Installed && len(u.Tasks) > 0 {
+	if next == nil && len(u.Tasks) > 0 && (u.Installed || u.Tasks[0].Visit != nil) {
 		u.runTask()
 		return true
 	}

@@ -3,6 +3,7 @@
 package uniter
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/squall/squall/model/internal/charmpod"
@@ -40,6 +41,9 @@ type uniter struct {
 	terminating bool
 	// wakeAt is when something is due that no signal announces.
 	wakeAt time.Duration
+	// interval is the model's for update-status, as the agent last saw it. schedules counts how often that has changed.
+	interval  time.Duration
+	schedules int
 	memory
 }
 
@@ -73,16 +77,13 @@ func Run(a *sim.Actor, st *state.State, unit *state.Unit, o Options) (terminated
 	st.Connect(a, unit)
 	u.deploy()
 	u.forget()
-	if u.has(state.UpdateStatus) {
-		// The spread stops just short of a fifth, so that the hook is over within the model's quiet window.
-		a.Every(a.Rand().Between(4*time.Minute, 5*time.Minute+55*time.Second), func() {
-			u.updateAt = u.now()
-			a.Wake()
-		})
-	}
+	u.scheduleUpdates()
 	for (u.Alive() || (u.Life == status.Dying && !u.TornDown)) && !u.terminating {
 		if o.Between != nil {
 			o.Between()
+		}
+		if u.interval != st.HookInterval {
+			u.scheduleUpdates()
 		}
 		u.turn()
 	}
@@ -92,6 +93,25 @@ func Run(a *sim.Actor, st *state.State, unit *state.Unit, o Options) (terminated
 	u.commit(func() { u.Hook = "" })
 	return u.terminating
 }
+
+// scheduleUpdates replaces the timer of update-status.
+func (u *uniter) scheduleUpdates() {
+	u.interval = u.st.HookInterval
+	u.schedules++
+	if !u.has(state.UpdateStatus) {
+		return
+	}
+	// The spread stops just short of a fifth, so that the hook is over within the model's quiet window.
+	own, period := u.schedules, u.updatePeriod()
+	u.actor.Every(u.actor.Rand().Between(period*4/5, period*71/60), func() {
+		if u.schedules == own {
+			u.updateAt = u.now()
+			u.actor.Wake()
+		}
+	})
+}
+
+func (u *uniter) updatePeriod() time.Duration { return cmp.Or(u.interval, UpdateStatusPeriod) }
 
 func (u *uniter) now() time.Duration { return u.actor.World().Now() }
 
