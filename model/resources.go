@@ -1,7 +1,6 @@
 package model
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,7 +20,7 @@ func (p *parser) parseResources() error {
 		if name == "" || value == "" {
 			return errors.New("a resource is given as NAME=IMAGE")
 		}
-		if _, isContent := contentOf(value); !isContent {
+		if _, isContent := cli.ContentOf(value); !isContent {
 			value = suppliedResource
 		}
 		if p.Resources == nil {
@@ -32,20 +31,13 @@ func (p *parser) parseResources() error {
 	return nil
 }
 
-// contentOf reads a file resource that a step holds in full.
-func contentOf(resource string) ([]byte, bool) {
-	encoded, isContent := strings.CutPrefix(resource, cli.ContentPrefix)
-	content, err := base64.StdEncoding.DecodeString(encoded)
-	return content, isContent && err == nil
-}
-
 // withFiles returns an application's file resources once some more are supplied.
 func withFiles(files map[string][]byte, supplied map[string]string) map[string][]byte {
 	all := map[string][]byte{}
 	maps.Copy(all, files)
 	for name, resource := range supplied {
 		delete(all, name)
-		if content, isContent := contentOf(resource); isContent {
+		if content, isContent := cli.ContentOf(resource); isContent {
 			all[name] = content
 		}
 	}

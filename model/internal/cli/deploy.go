@@ -2,12 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
-	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,12 +11,6 @@ import (
 	"github.com/squall/squall/model/internal/state"
 	"github.com/squall/squall/sim/document"
 )
-
-// ContentPrefix opens the value of a --resource that holds its file, in base64.
-const ContentPrefix = "data:;base64,"
-
-// mostContent is the size of the largest file that a step may hold.
-const mostContent = 4 << 20
 
 // sourceFlags are those of deploy and refresh that go into the step as they are.
 var sourceFlags = []string{"base", "series", "bind", "channel", "revision", "storage", "trust", "force"}
@@ -128,26 +118,6 @@ func (c *command) supplied(application string, to *charm.Charm) (words []string,
 	return words, err
 }
 
-// resource puts a file's content in the place of its path. The file of an image is left, since it may hold a password.
-func (c *command) resource(given string, of *charm.Charm) (string, error) {
-	name, value, _ := strings.Cut(given, "=")
-	info, err := os.Stat(c.path(value))
-	isFile := err == nil && !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(value))
-	if of != nil {
-		isFile = of.HasFile(name)
-	}
-	switch isRevision := strings.Trim(value, "0123456789") == ""; {
-	case !isFile || (isRevision && err != nil):
-		return given, nil
-	case err != nil:
-		return "", fmt.Errorf("file for resource %q: %w", name, err)
-	case info.Size() > mostContent:
-		return given, nil // The step says that it has no effect.
-	}
-	content, err := document.ReadBytes(c.path(value))
-	return name + "=" + ContentPrefix + base64.StdEncoding.EncodeToString(content), err
-}
-
 func (c *command) refresh() (Call, error) {
 	c.defineSourceFlags()
 	path, other := c.String("path", "", ""), c.String("switch", "", "")
@@ -181,20 +151,4 @@ func (c *command) refresh() (Call, error) {
 		}
 		return Reply{Stderr: c.progress("Added charm-hub charm %q, revision %d in channel %s, to the model", app.Charm.Name, from.revision, from.channel)}
 	}, append(step, supplied...))
-}
-
-func (c *command) attachResource() (Call, error) {
-	args, err := c.parse(2, "missing application name", "no resource specified")
-	if err != nil {
-		return Call{}, err
-	}
-	app, err := c.application(args[0])
-	if err != nil {
-		return Call{}, err
-	}
-	resource, err := c.resource(args[1], app.Charm)
-	if err != nil {
-		return Call{}, err
-	}
-	return c.change(nil, c.step([]string{app.Name, resource}))
 }
