@@ -155,7 +155,14 @@ func (j *jujuCall) options() (live.Options, error) {
 	j.format, j.backend, j.budget = "text", "memory", 1
 	choice, choiceErr := j.choice()
 	allowed, faultsErr := chosen(j.faults, faults.All(), faults.Find)
-	if err := errors.Join(j.validate(), choiceErr, faultsErr); err != nil {
+	// Each failure gets a new folder inside --out, so that may hold those of earlier sessions.
+	out := j.out
+	if info, err := os.Stat(out); err == nil && info.IsDir() {
+		j.out = ""
+	}
+	err := errors.Join(j.validate(), choiceErr, faultsErr)
+	j.out = out
+	if err != nil {
 		return live.Options{}, err
 	}
 	return live.Options{
