@@ -50,9 +50,9 @@ func (c *Controller) AddModel(ctx context.Context, run int, name string) (*Live,
 	if err != nil {
 		return nil, err
 	}
-	l.known = c.known
 	seed := campaign.RunSeed(sim.DeriveSeed(c.options.Seed, name), run)
 	m := &Live{controller: c, loader: l, number: run, played: play.Case{Subject: jujuSubject{release: c.options.Release}, Seed: seed}}
+	l.known = m.known
 	m.run, err = play.Open(ctx, m.played, c.backend())
 	if err != nil {
 		return nil, err

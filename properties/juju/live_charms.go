@@ -90,6 +90,15 @@ func (m *Live) findCharm(c model.Command, dir string) (*charm.Charm, error) {
 	return a.Charm, a.Complete()
 }
 
+// known returns the charm that was read before with the same content, so that it is saved once.
+func (m *Live) known(read *charm.Charm) *charm.Charm {
+	// What is assumed of a charm grows with its model's commands.
+	if m.loader.assumed.of(read) != nil {
+		return read
+	}
+	return m.controller.known(read)
+}
+
 func (m *Live) mayAssume(name string) bool { return slices.Contains(m.controller.options.Assume, name) }
 
 func notAtHand(name string) error {

@@ -36,7 +36,7 @@ type ControllerOptions struct {
 // Deprecated: it is exported only for Squall's own use.
 type Controller struct {
 	options ControllerOptions
-	// charms holds those whose code runs, by fingerprint.
+	// charms holds those that have been read, by fingerprint.
 	charms map[string]*charm.Charm
 	// held ends the interpreters of each charm that has been prepared.
 	held  map[*charm.Charm]func()
@@ -79,9 +79,6 @@ func (c *Controller) backend() play.Backend {
 
 // known returns the charm that was read before with the same content, whose interpreters are warm.
 func (c *Controller) known(read *charm.Charm) *charm.Charm {
-	if !read.RunsCode() {
-		return read
-	}
 	sum := c.fingerprint(read)
 	if c.charms[sum] == nil {
 		c.charms[sum] = read
