@@ -8,18 +8,45 @@ import (
 	"github.com/squall/squall/properties/report"
 )
 
-func TestWhatHasNoAnswerIsNeverBlamedOnTheCharm(t *testing.T) {
-	entry := regexp.MustCompile(`squall\.yaml[^:]*: (.*)$`)
-	for name, code := range map[string]string{
-		"a request to the workload": `serve(); urllib.request.urlopen("http://localhost:8080/version")`,
-		"a URL":                     `urllib.request.urlopen("https://example.com/site?page=1")`,
-		"a file of the image":       `found = pebble("GET", "files?action=list&path=/etc/web.conf"); assert found["status-code"] == 200, found`,
-		"a file of the base":        `open("/etc/lsb-release-of-squall")`,
-		"a resource's command":      `assert subprocess.run(["no-such-tool", "list"], capture_output=True).stdout`,
+const usesServices = `
+def ask(action, *names): return pebble("POST", "services", {"action": action, "services": names})["status-code"]
+def merge(**service):
+	layer = json.dumps({"services": {"api": {"override": "merge", **service}}})
+	return pebble("POST", "layers", {"action": "add", "label": "own", "format": "yaml", "combine": True, "layer": layer})["status-code"]
+`
+
+func TestAServiceThatTheCharmHasNotAddedIsItsOwnMistake(t *testing.T) {
+	for name, p := range map[string]probe{
+		"it adds layers elsewhere":   {code: `def later(container): container.add_layer()`},
+		"it has added another":       {code: `if hook == "web-pebble-ready": serve()`},
+		"the image is known to lack": {script: `workload: {web: {files: {/var/lib/pebble/default/layers/: ""}}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			asker := probe{code: `if hook == "web-pebble-ready": ` + code}
+			p.code = usesServices + p.code + "\n" + `if hook == "web-pebble-ready": assert ask("start", "api") == 202`
+			if played := p.play(t, "juju deploy probe").breaks("hooks-succeed AssertionError"); len(played.NotModelled) > 0 {
+				t.Errorf("the gaps are %q", played.NotModelled)
+			}
+		})
+	}
+}
+
+func TestWhatHasNoAnswerIsNeverBlamedOnTheCharm(t *testing.T) {
+	entry := regexp.MustCompile(`squall\.yaml[^:]*: (.*)$`)
+	for name, code := range map[string]string{
+		"a request to the workload":        `serve(); urllib.request.urlopen("http://localhost:8080/version")`,
+		"an image's layer to replan":       `ask("replan"); assert pebble("GET", "services")["result"]`,
+		"an image's service to start":      `assert ask("start", "api") == 202`,
+		"an image's service to merge into": `assert merge(environment={"A": "b"}) == 200`,
+		"an image's startup":               `merge(command="api"); ask("replan"); assert pebble("GET", "services")["result"][0]["startup"] == "enabled"`,
+		"a URL":                            `urllib.request.urlopen("https://example.com/site?page=1")`,
+		"a file of the image":              `found = pebble("GET", "files?action=list&path=/etc/web.conf"); assert found["status-code"] == 200, found`,
+		"a file of the base":               `open("/etc/lsb-release-of-squall")`,
+		"a resource's command":             `assert subprocess.run(["no-such-tool", "list"], capture_output=True).stdout`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			asker := probe{code: usesServices + `if hook == "web-pebble-ready": ` + code}
 			p := asker.play(t, "juju deploy probe").breaks("")
 			if p.Verdict != report.Inconclusive || len(p.NotModelled) != 1 || !entry.MatchString(p.NotModelled[0]) {
 				t.Fatalf("the verdict is %s, with %q", p.Verdict, p.NotModelled)

@@ -149,7 +149,7 @@ func (s *session) execute(h sandbox.Hook) sandbox.Exit {
 		s.asVisit(&h, task.Visit)
 	}
 	for _, w := range s.Workloads {
-		h.Sockets, w.missing = append(h.Sockets, w.socket()), nil
+		h.Sockets, w.missing, w.unplanned = append(h.Sockets, w.socket()), nil, nil
 	}
 	pool := s.Charm.Program().Pool()
 	if pool == nil {
@@ -162,6 +162,12 @@ func (s *session) execute(h sandbox.Hook) sandbox.Exit {
 		s.halt(fmt.Errorf("running %s of %s: %w", s.name, s.unit.Name(), err))
 	}
 	s.compare()
+	for _, w := range s.Workloads {
+		// What Pebble has refused, the real one may well have taken.
+		if w.missesImageLayer() {
+			s.refused = false
+		}
+	}
 	if exit.Code != 0 {
 		s.explain(exit)
 	}

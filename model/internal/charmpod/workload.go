@@ -30,6 +30,9 @@ type Workload struct {
 	records pebble.Records
 	// missing holds the paths that the running hook has asked for in vain.
 	missing []string
+	// unplanned holds the services that it has counted on in vain. planned says that the charm has ever given one.
+	unplanned []unplanned
+	planned   bool
 }
 
 // RunPebble is the program of a workload container.

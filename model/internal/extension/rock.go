@@ -8,7 +8,6 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-const layersFolder = "/var/lib/pebble/default/layers/"
 
 // A packed charm no longer names its extension, but its code still names the framework.
 var frameworkImport = regexp.MustCompile(
@@ -43,10 +42,8 @@ type service struct {
 // AssumeRock gives a container the Pebble service that rockcraft builds into a framework's image, and without which
 // the charm's code fails. It reports false, and changes nothing, if the container has a layer already.
 func AssumeRock(container *script.Container, framework string) bool {
-	for name := range container.Files {
-		if strings.HasPrefix(name, layersFolder) {
-			return false
-		}
+	if container.GivesLayers() {
+		return false
 	}
 	if container.Files == nil {
 		container.Files = map[string]script.Text{}
@@ -54,7 +51,7 @@ func AssumeRock(container *script.Container, framework string) bool {
 	layer := map[string]map[string]service{"services": {
 		framework: {Override: "replace", Startup: "enabled", Command: commands[framework], User: "_daemon_"},
 	}}
-	container.Files[layersFolder+"001-app.yaml"] = script.Text(document.Marshal(layer))
+	container.Files[script.LayersFolder+"001-app.yaml"] = script.Text(document.Marshal(layer))
 	// The charm has gunicorn check each new configuration.
 	if strings.Contains(commands[framework], "gunicorn") {
 		container.Exec = append(container.Exec, script.Exec{Command: []script.Text{"/bin/python3", "-m", "gunicorn"}})

@@ -93,6 +93,8 @@ func (c *container) Unanswered(command []string) {
 	c.unanswered = append(c.unanswered, strings.Join(command, " "))
 }
 
+func (*container) Unplanned(string, bool) {}
+
 func (c *container) Missing(path string, folder bool) {
 	c.missing = append(c.missing, path+map[bool]string{true: "/"}[folder])
 }

@@ -45,6 +45,11 @@ func (s *Server) addLayer(r request) reply {
 		return failure(http.StatusInternalServerError, "%v", err)
 	}
 	if err != nil {
+		for name, service := range plan.Sorted(layer.Services) {
+			if service.Override == "merge" && service.Command == "" && s.layers.Plan.Services[name] == nil {
+				s.options.Workload.Unplanned(name, true)
+			}
+		}
 		return badRequest("%v", err)
 	}
 	s.planChanged()
@@ -115,4 +120,25 @@ func (s *Server) readLayers(name, group string) ([]*plan.Layer, error) {
 		layers = append(layers, found...)
 	}
 	return layers, nil
+}
+
+// noteUnplanned looks at a request for services. With no names it is for those that start by themselves.
+func (s *Server) noteUnplanned(names []string) {
+	planned := s.layers.Plan.Services
+	for _, name := range names {
+		if planned[name] == nil {
+			s.options.Workload.Unplanned(name, false)
+		}
+	}
+	if len(names) > 0 || s.enabled() != nil {
+		return
+	}
+	if len(planned) == 0 {
+		s.options.Workload.Unplanned("", false)
+	}
+	for name, service := range plan.Sorted(planned) {
+		if service.Override == "merge" && service.Startup == "" {
+			s.options.Workload.Unplanned(name, true)
+		}
+	}
 }

@@ -37,6 +37,9 @@ type Workload interface {
 	// Missing is told of a path that was not found, but that the image might have held. folder says that the request
 	// would suit a folder.
 	Missing(path string, folder bool)
+	// Unplanned is told of a request that comes to nothing, unless the image has a layer with this service. The name is
+	// empty if any would do. merged says that a layer has been merged into the service.
+	Unplanned(service string, merged bool)
 }
 
 // Options says what a server works on.

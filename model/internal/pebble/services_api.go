@@ -17,6 +17,9 @@ func (s *Server) getServices(r request) reply {
 		Since   time.Time `json:"current-since,omitzero"`
 	}
 	names := r.list("names")
+	if len(names) > 0 {
+		s.noteUnplanned(names)
+	}
 	found := []info{}
 	for _, v := range s.services {
 		startup := "disabled"
@@ -46,6 +49,7 @@ func (s *Server) postServices(r request) reply {
 	if !chooses && len(names) == 0 {
 		return badRequest("must specify services for %s action", action)
 	}
+	s.noteUnplanned(names)
 	var toStop, toStart []string
 	switch action {
 	case "start":

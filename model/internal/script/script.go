@@ -35,6 +35,19 @@ type Container struct {
 	HTTP  []Route         `yaml:"http,omitempty"`
 }
 
+// LayersFolder is where an image has its Pebble layers.
+const LayersFolder = "/var/lib/pebble/default/layers/"
+
+// GivesLayers reports whether it says which layers the image has, if only that it has none.
+func (c Container) GivesLayers() bool {
+	for name := range c.Files {
+		if strings.HasPrefix(name, LayersFolder) {
+			return true
+		}
+	}
+	return false
+}
+
 // Exec answers the commands that begin with its own.
 type Exec struct {
 	Command []Text `yaml:"command,flow"`
