@@ -149,6 +149,13 @@ func (m *Live) Log() (lines []string) {
 	return lines
 }
 
+// Objects returns those of a kind in the model's cluster, once the faults are over.
+func (m *Live) Objects(k *kind.Kind) []kind.Object {
+	m.outlastFaults()
+	m.seen = true
+	return m.run.World.Objects().List(k)
+}
+
 // Owner names the pod or the Service that has an address or a DNS name. It is empty if there is none. alias is
 // the caller's name for the model.
 func (m *Live) Owner(host, alias string) string {

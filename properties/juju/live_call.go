@@ -196,7 +196,7 @@ func (m *Live) Kubectl(dir string, words []string, pass func(time.Duration)) err
 	case err != nil:
 		return errors.New(strings.TrimPrefix(err.Error(), step.File+": "))
 	case len(steps) == 0:
-		return model.Lack("this call of kubectl, since its own only changes objects, or waits for them: juju status shows what there is")
+		return model.Lack("this call of kubectl: it can only get objects, change them, and wait for them")
 	}
 	for _, note := range notes {
 		m.loader.ignore(note)

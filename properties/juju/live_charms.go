@@ -86,7 +86,7 @@ func (m *Live) findCharm(c model.Command, dir string) (*charm.Charm, error) {
 	}
 	l.assumed.all, l.assumed.byName[name] = append(l.assumed.all, a), a
 	l.assumed.teach(a.Charm, c)
-	l.ignore(fmt.Sprintf("%s is assumed: a stand-in that has none of its code turns active, and relates to anything", name))
+	l.ignore(fmt.Sprintf("%s is assumed: a stand-in that has none of its code turns active, relates to anything, and gives only the relation-data of its hints", name))
 	return a.Charm, a.Complete()
 }
 

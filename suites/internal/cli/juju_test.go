@@ -98,6 +98,7 @@ func TestBadFlagsOfJujuStartNoServer(t *testing.T) {
 func TestTheBinaryActsAsTheProgramThatItIsNamedAfter(t *testing.T) {
 	for argv, want := range map[string]string{
 		"/bin/squall run x": "run x", "/bin/juju status": "juju status", "kubectl -n x delete": "juju --as kubectl -- -n x delete",
+		"microk8s kubectl get": "juju --as kubectl -- get", "microk8s.kubectl get": "juju --as kubectl -- get",
 	} {
 		if got := strings.Join(Arguments(strings.Fields(argv)), " "); got != want {
 			t.Errorf("%s gives %q", argv, got)

@@ -134,6 +134,24 @@ func (s *Server) showCloud(_ context.Context, l line) (model.Reply, error) {
 	return model.Reply{}, fmt.Errorf("cloud %s not found", args[0])
 }
 
+func (s *Server) listClouds(_ context.Context, l line) (model.Reply, error) {
+	format := l.String("format", "", "")
+	l.accept("all")
+	places, _, err := l.parsePlaces(0, 1, "", true)
+	if err != nil {
+		return model.Reply{}, err
+	}
+	list := map[string]cloud{cloudName: {Type: "k8s"}}
+	for _, side := range places {
+		for at, found := range s.clouds.defined {
+			if at.onController == side.onController {
+				list[at.cloud] = found
+			}
+		}
+	}
+	return printed(*format, list, "")
+}
+
 func (s *Server) removeCloud(_ context.Context, l line) (model.Reply, error) {
 	places, args, err := l.parsePlaces(1, 1, "CLOUD", false)
 	if err != nil {

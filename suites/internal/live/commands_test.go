@@ -59,7 +59,10 @@ func TestAFailingCommandSaysWhy(t *testing.T) {
 		{"juju models --format xml", "unknown format", 2, false},
 		{"juju add-cloud mine --client --file clouds.yaml", `clouds.yaml: there is no "mine"`, 1, false},
 		{"juju add-cloud mine --client --file gone.yaml", "gone.yaml: no such file", 1, false},
-		{"kubectl get pods -n one", "kubectl", 1, true},
+		{"kubectl get pods -n one", "give -o json", 1, true},
+		{"kubectl logs webapp-0 -n one", "this call of kubectl", 1, true},
+		{"kubectl get pod webapp-9 -n one -o json", `pods "webapp-9" not found`, 1, false},
+		{"kubectl get pod -n one -o 'jsonpath={'", "unclosed", 1, false},
 		{"charmcraft upload x.charm", "only stands in for charmcraft pack", 1, true},
 	} {
 		got := c.try(want.line)
@@ -128,6 +131,8 @@ func TestCloudsAndCredentialsAreKeptAndSaidToBeIdle(t *testing.T) {
 	c.write("c.yaml", "clouds: {mine: {type: maas, endpoint: second}}")
 	c.has(c.do("juju update-cloud mine -c squall -f c.yaml", "juju show-cloud mine"), "endpoint: second")
 	c.has(string(c.try("juju show-cloud mine --client").Stderr), "not found")
+	c.has(c.do("juju clouds --format json"), `"mine":{"type":"maas"`)
+	c.lacks(c.do("juju clouds --client"), "mine")
 	c.has(c.try("juju add-model one mine").Lack, "machines")
 	c.has(c.do("juju credentials --format json"), `"client-credentials":{"mine":{"cloud-credentials":{"key":`, `"username":"me"`)
 	c.lacks(c.do("juju credentials"), "hush")
@@ -156,6 +161,23 @@ func TestKubectlDeleteWaitsForThePod(t *testing.T) {
 	if c.do("kubectl delete pod webapp-0 --namespace=two"); owner(before) != "" {
 		t.Error("the pod is still there")
 	}
+}
+
+func TestKubectlGet(t *testing.T) {
+	c := newCaller(t, nil)
+	c.do("juju add-model one", "juju deploy webapp -n 2", "juju deploy gateway")
+	c.sleep(120)
+	for flags, want := range map[string]string{
+		"-n one sts -o name": "statefulset.apps/gateway\nstatefulset.apps/webapp\n",
+		"sts -o name":        "",
+		"-n one sts/webapp '-o=jsonpath={.kind} {.spec.replicas}{.spec.missing}'":              "StatefulSet 2",
+		"-n one pods -l app.kubernetes.io/name=webapp -o 'jsonpath={.items[*].metadata.name}'": "webapp-0 webapp-1",
+	} {
+		if got := c.do("kubectl get " + flags); got != want {
+			t.Errorf("%s gives %q", flags, got)
+		}
+	}
+	c.has(c.do("kubectl -n one get service gateway -o yaml"), "type: LoadBalancer")
 }
 
 func TestPackingGivesTheSourceTreeAndLeavesNothing(t *testing.T) {

@@ -40,7 +40,7 @@ var ownCommands = map[string]func(*Server, context.Context, line) (model.Reply, 
 	"add-cloud": (*Server).putCloud, "update-cloud": (*Server).putCloud, "show-cloud": (*Server).showCloud,
 	"remove-cloud": (*Server).removeCloud, "add-credential": (*Server).addCredential,
 	"credentials": (*Server).listCredentials, "list-credentials": (*Server).listCredentials,
-	"remove-credential": (*Server).removeCredential,
+	"remove-credential": (*Server).removeCredential, "clouds": (*Server).listClouds, "list-clouds": (*Server).listClouds,
 }
 
 // lacking holds commands that need no model, so that none is added for them.

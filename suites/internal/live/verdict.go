@@ -61,8 +61,8 @@ func (m *hosted) history() (notes []string) {
 	if invariant := m.Broken(); invariant != "" {
 		notes = append(notes, fmt.Sprintf("Before this, %s broke in the model %s.", invariant, m.name))
 	}
-	for _, gap := range m.Gaps() {
-		notes = append(notes, "Not modelled: "+report.Printable(gap))
+	if gaps := m.Gaps(); len(gaps) > 0 {
+		notes = append(notes, "This failure may be Squall's own, since a charm has asked for what is not modelled:\n  "+report.Printable(strings.Join(gaps, "\n  ")))
 	}
 	return notes
 }

@@ -16,42 +16,8 @@ import (
 
 	"github.com/squall/squall/model"
 	"github.com/squall/squall/model/charm"
-	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/suites/internal/wire"
 )
-
-// This file stands in for the other programs that tests call.
-
-// kubectl goes to the model whose namespace is named. Each has a cluster of its own, so otherwise there must be only one.
-func (s *Server) kubectl(r wire.Request) (model.Reply, error) {
-	namespace, words := cutNamespace(r.Args)
-	m, err := s.find(namespace)
-	switch {
-	case namespace != "" && err == nil:
-		namespace = status.ModelName
-	case len(s.models) != 1:
-		return model.Reply{}, model.Lack("kubectl outside the namespace of a model, unless there is exactly one: each has a cluster of its own")
-	case namespace == "":
-		m, namespace = s.models[0], "default"
-	default:
-		m = s.models[0]
-	}
-	return model.Reply{}, m.Kubectl(r.Dir, append([]string{"-n", namespace}, words...), s.pass)
-}
-
-func cutNamespace(words []string) (namespace string, rest []string) {
-	for i, word := range words {
-		flag, value, joined := strings.Cut(word, "=")
-		switch {
-		case flag != "-n" && flag != "--namespace":
-		case joined:
-			return value, slices.Concat(words[:i], words[i+1:])
-		case i+1 < len(words):
-			return words[i+1], slices.Concat(words[:i], words[i+2:])
-		}
-	}
-	return "", words
-}
 
 // packed holds the files that charmcraft has written, with their content.
 type packed struct {
