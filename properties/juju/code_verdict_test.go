@@ -59,6 +59,11 @@ func TestWhatHasNoAnswerIsNeverBlamedOnTheCharm(t *testing.T) {
 	}
 }
 
+func TestAMissingCharmLibraryIsToBeFetched(t *testing.T) {
+	p := probe{code: "import charms.other.v0.lib"}.play(t, "juju deploy probe").breaks("")
+	p.is(strings.Join(p.NotModelled, ""), "probe: its lib lacks charms: run `charmcraft fetch-libs`")
+}
+
 func TestAGapDoesNotHideWhatJujuRefuses(t *testing.T) {
 	probe{code: `
 if hook == "install": subprocess.run(["no-such-tool"])

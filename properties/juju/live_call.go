@@ -1,7 +1,6 @@
 package juju
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -122,6 +121,9 @@ func (m *Live) read(ctx context.Context, step scenario.Step) ([]liveCommand, err
 	}
 	var read []liveCommand
 	for _, given := range commands {
+		if err := m.prepare(ctx, given.Charm); err != nil {
+			return nil, err
+		}
 		config := maps.Clone(given.Config)
 		c := liveCommand{masked: l.adopt(l.learn(given))}
 		c.given = c.masked
@@ -129,7 +131,7 @@ func (m *Live) read(ctx context.Context, step scenario.Step) ([]liveCommand, err
 		if given.Verb == model.Exec {
 			c.given.Other = given.Other
 		}
-		if err := cmp.Or(l.count(c.masked), m.prepare(ctx, c.masked)); err != nil {
+		if err := l.count(c.masked); err != nil {
 			return nil, err
 		}
 		read = append(read, c)

@@ -106,8 +106,11 @@ func notAtHand(name string) error {
 		"or take a stand-in with --assume %[1]s (--squall-assume)", name))
 }
 
-func (m *Live) prepare(ctx context.Context, c model.Command) error {
-	warnings, err := m.controller.prepare(ctx, c.Charm)
+func (m *Live) prepare(ctx context.Context, c *charm.Charm) error {
+	if c == nil || !c.RunsCode() {
+		return nil
+	}
+	warnings, err := m.controller.prepare(ctx, m.known(c))
 	m.loader.warn(warnings...)
 	if errors.Is(err, charm.ErrCannotRun) {
 		return Failure{err}

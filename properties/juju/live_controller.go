@@ -101,7 +101,7 @@ func (c *Controller) fingerprint(of *charm.Charm) string {
 
 // prepare builds a charm's environment once.
 func (c *Controller) prepare(ctx context.Context, code *charm.Charm) (warnings []string, err error) {
-	if code == nil || !code.RunsCode() || c.held[code] != nil {
+	if c.held[code] != nil {
 		return nil, nil
 	}
 	warnings, err = code.Prepare(ctx, c.options.Inputs.Venv, c.options.Inputs.Progress)

@@ -2,6 +2,7 @@ package juju
 
 import (
 	"context"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -30,13 +31,19 @@ func (m *Live) Commands() (n int) {
 }
 
 // HasDeployed reports whether any charm has been.
-func (m *Live) HasDeployed() bool { return len(m.loader.deployed) > 0 }
+func (m *Live) HasDeployed() bool { return len(m.run.Judge.History.OwnerNames()) > 0 }
 
 // Faults returns the steps that the caller has not asked for, and that may have changed something.
 func (m *Live) Faults() []string { return m.injected }
 
-// Gaps returns what the charms have asked for that is not modelled.
-func (m *Live) Gaps() []string { return instanceOf(m.run.Run).Gaps() }
+// Gaps returns what the charms have asked for that is not modelled, and the charms that are not at hand.
+func (m *Live) Gaps() []string {
+	gaps := slices.Clone(instanceOf(m.run.Run).Gaps())
+	for _, name := range slices.Sorted(maps.Keys(m.loader.assumed.byName)) {
+		gaps = append(gaps, name+": it is a stand-in, which gives only the relation-data of its hints")
+	}
+	return gaps
+}
 
 // Summary returns the model's life so far as one run of a search. Its violation is played again, and shrunk unless
 // isRepeat says that one like it has been.

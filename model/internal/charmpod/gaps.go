@@ -90,7 +90,9 @@ func (s *session) explain(exit sandbox.Exit) {
 			}
 		}
 	}
-	if found := missingModule.FindStringSubmatch(failure); found != nil {
+	if found := missingModule.FindStringSubmatch(failure); found != nil && strings.HasPrefix(found[1]+".", "charms.") {
+		s.gap("its lib lacks %s: run `charmcraft fetch-libs`", found[1])
+	} else if found != nil {
 		s.gap("its Python environment lacks the module %s: give one that has it with --venv", found[1])
 	}
 	if found := missingSystemFile.FindStringSubmatch(failure); found != nil {

@@ -98,6 +98,7 @@ func TestAStandInIsDeployedOnlyOnRequestAndIsSaid(t *testing.T) {
 	if u := c.units("squall", "far-away")["far-away/0"]; u.Workload.Current != "active" {
 		t.Errorf("the unit is %+v", u)
 	}
+	c.has(c.verdict("AssertionError").Note, "may be Squall's own", "far-away: it is a stand-in")
 	c.has(c.ask(wire.Request{Kind: wire.Stop}).Note, "Not modelled: far-away is assumed")
 }
 

@@ -62,7 +62,7 @@ func (m *hosted) history() (notes []string) {
 		notes = append(notes, fmt.Sprintf("Before this, %s broke in the model %s.", invariant, m.name))
 	}
 	if gaps := m.Gaps(); len(gaps) > 0 {
-		notes = append(notes, "This failure may be Squall's own, since a charm has asked for what is not modelled:\n  "+report.Printable(strings.Join(gaps, "\n  ")))
+		notes = append(notes, "This failure may be Squall's own, since these are not modelled:\n  "+report.Printable(strings.Join(gaps, "\n  ")))
 	}
 	return notes
 }
