@@ -95,8 +95,8 @@ func (c *Container) RunHook(h *state.Hook, routine bool) Outcome {
 
 // RunTask runs an action, a command or a visit. conclude is as [Outcome.Conclude].
 func (c *Container) RunTask(task *state.Task) (conclude func() (status.Task, state.TaskResult)) {
-	if v := task.Visit; v != nil && (v.Container != script.CharmContainer || v.Path != "") {
-		result := c.visit(task)
+	if visit := outsideSandbox(task); visit != nil {
+		result := c.visit(visit)
 		return func() (status.Task, state.TaskResult) { return factOf(task, result), result }
 	}
 	s := c.newSession(cmp.Or(task.Action, "juju exec"), hooktool.Options{Task: task})

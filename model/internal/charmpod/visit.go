@@ -40,7 +40,21 @@ func (c *Container) asVisit(h *sandbox.Hook, v *state.Visit) {
 	h.Env["JUJU_CONTAINER_NAME"] = script.CharmContainer
 }
 
-// visit does all that needs no sandbox.
+// pebbleLine matches one call of the pebble command at a workload's socket, and nothing else.
+var pebbleLine = regexp.MustCompile(
+	`^\s*(?:env +)?PEBBLE_SOCKET=/charm/containers/([\w-]+)/pebble\.socket +(?:/charm/bin/)?(pebble [^;&|<>\n]*)$`)
+
+// outsideSandbox returns a task as a visit that needs no sandbox, or nil. The sandbox has no pebble command.
+func outsideSandbox(task *state.Task) *state.Task {
+	if v := task.Visit; v != nil && (v.Container != script.CharmContainer || v.Path != "") {
+		return task
+	}
+	if found := pebbleLine.FindStringSubmatch(task.Command); found != nil && found[1] != script.CharmContainer {
+		return &state.Task{Command: found[2], Visit: &state.Visit{Container: found[1]}}
+	}
+	return nil
+}
+
 func (c *Container) visit(task *state.Task) state.TaskResult {
 	c.actor.SleepBetween(20*time.Millisecond, 200*time.Millisecond)
 	v, w := task.Visit, c.Workload(task.Visit.Container)
@@ -103,7 +117,7 @@ func imageLack(container, name string) string {
 var (
 	systemPath = regexp.MustCompile(`^/(?:bin|charm|dev|lib|lib64|proc|sbin|sys|usr/(?:bin|lib|libexec|sbin|share))/`)
 	// jujusProgram matches a shell's complaint about a program that only a real charm container has.
-	jujusProgram = regexp.MustCompile(`\S*(?:pebble|containeragent|juju-(?:exec|run|introspect)): (?:not found|No such file)`)
+	jujusProgram = regexp.MustCompile(`\S*(?:pebble|containeragent|juju-(?:exec|run|introspect)): (?:(?:command )?not found|No such file)`)
 	// noServer matches the complaints of curl and wget.
 	noServer = regexp.MustCompile(`(?i)failed to connect to|could not resolve host|unable to resolve host`)
 )

@@ -135,6 +135,9 @@ func (p parameters) problem(err error) string {
 	case openapi.UnallowedPropertyCode:
 		return fmt.Sprintf("(root) : additional property %q is not allowed, given %s", invalid.Value, raw(p))
 	}
+	if why, _, isType := strings.Cut(err.Error(), `: "`); isType && p[name] != nil && invalid.Code() == openapi.InvalidTypeCode {
+		err = fmt.Errorf("%s, given %s", why, p[name])
+	}
 	_, why, _ := strings.Cut(err.Error(), " in body ")
 	return fmt.Sprintf("(root).%s : %s", name, cmp.Or(why, err.Error()))
 }

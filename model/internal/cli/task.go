@@ -99,13 +99,25 @@ func (c *command) run() (Call, error) {
 
 var onlyPorts = regexp.MustCompile(`^(?:\s*(?:open|close)-port +[^\s;&]+\s*(?:;|&&|$))+$`)
 
+// commandLine quotes as little as Juju does, so that a pipe or a wildcard among several words is the shell's.
+func commandLine(args []string) string {
+	words := slices.Clone(args)
+	for i, word := range words {
+		if len(words) > 1 && strings.ContainsAny(word, " \t\n\"$\\") {
+			words[i] = `"` + strings.NewReplacer(`"`, `\"`, `$`, `\$`, `\`, `\\`).Replace(word) + `"`
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 func (c *command) exec() (Call, error) {
 	o := c.newOperation(5 * time.Minute)
 	units, apps := c.StringSliceP("unit", "u", nil, ""), c.StringSliceP("application", "a", nil, "")
 	moreApps := c.StringSlice("app", nil, "")
 	c.values("machine", "execution-group")
 	c.switches("all", "operator", "parallel") // A sidecar has no operator, and its agent runs one task at a time.
-	line, err := c.parse(-1, "no commands specified")
+	args, err := c.parse(-1, "no commands specified")
+	line := commandLine(args)
 	switch {
 	case err != nil:
 		return Call{}, err
@@ -117,10 +129,10 @@ func (c *command) exec() (Call, error) {
 		return Call{}, misuse("You must specify a target, either through --all, --machine, --application or --unit")
 	}
 	aim := func(app *state.Application, tasks int, flag, name string) {
-		if !onlyPorts.MatchString(strings.Join(line, " ")) {
+		if !onlyPorts.MatchString(line) {
 			err = cmp.Or(err, needsCode(app, "juju exec"))
 		}
-		o.add(tasks, append([]string{"exec", flag, name, "--"}, line...)...)
+		o.add(tasks, "exec", flag, name, "--", line)
 	}
 	for _, name := range *units {
 		if !unitName.MatchString(name) {

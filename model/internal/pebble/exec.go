@@ -114,14 +114,15 @@ func (s *Server) surroundings(context plan.Context, user disk.Account) (execResu
 func (s *Server) run(as disk.Owner, command shell.Command) shell.Output {
 	defer func(pebble disk.Owner) { s.disk.Creator = pebble }(s.disk.Creator)
 	s.disk.Creator = as
-	command.Disk = s.disk
-	command.Script = func(args []string) (shell.Output, bool) {
-		scripted, ok := s.options.Workload.Exec(args)
-		return shell.Output(scripted), ok
-	}
+	command.Disk, command.Script = s.disk, s.scripted
 	ran, unanswered := command.Run()
 	for _, args := range unanswered {
 		s.options.Workload.Unanswered(args)
 	}
 	return ran
+}
+
+func (s *Server) scripted(args []string) (shell.Output, bool) {
+	out, ok := s.options.Workload.Exec(args)
+	return shell.Output(out), ok
 }

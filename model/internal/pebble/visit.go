@@ -2,6 +2,7 @@ package pebble
 
 import (
 	"path"
+	"strings"
 	"time"
 
 	"github.com/squall/squall/model/internal/files"
@@ -22,14 +23,37 @@ func (s *Server) Visit(line string, sleep func(time.Duration)) (out Output, unan
 	}
 	command := shell.Command{Args: []string{"sh", "-c", line}, Folder: "/", Disk: s.disk, Environment: map[string]string{"HOME": "/root"}}
 	command.Script = func(args []string) (shell.Output, bool) {
-		scripted, ok := s.options.Workload.Exec(args)
-		if !ok && path.Base(args[0]) == "pebble" {
-			scripted, ok = s.client(args[1:], sleep)
+		if scripted, ok := s.scripted(args); ok || path.Base(args[0]) != "pebble" {
+			return scripted, ok
 		}
-		return shell.Output(scripted), ok
+		inner := command
+		inner.Args = executed(args[1:])
+		if inner.Args == nil {
+			said, ok := s.client(args[1:], sleep)
+			return shell.Output(said), ok
+		}
+		inner.Script = s.scripted
+		ran, more := inner.Run()
+		unanswered = append(unanswered, more...)
+		return ran, true
 	}
-	ran, unanswered := command.Run()
-	return Output(ran), unanswered, s.commitVisit()
+	ran, more := command.Run()
+	return Output(ran), append(unanswered, more...), s.commitVisit()
+}
+
+// executed returns the command of a pebble exec that has no options, or nil.
+func executed(args []string) []string {
+	if len(args) < 2 || args[0] != "exec" {
+		return nil
+	}
+	command := args[1:]
+	if len(command) > 1 && command[0] == "--" {
+		command = command[1:]
+	}
+	if strings.HasPrefix(command[0], "-") {
+		return nil
+	}
+	return command
 }
 
 // commitVisit keeps the paths that a user has missed from being held against the next hook.

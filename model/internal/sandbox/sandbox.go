@@ -44,7 +44,7 @@ type Program struct {
 type Hook struct {
 	// Dispatch is hooks/NAME or actions/NAME.
 	Dispatch string
-	// Shell, if set, is run by /bin/sh -c in place of the charm, as by juju exec.
+	// Shell, if set, is run by bash, or failing that by sh, in place of the charm, as by juju exec.
 	Shell string
 	// Env holds the JUJU_* variables and the like. The sandbox adds PATH, LANG, HOME, PYTHONPATH and a few more.
 	Env map[string]string

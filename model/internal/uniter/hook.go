@@ -113,8 +113,9 @@ func (u *uniter) end(h *state.Hook, outcome charmpod.Outcome) {
 	}
 	if h.Kind != state.UpdateStatus || (outcome.Changed != nil && outcome.Changed()) {
 		u.idleRounds = 0
-	} else if outcome.Reordered {
-		if u.idleRounds++; u.idleRounds < IdleRounds {
+	} else if hurried := u.updatePeriod() < UpdateStatusPeriod; outcome.Reordered || hurried {
+		u.idleRounds++
+		if u.idleRounds < IdleRounds || (hurried && u.idleRounds < hurriedRounds) {
 			u.updateAt = u.now() + u.updatePeriod()
 		}
 	}

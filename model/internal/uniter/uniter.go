@@ -18,6 +18,8 @@ const (
 	// IdleRounds is how many update-status hooks in a row must change nothing, where the order of sets varies,
 	// before they are skipped.
 	IdleRounds = 3
+	// hurriedRounds takes its place under a shorter interval. Whoever sets one waits for what a charm counts or times itself.
+	hurriedRounds = 12
 
 	never = time.Duration(-1)
 )
@@ -96,8 +98,11 @@ func Run(a *sim.Actor, st *state.State, unit *state.Unit, o Options) (terminated
 
 // scheduleUpdates replaces the timer of update-status.
 func (u *uniter) scheduleUpdates() {
-	u.interval = u.st.HookInterval
+	u.interval, u.idleRounds = u.st.HookInterval, 0
 	u.schedules++
+	if u.updateAt > u.now() {
+		u.updateAt = never
+	}
 	if !u.has(state.UpdateStatus) {
 		return
 	}

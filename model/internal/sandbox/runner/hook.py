@@ -35,7 +35,7 @@ def run(sandbox: Sandbox, container: Container, channel: int) -> NoReturn:
     gc.set_threshold(50_000)
     gc.enable()
     if hook["shell"]:
-        code = _spawn(["/bin/sh", "-c", hook["shell"]])
+        code = _spawn(["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", hook["shell"]])
     elif sandbox["entry"]:
         code = _run_entry(sandbox["entry"], hook["charm_dir"])
         _finalise()
