@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,7 @@ func (c *command) originOf(app *state.Application) origin {
 	}
 	if o.source == charmhub {
 		o.channel = cmp.Or(app.Channel, "stable")
-		if risk, _, _ := strings.Cut(o.channel, "/"); strings.Contains(" stable candidate beta edge ", " "+risk+" ") {
+		if first, _, _ := strings.Cut(o.channel, "/"); slices.Contains([]string{"stable", "candidate", "beta", "edge"}, first) {
 			o.channel = "latest/" + o.channel
 		}
 	}

@@ -24,7 +24,7 @@ const (
 
 // prints defines --format and --output. The first format is the default, and JSON and YAML are always there.
 func (c *command) prints(formats ...string) {
-	c.formats = append(formats, asJSON, asYAML)
+	c.formats = slices.Concat(formats, []string{asJSON, asYAML})
 	c.StringVar(&c.format, "format", c.formats[0], "")
 	c.StringVarP(&c.output, "output", "o", "", "")
 }
