@@ -1,6 +1,8 @@
 package juju
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -231,4 +233,33 @@ func TestCallsSupplyFileResources(t *testing.T) {
 	c.ok("attach-resource probe seed=second")
 	c.live.Wait(2 * time.Minute)
 	c.prints(`exec -u probe/0 'cat $(resource-get seed)'`, "two\n")
+}
+
+func TestCallsNeverSucceedInSilenceOrPanic(t *testing.T) {
+	t.Parallel()
+	c := probe{}.call(t)
+	c.ok("deploy ./probe")
+	c.ok("add-secret login user=me")
+	c.live.Wait(time.Minute)
+	c.write("list.yaml", "[1]")
+	commands := strings.Fields(`status show-status-log show-unit show-application storage show-storage run exec actions show-task
+		show-operation ssh scp config trust model-config constraints model-constraints set-constraints set-model-constraints deploy refresh
+		attach-resource add-unit remove-unit scale-application remove-application integrate remove-relation resolved expose remove-storage
+		add-secret update-secret remove-secret grant-secret secrets show-secret`)
+	words := append(strings.Fields(`probe probe/0 probe/9 probe/0: probe/0:/tmp login greet list.yaml - -- = a= =b name=[ a.=1 [ 0 -1 @ a=@ data/0
+		--file --params --config --resource --reset --format --unit --container --revision --wait --type -n`), "")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		line := []string{commands[random.IntN(len(commands))]}
+		for range random.IntN(5) {
+			line = append(line, words[random.IntN(len(words))])
+		}
+		call, err := instanceOf(c.live.run.Run).Call(c.client, line)
+		if err != nil || len(call.Steps) > 0 {
+			continue
+		}
+		if reply := call.Reply(nil); reply.Stdout+reply.Stderr == "" && line[0] != "scp" && !slices.Contains(line, "--file") {
+			t.Errorf("juju %q does nothing, and says nothing", line)
+		}
+	}
 }

@@ -175,8 +175,8 @@ func (c *Secret) prune() {
 
 // AddSecret adds a secret whose id and owner are filled in.
 func (s *State) AddSecret(c *Secret, info SecretInfo, content map[string]string) {
-	c.Revisions, c.readers = map[int]map[string]string{}, map[*Unit]*Reader{}
-	c.Expired, c.Obsolete, c.Made = map[int]bool{}, map[int]bool{}, map[int]time.Duration{}
+	c.Revisions, c.Made, c.readers = map[int]map[string]string{}, map[int]time.Duration{}, map[*Unit]*Reader{}
+	c.Expired, c.Obsolete = map[int]bool{}, map[int]bool{}
 	s.Secrets = append(s.Secrets, c)
 	s.UpdateSecret(c, info, content)
 }
@@ -184,7 +184,8 @@ func (s *State) AddSecret(c *Secret, info SecretInfo, content map[string]string)
 // UpdateSecret makes a new revision unless the content is nil, or as it was.
 func (s *State) UpdateSecret(c *Secret, info SecretInfo, content map[string]string) {
 	replans := info.Rotate != c.Rotate
-	c.SecretInfo, c.Updated = info, s.world.Now()
+	c.Updated = s.world.Now()
+	c.SecretInfo = info
 	if content != nil && !maps.Equal(content, c.Revisions[c.Latest]) {
 		c.Latest++
 		c.Revisions[c.Latest], c.Made[c.Latest] = content, c.Updated

@@ -125,8 +125,8 @@ func (s *State) Connect(a *sim.Actor, u *Unit) {
 		a.OnExit(func(error) {
 			if u.Agent == a {
 				s.CommitNow(a.Identity(), u.App, func() {
-					u.Agent, u.Hook, u.HookError = nil, "", ""
 					s.EndTask(u, TaskResult{Failed: true, Message: "action terminated"})
+					u.Agent, u.Hook, u.HookError = nil, "", ""
 					s.agentWent(u)
 					u.Touch()
 				})
