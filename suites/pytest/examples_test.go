@@ -32,6 +32,8 @@ func TestAViolationFailsATestThatAssertsNothingOfIt(t *testing.T) {
 	_, cases := p.pytest(1, "--squall-seed=1", "cases/violation")
 	p.Expect(outcomes(cases)).To(Equal([]string{"test_deploy failed"}))
 	p.Expect(cases[0].Failure).To(ContainSubstring("VIOLATION of hooks-succeed"))
+	p.Expect(p.path(".squall")).To(BeADirectory())
+	p.pytest(0, "--collect-only", "cases/violation") // What was saved must not stop the next session.
 }
 
 func TestTheShopPassesUnderFaults_Long(t *testing.T) {
@@ -52,10 +54,12 @@ func TestAClassicMistakePassesPlainlyAndFailsUnderFaults_Long(t *testing.T) {
 	_, cases := p.pytest(0, fmt.Sprint("--squall-seed=", *seed), "tests/integration")
 	p.Expect(outcomes(cases)).To(allPassed(7))
 
-	output, cases := p.pytest(1, fmt.Sprint("--squall-seed=", *seed), "--squall-runs=20", "--squall-out=out", "-x", shopTests)
+	output, cases := p.pytest(1, fmt.Sprint("--squall-seed=", *seed), "--squall-runs=20", "-x", shopTests)
 	failed := cases[len(cases)-1]
 	t.Log(failed.Name, "\n", failed.Failure)
 	p.Expect(failed.Name).To(MatchRegexp(`\[run\d+\]$`))
 	p.Expect(failed.Failure).To(ContainSubstring("VIOLATION of same-end-state"))
-	p.Expect(p.run(1, "/bin/sh", "-c", p.printed("Replay:", output))).To(ContainSubstring("VIOLATION of same-end-state"))
+	broken := ContainSubstring(p.printed("Broken:", output))
+	p.Expect(p.run(1, "/bin/sh", "-c", p.printed("Replay:", output))).To(broken)
+	p.Expect(p.run(1, "/bin/sh", "-c", p.printed("Repeat:", output))).To(And(broken, ContainSubstring(failed.Name)))
 }

@@ -57,15 +57,16 @@ func TestAPackedCharmIsItsSourceTree(t *testing.T) {
 func TestTheUsersOwnControllerIsOutOfReach(t *testing.T) {
 	p := newProject(t)
 	p.env = []string{"JUJU_DATA=" + p.path("variants"), "KUBECONFIG=" + p.path("bundle.yaml"), "JUJU_MODEL=production"}
-	_, cases := p.pytest(0, "cases/behaviour/test_isolation.py")
+	output, cases := p.pytest(0, "cases/behaviour/test_isolation.py")
 	p.Expect(outcomes(cases)).To(allPassed(3))
+	p.Expect(output).To(ContainSubstring("Inconclusive: no test deployed"))
 }
 
 func TestWhatCannotRunIsSkippedOrFailsWithItsReason(t *testing.T) {
 	p := newProject(t)
 	output, cases := p.pytest(1, "--squall-seed=1", "cases/outcomes")
 	_, summary, _ := strings.Cut(output, "= squall =")
-	p.Expect(cases).To(HaveLen(11))
+	p.Expect(cases).To(HaveLen(14))
 	for _, c := range cases {
 		p.Expect(c.Name).To(HavePrefix("test_"+c.outcome()), output)
 		if c.Skipped != "" {

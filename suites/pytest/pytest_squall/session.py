@@ -11,7 +11,7 @@ from typing import Any, Callable
 
 import pytest
 
-from . import options
+from . import cluster, options
 from .clock import Clock
 from .direct import Direct
 from .home import Home
@@ -51,7 +51,7 @@ def start(config: pytest.Config, given: argparse.Namespace) -> Session:
     direct = Direct(server, clock, packer)
     for part in (clock, packer, guard, direct):
         part.install(patch)
-    _audit(config, [guard.audit, clock.audit])
+    _audit(config, [guard.audit, cluster.audit, clock.audit])
 
     runs = Runs(given)
     register = config.pluginmanager.register

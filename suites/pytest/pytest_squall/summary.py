@@ -9,6 +9,8 @@ import pytest
 from . import workload
 from .server import Server
 
+_LAST_WORDS = (("note", ""), ("doubt", "Inconclusive: "), ("violation", ""))
+
 
 class Summary:
     def __init__(self, server: Server, header: list[str]) -> None:
@@ -16,6 +18,7 @@ class Summary:
         # The tests, without their runs, by what stopped them and by what they lacked.
         self._stopped: dict[str, str] = {}
         self._lacks: dict[str, dict[str, bool]] = {}
+        self._has_tested = False
         self._notes: list[str] = []
         self._repeats: list[str] = []
         self._endings: list[dict[str, Any]] = []
@@ -27,6 +30,7 @@ class Summary:
         facts = getattr(report, "squall", None)
         if not facts:
             return
+        self._has_tested = True
         for stop in facts["stops"]:
             self._stopped.setdefault(facts["test"], stop[len(workload.REASON) :])
         for lack in facts["lacks"]:
@@ -42,8 +46,8 @@ class Summary:
     # After pytest's own, which tears down the fixtures that an interrupt has left.
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        # The server of xdist's controller has run no test.
-        if not self._server.gone and not session.config.pluginmanager.has_plugin("dsession"):
+        # A server that has seen no test, as that of xdist's controller, has nothing to say.
+        if self._has_tested and not self._server.gone and not session.config.pluginmanager.has_plugin("dsession"):
             self._endings.append(self._stop())
         getattr(session.config, "workeroutput", {})["squall"] = self._endings
         if session.exitstatus == pytest.ExitCode.OK and any(ending.get("violation") for ending in self._endings):
@@ -71,9 +75,9 @@ class Summary:
                 write(f"  {test}" if failed else f"  {test}, which did not fail of it, and may prove less than it says")
         for note in dict.fromkeys(self._notes):
             write(f"Warning: {note}", yellow=True)
-        for key, colour in (("note", {}), ("doubt", {"yellow": True}), ("violation", {"red": True})):
+        for key, label in _LAST_WORDS:
             for text in dict.fromkeys(filter(None, (ending.get(key) for ending in self._endings))):
-                write(str(text).rstrip(), **colour)
+                write(label + text.rstrip(), yellow=key == "doubt", red=key == "violation")
         if self._repeats:
             write("To repeat a run that failed:")
         for command in dict.fromkeys(self._repeats):

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from . import libjuju, repeat, workload
+from . import cluster, libjuju, repeat, workload
 from .direct import Direct
 from .packing import Packer
 from .runs import Runs, without_run
@@ -53,8 +53,9 @@ class Verdicts:
             _set(report, "failed", _failure(item, violation))
         elif violation:
             _append(report, violation)
-        lacks = _drain(self._direct.lacks) + ([own] if own == libjuju.LACK else [])
-        again = self._repeat(item) if report.failed and own != libjuju.LACK else ""
+        refused = own in (libjuju.LACK, cluster.LACK)
+        lacks = _drain(self._direct.lacks) + ([own] if refused else [])
+        again = self._repeat(item) if report.failed and not refused else ""
         if report.failed:
             _append(report, "\n".join(filter(None, [note, again and f"Repeat: {again}"])))
         said = "\n".join(filter(None, [self._server.news(), "" if report.failed else note]))

@@ -2,6 +2,7 @@
 
 import contextlib
 import pathlib
+import socket
 import sys
 import types
 
@@ -48,6 +49,14 @@ def test_skipped_though_it_catches_everything(pod):
 def test_passed_at_other_addresses(pod):
     sys.audit("socket.connect", None, ("192.0.2.1", 80))
     sys.audit("subprocess.Popen", "/bin/sh", ["/bin/sh", "-c", f"juju ssh stock/0 curl {pod}"], None, None)
+    sys.audit("subprocess.Popen", "juju", ["juju", "ssh", "stock/0", "true; sudo k8s status"], None, None)
+    with socket.create_server(("127.0.0.1", 0)) as own, socket.create_connection(own.getsockname()) as client:
+        assert client.getpeername() == own.getsockname()
+
+
+@pytest.mark.parametrize("script", ["microk8s.kubectl get pods", "cd x && sudo -E k8s status", "sudo juju status"])
+def test_failed_at_a_real_cluster(script):
+    sys.audit("os.system", script.encode())
 
 
 def test_failed_for_a_lack(juju):
