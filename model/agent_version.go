@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/squall/squall/model/internal/hooktool"
 )
@@ -15,7 +14,7 @@ func AgentVersion(named string) string {
 	switch {
 	case releasePattern.MatchString(named):
 		return named
-	case strings.HasPrefix(hooktool.Version, series+"."):
+	case series == seriesPattern.FindString(hooktool.Version):
 		return hooktool.Version
 	}
 	return series + ".0"

@@ -13,6 +13,8 @@ import (
 type Client struct {
 	// Controller, Model and UUID are the names by which the caller knows the model.
 	Controller, Model, UUID string
+	// Version is the release of Juju that it says the model runs.
+	Version string
 	// Start is the caller's time at which the world began.
 	Start time.Time
 	// Dir is the folder of the caller's relative paths.

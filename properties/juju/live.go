@@ -99,7 +99,7 @@ func (m *Live) keep(step play.Step) {
 			return
 		}
 	}
-	m.played.Steps, m.changed = append(steps, step), m.changed || !step.Passive
+	m.played.Steps, m.changed = append(m.played.Steps, step), m.changed || !step.Passive
 }
 
 func lengthOf(step play.Step) (length time.Duration, isWait bool) {

@@ -41,6 +41,7 @@ func (m *Live) Juju(ctx context.Context, client model.Client, words []string, pa
 	if words[0] == "wait-for" {
 		return model.Reply{}, m.waitFor(words[1:], pass)
 	}
+	client.Version = m.Version()
 	call, err := instanceOf(m.run.Run).Call(client, words)
 	// Whatever looks or waits must find the faults over. What it has read of the model by then is out of date.
 	if err == nil && (len(call.Steps) == 0 || call.Done != nil) {

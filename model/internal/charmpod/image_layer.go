@@ -46,7 +46,7 @@ func (w *Workload) missesImageLayer() bool {
 
 // addsLayers leaves out the charm's libraries, whose layers are for log targets and the like.
 func (p *Pod) addsLayers() bool {
-	own := p.Charm.Program().Code.Folder.Get("/src")
+	own := p.Charm.Program().Folder.Get("/src")
 	if own == nil {
 		return false
 	}

@@ -30,6 +30,7 @@ type Model struct {
 // Caller is model.Client.
 type Caller struct {
 	Controller, Model, UUID string
+	Version                 string
 	Start                   time.Time
 	Dir                     string
 	Stdin                   []byte

@@ -61,7 +61,7 @@ func (c *command) modelSettings() map[string]modelSetting {
 	}
 	add("default", modelDefaults)
 	add("model", c.State.Config)
-	add("model", map[string]string{"name": c.caller.Model, "uuid": c.caller.UUID, "type": cloud, "agent-version": c.State.Versions.Model})
+	add("model", map[string]string{"name": c.caller.Model, "uuid": c.caller.UUID, "type": cloud, "agent-version": c.caller.Version})
 	return all
 }
 

@@ -135,7 +135,7 @@ func (c *command) statusOf(apps []chosen) fullStatus {
 	st := c.State
 	full := fullStatus{Applications: map[string]appStatus{}, Storage: c.allStorage()}
 	full.Model = modelStatus{
-		Name: c.caller.Model, Type: "caas", Controller: c.caller.Controller, Cloud: cloud, Version: st.Versions.Model, SLA: "unsupported",
+		Name: c.caller.Model, Type: "caas", Controller: c.caller.Controller, Cloud: cloud, Version: c.caller.Version, SLA: "unsupported",
 		Status: info{Info: status.Info{Current: "available"}, Since: c.since(0)},
 	}
 	if st.Life != status.Alive {
@@ -166,7 +166,7 @@ func (c *command) statusOfApplication(app chosen) appStatus {
 		}
 		unit.Agent.Life = unlessAlive(u.Life)
 		if unit.Agent.Current != status.Allocating {
-			unit.Agent.Version = c.State.Versions.Model
+			unit.Agent.Version = c.caller.Version
 		}
 		shown.Units[u.Name()] = unit
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/squall/squall/sim/document"
 )
 
-
 // A packed charm no longer names its extension, but its code still names the framework.
 var frameworkImport = regexp.MustCompile(
 	`(?m)^[^#\n]*\bpaas_(?:app_)?charm(?:er)?(?:\.| +import +)(django|expressjs|fastapi|flask|go|springboot)\b`)

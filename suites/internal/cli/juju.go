@@ -41,14 +41,7 @@ type jujuCall struct {
 
 // Arguments returns those for [Main]. A binary that has the name of a program which it stands in for acts as that.
 func Arguments(argv []string) []string {
-	name := strings.TrimPrefix(filepath.Base(argv[0]), "microk8s.")
-	// The kubectl of these heeds no $KUBECONFIG, so a test must not reach the real ones.
-	if name == "microk8s" || name == "k8s" {
-		if name = string(wire.Kubectl); len(argv) > 1 && argv[1] == name {
-			argv = argv[1:]
-		}
-	}
-	switch wire.Kind(name) {
+	switch name := filepath.Base(argv[0]); wire.Kind(name) {
 	case wire.Juju:
 		return append([]string{name}, argv[1:]...)
 	case wire.Kubectl, wire.Charmcraft:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +11,19 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"golang.org/x/term"
 
 	"github.com/squall/squall/suites/internal/live"
 	"github.com/squall/squall/suites/internal/wire"
 )
 
-// startAttempts allows for a server that ends, with its last model, just as another caller reaches it.
-const startAttempts = 20
+const (
+	// startAttempts allows for a server that ends, with its last model, just as another caller reaches it.
+	startAttempts = 20
+	inputPatience = time.Second
+)
 
 // ask passes a command on to the server, and prints its answer.
 func (j *jujuCall) ask(ctx context.Context, words []string) error {
@@ -26,12 +33,9 @@ func (j *jujuCall) ask(ctx context.Context, words []string) error {
 	for _, dir := range j.inputs.Charms {
 		request.Charms = append(request.Charms, absolute(dir))
 	}
-	// Standard input may be a pipe that is never closed, so it is read only for a command that asks for it.
-	if slices.ContainsFunc(words, func(word string) bool { return word == "-" || strings.HasSuffix(word, "=-") }) {
-		var err error
-		if request.Stdin, err = io.ReadAll(j.cmd.InOrStdin()); err != nil {
-			return err
-		}
+	var err error
+	if request.Stdin, err = j.input(words); err != nil {
+		return err
 	}
 	response, err := j.send(ctx, request)
 	if err != nil {
@@ -46,6 +50,25 @@ func (j *jujuCall) ask(ctx context.Context, words []string) error {
 		return broken(errors.New(response.Error))
 	}
 	return broken(outErr)
+}
+
+// input reads standard input only for a command that may use it, since it can be a pipe that nobody closes.
+func (j *jujuCall) input(words []string) ([]byte, error) {
+	stdin := j.cmd.InOrStdin()
+	if slices.ContainsFunc(words, func(word string) bool { return word == "-" || strings.HasSuffix(word, "=-") }) {
+		return io.ReadAll(stdin)
+	}
+	if file, isFile := stdin.(*os.File); len(words) == 0 || words[0] != "ssh" || (isFile && term.IsTerminal(int(file.Fd()))) {
+		return nil, nil
+	}
+	buffered := bufio.NewReader(stdin)
+	patient, cancel := context.WithTimeout(j.cmd.Context(), inputPatience)
+	defer cancel()
+	if _, err := await(patient, func() ([]byte, error) { return buffered.Peek(1) }, nil); errors.Is(err, errStopped) {
+		complain(j.cmd.ErrOrStderr(), "warning", "standard input stays silent, so the command is given none")
+		return nil, nil
+	}
+	return io.ReadAll(buffered)
 }
 
 // send goes to the server that is named, or else to that of the nearest ancestor with one, or else to a new one.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/squall/squall/model/charm"
 	"github.com/squall/squall/suites/internal/wire"
 )
 
@@ -48,6 +49,19 @@ func TestModelsLastBetweenTheCallsOfOneShell(t *testing.T) {
 	if entries, _ := os.ReadDir("."); len(entries) != 2 {
 		t.Errorf("the folder holds %v", entries)
 	}
+}
+
+func TestACommandInAUnitGetsStandardInput(t *testing.T) {
+	inFolder(t, "small/charmcraft.yaml", smallMetadata, "small/src/charm.py", "pass", "input", "from a file")
+	output := inShell(t, `
+		juju deploy ./small && juju wait-for unit small/0 --query 'agent-status=="idle"'
+		juju ssh small/0 tr a-z A-Z < input
+		juju status --format json | grep -c "\"version\":\"$(juju version | cut -d- -f1)\""
+		juju destroy-model squall --force`)
+	if strings.Contains(output, charm.ErrCannotRun.Error()) && os.Getenv("CI") != "true" {
+		t.Skip(output)
+	}
+	mustContain(t, output, "FROM A FILE1\n")
 }
 
 func TestTwoShellsDoNotMeet(t *testing.T) {
@@ -98,7 +112,6 @@ func TestBadFlagsOfJujuStartNoServer(t *testing.T) {
 func TestTheBinaryActsAsTheProgramThatItIsNamedAfter(t *testing.T) {
 	for argv, want := range map[string]string{
 		"/bin/squall run x": "run x", "/bin/juju status": "juju status", "kubectl -n x delete": "juju --as kubectl -- -n x delete",
-		"microk8s kubectl get": "juju --as kubectl -- get", "microk8s.kubectl get": "juju --as kubectl -- get",
 	} {
 		if got := strings.Join(Arguments(strings.Fields(argv)), " "); got != want {
 			t.Errorf("%s gives %q", argv, got)
