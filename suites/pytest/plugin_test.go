@@ -58,7 +58,9 @@ func TestTheUsersOwnControllerIsOutOfReach(t *testing.T) {
 	p := newProject(t)
 	p.env = []string{"JUJU_DATA=" + p.path("variants"), "KUBECONFIG=" + p.path("bundle.yaml"), "JUJU_MODEL=production"}
 	output, cases := p.pytest(0, "cases/behaviour/test_isolation.py")
-	p.Expect(outcomes(cases)).To(allPassed(3))
+	p.Expect(outcomes(cases)).To(allPassed(5))
+	p.Expect(output).To(ContainSubstring("a program that a test ran met what is not modelled: juju offer"))
+	p.Expect(output).To(ContainSubstring("models that the tests have kept end with the session"))
 	p.Expect(output).To(ContainSubstring("Inconclusive: no test deployed"))
 }
 

@@ -28,7 +28,8 @@ const (
 // ask passes a command on to the server, and prints its answer.
 func (j *jujuCall) ask(ctx context.Context, words []string) error {
 	request := wire.Request{
-		Kind: j.kind, Args: words, Dir: absolute("."), Model: os.Getenv("JUJU_MODEL"), Assume: j.assume, Flags: j.fixedFlags(),
+		Kind: j.kind, Args: words, IsProcess: true, Dir: absolute("."),
+		Model: os.Getenv("JUJU_MODEL"), Assume: j.assume, Flags: j.fixedFlags(),
 	}
 	for _, dir := range j.inputs.Charms {
 		request.Charms = append(request.Charms, absolute(dir))

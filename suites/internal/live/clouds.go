@@ -99,6 +99,9 @@ func (s *Server) putCloud(_ context.Context, l line) (model.Reply, error) {
 	if err != nil {
 		return model.Reply{}, err
 	}
+	if given.Type == "" {
+		return model.Reply{}, fmt.Errorf("%s: the cloud %q has no type", *file+args[1], args[0])
+	}
 	for _, at := range places {
 		switch _, exists := s.clouds.defined[at]; {
 		case exists && l.Name() == "add-cloud":

@@ -38,7 +38,7 @@ func TestAFailingCommandSaysWhy(t *testing.T) {
 	c := newCaller(t, nil)
 	c.do("juju add-model one", "juju deploy webapp")
 	c.sleep(60)
-	c.write("clouds.yaml", "clouds:\n  other: {type: maas}\n")
+	c.write("clouds.yaml", "clouds:\n  other: {endpoint: here}\n")
 	for _, want := range []struct {
 		line, says string
 		code       int
@@ -58,6 +58,7 @@ func TestAFailingCommandSaysWhy(t *testing.T) {
 		{"juju debug-log --level loud", `"LOUD"`, 2, false},
 		{"juju models --format xml", "unknown format", 2, false},
 		{"juju add-cloud mine --client --file clouds.yaml", `clouds.yaml: there is no "mine"`, 1, false},
+		{"juju add-cloud other --client --file clouds.yaml", "has no type", 1, false},
 		{"juju add-cloud mine --client --file gone.yaml", "gone.yaml: no such file", 1, false},
 		{"kubectl get pods -n one", "give -o json", 1, true},
 		{"kubectl logs webapp-0 -n one", "this call of kubectl", 1, true},

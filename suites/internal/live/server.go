@@ -171,7 +171,9 @@ func (s *Server) call(ctx context.Context, r wire.Request) wire.Response {
 	}
 	switch {
 	case errors.As(err, &lack):
-		response.Lack = string(lack)
+		if response.Lack = string(lack); r.IsProcess {
+			s.warned = appendNew(s.warned, "a program that a test ran met what is not modelled: "+response.Lack)
+		}
 	case errors.As(err, new(usageError)):
 		reply.Code = 2
 	case errors.As(err, new(juju.Failure)):

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/model/status"
 	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/suites/internal/blame"
 	"github.com/squall/squall/suites/internal/wire"
@@ -187,7 +188,9 @@ func (s *Server) retireAll(ctx context.Context) error {
 }
 
 func (s *Server) stop(ctx context.Context) (wire.Response, error) {
-	s.stopped = true
+	if s.stopped = true; slices.ContainsFunc(s.models, func(m *hosted) bool { return m.name != status.ModelName }) {
+		s.warn("models that the tests have kept end with the session")
+	}
 	err := s.retireAll(ctx)
 	return s.tally.response(s.warned), err
 }

@@ -42,6 +42,8 @@ type Request struct {
 	Dir   string   `json:"dir,omitempty"`
 	Stdin []byte   `json:"stdin,omitempty"`
 	Model string   `json:"model,omitempty"`
+	// IsProcess says that the caller is the command, of whose answer the plugin sees nothing.
+	IsProcess bool `json:"is_process,omitempty"`
 	// Charms and Assume add to the server's. Flags are those that it must have been started with.
 	Charms []string `json:"charms,omitempty"`
 	Assume []string `json:"assume,omitempty"`

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import functools
 import os
 import pathlib
 import re
 import shutil
+import subprocess
 import tempfile
+from typing import Any
 
 import pytest
 
@@ -37,6 +40,22 @@ class Home:
         # With the last, a client of Kubernetes would take the cluster that the tests run in.
         for name in ("JUJU_MODEL", "JUJU_CONTROLLER", "KUBERNETES_SERVICE_HOST"):
             patch.delenv(name, raising=False)
+        self._redirect(patch)
+
+    def _redirect(self, patch: pytest.MonkeyPatch) -> None:
+        """Give the shim to a test that goes round PATH, as with /snap/bin/charmcraft."""
+        real = subprocess.Popen.__init__
+
+        @functools.wraps(real)
+        def start(process: Any, args: Any, *more: Any, **options: Any) -> None:
+            __tracebackhide__ = True
+            if isinstance(args, (list, tuple)) and args:
+                folder, name = os.path.split(os.fsdecode(args[0]))
+                if folder and name in _SHIMS:
+                    args = [str(self.path / "bin" / name), *args[1:]]
+            real(process, args, *more, **options)
+
+        patch.setattr(subprocess.Popen, "__init__", start)
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)

@@ -21,3 +21,12 @@ def test_another_binary_is_never_run(juju):
 def test_a_shell_reaches_the_same_model(juju):
     output = subprocess.check_output(f"juju status --model {juju.model} --format json", shell=True)
     assert json.loads(output)["model"]["name"] == juju.model
+
+
+def test_a_program_that_is_named_by_its_path_is_the_shim_too():
+    done = subprocess.run(["/nowhere/bin/juju", "offer", "a:b"], capture_output=True, text=True)
+    assert "Squall does not model juju offer" in done.stderr
+
+
+def test_a_model_may_be_kept():
+    jubilant.Juju().add_model("kept")
