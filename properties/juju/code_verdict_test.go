@@ -15,6 +15,21 @@ def merge(**service):
 	return pebble("POST", "layers", {"action": "add", "label": "own", "format": "yaml", "combine": True, "layer": layer})["status-code"]
 `
 
+func TestAnImagesServiceIsAssumedForACharmThatCallsIt(t *testing.T) {
+	for name, code := range map[string]string{"as it is": "pass", "with a layer merged in": `merge(command="api")`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := probe{script: "workload: {web: {http: [{port: 80, body: here}]}}", code: usesServices + `if hook == "web-pebble-ready": ` + code +
+				`; ask("replan"); say(urllib.request.urlopen("http://localhost").read().decode())`,
+			}.play(t, "juju deploy probe; settle; fault container-restart probe/0 web").breaks("")
+			p.is(p.said("probe/0"), "here; here")
+			if p.Verdict != report.Pass || len(p.NotModelled) != 1 {
+				t.Errorf("the verdict is %s, with %q", p.Verdict, p.NotModelled)
+			}
+		})
+	}
+}
+
 func TestAServiceThatTheCharmHasNotAddedIsItsOwnMistake(t *testing.T) {
 	for name, p := range map[string]probe{
 		"it adds layers elsewhere":   {code: `def later(container): container.add_layer()`},

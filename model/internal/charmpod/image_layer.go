@@ -23,25 +23,35 @@ func (p programs) Unplanned(service string, merged bool) {
 	p.unplanned = append(p.unplanned, unplanned{service, merged})
 }
 
-// missesImageLayer notes the gap, if there is one. It is for the end of a hook, which may have started a service in another way.
-func (w *Workload) missesImageLayer() bool {
+// missedService notes the gap, if there is one, and returns the service that the image may have.
+func (w *Workload) missedService() string {
 	if w.server == nil {
-		return false
+		return ""
 	}
 	services := w.server.Services()
 	w.planned = w.planned || len(services) > 0
 	for _, u := range w.unplanned {
-		runs := slices.ContainsFunc(services, func(s pebble.Service) bool { return s.Running && s.Name == u.service })
+		name := cmp.Or(u.service, w.Name)
+		runs := slices.ContainsFunc(services, func(s pebble.Service) bool { return s.Running && s.Name == name })
 		if runs || w.pod.script(w.Name).GivesLayers() || (!u.merged && (w.planned || w.pod.addsLayers())) {
 			continue
 		}
-		name := word(cmp.Or(u.service, w.Name))
 		w.pod.gap("it counts on a Pebble layer in the image of the container %s. For its squall.yaml: %s", w.Name, fmt.Sprintf(
 			"workload: {%s: {files: {%s001-image.yaml: {services: {%s: {override: replace, command: %[3]s, startup: enabled}}}}}}",
-			w.Name, script.LayersFolder, name))
-		return true
+			w.Name, script.LayersFolder, word(name)))
+		return name
 	}
-	return false
+	return ""
+}
+
+// assumeImageServices is for a hook that calls its own workload, and so takes it to be running.
+func (p *Pod) assumeImageServices() {
+	for _, w := range p.Workloads {
+		if name := w.missedService(); name != "" && w.assumed == "" {
+			w.assumed = name
+			w.server.AssumeService(name, true)
+		}
+	}
 }
 
 // addsLayers leaves out the charm's libraries, whose layers are for log targets and the like.

@@ -49,6 +49,9 @@ func (s *session) connect(t sandbox.Target) syscall.Errno {
 		return 0
 	}
 	pod, inCluster := s.podAt(t.Host)
+	if pod == s.Pod && pod.listener(t.Port) == nil {
+		pod.assumeImageServices()
+	}
 	if inCluster && (pod == nil || (pod.Charm.RunsCode() && pod.listener(t.Port) == nil)) {
 		return syscall.ECONNREFUSED
 	}

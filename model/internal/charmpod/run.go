@@ -164,7 +164,7 @@ func (s *session) execute(h sandbox.Hook) sandbox.Exit {
 	s.compare()
 	for _, w := range s.Workloads {
 		// What Pebble has refused, the real one may well have taken.
-		if w.missesImageLayer() {
+		if w.missedService() != "" {
 			s.refused = false
 		}
 	}

@@ -33,6 +33,8 @@ type Workload struct {
 	// unplanned holds the services that it has counted on in vain. planned says that the charm has ever given one.
 	unplanned []unplanned
 	planned   bool
+	// assumed is a service that its image is taken to have.
+	assumed string
 }
 
 // RunPebble is the program of a workload container.
@@ -67,6 +69,9 @@ func (w *Workload) boot(a *sim.Actor) {
 				a.Wake()
 			},
 		})
+		if w.assumed != "" {
+			w.server.AssumeService(w.assumed, false)
+		}
 	}
 	a.OnExit(func(error) {
 		if w.server != nil {

@@ -142,3 +142,16 @@ func (s *Server) noteUnplanned(names []string) {
 		}
 	}
 }
+
+// AssumeService acts as if the image had had a layer that enables a service. With starts, a replan has started it.
+func (s *Server) AssumeService(name string, starts bool) {
+	service := &plan.Service{Override: "replace", Startup: "enabled", Command: name}
+	if s.layers.Underlay(&plan.Layer{Label: "image", Services: map[string]*plan.Service{name: service}}) != nil {
+		return
+	}
+	s.planChanged()
+	if starts {
+		s.changeServices("start", []string{name}, nil, [][]string{{name}})
+	}
+	s.settle()
+}

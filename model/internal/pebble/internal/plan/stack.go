@@ -40,6 +40,9 @@ func (s *Stack) Add(layer *Layer, merge, inner bool) error {
 	return s.set(layers)
 }
 
+// Underlay puts a layer below all others, as an image's is.
+func (s *Stack) Underlay(layer *Layer) error { return s.set(slices.Concat([]*Layer{layer}, s.layers)) }
+
 // Load returns the stack of an image's layers, of which only the whole needs to be complete.
 func Load(layers []*Layer) (Stack, error) {
 	var stack Stack
