@@ -50,6 +50,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Short: "Squall finds timing bugs in Kubernetes provisioners, in a deterministic simulation",
 		Example: "  squall bugs                # find each reported Juju bug in the model\n" +
 			"  squall check ./my-charm --charm-code   # run your charm's own code under faults\n" +
+			"  squall juju deploy ./my-charm   # stand in for the juju command\n" +
 			"  squall check bundle.yaml   # explore your own bundle under faults\n" +
 			"  squall diagnose status.yaml debug.log   # say why a real Juju model is stuck\n" +
 			"  squall init ./my-operator   # write the first test for a kubebuilder project\n" +
