@@ -27,34 +27,42 @@ type Model struct {
 	uploads map[string]int
 }
 
-// Caller is model.Client.
+// Caller is the juju command of one call, as far as its answer depends on that.
 type Caller struct {
+	// Controller, Model and UUID are the names by which the caller knows the model.
 	Controller, Model, UUID string
-	Version                 string
-	Start                   time.Time
-	Dir                     string
-	Stdin                   []byte
+	// Version is the release of Juju that it says the model runs.
+	Version string
+	// Start is the caller's time at which the world began.
+	Start time.Time
+	// Dir is the folder of the caller's relative paths.
+	Dir   string
+	Stdin []byte
 }
 
-// Reply is what a command prints. Lack, if set, takes the place of the rest.
+// Reply is what a call prints, and its exit code.
 type Reply struct {
 	Stdout, Stderr string
 	Code           int
-	Lack           Lack
+	// Lack, if set, takes the place of the rest. It is for what shows only once the steps are taken.
+	Lack Lack
 }
 
-// Call is model.Call.
+// Call is one call of the juju command at a model that is running.
 type Call struct {
+	// Steps holds the words after "juju" of each step to take. A call that only looks has none.
 	Steps [][]string
+	// Done, if set, is awaited after the steps, for at most Limit.
 	Done  func() bool
 	Limit time.Duration
+	// Reply is called last, with the refusal of a step, if there was one.
 	Reply func(refusal error) Reply
 }
 
-// Lack names what Juju can do and Squall cannot.
+// Lack is the error for what Juju can do and Squall cannot. Its text names that, such as "juju offer".
 type Lack string
 
-func (l Lack) Error() string { return string(l) }
+func (l Lack) Error() string { return "Squall does not model " + string(l) }
 
 // Misuse is an error in a command's arguments.
 type Misuse struct{ Err error }

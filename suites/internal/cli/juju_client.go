@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -27,6 +28,9 @@ const (
 
 // ask passes a command on to the server, and prints its answer.
 func (j *jujuCall) ask(ctx context.Context, words []string) error {
+	if i := slices.IndexFunc(words, func(word string) bool { return !utf8.ValidString(word) }); i >= 0 {
+		return fmt.Errorf("the argument %q is not UTF-8", words[i])
+	}
 	request := wire.Request{
 		Kind: j.kind, Args: words, IsProcess: true, Dir: absolute("."),
 		Model: os.Getenv("JUJU_MODEL"), Assume: j.assume, Flags: j.fixedFlags(),

@@ -101,7 +101,7 @@ func TestBadFlagsOfJujuStartNoServer(t *testing.T) {
 	inFolder(t)
 	for flags, says := range map[string]string{
 		"--charms nowhere": "no such folder", "--hints gone.yaml": "gone.yaml: no such file", "--juju x": `"x"`,
-		"--sead 1": `did you mean "--seed"?`, "--owner 0": "no process 0",
+		"--sead 1": `did you mean "--seed"?`, "--owner 0": "no process 0", "config a=\xff": "is not UTF-8",
 	} {
 		mustContain(t, squall(t, slices.Concat([]string{"juju"}, strings.Fields(flags), []string{"status"})...).exits(t, exitUsage).stderr, says)
 	}
