@@ -28,6 +28,9 @@ func (m *Model) planModelConfig(c Command) (func(), error) {
 
 // withModelConstraints adds those of the model's that a new application has none for.
 func (m *Model) withModelConstraints(own string) string {
+	if m.state.Constraints == "" {
+		return own
+	}
 	fields := strings.Fields(own)
 	for field := range strings.FieldsSeq(m.state.Constraints) {
 		if name, _, _ := strings.Cut(field, "="); !strings.Contains(" "+own, " "+name+"=") {
@@ -35,7 +38,7 @@ func (m *Model) withModelConstraints(own string) string {
 		}
 	}
 	merged, err := charm.ParseConstraints(strings.Join(fields, " "))
-	if err != nil || m.state.Constraints == "" {
+	if err != nil {
 		return own
 	}
 	return merged.String()

@@ -10,12 +10,11 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/squall/squall/model/internal/cli"
 	"github.com/squall/squall/model/internal/hooktool"
 )
 
 // This file reads the commands that only a charm's own code makes anything of.
-
-var unitPattern = regexp.MustCompile(`^[a-z][a-z0-9-]*/(\d+|leader)$`)
 
 // NeedsCode reports whether a verb is of use only where a charm's own code runs, but for an exec of [Command.Ports].
 func (v Verb) NeedsCode() bool {
@@ -77,7 +76,7 @@ func (p *parser) parseCharmCommand(args []string) (commands []Command, err error
 	err = errors.Join(err, p.parseSettings())
 	for i, target := range targets {
 		isUnit := p.Verb == Run || p.Verb == Resolved || i < len(p.units)
-		if isUnit && !unitPattern.MatchString(target) {
+		if isUnit && !cli.UnitName.MatchString(target) {
 			return nil, fmt.Errorf("%q is not a unit, such as web/0 or web/leader", target)
 		}
 		if !isUnit && (target == "" || target[0] == '-' || (p.Verb == Exec && strings.Contains(target, "/"))) {

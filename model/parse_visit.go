@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/squall/squall/model/internal/cli"
 	"github.com/squall/squall/model/internal/script"
 	"github.com/squall/squall/model/internal/state"
 )
@@ -41,7 +42,7 @@ func (p *parser) parseVisit(args []string) ([]Command, error) {
 		p.Config = map[string]string{name: text + string(data)}
 	}
 	switch {
-	case !unitPattern.MatchString(p.Target):
+	case !cli.UnitName.MatchString(p.Target):
 		return nil, fmt.Errorf("%q is not a unit, such as web/0 or web/leader", p.Target)
 	case p.Other == "" || (p.Verb == scp && p.Config == nil):
 		return nil, errors.New("expected " + forms[p.Verb].usage)

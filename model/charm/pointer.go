@@ -30,15 +30,3 @@ func Pointed(path string) string {
 	}
 	return path
 }
-
-// NameIn returns the name of the charm in a folder.
-//
-// Deprecated: it is exported only for Squall's own use.
-func NameIn(dir string) (string, error) {
-	library, _ := NewLibrary() // It has no folder that could be missing.
-	c, err := library.Read(dir)
-	if err != nil {
-		return "", err
-	}
-	return c.Name, nil
-}

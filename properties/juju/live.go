@@ -130,13 +130,13 @@ func (m *Live) Version() string {
 	return model.AgentVersion(m.controller.options.Release.Version())
 }
 
-// Size counts the applications and their units.
-func (m *Live) Size() (applications, units int) {
+// Units counts those of all applications.
+func (m *Live) Units() (n int) {
 	shown := instanceOf(m.run.Run).ledger.status
 	for _, app := range shown.Applications() {
-		applications, units = applications+1, units+len(shown.Units(app.Name))
+		n += len(shown.Units(app.Name))
 	}
-	return applications, units
+	return n
 }
 
 // Log returns the lines of juju debug-log.
@@ -186,7 +186,7 @@ func (m *Live) Compare(ctx context.Context, mayStrike bool) error {
 	if m.closed || m.Broken() != "" {
 		return nil
 	}
-	if _, units := m.Size(); units > 0 && mayStrike {
+	if mayStrike && m.Units() > 0 {
 		m.inject(m.faults.between())
 	}
 	return m.compare(ctx)

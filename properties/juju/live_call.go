@@ -75,8 +75,8 @@ func (m *Live) Juju(ctx context.Context, client model.Client, words []string, pa
 	if err != nil {
 		return model.Reply{}, err
 	}
-	for left := call.Limit; refusal == nil && call.Done != nil && left > 0 && !call.Done() && m.Err() == nil; left -= pollEvery {
-		pass(min(left, pollEvery))
+	if refusal == nil && call.Done != nil {
+		m.await(call.Limit, call.Done, pass)
 	}
 	reply := call.Reply(refusal)
 	if reply.Lack != "" {
@@ -111,9 +111,6 @@ func (m *Live) read(ctx context.Context, step scenario.Step) ([]liveCommand, err
 	if err == nil && len(commands) == 1 {
 		commands, err = m.withCharms(commands[0], step)
 	}
-	if err == nil && len(commands) == 1 && len(commands[0].ConfigFiles) > 0 {
-		commands[0], err = l.withConfigFiles(commands[0], step)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -122,6 +119,9 @@ func (m *Live) read(ctx context.Context, step scenario.Step) ([]liveCommand, err
 	}
 	var read []liveCommand
 	for _, given := range commands {
+		if given.Charm != nil {
+			given.Charm = m.known(given.Charm)
+		}
 		if err := m.prepare(ctx, given.Charm); err != nil {
 			return nil, err
 		}
@@ -157,7 +157,8 @@ func (m *Live) give(ctx context.Context, commands []liveCommand, amidFaults bool
 	}
 	m.inject(before)
 	for _, c := range commands {
-		saved, taken := commandStep(c.masked), commandStep(c.masked)
+		saved := commandStep(c.masked)
+		taken := saved
 		taken.Do = commandStep(c.given).Do
 		refusal = m.run.Take(taken)
 		m.keep(saved)
@@ -181,11 +182,16 @@ func (m *Live) waitFor(words []string, pass func(time.Duration)) error {
 	m.outlastFaults()
 	m.seen = true
 	return g.awaitBy(instanceOf(m.run.Run).ledger.status, func(limit time.Duration, done func() bool) bool {
-		for ; limit > 0 && !done() && m.Err() == nil; limit -= pollEvery {
-			pass(min(limit, pollEvery))
-		}
+		m.await(limit, done, pass)
 		return done()
 	})
+}
+
+// await lets time pass until done holds, the limit is reached, or the world stops.
+func (m *Live) await(limit time.Duration, done func() bool, pass func(time.Duration)) {
+	for ; limit > 0 && !done() && m.Err() == nil; limit -= pollEvery {
+		pass(min(limit, pollEvery))
+	}
 }
 
 // Kubectl takes a command that changes something, or waits. Its namespace must be the model's own, status.ModelName.
@@ -216,9 +222,7 @@ func (m *Live) Kubectl(dir string, words []string, pass func(time.Duration)) err
 	}
 	// kubectl delete returns when the pods have gone.
 	own := m.endingPods().Difference(ending)
-	for left := deleteLimit; left > 0 && m.Err() == nil && m.endingPods().Intersection(own).Len() > 0; left -= pollEvery {
-		pass(pollEvery)
-	}
+	m.await(deleteLimit, func() bool { return m.endingPods().Intersection(own).Len() == 0 }, pass)
 	return nil
 }
 

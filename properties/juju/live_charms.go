@@ -22,7 +22,7 @@ var errUpToDate = errors.New("already up-to-date")
 // withCharms returns the commands that one stands for, with their charms.
 func (m *Live) withCharms(c model.Command, step scenario.Step) ([]model.Command, error) {
 	l, dir := m.loader, filepath.Dir(step.File)
-	asksNothing := c.Channel == "" && !c.SetsTrust && len(c.Config)+len(c.ConfigFiles)+len(c.Storage)+len(c.Resources) == 0
+	asksNothing := c.Channel == "" && !c.SetsTrust && len(c.Config)+len(c.Storage)+len(c.Resources) == 0
 	_, exists := instanceOf(m.run.Run).ledger.status.Application(c.Target)
 	if c.Verb == model.Refresh && c.Source == "" && asksNothing && exists && !slices.Contains(step.Words, "--revision") {
 		return nil, fmt.Errorf("charm %q: %w", l.deployed[c.Target].Name, errUpToDate)
@@ -60,7 +60,7 @@ func (m *Live) findCharm(c model.Command, dir string) (*charm.Charm, error) {
 		path := charm.Pointed(charm.Resolve(c.Source, dir))
 		if _, err := os.Stat(path); err != nil {
 			// The charm would have been packed there, before the test.
-			if own, _ := charm.NameIn(filepath.Dir(path)); own != name || filepath.Ext(path) != ".charm" {
+			if own, err := charm.ReadFolder(filepath.Dir(path)); err != nil || own.Name != name || filepath.Ext(path) != ".charm" {
 				return nil, fmt.Errorf("no charm was found at %q", c.Source)
 			}
 			l.warn(c.Source + " is not there, so the source tree beside it is deployed")
@@ -110,7 +110,7 @@ func (m *Live) prepare(ctx context.Context, c *charm.Charm) error {
 	if c == nil || !c.RunsCode() {
 		return nil
 	}
-	warnings, err := m.controller.prepare(ctx, m.known(c))
+	warnings, err := m.controller.prepare(ctx, c)
 	m.loader.warn(warnings...)
 	if errors.Is(err, charm.ErrCannotRun) {
 		return Failure{err}

@@ -27,8 +27,6 @@ type ControllerOptions struct {
 	Faults []faults.Fault
 	Known  []report.Known
 	Seed   uint64
-	// Shrinking, if set, is told of a violation before it is shrunk.
-	Shrinking func(run int, invariant string)
 }
 
 // Controller starts [Live] models, and keeps their charms warm. It is not safe for concurrent use.

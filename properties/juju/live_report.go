@@ -56,9 +56,7 @@ func (m *Live) Summary(ctx context.Context, isRepeat func(breach string) bool) (
 		return nil, err
 	}
 	o := m.controller.options
-	search := campaign.Campaign{
-		Backend: m.controller.backend(), Jobs: runtime.GOMAXPROCS(0), Retries: 1, Attempts: codeAttempts, Slow: true, Shrinking: o.Shrinking,
-	}
+	search := campaign.Campaign{Backend: m.controller.backend(), Jobs: runtime.GOMAXPROCS(0), Retries: 1, Attempts: codeAttempts, Slow: true}
 	if len(result.Violations) > 0 {
 		v := result.Violations[0]
 		if isRepeat(campaign.Breach(v.Invariant, v.Kind, v.Topic, "")) {

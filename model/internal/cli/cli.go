@@ -255,7 +255,8 @@ func (c *command) application(name string) (*state.Application, error) {
 	return nil, fmt.Errorf("application %q not found", name)
 }
 
-var unitName = regexp.MustCompile(`^[a-z][a-z0-9-]*/(?:\d+|leader)$`)
+// UnitName matches a name such as web/0 or web/leader.
+var UnitName = regexp.MustCompile(`^[a-z][a-z0-9-]*/(?:\d+|leader)$`)
 
 // unit takes a name such as web/0 or web/leader.
 func (c *command) unit(name string) (*state.Unit, error) {

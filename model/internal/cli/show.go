@@ -45,7 +45,7 @@ func (c *command) showUnit() (Call, error) {
 	}
 	shown := map[string]unitInfo{}
 	for _, name := range names {
-		if !unitName.MatchString(name) {
+		if !UnitName.MatchString(name) {
 			return Call{}, misuse("unit name %s not valid", name)
 		}
 		u, err := c.unit(name)

@@ -26,7 +26,7 @@ func (c *command) defineVisitFlags() (container *string) {
 // visited returns the unit of a target, if its container can be entered. A user's name makes no difference there.
 func (c *command) visited(target, container string) (name string, u *state.Unit, err error) {
 	name = target[strings.IndexByte(target, '@')+1:]
-	if !unitName.MatchString(name) {
+	if !UnitName.MatchString(name) {
 		return "", nil, fmt.Errorf("invalid unit name %q", name)
 	}
 	u, err = c.unit(name)

@@ -66,7 +66,7 @@ func (c *command) run() (Call, error) {
 	if err != nil {
 		return Call{}, err
 	}
-	at := slices.IndexFunc(args, func(arg string) bool { return !unitName.MatchString(arg) })
+	at := slices.IndexFunc(args, func(arg string) bool { return !UnitName.MatchString(arg) })
 	switch {
 	case at < 0:
 		return Call{}, misuse("no action specified")
@@ -135,7 +135,7 @@ func (c *command) exec() (Call, error) {
 		o.add(tasks, "exec", flag, name, "--", line)
 	}
 	for _, name := range *units {
-		if !unitName.MatchString(name) {
+		if !UnitName.MatchString(name) {
 			return Call{}, misuse("%q is not a valid unit name", name)
 		}
 		if u, missing := c.unit(name); missing != nil {
@@ -203,7 +203,7 @@ func (o *operation) story() string {
 	}
 	text := o.progress("Running operation %d with %d task%s", tasks[0].Operation, len(tasks), plural(len(tasks)))
 	for _, task := range tasks {
-		text += o.progress("  - task %d on unit-%s", task.ID, strings.ReplaceAll(task.Unit.Name(), "/", "-"))
+		text += o.progress("  - task %d on %s", task.ID, tagOf(task.Unit.Name()))
 	}
 	text += o.progress("") + o.skipped()
 	for _, task := range tasks {

@@ -191,7 +191,7 @@ func (c *command) showOperation() (Call, error) {
 		shown, hosts := operationInfo{Status: completed, Tasks: map[string]hostInfo{}}, []string{}
 		for _, task := range tasks {
 			shown.Tasks[strconv.Itoa(task.ID)] = hostInfo{task.Unit.Name(), c.describeTask(task)}
-			hosts = append(hosts, "unit-"+strings.ReplaceAll(task.Unit.Name(), "/", "-"))
+			hosts = append(hosts, tagOf(task.Unit.Name()))
 			if shown.Status == completed || !task.Over() {
 				shown.Status = stageOf(task)
 			}

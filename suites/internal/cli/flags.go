@@ -109,13 +109,7 @@ func complete(cmd *cobra.Command, flag string, values ...string) {
 
 // validate also settles the seed.
 func (s *shared) validate() error {
-	if !s.given("seed") {
-		s.seed = rand.Uint64N(1_000_000_000)
-	}
-	errs := []error{oneOf("format", s.format, formats...), oneOf("backend", s.backend, backends...)}
-	if s.given("fail-on") {
-		errs = append(errs, oneOf("--fail-on", s.failOn, causes...))
-	}
+	errs := []error{oneOf("format", s.format, formats...), oneOf("backend", s.backend, backends...), s.validateVerdictFlags()}
 	s.inputs.Progress = s.cmd.ErrOrStderr()
 	if s.budget < 1 {
 		errs = append(errs, errors.New("--max-events must be at least 1"))
@@ -128,6 +122,18 @@ func (s *shared) validate() error {
 	}
 	if s.out != "" {
 		errs = append(errs, report.CheckFolder(s.out))
+	}
+	return errors.Join(errs...)
+}
+
+// validateVerdictFlags is the part of validate for --seed, --fail-on and --known.
+func (s *shared) validateVerdictFlags() error {
+	if !s.given("seed") {
+		s.seed = rand.Uint64N(1_000_000_000)
+	}
+	var errs []error
+	if s.given("fail-on") {
+		errs = append(errs, oneOf("--fail-on", s.failOn, causes...))
 	}
 	if s.given("known") {
 		known, err := report.ReadKnown(s.knownFile, append(names("invariants"), "expectation", "event-budget"))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties/juju"
+	"github.com/squall/squall/properties/report"
 	"github.com/squall/squall/sim/argument"
 	"github.com/squall/squall/suites/internal/live"
 	"github.com/squall/squall/suites/internal/wire"
@@ -152,17 +153,14 @@ func ownFlagsFirst(args []string) []string {
 
 // options checks the flags.
 func (j *jujuCall) options() (live.Options, error) {
-	j.format, j.backend, j.budget = "text", "memory", 1
 	choice, choiceErr := j.choice()
 	allowed, faultsErr := chosen(j.faults, faults.All(), faults.Find)
 	// Each failure gets a new folder inside --out, so that may hold those of earlier sessions.
-	out := j.out
-	if info, err := os.Stat(out); err == nil && info.IsDir() {
-		j.out = ""
+	var outErr error
+	if info, err := os.Stat(j.out); j.out != "" && (err != nil || !info.IsDir()) {
+		outErr = report.CheckFolder(j.out)
 	}
-	err := errors.Join(j.validate(), choiceErr, faultsErr)
-	j.out = out
-	if err != nil {
+	if err := errors.Join(j.validateVerdictFlags(), outErr, choiceErr, faultsErr); err != nil {
 		return live.Options{}, err
 	}
 	return live.Options{

@@ -42,11 +42,11 @@ func (s *Server) charmcraft(r wire.Request) (model.Reply, error) {
 		return model.Reply{}, model.Lack("charmcraft " + strings.Join(r.Args, " ") + ": it only stands in for charmcraft pack")
 	}
 	source := charm.Resolve(*project, r.Dir)
-	name, err := charm.NameIn(source)
+	found, err := charm.ReadFolder(source)
 	if err != nil {
 		return model.Reply{}, err
 	}
-	file, err := s.packed.write(charm.Resolve(*output, r.Dir), name, charm.Pointer(source))
+	file, err := s.packed.write(charm.Resolve(*output, r.Dir), found.Name, charm.Pointer(source))
 	if err != nil {
 		return model.Reply{}, err
 	}

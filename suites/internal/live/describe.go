@@ -72,8 +72,7 @@ func (s *Server) listModels(_ context.Context, l line) (model.Reply, error) {
 		if name == s.current {
 			name += "*"
 		}
-		_, units := m.Size()
-		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%s\n", name, info.Cloud, info.Provider, info.Status.Current, units, user)
+		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%s\n", name, info.Cloud, info.Provider, info.Status.Current, m.Units(), user)
 		list.Models = append(list.Models, info)
 	}
 	_ = w.Flush()
