@@ -184,6 +184,11 @@ func (b *backend) catchUp(r sim.Request, answer kind.Object) error {
 		}
 		return before == nil || current == nil || current.GetUID() != before.GetUID()
 	}
+	// A definition is at rest only after the events of its objects.
+	if r.Verb.Writes() && r.Kind != kind.Definition {
+		b.remote.written = r.Kind
+		defer func() { b.remote.written = nil }()
+	}
 	if !b.remote.pumpUntil(requestTimeout, func(c sim.Change) { b.mirror(c, isOwn(c)) }, caughtUp) {
 		return errNoEvent
 	}

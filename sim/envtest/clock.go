@@ -5,7 +5,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/squall/squall/sim"
@@ -73,7 +72,7 @@ func (c *patientClock) collectorIsBehind() bool {
 	}
 	for _, o := range all {
 		for _, owner := range o.GetOwnerReferences() {
-			k := objects.Kinds().ForGroupKind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind())
+			k := c.remote.ownerKind(owner)
 			if k != nil && k.IsCustom() && !present[owner.UID] && !kind.Terminating(o) {
 				return true
 			}

@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
@@ -35,6 +36,13 @@ type remote struct {
 	versions map[*kind.Kind]uint64
 	// custom holds the custom kinds that are followed.
 	custom map[*kind.Kind]followed
+	// soleWriter says that nobody else writes. Each write's event is then awaited, so none can overtake another.
+	soleWriter bool
+	// written is the kind of a write whose event is being awaited, or nil.
+	written *kind.Kind
+	// held holds the events that have come, but wait for their turn. met holds the UIDs that none need wait for.
+	held []watch.Event
+	met  map[types.UID]bool
 	// err is why the server can no longer be followed.
 	err error
 
@@ -64,7 +72,7 @@ func connect(config *rest.Config, hidden func(kind.Object) bool) (*remote, error
 	}
 	r := &remote{
 		client: client, hidden: hidden, objects: sim.NewCache(), versions: map[*kind.Kind]uint64{}, custom: map[*kind.Kind]followed{},
-		events: make(chan watch.Event, 1<<14),
+		met: map[types.UID]bool{}, events: make(chan watch.Event, 1<<14),
 	}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	for _, k := range kind.All() {
@@ -139,7 +147,7 @@ func (r *remote) pumpUntil(limit time.Duration, seen func(sim.Change), done func
 
 // pump takes in one event or answers one webhook, if either comes in time and before stop is closed.
 func (r *remote) pump(limit time.Duration, stop <-chan struct{}, seen func(sim.Change)) bool {
-	event, call := r.receive(limit, stop)
+	event, call := r.next(limit, stop)
 	if call != nil {
 		r.serve(call)
 	}
@@ -158,6 +166,7 @@ func (r *remote) take(what watch.EventType, o kind.Object, seen func(sim.Change)
 		return
 	}
 	k, before := kind.Of(o), r.objects.Get(sim.KeyOf(o))
+	r.met[o.GetUID()] = true
 	if r.versions[k] = max(r.versions[k], number(o.GetResourceVersion())); r.hidden(o) || (what == watch.Deleted && before == nil) || (k.IsCustom() && r.custom[k].stop == nil) {
 		return
 	}

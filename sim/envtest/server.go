@@ -186,6 +186,7 @@ func (s *Server) lend() (*backend, error) {
 	}
 	b := newBackend(s.remote, s.lent.Unlock)
 	b.alone, b.components = s.components == nil, s.components
+	b.remote.soleWriter = b.alone
 	b.redirects, b.remote.answer = &redirects{start: s.serveWebhooks}, b.callWebhook
 	return b, nil
 }
