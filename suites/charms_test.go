@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -23,16 +24,34 @@ var (
 	allVariant = flag.Bool("all-variants", false, "search for every variant of the example charms, and shrink it")
 )
 
-// variants holds, for each mistake, the steps that show it and the invariant that they break.
-var variants = map[string]struct{ steps, invariant string }{
-	"set-order-in-databag":        {"fault map-reorder; juju add-unit stock -n 2", "no-churn"},
-	"set-order-in-file":           {"fault map-reorder; juju add-unit shop", "no-churn"},
-	"missed-pebble-ready":         {"settle; fault container-restart stock/0 store", "same-end-state"},
-	"unguarded-pebble-call":       {"fault slow-start shop/0 1m", "hooks-succeed"},
-	"stored-state-outlives-files": {"settle; fault reboot node", "same-end-state"},
-	"follower-writes":             {"juju add-unit stock", "hooks-succeed"},
-	"ignored-departure":           {"juju add-unit stock; settle; juju remove-unit stock --num-units 1", "as-asked"},
-	"leaving-unit-deletes-shared": {"settle; juju remove-unit shop --num-units 1", "no-churn"},
+// variants holds, for each mistake, the steps that show it, the invariant that they break, and a pattern for the hook
+// or the write in which the mistake is made.
+var variants = map[string]struct{ steps, invariant, faulty string }{
+	"set-order-in-databag": {
+		"fault map-reorder; juju add-unit stock -n 2", "no-churn", `effect of stock/\d in \S+: changes the key endpoints .*\n +- stock.*\n +\+ stock`,
+	},
+	"set-order-in-file": {
+		"fault map-reorder; juju add-unit shop", "no-churn", `effect of shop/\d in \S+: changes the file /etc/shop/shop.conf .*(\n.*)+- member`,
+	},
+	"missed-pebble-ready": {
+		"settle; fault container-restart stock/0 store", "same-end-state", `hook of stock/\d begins: store-pebble-ready`,
+	},
+	"unguarded-pebble-call":       {"fault slow-start shop/0 1m", "hooks-succeed", `hook of shop/\d fails: `},
+	"stored-state-outlives-files": {"settle; fault reboot node", "same-end-state", `adds the file /etc/shop/shop.conf(.*\n)+.*begins: web-pebble-ready`},
+	"follower-writes":             {"juju add-unit stock", "hooks-succeed", `hook of stock/\d fails: replicas-relation-joined`},
+	"ignored-departure": {
+		"juju add-unit stock; settle; juju remove-unit stock --num-units 1", "as-asked", `hook of stock/0 begins: replicas-relation-departed`,
+	},
+	"leaving-unit-deletes-shared": {
+		"settle; juju remove-unit shop --num-units 1", "no-churn", `hook of shop/\d begins: remove\n.*service/shop-lb deleted`,
+	},
+}
+
+func mustShowMistake(t *testing.T, name string, f *report.Finding) {
+	t.Helper()
+	if faulty := variants[name].faulty; !regexp.MustCompile(faulty).MatchString(f.Story) {
+		t.Errorf("%s, and what led to it lacks %s:\n%s", f.Message, faulty, f.Story)
+	}
 }
 
 // withVariant returns a copy of the examples with one mistake in it.
@@ -97,8 +116,9 @@ func TestEachVariantOfTheExampleCharmsIsCaught(t *testing.T) {
 			t.Parallel()
 			found := playCharms(t, withVariant(t, name), v.steps).Violations
 			if len(found) == 0 || found[0].Invariant != v.invariant || found[0].Cause != "charm" {
-				t.Errorf("want the charm to break %s, and got %+v", v.invariant, found)
+				t.Fatalf("want the charm to break %s, and got %+v", v.invariant, found)
 			}
+			mustShowMistake(t, name, found[0])
 		})
 	}
 }
@@ -119,6 +139,7 @@ func TestVariantsOfTheExampleCharmsAreFoundBlind_Long(t *testing.T) {
 			if len(f.Steps) > 8 || f.Cause != "charm" || f.Inexact != "" {
 				t.Errorf("it has %d steps, the cause %s, and is inexact in %q", len(f.Steps), f.Cause, f.Inexact)
 			}
+			mustShowMistake(t, name, f)
 		})
 	}
 }

@@ -58,6 +58,9 @@ func (i *instance) End() map[string]judge.End {
 	return ends
 }
 
+// drawnIDs holds the words that model.Normaliser writes.
+var drawnIDs = map[string]string{"STORAGE-ID": "the application's storage id", "INCARNATION": "the id of this deployment"}
+
 func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 	shown, _ := l.status.Application(app.Name)
 	end := judge.End{Owner: app.Name, Accepted: app.accepted, Involves: []string{"application " + app.Name}, Fields: map[string]string{
@@ -84,6 +87,7 @@ func (l *ledger) end(app *application, objects []kind.Object) judge.End {
 		end.Excuse = "the spec's update strategy keeps pods of an earlier spec"
 	}
 	normalise := model.Normaliser(objects)
+	end.Drawn = drawnIDs
 	for _, o := range objects {
 		name := sim.KeyOf(o).String()
 		end.Involves = append(end.Involves, name)

@@ -51,7 +51,8 @@ func indexOf(hits []KnownHits, v judge.Violation) int {
 
 func (k Known) matches(v judge.Violation) bool {
 	return k.Invariant == v.Invariant && (k.Kind == "" || k.Kind == v.Kind) &&
-		(k.Application == "" || k.Application == v.Owner) && strings.Contains(v.Message, k.Message) &&
+		(k.Application == "" || k.Application == v.Owner) &&
+		(strings.Contains(v.Message, k.Message) || strings.Contains(v.Formerly, k.Message)) &&
 		(k.Fault == "" || slices.Contains(v.Faults, k.Fault))
 }
 

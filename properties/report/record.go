@@ -32,19 +32,27 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 func (r *Recording) Finding(v judge.Violation) *Finding {
 	f := &Finding{
 		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: r.mask(v.Message), Cause: v.Cause,
-		Topic: v.Topic, Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r, involves: v.Involves,
+		Topic: v.Topic, Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r,
 		Input: r.Case.Input(), Juju: play.VersionOf(r.Case.Subject),
+	}
+	for _, e := range r.upTo(v.Seq) {
+		if step, ok := e.Fact.(judge.Step); ok && !step.Passive {
+			f.stepsBefore++
+		}
 	}
 	if r.Case.IsScripted() {
 		f.Added, f.Refused = r.added(), r.refused
 	}
 	if from := r.rendering; from != nil {
 		f.Message, f.Stack, f.Diff = from.Message, from.Stack, from.Diff
-		f.Story, f.Log, f.Needs = from.Story, from.Log, from.Needs
+		f.Story, f.Log, f.Needs, f.Also = from.Story, from.Log, from.Needs, from.Also
 		return f
 	}
 	f.Stack, f.Diff = r.mask(v.Stack), r.mask(v.Diff)
-	f.Story, f.Log, f.Needs = f.tell(), f.log(), needs(r.upTo(v.Seq))
+	for _, more := range v.Also {
+		f.Also = append(f.Also, r.mask(more))
+	}
+	f.Story, f.Log, f.Needs = r.tell(v), r.log(v.Seq), needs(r.upTo(v.Seq))
 	return f
 }
 

@@ -2,9 +2,7 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 )
 
 // Release is the Juju that some inputs were checked on.
@@ -65,13 +63,4 @@ func advice(fixedIn string) string {
 		return "no release is known to fix it"
 	}
 	return "install Juju " + fixedIn + ", which fixes it"
-}
-
-// describeDefects names those that a finding was traced to, each with its fix.
-func (f *Finding) describeDefects() string {
-	var items []string
-	for _, name := range slices.Sorted(maps.Keys(f.FixedIn)) {
-		items = append(items, name+": "+advice(f.FixedIn[name]))
-	}
-	return strings.Join(items, "; ")
 }

@@ -32,7 +32,7 @@ func Render(c play.Case, result *play.Result, ground play.Ground, whole bool) (*
 	}
 	f := r.Finding(result.Violations[0])
 	rendering.Message, rendering.Stack, rendering.Diff = f.Message, f.Stack, f.Diff
-	rendering.Story, rendering.Log, rendering.Needs = f.Story, f.Log, f.Needs
+	rendering.Story, rendering.Log, rendering.Needs, rendering.Also = f.Story, f.Log, f.Needs, f.Also
 	if !whole {
 		return rendering, nil
 	}

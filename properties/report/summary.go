@@ -154,6 +154,8 @@ type Finding struct {
 	Topic       string `json:"topic,omitempty"`
 	Application string `json:"application,omitempty"`
 	Message     string `json:"message"`
+	// Also holds the other ways in which an end differs.
+	Also []string `json:"also,omitempty"`
 	// Cause is "juju" if a blank charm with the same metadata meets it too, and else "charm". Other subjects have none.
 	Cause string `json:"cause,omitempty"`
 	// Tolerated says that it fails nothing, for its cause.
@@ -193,11 +195,14 @@ type Finding struct {
 	Defects []string `json:"defects,omitempty"`
 	// FixedIn holds the release of Juju to install for each of those. It is empty for one with no known fix.
 	FixedIn map[string]string `json:"fixed_in,omitempty"`
+	// Mechanism says what each of those does wrong, and Reported where it is known from.
+	Mechanism map[string]string `json:"mechanism,omitempty"`
+	Reported  map[string]string `json:"reported,omitempty"`
 
 	// Recording is nil for a finding that was read from a folder.
 	Recording *Recording `json:"-"`
-	// involves names what the events that led to it are about.
-	involves []string
+	// stepsBefore counts those that had been taken, less the ones that only wait or look.
+	stepsBefore int
 }
 
 // Played is the result of one scenario file.

@@ -15,12 +15,17 @@ import (
 type printer struct {
 	w   io.Writer
 	err error
+	// lines counts those printed, and told holds the defects that have been described beside a finding.
+	lines int
+	told  []string
 }
 
 // printf drops control characters from users' text, which a terminal would obey.
 func (p *printer) printf(format string, args ...any) {
 	if p.err == nil {
-		_, p.err = io.WriteString(p.w, Printable(fmt.Sprintf(format, args...)))
+		text := Printable(fmt.Sprintf(format, args...))
+		p.lines += strings.Count(text, "\n")
+		_, p.err = io.WriteString(p.w, text)
 	}
 }
 
@@ -38,8 +43,9 @@ func Printable(text string) string {
 func (s *Summary) WriteText(w io.Writer) error {
 	p := &printer{w: w}
 	if len(s.Scenarios) == 0 {
-		for _, f := range s.Violations {
-			p.shrunk(f)
+		for _, g := range s.groups() {
+			p.shrunk(g[0])
+			p.otherTriggers(g)
 		}
 	}
 	for _, played := range s.Scenarios {
@@ -50,33 +56,6 @@ func (s *Summary) WriteText(w io.Writer) error {
 	}
 	p.totals(s)
 	return p.err
-}
-
-// WriteText writes a finding of a search for people.
-func (f *Finding) WriteText(w io.Writer) error {
-	p := &printer{w: w}
-	p.shrunk(f)
-	return p.err
-}
-
-// WriteStory writes a finding less its steps.
-func (f *Finding) WriteStory(w io.Writer) error {
-	p := &printer{w: w}
-	p.finding(f, "")
-	return p.err
-}
-
-func (p *printer) shrunk(f *Finding) {
-	switch hits := plural(f.Count, "run"); {
-	case f.ID == "":
-		p.finding(f, "The steps")
-	case f.Unshrunk && f.Recording != nil && f.Recording.Digest == 0:
-		p.finding(f, fmt.Sprintf("In run %d, which could not be ended or shrunk", f.Run))
-	case f.Unshrunk:
-		p.finding(f, fmt.Sprintf("From run %d (hit in %s), not fully shrunk", f.Run, hits))
-	default:
-		p.finding(f, fmt.Sprintf("Shrunk from run %d (hit in %s)", f.Run, hits))
-	}
 }
 
 func (p *printer) played(played *Played) {
@@ -90,61 +69,14 @@ func (p *printer) played(played *Played) {
 	if played.Reason != "" {
 		p.printf("Nothing was checked: %s\n\n", played.Reason)
 	}
-	for _, f := range played.Findings {
-		p.finding(f, "")
+	for _, g := range played.groups() {
+		p.finding(g[0], "")
+		p.consequences(g)
 	}
 	if played.Recording.Digest == 0 {
 		p.printf("The run did not reach its end.\n")
 	}
 	p.printf("%s\n", played.Recording.Status)
-}
-
-// finding leaves the steps out if it is given no heading for them.
-func (p *printer) finding(f *Finding, stepsHeading string) {
-	p.printf("VIOLATION of %s", f.Invariant)
-	if f.Application != "" {
-		p.printf(" by %s", f.Application)
-	}
-	p.printf("\n  Promise: %s\n  Broken:  %s\n", f.Promise, f.Message)
-	if f.Tolerated {
-		p.printf("  Cause:   %s, so it fails nothing\n", f.Cause)
-	} else if f.Cause != "" {
-		p.printf("  Cause:   %s\n", f.Cause)
-	}
-	if len(f.FixedIn) > 0 {
-		p.printf("  Defect:  %s\n", f.describeDefects())
-	}
-	if f.Input != "" {
-		p.printf("  Input:   %s\n", f.Input)
-	}
-	if len(f.Needs) > 0 {
-		p.printf("  Needs:   %s\n", strings.Join(f.Needs, "; "))
-	}
-	p.printf("\n")
-	if stepsHeading != "" {
-		p.printf("  %s:\n", stepsHeading)
-		for i, step := range f.Steps {
-			if slices.Contains(f.Added, i) {
-				step += "  # added"
-			} else if slices.Contains(f.Refused, i) {
-				step += "  # refused"
-			}
-			p.printf("    %s\n", step)
-		}
-		p.printf("\n")
-	}
-	p.section("What led to it:", f.Story)
-	p.section("Where:", f.Stack)
-	p.section("What should be there (-), and what is (+):", f.Diff)
-	if f.Cause == "" {
-		p.section("The controller's log:", f.Log)
-	} else {
-		p.section("The charm's log:", f.Log)
-	}
-	p.section("This does not replay exactly:", f.Inexact)
-	if f.Replay != "" {
-		p.printf("  Replay: %s\n\n", f.Replay)
-	}
 }
 
 func (p *printer) section(heading, text string) {
@@ -163,6 +95,7 @@ func (p *printer) totals(s *Summary) {
 	if s.Verdict == Violation && len(s.MissingShards) > 0 {
 		p.printf("Incomplete:   %s\n", missingReason(s.MissingShards))
 	}
+	p.list(s)
 	p.printf("%s\n", s.Headline())
 }
 
@@ -179,6 +112,9 @@ func (p *printer) coverage(s *Summary) {
 	p.releases(s.Releases)
 	for _, d := range s.Defects {
 		p.printf("Defect:       %s: %s (%s)\n", d.Name, d.Outcome, d.Reason)
+		if slices.Contains(p.told, d.Name) {
+			continue
+		}
 		p.printf("              %s\n", d.Reported)
 		if d.Outcome == Hit {
 			p.printf("              %s\n", d.Advice())

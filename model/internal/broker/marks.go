@@ -109,8 +109,12 @@ func (m Maker) PodMeta(labels, annotations map[string]string) metav1.ObjectMeta 
 func Normaliser(objects []kind.Object) *strings.Replacer {
 	var pairs []string
 	for _, o := range objects {
-		if id := o.GetAnnotations()[storageIDAnnotation]; id != "" {
-			pairs = append(pairs, id, "STORAGE-ID", o.GetAnnotations()[incarnationAnnotation], "INCARNATION")
+		id, incarnation := o.GetAnnotations()[storageIDAnnotation], o.GetAnnotations()[incarnationAnnotation]
+		if id != "" {
+			pairs = append(pairs, id, "STORAGE-ID")
+		}
+		if id != "" && incarnation != "" {
+			pairs = append(pairs, incarnation, "INCARNATION")
 		}
 	}
 	return strings.NewReplacer(pairs...)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/squall/squall/sim/kind"
 	"github.com/squall/squall/sim/secret"
@@ -71,6 +72,22 @@ func Diff(before, after kind.Object) []Change { return DiffBy(&secret.Masker{}, 
 // DiffBy is [Diff] with the stand-ins of a masker, which may know more secrets than the objects show.
 func DiffBy(secrets *secret.Masker, before, after kind.Object) []Change {
 	return diff("", shown(secrets, before), shown(secrets, after))
+}
+
+// Values returns each value of an object but its status, in order, as if it had just been set.
+func Values(secrets *secret.Masker, o kind.Object) (values []Change) {
+	var walk func(path string, value any)
+	walk = func(path string, value any) {
+		parts := maps.Collect(children(value))
+		for _, segment := range slices.Sorted(maps.Keys(parts)) {
+			walk(path+segment, parts[segment])
+		}
+		if len(parts) == 0 && value != nil && !strings.HasPrefix(path, ".status") {
+			values = append(values, Change{Path: path, New: encode(value)})
+		}
+	}
+	walk("", shown(secrets, o))
+	return values
 }
 
 func diff(path string, before, after any) (changes []Change) {

@@ -146,7 +146,7 @@ func (e *ending) nameOf(o kind.Object) string {
 func (e *ending) add(o kind.Object, flat map[string]string) {
 	name := e.nameOf(o)
 	for path, value := range flat {
-		if e.subject.ignores(path) || e.subject.ignores(e.general(path)) || strings.HasSuffix(path, "odePort") {
+		if e.subject.Ignores(path) || e.subject.Ignores(e.general(path)) || strings.HasSuffix(path, "odePort") {
 			continue
 		}
 		whole := name + " " + e.general(path)

@@ -138,7 +138,7 @@ func (w *fieldWatch) isEffect(c sim.Change) bool {
 	}
 	changed := fieldpath.DifferingPaths(fieldpath.FlattenAll(c.Old), fieldpath.FlattenAll(c.New))
 	return slices.ContainsFunc(changed, func(path string) bool {
-		return !bookkeeping.MatchString(path) && !w.subject.ignores(path)
+		return !bookkeeping.MatchString(path) && !w.subject.Ignores(path)
 	})
 }
 

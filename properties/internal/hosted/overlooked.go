@@ -55,7 +55,7 @@ func (o *overlooker) nothingNewBut(c sim.Change) (what, where string) {
 	fields := fieldpath.DifferingPaths(before, after)
 	for _, path := range fields {
 		switch {
-		case o.ignores(path):
+		case o.Ignores(path):
 		case isMark(path) && strings.HasPrefix(path, ".metadata.") && o.versions[after[path]]:
 		case inStatus(path) && isTime(before[path]) && isTime(after[path]):
 			what, where = statusTime, path
@@ -72,7 +72,7 @@ func (o *overlooker) nothingNewBut(c sim.Change) (what, where string) {
 	})
 	for _, change := range shown {
 		switch {
-		case o.ignores(change.Path):
+		case o.Ignores(change.Path):
 		case inStatus(change.Path):
 			what, where = statusOrder, position.ReplaceAllString(change.Path, "")
 		case len(fields) == 0:

@@ -155,6 +155,7 @@ func (s *Subject) backend() play.Backend {
 	return play.Backend{NewWorld: s.server.NewWorld}
 }
 
-func (s *Subject) ignores(path string) bool {
+// Ignores implements story.Ignorer.
+func (s *Subject) Ignores(path string) bool {
 	return slices.ContainsFunc(s.Ignore, func(prefix string) bool { return fieldpath.HasPrefix(path, prefix) })
 }

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -47,6 +46,8 @@ type End struct {
 	TopicOf func(path string) string
 	// Texts holds the paths that stand for a text, and not for a field.
 	Texts map[string]Text
+	// Drawn says in words what each placeholder in Fields stands for.
+	Drawn map[string]string
 }
 
 // Text is something that a charm keeps. One path says that it is there, and another stands for its content.
@@ -55,37 +56,6 @@ type Text struct {
 	Of, Keeper string
 	Content    string
 	IsContent  bool
-}
-
-// Differs returns the breach of an end that is not as another is. how says what that other is, as in "with no faults".
-func (e End) Differs(other End, harm []fieldpath.Field, how string) Breach {
-	b := Breach{Kind: "differs", Owner: e.Owner, Namespace: e.Namespace, Involves: e.Involves}
-	textAt := func(f fieldpath.Field) Text { return cmp.Or(e.Texts[f.Path], other.Texts[f.Path]) }
-	// That a thing is missing says more than that its content is.
-	field := harm[max(0, slices.IndexFunc(harm, func(f fieldpath.Field) bool { return !textAt(f).IsContent }))]
-	text := textAt(field)
-	if e.TopicOf != nil {
-		b.Topic = e.TopicOf(field.Path)
-	}
-	switch {
-	case text.Of == "":
-		b.Message = fmt.Sprintf("%s ends as %s, but as %s %s", field.Path, field.New, field.Old, how)
-		return b
-	case text.IsContent:
-		b.Kind, b.Message = "charm-differs", fmt.Sprintf("%s ends with other content than %s", text.Of, how)
-		b.Diff = fieldpath.DiffTexts(other.Texts[field.Path].Content, e.Texts[field.Path].Content)
-	case field.New == fieldpath.Absent:
-		b.Kind, b.Message = "charm-missing", fmt.Sprintf("%s is missing in the end, but is there %s", text.Of, how)
-	default:
-		b.Kind, b.Message = "charm-surplus", fmt.Sprintf("%s is there in the end, but not %s", text.Of, how)
-	}
-	b.Involves = []string{text.Of}
-	for _, name := range e.Involves {
-		if unit, isHooks := strings.CutPrefix(name, "hook of "); isHooks && (unit == text.Keeper || text.Keeper == e.Owner) {
-			b.Involves = append(b.Involves, name)
-		}
-	}
-	return b
 }
 
 // Unsure reports whether timing alone can change a field.

@@ -31,6 +31,10 @@ type Breach struct {
 	// Namespace is that of the owner or, with none, of the first thing involved. It may be empty.
 	Namespace string
 	Message   string
+	// Also holds what else is wrong in the same way.
+	Also []string
+	// Formerly is the message as an earlier release worded it, which users' known lists may quote.
+	Formerly string
 	// Involves names what the events that led to it are about, such as "pod/web-0" or "unit web/0".
 	Involves []string
 	// Stack shows where in the subject's code it happened, if that is known.

@@ -16,7 +16,7 @@ type Remote interface {
 type Rendering struct {
 	// The texts are those of the run's first violation, as it is reported.
 	Message, Stack, Diff, Story, Log string
-	Needs                            []string
+	Needs, Also                      []string
 	// Acted says that the subject did something.
 	Acted bool
 	// Files holds those of its run folder that are made from the trace, by name.

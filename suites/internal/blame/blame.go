@@ -89,6 +89,7 @@ func Assign(ctx context.Context, summary *report.Summary, findings []*report.Fin
 		for _, name := range f.Defects {
 			hitBy[defects.Name(name)] = f
 		}
+		describe(f, on)
 	}
 	for _, d := range on {
 		outcome := report.Defect{Name: string(d.Name), Outcome: report.NotExercised, Reason: "it needs " + d.Needs, Reported: d.Provenance()}
@@ -108,6 +109,19 @@ func Assign(ctx context.Context, summary *report.Summary, findings []*report.Fin
 		}
 	}
 	return nil
+}
+
+// describe puts beside a finding what its defects do, and where they were reported.
+func describe(f *report.Finding, on []defects.Defect) {
+	if len(f.Defects) == 0 {
+		return
+	}
+	f.Mechanism, f.Reported = map[string]string{}, map[string]string{}
+	for _, d := range on {
+		if name := string(d.Name); slices.Contains(f.Defects, name) {
+			f.Mechanism[name], f.Reported[name] = d.Mechanism, d.Provenance()
+		}
+	}
 }
 
 func fixes(culprits []defects.Defect, version string) map[string]string {

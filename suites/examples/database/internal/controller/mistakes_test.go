@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"flag"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -144,17 +145,19 @@ func TestEachClassicMistakeIsFoundAndShrunk(t *testing.T) {
 		name   string
 		with   func(*DatabaseReconciler) reconcile.Func
 		breaks []string
+		// faulty is a pattern for the write in which the mistake is made, or after which one is left out.
+		faulty string
 	}{
-		{"an env list built from a map", envFromAMap, []string{"no-churn", "same-end-state"}},
-		{"comparing with server defaults", comparesWithDefaults, []string{"no-hot-loop"}},
-		{"deleting claims by name", deletesClaimsByName, []string{"storage-kept"}},
-		{"two writes with no recovery", twoWritesWithNoRecovery, []string{"units-converge", "same-end-state"}},
-		{"generateName retried after a timeout", retriesAGeneratedName, []string{"same-end-state"}},
-		{"clean-up that must see a Terminating pod", cleansUpOnTerminating, []string{"units-converge"}},
-		{"a finalizer removed by apply", appliesItsFinalizer, []string{"stays-deleted"}},
-		{"a restart that follows the ConfigMap", marksPodsAfterTheConfig, []string{"as-asked", "same-end-state"}},
-		{"claims grown after the StatefulSet is deleted", growsClaimsAfterDeleting, []string{"as-asked"}},
-		{"claims deleted once a scale-down is seen", deletesClaimsOnceScaledDown, []string{"as-asked"}},
+		{"an env list built from a map", envFromAMap, []string{"no-churn", "same-end-state"}, `statefulset/\S+ modified .*\n.*\.env: \[`},
+		{"comparing with server defaults", comparesWithDefaults, []string{"no-hot-loop"}, `statefulset/\S+ update: 200 OK \(\d+ times`},
+		{"deleting claims by name", deletesClaimsByName, []string{"storage-kept"}, `controller +persistentvolumeclaim/\S+ marked for deletion`},
+		{"two writes with no recovery", twoWritesWithNoRecovery, []string{"units-converge", "same-end-state"}, `controller +secret/\S+-credentials added`},
+		{"generateName retried after a timeout", retriesAGeneratedName, []string{"same-end-state"}, `(?s)job/\S+-schema-\w+ added.*job/\S+-schema-\w+ added`},
+		{"clean-up that must see a Terminating pod", cleansUpOnTerminating, []string{"units-converge"}, `controller +database/\S+ modified .*\n +\.status`},
+		{"a finalizer removed by apply", appliesItsFinalizer, []string{"stays-deleted"}, `controller +database/\S+ added again`},
+		{"a restart that follows the ConfigMap", marksPodsAfterTheConfig, []string{"as-asked", "same-end-state"}, `configmap/\S+-config modified`},
+		{"claims grown after the StatefulSet is deleted", growsClaimsAfterDeleting, []string{"as-asked"}, `controller +statefulset/\S+ marked for deletion`},
+		{"claims deleted once a scale-down is seen", deletesClaimsOnceScaledDown, []string{"as-asked"}, `controller +statefulset/\S+ modified .*\n +\.spec\.replicas`},
 	} {
 		t.Run(mistake.name, func(t *testing.T) {
 			subject := operator(mistake.with)
@@ -166,7 +169,11 @@ func TestEachClassicMistakeIsFoundAndShrunk(t *testing.T) {
 			if summary == nil || len(summary.Violations) != 1 {
 				t.Fatalf("not found: %v", err)
 			}
-			if found := summary.Violations[0]; !slices.Contains(mistake.breaks, found.Invariant) || len(found.Steps) > 8 {
+			found := summary.Violations[0]
+			if !regexp.MustCompile(mistake.faulty).MatchString(found.Story) {
+				t.Errorf("what led to it lacks %s:", mistake.faulty)
+			}
+			if !slices.Contains(mistake.breaks, found.Invariant) || len(found.Steps) > 8 {
 				t.Errorf("want one of %v in at most 8 steps:", mistake.breaks)
 			}
 			t.Log(err)

@@ -1,0 +1,100 @@
+package story
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim"
+)
+
+// effect is a change of something that a charm keeps.
+type effect interface {
+	Texts() (key, before, after string)
+}
+
+// hookAround returns the beginning of the hook in which an event's actor was. Effects are told once their hook has ended.
+func (t *teller) hookAround(at int) int {
+	e := t.events[at]
+	hook := t.last(at, func(other int) bool {
+		sort := t.remarks[other].Sort
+		hasEnded := (sort == HookEnds || sort == HookFails) && t.events[other].At < e.At
+		return t.events[other].By == e.By && (sort == HookBegins || hasEnded)
+	})
+	if hook < 0 || t.remarks[hook].Sort != HookBegins {
+		return -1
+	}
+	return hook
+}
+
+// origins follows a wrong text to another charm that wrote its wrong words first, since charms pass on what they are
+// told. It returns the names of the hooks of that charm's units that are left, any of which might have taken them back.
+func (t *teller) origins() (hooks []string) {
+	wrong := surplusWords(t.violation.Diff)
+	origin := t.last(len(t.events), func(at int) bool {
+		fact, ok := t.events[at].Fact.(effect)
+		if !ok || t.remarks[at].Owner == t.violation.Owner {
+			return false
+		}
+		_, before, after := fact.Texts()
+		return slices.ContainsFunc(wrong, func(w string) bool {
+			return slices.Contains(valueWords(after), w) && !slices.Contains(valueWords(before), w)
+		})
+	})
+	if origin < 0 {
+		return nil
+	}
+	t.follow(origin)
+	t.follow(t.last(len(t.events), func(at int) bool { return t.remarks[at] == t.remarks[origin] }))
+	for _, r := range t.remarks {
+		if r.Sort != Status || r.Hooks == "" || r.Owner != t.remarks[origin].Owner {
+			continue
+		}
+		hooks = with(hooks, r.Hooks)
+		if r.Gone {
+			hooks = slices.DeleteFunc(hooks, func(name string) bool { return name == r.Hooks })
+		}
+	}
+	return hooks
+}
+
+// surplusWords returns those that only the lines with a + have.
+func surplusWords(diff string) []string {
+	var added, others []string
+	for line := range strings.Lines(diff) {
+		if rest, ok := strings.CutPrefix(line, "+"); ok {
+			added = append(added, valueWords(rest)...)
+		} else {
+			others = append(others, valueWords(line)...)
+		}
+	}
+	// A short word, such as a number, is found anywhere.
+	const least = 4
+	return slices.DeleteFunc(added, func(w string) bool { return len(w) < least || slices.Contains(others, w) })
+}
+
+func valueWords(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	})
+}
+
+// hooks shows those that some units have run since the last step or fault: their chances to put things right. Of a
+// run that was still going, only the few just before the violation tell anything.
+func (t *teller) hooks(of []string) {
+	end, most, from := len(t.events), 8, time.Duration(0)
+	if !t.hasSettled() {
+		most, from = 4, t.events[end-1].At-time.Minute
+	}
+	since := t.last(end, func(at int) bool {
+		step, isStep := t.events[at].Fact.(judge.Step)
+		strike, isStrike := t.events[at].Fact.(sim.Strike)
+		return (isStep && !step.Passive) || (isStrike && !strike.Again) || t.events[at].At < from
+	})
+	t.showDistinct(most, t.where(end, func(at int) bool {
+		r := t.remarks[at]
+		return at > since && (r.Sort == HookFails || (r.Sort == HookBegins && !r.Routine)) && slices.Contains(of, r.Of)
+	}))
+}
