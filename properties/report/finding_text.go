@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -101,8 +102,15 @@ func (p *printer) defects(f *Finding) {
 	}
 }
 
+// packedFile matches a file that a step holds, such as a resource.
+var packedFile = regexp.MustCompile(`(base64[,=][A-Za-z0-9+/]{16})[A-Za-z0-9+/]{64,}=*`)
+
+// readable cuts the files out of a step. The JSON and the run folder have them whole.
+func readable(step string) string { return packedFile.ReplaceAllString(step, "$1...") }
+
 func (p *printer) steps(f *Finding, indent string) {
 	for i, step := range f.Steps {
+		step = readable(step)
 		if slices.Contains(f.Added, i) {
 			step += "  # added"
 		} else if slices.Contains(f.Refused, i) {

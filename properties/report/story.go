@@ -52,7 +52,7 @@ func (r *Recording) tell(v judge.Violation) string {
 }
 
 func (r *Recording) describeLine(line story.Line) string {
-	text := r.text(line.Event)
+	text := readable(r.text(line.Event))
 	c, _ := line.Fact.(sim.Change)
 	switch {
 	case line.Text != "":

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim"
 )
 
@@ -23,5 +24,16 @@ func TestARepeatedLogLineLeavesRoomForOthers(t *testing.T) {
 	}
 	if log := r.log(50); log != " 0:00.000  error: the cause\n 0:50.000  info: retrying (49 times so far)" {
 		t.Error(log)
+	}
+}
+
+func TestAFileInAStepIsCutShort(t *testing.T) {
+	step := "juju deploy web --resource page=data:application/gzip;base64," + strings.Repeat("H4sI", 500) + "== --trust"
+	r := &Recording{Events: []sim.Event{{Seq: 1, Fact: judge.Step{Text: step}}}}
+	f := r.Finding(judge.Violation{Seq: 1})
+	f.Steps = []string{step}
+	var text strings.Builder
+	if err := f.WriteText(&text); err != nil || strings.Count(text.String(), "base64,H4sIH4sIH4sIH4sI... --trust\n") != 2 {
+		t.Error(err, &text)
 	}
 }

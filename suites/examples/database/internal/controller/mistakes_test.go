@@ -153,7 +153,7 @@ func TestEachClassicMistakeIsFoundAndShrunk(t *testing.T) {
 		{"deleting claims by name", deletesClaimsByName, []string{"storage-kept"}, `controller +persistentvolumeclaim/\S+ marked for deletion`},
 		{"two writes with no recovery", twoWritesWithNoRecovery, []string{"units-converge", "same-end-state"}, `controller +secret/\S+-credentials added`},
 		{"generateName retried after a timeout", retriesAGeneratedName, []string{"same-end-state"}, `(?s)job/\S+-schema-\w+ added.*job/\S+-schema-\w+ added`},
-		{"clean-up that must see a Terminating pod", cleansUpOnTerminating, []string{"units-converge"}, `controller +database/\S+ modified .*\n +\.status`},
+		{"clean-up that must see a Terminating pod", cleansUpOnTerminating, []string{"units-converge"}, `controller +database/\S+ modified.*\n +\.status`},
 		{"a finalizer removed by apply", appliesItsFinalizer, []string{"stays-deleted"}, `controller +database/\S+ added again`},
 		{"a restart that follows the ConfigMap", marksPodsAfterTheConfig, []string{"as-asked", "same-end-state"}, `configmap/\S+-config modified`},
 		{"claims grown after the StatefulSet is deleted", growsClaimsAfterDeleting, []string{"as-asked"}, `controller +statefulset/\S+ marked for deletion`},
