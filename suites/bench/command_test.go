@@ -115,6 +115,17 @@ func BenchmarkJobs(b *testing.B) {
 	benchtest.Note("bugs: seconds", measure(b, "bugs", 1, "bugs").seconds)
 }
 
+// BenchmarkInputs measures a search of a user's files, as BenchmarkJobs does that of generated applications.
+func BenchmarkInputs(b *testing.B) {
+	for _, input := range []struct{ name, path string }{
+		{"a bundle", "../../fixtures/examples/shop.yaml"},
+		{"manifests", "testdata/manifests"},
+	} {
+		c := measure(b, input.name, 5, "check", input.path, "--runs", "300", "--jobs", "2")
+		benchtest.Note(input.name+": runs a second for each of two cores", float64(c.summary.Runs)/c.seconds/2)
+	}
+}
+
 func BenchmarkScale(b *testing.B) {
 	// With GOGC set the command has no ballast, which would add the same garbage to both sides.
 	b.Setenv("GOGC", "100")

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,9 +44,10 @@ func TestWorkersAndShardsReportWhatOneProcessDoes(t *testing.T) {
 
 // It times the whole test binary, and so includes the start of the workers.
 func BenchmarkOperatorJobs(b *testing.B) {
+	const runs = 200
 	seconds := func(jobs string) float64 {
 		search := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^TestOperator_Long$")
-		search.Env = append(os.Environ(), "SQUALL_RUNS=200", "SQUALL_JOBS="+jobs)
+		search.Env = append(os.Environ(), fmt.Sprint("SQUALL_RUNS=", runs), "SQUALL_JOBS="+jobs)
 		start := time.Now()
 		if output, err := search.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, output)
@@ -56,5 +58,6 @@ func BenchmarkOperatorJobs(b *testing.B) {
 		return benchtest.Pair{Ours: seconds("2"), Theirs: seconds("1")}
 	})
 	benchtest.AtLeast("the example operator: speed of two jobs against one", pair.Speed(), 1.7, 1.9)
+	benchtest.Note("the example operator: runs a second for each of two cores", runs/pair.Ours/2)
 	benchtest.Note("the example operator: speed of two jobs against no workers", seconds("")/pair.Ours)
 }
