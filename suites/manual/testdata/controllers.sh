@@ -1,0 +1,2 @@
+operator_project
+cd my-operator
