@@ -72,7 +72,8 @@ func TestEachLinkLeadsSomewhere(t *testing.T) {
 }
 
 func TestABrokenLinkIsNoticed(t *testing.T) {
-	p := pageOf("# `a.yaml` here\n# Twice\n# Twice\n\n[a](#ayaml-here) [b](a.md#twice-1) [c](Makefile) [d](#thrice) ![e](no.png)")
+	p := pageOf("# `a.yaml` here\n# Twice\n# Twice\n\n" +
+		"[a](#ayaml-here) [b](a.md#twice-1) [c](Makefile) [d](#thrice) ![e](no.png)")
 	NewWithT(t).Expect(brokenLinks(p)).To(ConsistOf("a.md links to a.md#thrice", "a.md links to no.png"))
 }
 
