@@ -38,7 +38,7 @@ var oneEdit = []string{"create configmap/a", "settle", "set configmap/a 2"}
 func TestWhatAControllerIgnoresBreaksAsAsked(t *testing.T) {
 	for says, object := range map[string]func(m *corev1.ConfigMap) client.Object{
 		"secret/a-more .data.password ends as": func(m *corev1.ConfigMap) client.Object { return secret("a-more", m.Data["value"]) },
-		"secret/a-1 is there in the end, but not after a fresh start": func(m *corev1.ConfigMap) client.Object {
+		"secret/a-1 is there in the end, but is missing after a fresh start": func(m *corev1.ConfigMap) client.Object {
 			return secret("a-"+m.Data["value"], "x")
 		},
 	} {

@@ -111,7 +111,7 @@ func TestTheClusterMustHaveTheWishes(t *testing.T) {
 			return true
 		}, "sidecar-store web", "refresh web --storage data=3G && juju add-unit web", "3072Mi was asked for"},
 		"a dropped object that stays": {
-			drops(sim.VerbDelete, kind.ConfigMap), "v3-extras web", "config web greeting=bye", "configmap/web-hello is there in the end, but not after a fresh start",
+			drops(sim.VerbDelete, kind.ConfigMap), "v3-extras web", "config web greeting=bye", "configmap/web-hello is there in the end, but is missing after a fresh start",
 		},
 		"a claim of another size": {edits(func(s *appsv1.StatefulSet) {
 			s.Spec.VolumeClaimTemplates[0].Spec.Resources = s.Spec.VolumeClaimTemplates[1].Spec.Resources

@@ -117,6 +117,12 @@ func Normaliser(objects []kind.Object) *strings.Replacer {
 			pairs = append(pairs, incarnation, "INCARNATION")
 		}
 	}
+	// Only a workload has a storage id, and the user may have deleted it.
+	for _, o := range objects {
+		if incarnation := o.GetAnnotations()[incarnationAnnotation]; incarnation != "" && len(pairs) == 0 {
+			pairs = append(pairs, incarnation, "INCARNATION")
+		}
+	}
 	return strings.NewReplacer(pairs...)
 }
 

@@ -25,6 +25,9 @@ func (e End) Differs(other End, harm []fieldpath.Field, how string) Breach {
 	harm = c.telling(harm)
 	if text := c.textAt(field); text.Of != "" {
 		c.narrowToText(&b, field, text)
+		if b.Kind == "charm-surplus" {
+			b.Formerly = fmt.Sprintf("%s is there in the end, but not %s", text.Of, how)
+		}
 	} else {
 		b.Formerly = fmt.Sprintf("%s ends as %s, but as %s %s", field.Path, field.New, field.Old, how)
 		field = harm[max(0, slices.IndexFunc(harm, func(f fieldpath.Field) bool { return wholeObject(f) != "" || f == field }))]
@@ -108,7 +111,7 @@ func (c comparison) describe(f fieldpath.Field, how string) string {
 	case thing != "" && f.New == fieldpath.Absent:
 		return fmt.Sprintf("%s is missing in the end, but is there %s", thing, how)
 	case thing != "":
-		return fmt.Sprintf("%s is there in the end, but not %s", thing, how)
+		return fmt.Sprintf("%s is there in the end, but is missing %s", thing, how)
 	}
 	for _, placeholder := range slices.Sorted(maps.Keys(c.own.Drawn)) {
 		words := "<" + c.own.Drawn[placeholder] + ">"

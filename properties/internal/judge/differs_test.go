@@ -18,7 +18,7 @@ func TestAWholeObjectIsToldFirstAndOnce(t *testing.T) {
 		"configmap/web .data.a": "2", "deployment/web .apiVersion": "apps/v1", "deployment/web .spec.replicas": "1", "the number of deployment/web": "1",
 	}}
 	b := differs(own, twin)
-	also := []string{"job/load-* is there in the end, but not with no faults", "configmap/web .data.a ends as 1, but as 2 with no faults"}
+	also := []string{"job/load-* is there in the end, but is missing with no faults", "configmap/web .data.a ends as 1, but as 2 with no faults"}
 	if b.Message != "deployment/web is missing in the end, but is there with no faults" || !slices.Equal(b.Also, also) {
 		t.Errorf("%q, and %q", b.Message, b.Also)
 	}

@@ -83,3 +83,12 @@ func TestEachDefectIsToldOnceAndListedAtTheEnd(t *testing.T) {
 		t.Errorf("it does not end with the list:\n%s", text)
 	}
 }
+
+func TestAnEndWithNoWorkloadDiffersOnlyInThat(t *testing.T) {
+	inFolder(t, "s.yaml", steps("juju deploy webapp", "settle", "kubectl delete statefulset/webapp", "fault reboot controller"))
+	text := squall(t, "run", "s.yaml", "--seed", "1", "--defects", "statefulset-not-recreated").exits(t, exitViolated).stdout
+	mustContain(t, text, "Broken:  statefulset/webapp is there in the end, but is missing with no faults")
+	if strings.Contains(strings.ToLower(text), "incarnation") {
+		t.Errorf("an id that both ends drew is told as a difference:\n%s", text)
+	}
+}
