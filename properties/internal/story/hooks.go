@@ -32,17 +32,26 @@ func (t *teller) hookAround(at int) int {
 // origins follows a wrong text to another charm that wrote its wrong words first, since charms pass on what they are
 // told. It returns the names of the hooks of that charm's units that are left, any of which might have taken them back.
 func (t *teller) origins() (hooks []string) {
-	wrong := surplusWords(t.violation.Diff)
-	origin := t.last(len(t.events), func(at int) bool {
-		fact, ok := t.events[at].Fact.(effect)
-		if !ok || t.remarks[at].Owner == t.violation.Owner {
-			return false
-		}
-		_, before, after := fact.Texts()
+	added, wrong := surplus(t.violation.Diff)
+	lastBy := func(matches func(before, after string) bool) int {
+		return t.last(len(t.events), func(at int) bool {
+			fact, ok := t.events[at].Fact.(effect)
+			if !ok || t.remarks[at].Owner == t.violation.Owner {
+				return false
+			}
+			_, before, after := fact.Texts()
+			return matches(before, after)
+		})
+	}
+	origin := lastBy(func(before, after string) bool {
 		return slices.ContainsFunc(wrong, func(w string) bool {
 			return slices.Contains(valueWords(after), w) && !slices.Contains(valueWords(before), w)
 		})
 	})
+	// A value that only lacks something has no wrong word, but may have been passed on whole.
+	if origin < 0 {
+		origin = lastBy(func(_, after string) bool { return len(after) >= leastWord && strings.Contains(added, after) })
+	}
 	if origin < 0 {
 		return nil
 	}
@@ -60,19 +69,20 @@ func (t *teller) origins() (hooks []string) {
 	return hooks
 }
 
-// surplusWords returns those that only the lines with a + have.
-func surplusWords(diff string) []string {
-	var added, others []string
+// leastWord is longer than the numbers and flags that are found anywhere.
+const leastWord = 6
+
+// surplus returns the lines of a diff that have a +, and the words that only they have.
+func surplus(diff string) (added string, words []string) {
+	var others []string
 	for line := range strings.Lines(diff) {
 		if rest, ok := strings.CutPrefix(line, "+"); ok {
-			added = append(added, valueWords(rest)...)
+			added += rest
 		} else {
 			others = append(others, valueWords(line)...)
 		}
 	}
-	// A short word, such as a number, is found anywhere.
-	const least = 4
-	return slices.DeleteFunc(added, func(w string) bool { return len(w) < least || slices.Contains(others, w) })
+	return added, slices.DeleteFunc(valueWords(added), func(w string) bool { return len(w) < leastWord || slices.Contains(others, w) })
 }
 
 func valueWords(text string) []string {
