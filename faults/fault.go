@@ -148,6 +148,7 @@ func (i Injection) Inject(t Target) error {
 	}
 	w := t.Cluster.World()
 	s := &striker{Target: t, world: w, rand: w.Rand("fault/" + i.name), who: sim.Identity{Name: i.name, Role: sim.Fault}}
+	s.args = strings.Join(i.Words()[1:], " ")
 	if err := s.aimAt(i.process); err != nil {
 		return err
 	}
@@ -160,6 +161,7 @@ type striker struct {
 	world  *sim.World
 	rand   *sim.Rand
 	who    sim.Identity
+	args   string
 	struck bool
 	needed []string
 	// process is what the fault is aimed at, if anything, and aimed holds the processes that this stood for then.
@@ -180,7 +182,7 @@ func (s *striker) strikeNeeding(need, format string, args ...any) {
 
 func (s *striker) publish(need, effect string) {
 	s.world.ExtendFaults(0)
-	s.world.Publish(s.who, sim.Strike{Fault: s.who.Name, Effect: effect, Again: s.struck, Needs: need})
+	s.world.Publish(s.who, sim.Strike{Fault: s.who.Name, Args: s.args, Effect: effect, Again: s.struck, Needs: need})
 	s.struck = true
 }
 

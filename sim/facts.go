@@ -73,7 +73,9 @@ func (j Job) String() string {
 
 // Strike says that a fault did something.
 type Strike struct {
-	Fault  string
+	Fault string
+	// Args tells apart the injections of one fault. It holds their arguments, with spaces between.
+	Args   string
 	Effect string
 	// Again is false for the first effect of each injection.
 	Again bool

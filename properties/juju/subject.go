@@ -98,6 +98,8 @@ type instance struct {
 	world   *sim.World
 	// hasBehaviour says that some charm has been deployed that does more than a blank one.
 	blank, hasBehaviour bool
+	// kept is nil unless the run is recorded.
+	kept *keptLog
 }
 
 func (i *instance) Start(c *cluster.Cluster, j *judge.Judge) (err error) {

@@ -46,7 +46,7 @@ func (s *Summary) saveViolations(out *folder) (err error) {
 			continue
 		case f.Recording != nil:
 			name = notPortable.ReplaceAllString(f.Invariant, "_") + "-" + f.Recording.shortName()
-			err = f.Recording.save(out, name, pageNotes{Findings: []*Finding{f}, NotModelled: s.NotModelled})
+			err = f.Recording.save(out, name, pageNotes{Findings: []*Finding{f}, NotModelled: s.NotModelled, test: s.Test})
 		case from != "":
 			name = filepath.Base(from)
 			err = out.copyIn(name, from)
@@ -137,7 +137,8 @@ func (r *Recording) save(out *folder, name string, notes pageNotes) error {
 	}
 	// What replays the run comes first, in case the disk has no room for the rest.
 	write(ScenarioFile, literally(scenario))
-	for _, file := range r.traceFiles(notes) {
+	write(pageName, func(w io.Writer) error { return r.writePage(w, name, notes) })
+	for _, file := range r.traceFiles() {
 		write(file.name, file.write)
 	}
 	return cmp.Or(errs...)

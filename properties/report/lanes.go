@@ -19,10 +19,14 @@ import (
 
 // lane is the history of one name. Its spans show each thing that has had it.
 type lane struct {
+	// ID counts from 1.
+	ID    int    `json:"id"`
 	Owner string `json:"owner"`
 	Sort  string `json:"sort"`
 	Name  string `json:"name"`
 	Spans []span `json:"spans"`
+	// Hooks is for a unit, where charms' code runs.
+	Hooks []span `json:"hooks,omitempty"`
 }
 
 // span lasts from an event, counted from 0, to the next span. One with no health is a gap.
@@ -30,6 +34,8 @@ type span struct {
 	From   int         `json:"from"`
 	Health play.Health `json:"health,omitempty"`
 	Label  string      `json:"label,omitempty"`
+	// undoes says that the subject took back what someone else had set.
+	undoes bool
 }
 
 var laneSorts = []string{"node", "service", "unit", "pod", "claim"}
@@ -37,34 +43,45 @@ var laneSorts = []string{"node", "service", "unit", "pod", "claim"}
 // lanes is the timeline, as the events come.
 type lanes struct {
 	history *judge.History
+	owners  *owners
 	all     []*lane
 	byName  map[[3]string]*lane
 	objects *sim.Cache
 	// mountedBy holds the pod that mounts each claim, or the last of several to begin.
 	mountedBy map[types.UID]*corev1.Pod
 	mounts    map[string]int
-	at        int
+	// exposedBy holds who gave each Service its type, unless that is ClusterIP. usersDeleted holds claims.
+	exposedBy    map[types.UID]sim.Role
+	usersDeleted map[types.UID]bool
+	running      map[*lane]*runningHook
+	// at is the event that is being observed, and touched the ID of the first lane that it is about, or 0.
+	at, touched int
 }
 
-func newLanes(h *judge.History) *lanes {
-	return &lanes{history: h, byName: map[[3]string]*lane{}, objects: sim.NewCache(), mountedBy: map[types.UID]*corev1.Pod{}, mounts: map[string]int{}}
+func newLanes(h *judge.History, o *owners) *lanes {
+	return &lanes{
+		history: h, owners: o, byName: map[[3]string]*lane{}, objects: sim.NewCache(), mountedBy: map[types.UID]*corev1.Pod{}, mounts: map[string]int{},
+		exposedBy: map[types.UID]sim.Role{}, usersDeleted: map[types.UID]bool{}, running: map[*lane]*runningHook{},
+	}
 }
 
-func (l *lanes) show(owner, sort, namespace, name string, health play.Health, label string) {
+// show returns the span that the lane is in from then on.
+func (l *lanes) show(owner, sort, namespace, name string, health play.Health, label string) *span {
 	key := [3]string{sort, namespace, name}
 	if l.byName[key] == nil {
-		l.byName[key] = &lane{Sort: sort, Name: name}
+		l.byName[key] = &lane{ID: len(l.all) + 1, Sort: sort, Name: name}
 		l.all = append(l.all, l.byName[key])
 	}
 	found := l.byName[key]
-	found.Owner = cmp.Or(found.Owner, owner)
+	found.Owner, l.touched = cmp.Or(found.Owner, owner), cmp.Or(l.touched, found.ID)
 	if last := len(found.Spans) - 1; last < 0 || found.Spans[last].Health != health || found.Spans[last].Label != label {
 		found.Spans = append(found.Spans, span{From: l.at, Health: health, Label: label})
 	}
+	return &found.Spans[len(found.Spans)-1]
 }
 
 func (l *lanes) observe(at int, e sim.Event) {
-	l.at = at
+	l.at, l.touched = at, 0
 	switch fact := e.Fact.(type) {
 	case sim.Mounts:
 		health := play.Neutral
@@ -79,22 +96,21 @@ func (l *lanes) observe(at int, e sim.Event) {
 		case *corev1.Pod:
 			l.pod(o, fact.New == nil)
 		case *corev1.PersistentVolumeClaim:
+			if fact.BeginsDeletion() && e.By.Role == sim.User {
+				l.usersDeleted[o.UID] = true
+			}
 			l.claim(o, fact.New == nil)
 		case *corev1.Service:
-			l.service(o, fact.New == nil)
+			l.service(o, fact, e.By.Role)
 		}
 	}
 }
 
-func (l *lanes) object(o kind.Object, sort string, gone bool, health play.Health, label string) {
-	name := ""
-	if owner := l.history.OwnerOf(o); owner != nil {
-		name = owner.Name
-	}
+func (l *lanes) object(o kind.Object, sort string, gone bool, health play.Health, label string) *span {
 	if gone {
 		health, label = "", ""
 	}
-	l.show(name, sort, o.GetNamespace(), o.GetName(), health, label)
+	return l.show(l.owners.of(o), sort, o.GetNamespace(), o.GetName(), health, label)
 }
 
 func (l *lanes) pod(pod *corev1.Pod, gone bool) {
@@ -126,7 +142,7 @@ func (l *lanes) claim(claim *corev1.PersistentVolumeClaim, gone bool) {
 	switch phase := play.Phase(claim); {
 	case pod != nil && owner != nil && l.history.OwnerOf(pod) != nil && l.history.OwnerOf(pod).ID == owner.ID && l.history.OwnerOf(pod) != owner:
 		health, label = play.Bad, "reused by a later "+owner.Name
-	case phase == "terminating" && pod != nil && l.isWanted(pod):
+	case phase == "terminating" && pod != nil && l.isWanted(pod) && !l.usersDeleted[claim.UID]:
 		health, label = play.Bad, "deleted while "+pod.Name+" mounts it"
 	case phase == "terminating":
 		health, label = play.Leaving, phase
@@ -148,7 +164,7 @@ func (l *lanes) isWanted(pod *corev1.Pod) bool {
 	return set != nil && !kind.Terminating(set)
 }
 
-func (l *lanes) service(service *corev1.Service, gone bool) {
+func (l *lanes) service(service *corev1.Service, c sim.Change, by sim.Role) {
 	// A helper's Service, such as a headless one or an operator's, would only crowd the page.
 	if owner := l.history.OwnerOf(service); service.Spec.ClusterIP == corev1.ClusterIPNone || (owner != nil && service.Name == owner.Name+"-operator") {
 		return
@@ -158,21 +174,34 @@ func (l *lanes) service(service *corev1.Service, gone bool) {
 		ports = append(ports, strconv.Itoa(int(port.Port)))
 	}
 	health, label := play.Neutral, fmt.Sprintf("%s %s", service.Spec.Type, strings.Join(ports, ","))
-	wasExposed := func(s span) bool { return s.Health == play.Good || s.Health == play.Bad }
-	if earlier := l.byName[[3]string{"service", service.Namespace, service.Name}]; service.Spec.Type != corev1.ServiceTypeClusterIP {
+	old, _ := c.Old.(*corev1.Service)
+	retyped, undoes := old == nil || old.Spec.Type != service.Spec.Type, false
+	if service.Spec.Type != corev1.ServiceTypeClusterIP {
 		health = play.Good
-	} else if earlier != nil && wasExposed(earlier.Spans[len(earlier.Spans)-1]) {
-		health, label = play.Bad, "back to "+label
+		if retyped {
+			l.exposedBy[service.UID] = by
+		}
+	} else if exposer, was := l.exposedBy[service.UID]; was {
+		label = "back to " + label
+		undoes = retyped && by == sim.Subject && exposer != sim.Subject
 	}
-	l.object(service, "service", gone, health, label)
+	shown := l.object(service, "service", c.New == nil, health, label)
+	shown.undoes = shown.undoes || undoes
 }
 
-// markStuck marks what a violation names and is still on its way when the run ends.
-func (l *lanes) markStuck(message string) {
-	words := strings.Fields(message)
+// markBroken marks what a violation names: a Service whose type was taken back, and whatever is still on its way when
+// the run ends. Without a violation, either may be just what the user asked for.
+func (l *lanes) markBroken(f *Finding) {
+	words := strings.Fields(f.Message)
+	named := slices.Concat(namesIn(f.Message), f.involves)
 	for _, lane := range l.all {
 		if last := &lane.Spans[len(lane.Spans)-1]; last.Health == play.Busy && slices.Contains(words, lane.Name) {
 			last.Health, last.Label = play.Bad, last.Label+", to the end"
+		}
+		for i := range lane.Spans {
+			if lane.Spans[i].undoes && slices.Contains(named, "service/"+lane.Name) {
+				lane.Spans[i].Health = play.Bad
+			}
 		}
 	}
 }

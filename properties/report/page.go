@@ -1,26 +1,18 @@
 package report
 
 import (
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"html/template"
 	"io"
 	"net/url"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/squall/squall/properties/internal/fieldpath"
-	"github.com/squall/squall/properties/internal/judge"
-	"github.com/squall/squall/properties/internal/play"
-	"github.com/squall/squall/sim"
+	"github.com/squall/squall/properties/internal/campaign"
 )
 
 //go:embed page
@@ -31,17 +23,37 @@ func pageFile(name string) string {
 	return string(data)
 }
 
+// pageScripts holds the files of each page's script.
+var pageScripts = map[string][]string{
+	"index": {"share.js"},
+	"run": {
+		"share.js", "elements.js", "address.js", "filter.js", "lanes.js", "timeline.js", "events.js", "charm.js", "detail.js", "main.js",
+	},
+}
+
+func pageScript(page string) string {
+	script := "\"use strict\";\n"
+	for _, name := range pageScripts[page] {
+		script += pageFile(name)
+	}
+	return script
+}
+
+// pagePolicy lets a page run its own script and nothing else, and reach nothing.
+func pagePolicy(page string) string {
+	sum := sha256.Sum256([]byte(pageScript(page)))
+	return "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
 var pages = sync.OnceValue(func() *template.Template {
-	script := "\"use strict\";\n" + pageFile("timeline.js") + pageFile("events.js") + pageFile("main.js")
-	sum := sha256.Sum256([]byte(script))
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(pageFile("style.css")) },
-		"script": func() template.JS { return template.JS(script) },
-		// The policy lets the page run its own script and nothing else, and reach nothing.
-		"policy": func() string {
-			return "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-		},
+		"style":    func() template.CSS { return template.CSS(pageFile("style.css")) },
+		"script":   func(page string) template.JS { return template.JS(pageScript(page)) },
+		"policy":   pagePolicy,
+		"replay":   func(s *Summary, dir string) pageCommand { return replayIn(filepath.Base(dir), s.Test) },
+		"steps":    (*Finding).pageSteps,
 		"link":     func(dir string) string { return "./" + url.PathEscape(filepath.Base(dir)) + "/report.html" },
+		"plural":   plural,
 		"counts":   counts,
 		"checked":  describeChecked,
 		"earlier":  func(name string) string { return "./" + (&url.URL{Path: path.Join(name, pageName)}).EscapedPath() },
@@ -60,88 +72,6 @@ var pages = sync.OnceValue(func() *template.Template {
 	}).ParseFS(pageFiles, "page/*.html"))
 })
 
-// pageData is what the page's script is given.
-type pageData struct {
-	Events []pageEvent `json:"events"`
-	Lanes  []*lane     `json:"lanes"`
-	// Tables holds the headings of the status, and Rows each change of it.
-	Tables     [][]string      `json:"tables"`
-	Rows       []pageRow       `json:"rows"`
-	Violations []pageViolation `json:"violations"`
-}
-
-type pageEvent struct {
-	Seq   int     `json:"seq"`
-	At    float64 `json:"at"`
-	Actor string  `json:"actor"`
-	Type  string  `json:"type"`
-	Text  string  `json:"text"`
-	Owner string  `json:"owner,omitempty"`
-	// Passive marks a step that only waits or looks.
-	Passive bool               `json:"passive,omitempty"`
-	Object  json.RawMessage    `json:"object,omitempty"`
-	Diff    []fieldpath.Change `json:"diff,omitempty"`
-}
-
-type pageRow struct {
-	Event int      `json:"event"`
-	Table int      `json:"table"`
-	Key   string   `json:"key"`
-	Cells []string `json:"cells"`
-}
-
-type pageViolation struct {
-	Event     int    `json:"event"`
-	Invariant string `json:"invariant"`
-	Owner     string `json:"owner"`
-}
-
-func (r *Recording) pageData(findings []shownFinding) pageData {
-	var data pageData
-	lanes, view := newLanes(r.history), func(sim.Event) []play.Row { return nil }
-	if r.viewer != nil {
-		view = r.viewer.View()
-	}
-	for i, e := range r.Events {
-		shown := pageEvent{Seq: e.Seq, At: e.At.Seconds(), Actor: e.By.Name, Type: e.Fact.Type(), Text: r.text(e)}
-		switch fact := e.Fact.(type) {
-		case sim.Change:
-			shown.Object, shown.Diff = r.describeChange(fact)
-			if owner := r.history.OwnerOf(fact.Object()); owner != nil {
-				shown.Owner = owner.Name
-			}
-		case judge.Step:
-			shown.Passive = fact.Passive
-		}
-		lanes.observe(i, e)
-		for _, row := range view(e) {
-			data.addRow(i, row)
-			if row.Owner != "" && row.Cells != nil {
-				lanes.show(row.Owner, "unit", "", row.Key, row.Health, row.Label)
-			} else if row.Owner != "" {
-				lanes.show(row.Owner, "unit", "", row.Key, "", "")
-			}
-		}
-		data.Events = append(data.Events, shown)
-	}
-	for _, f := range findings {
-		lanes.markStuck(f.Message)
-		if before := r.upTo(f.Event); len(before) > 0 {
-			data.Violations = append(data.Violations, pageViolation{Event: len(before) - 1, Invariant: f.Invariant, Owner: f.Application})
-		}
-	}
-	data.Lanes = lanes.sorted()
-	return data
-}
-
-func (d *pageData) addRow(event int, row play.Row) {
-	table := slices.IndexFunc(d.Tables, func(heading []string) bool { return slices.Equal(heading, row.Heading) })
-	if table < 0 {
-		table, d.Tables = len(d.Tables), append(d.Tables, row.Heading)
-	}
-	d.Rows = append(d.Rows, pageRow{Event: event, Table: table, Key: row.Key, Cells: row.Cells})
-}
-
 // pageNotes is what a run's page says above its timeline.
 type pageNotes struct {
 	// Findings fail the run. Expected and Known are the violations that do not.
@@ -150,6 +80,8 @@ type pageNotes struct {
 	// Inconclusive says why nothing was checked.
 	Inconclusive string
 	NotModelled  []string
+	// test is set for a controller's search or scenario.
+	test *campaign.Test
 }
 
 // shownFinding is a violation, and why it fails nothing if it does not.
@@ -171,21 +103,25 @@ func (n pageNotes) shown() (all []shownFinding) {
 	return all
 }
 
-// writePage compresses the events, which makes the page of a long run some twenty times smaller.
-func (r *Recording) writePage(w io.Writer, notes pageNotes) error {
+// writePage is given the name of the run's folder within its campaign's, or "." if it has no campaign.
+func (r *Recording) writePage(w io.Writer, folder string, notes pageNotes) error {
 	findings := notes.shown()
-	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
-	if err := errors.Join(json.NewEncoder(compressor).Encode(r.pageData(findings)), compressor.Close()); err != nil {
+	timeline, err := r.timeline(findings)
+	if err != nil {
 		return err
 	}
+	replay, serve := r.commands(notes.test)
+	steps := r.pageSteps(timeline.Outcomes)
 	return pages().ExecuteTemplate(w, "run.html", struct {
-		Run      *Recording
-		Notes    pageNotes
-		Findings []shownFinding
-		Checked  map[string]Checked
-		Data     string
-	}{r, notes, findings, r.checked, base64.RawURLEncoding.EncodeToString(packed.Bytes())})
+		Run           *Recording
+		Notes         pageNotes
+		Findings      []shownFinding
+		Checked       map[string]Checked
+		Steps         []pageStep
+		Idle          []string
+		Replay, Serve *pageCommand
+		Folder, Data  string
+	}{r, notes, findings, r.checked, steps, idleAmong(steps), replay, serve, folder, timeline.Data})
 }
 
 func (s *Summary) writeIndex(w io.Writer) error { return pages().ExecuteTemplate(w, "index.html", s) }

@@ -55,9 +55,10 @@ func (s *Summary) AddScenario(path, expected, trace string, r *Recording, result
 }
 
 // notes returns what its page says.
-func (p *Played) notes(notModelled []string) pageNotes {
+func (p *Played) notes(notModelled []string, test *campaign.Test) pageNotes {
 	return pageNotes{
 		Findings: p.Findings, Expected: p.Expected, Known: p.Known, Inconclusive: p.Reason, NotModelled: notModelled,
+		test: test,
 	}
 }
 

@@ -17,7 +17,7 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 	r := &Recording{
 		Case: c, Ground: ground, Digest: Digest(result.Digest), Events: result.Events, Objects: result.Objects.List(nil),
 		Status: result.Status, StatusJSON: result.StatusJSON, history: result.History, viewer: result.Viewer,
-		rendering: result.Rendering,
+		rendering: result.Rendering, idle: result.Idle,
 	}
 	for _, refusal := range result.Refusals {
 		r.refused = append(r.refused, refusal.Step)

@@ -36,7 +36,12 @@ func Render(c play.Case, result *play.Result, ground play.Ground, whole bool) (*
 	if !whole {
 		return rendering, nil
 	}
-	for _, file := range r.traceFiles(pageNotes{Findings: []*Finding{f}, NotModelled: result.Gaps}) {
+	var err error
+	rendering.Timeline, err = r.timeline([]shownFinding{{Finding: f}})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pageName, err)
+	}
+	for _, file := range r.traceFiles() {
 		var content bytes.Buffer
 		if err := file.write(&content); err != nil {
 			return nil, fmt.Errorf("%s: %w", file.name, err)
@@ -52,12 +57,11 @@ type traceFile struct {
 	write func(io.Writer) error
 }
 
-func (r *Recording) traceFiles(notes pageNotes) []traceFile {
+func (r *Recording) traceFiles() []traceFile {
 	files := []traceFile{
 		{"trace.jsonl", r.writeTrace},
 		{"cluster.json", r.writeCluster},
 		{"status.json", func(w io.Writer) error { return writeJSON(w, json.RawMessage(r.StatusJSON), "  ") }},
-		{pageName, func(w io.Writer) error { return r.writePage(w, notes) }},
 	}
 	if logger, ok := r.viewer.(play.Logger); ok {
 		files = append(files, traceFile{"debug.log", func(w io.Writer) error { return r.writeLog(w, logger) }})

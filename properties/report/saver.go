@@ -96,7 +96,7 @@ func (v *Saver) saveScenarios(s *Summary, out *folder, alone bool) error {
 		if alone {
 			name, notModelled = ".", s.NotModelled
 		}
-		if err := played.Recording.save(out, name, played.notes(notModelled)); err != nil {
+		if err := played.Recording.save(out, name, played.notes(notModelled, s.Test)); err != nil {
 			return err
 		}
 		played.Dir = filepath.Join(out.dir, name)

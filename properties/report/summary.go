@@ -262,6 +262,8 @@ type Recording struct {
 	checked map[string]Checked
 	// refused holds the places of the steps that were.
 	refused []int
+	// idle holds those of the faults that struck nothing.
+	idle    []int
 	history *judge.History
 	viewer  play.Viewer
 	secrets secrets

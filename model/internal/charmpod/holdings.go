@@ -101,16 +101,32 @@ func (w *Workload) holdings(u *state.Unit) (all []status.Holding) {
 		if node.Mounted && (volume == "" || !strings.HasPrefix(name, volume)) {
 			volume = name + "/"
 		}
-		if !node.Mode.IsDir() && !strings.HasPrefix(name, "/tmp/") {
+		if isHeld(name, node) {
 			kept := volume != "" && strings.HasPrefix(name, volume)
 			all = append(all, status.Holding{Name: "the file " + name + in, Key: path.Base(name), Value: textOf(node), Kept: kept})
-			w.pod.site.written[placedFile{u.App, w.Name, name}] = true
 		}
 	}
 	for i := range all {
 		all[i].Keeper = u.Name()
 	}
 	return all
+}
+
+func isHeld(name string, node *files.Node) bool {
+	return !node.Mode.IsDir() && !strings.HasPrefix(name, "/tmp/")
+}
+
+// held returns a workload's holdings, and notes its files as written. Only hooks do, so that a look changes nothing.
+func (s *session) held(w *Workload) []status.Holding {
+	if w.server == nil {
+		return nil
+	}
+	for name, node := range w.root.All() {
+		if isHeld(name, node) {
+			s.site.written[placedFile{s.unit.App, w.Name, name}] = true
+		}
+	}
+	return w.holdings(s.unit)
 }
 
 func textOf(file *files.Node) string {
@@ -131,7 +147,7 @@ func (s *session) survey() []surveyed {
 	all := make([]surveyed, len(s.Workloads))
 	for i, w := range s.Workloads {
 		if w.server != nil {
-			all[i] = surveyed{w.server, w.holdings(s.unit), w.server.Services()}
+			all[i] = surveyed{w.server, s.held(w), w.server.Services()}
 		}
 	}
 	return all
@@ -145,7 +161,7 @@ func (s *session) compare() {
 			s.struck = workloadEnded
 			continue
 		}
-		s.publishEffects(before[i].holdings, w.holdings(s.unit))
+		s.publishEffects(before[i].holdings, s.held(w))
 		for _, was := range before[i].services {
 			now := w.server.Services()
 			j := slices.IndexFunc(now, func(service pebble.Service) bool { return service.Name == was.Name })

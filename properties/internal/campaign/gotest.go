@@ -30,7 +30,12 @@ func (t *Test) Replay(dir string) string {
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
-	command := "SQUALL_REPLAY=" + scenario.Join(append([]string{dir}, t.Command...))
+	return t.With("SQUALL_REPLAY=" + scenario.Join([]string{dir}))
+}
+
+// With returns the command that runs the test with a variable, which is given as a shell reads it.
+func (t *Test) With(variable string) string {
+	command := variable + " " + scenario.Join(t.Command)
 	if t.Backend != "" {
 		return "SQUALL_BACKEND=" + scenario.Join([]string{t.Backend}) + " " + command
 	}

@@ -38,9 +38,20 @@ func Warnings(path, trace string, result *play.Result) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("%s: %s was refused: %s", step.Place, step, refusal.Reason))
 		}
 	}
+	warnings = append(warnings, IdleFaults(result)...)
 	if digest := fmt.Sprintf("%016x", result.Digest); trace != "" && trace != digest {
 		warnings = append(warnings, fmt.Sprintf("%s: the trace differs from the one that was saved (%s, not %s): "+
 			"the steps, the subject or the version of Squall have changed", path, digest, trace))
+	}
+	return warnings
+}
+
+// IdleFaults warns of each fault that the user wrote and that struck nothing. Those that a search adds often do not.
+func IdleFaults(result *play.Result) (warnings []string) {
+	for _, place := range result.Idle {
+		if step := result.Steps[place]; step.IsWritten() {
+			warnings = append(warnings, fmt.Sprintf("%s: %s struck nothing, so the run does not test it", step.Place, step))
+		}
 	}
 	return warnings
 }

@@ -42,6 +42,14 @@ func (s *Subject) describeTest() *campaign.Test {
 	return test
 }
 
+// Rerun implements play.Scripted.
+func (s *Subject) Rerun() string {
+	if !s.scripted {
+		return ""
+	}
+	return s.describeTest().With(fmt.Sprint("SQUALL_SEED=", s.settings.Seed))
+}
+
 // fingerprint stands for all that decides what a run does, but for the seed and the code. It is the same on another
 // machine. Of those of Existing that come from no file it takes only the names: they may hold keys that were just drawn.
 func (s *Subject) fingerprint() string {

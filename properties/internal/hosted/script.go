@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/squall/squall/properties/internal/campaign"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/scenario"
@@ -76,6 +77,7 @@ func (s *Script) play(subject *Subject, stopping <-chan struct{}) error {
 		s.reported = 0
 	}
 	subject.remarks.warn(result.Gaps...)
+	subject.remarks.warn(campaign.IdleFaults(result)...)
 	recording := report.Record(c, result, options.Backend.Ground())
 	return errors.Join(s.news(result.Violations, recording), subject.saveScript(recording, result))
 }

@@ -80,7 +80,7 @@ func (s Step) with(o sample, value string) (play.Step, error) {
 		step.Do = func(r *play.Run) error {
 			who, c := sim.Identity{Name: s.name, Role: sim.Fault}, clusterOf(r)
 			r.World.ExtendFaults(0)
-			r.World.Publish(who, sim.Strike{Fault: s.name, Effect: strings.TrimSpace("strikes " + value)})
+			r.World.Publish(who, sim.Strike{Fault: s.name, Args: value, Effect: strings.TrimSpace("strikes " + value)})
 			return c.actingAs(who, func() error { return do(c, nil) })
 		}
 	}

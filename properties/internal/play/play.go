@@ -68,6 +68,8 @@ type Result struct {
 	// Steps are those that were taken, with their faults' arguments resolved.
 	Steps    []Step `json:"-"`
 	Refusals []Refusal
+	// Idle holds the places among Steps of the faults that were injected, and then struck nothing.
+	Idle []int
 	// Violations has those that are mild last.
 	Violations []judge.Violation
 	// Broken holds, for each owner, every invariant that broke for it.

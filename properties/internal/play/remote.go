@@ -21,9 +21,22 @@ type Rendering struct {
 	Acted bool
 	// Files holds those of its run folder that are made from the trace, by name.
 	Files map[string][]byte
+	// Timeline is for its page, which is written where the run's folder is known.
+	Timeline Timeline
 	// Requests shows where two runs part.
 	Requests []Request
 }
+
+// Timeline is what a run's page takes from the trace.
+type Timeline struct {
+	// Data is for the page's script. It is empty if there is no trace.
+	Data string
+	// Outcomes has one for each step.
+	Outcomes []Outcome
+}
+
+// Outcome says what kept a step from doing as it says. It is empty if nothing did.
+type Outcome struct{ Class, Text string }
 
 // Request is a request or a change in a trace.
 type Request struct {

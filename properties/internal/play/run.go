@@ -118,7 +118,13 @@ func (r *Run) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return r.Instance.Start(r.Cluster, r.Judge)
+	if err := r.Instance.Start(r.Cluster, r.Judge); err != nil {
+		return err
+	}
+	if annotator, ok := r.Instance.(Annotator); ok && r.options.Record {
+		annotator.Watch()
+	}
+	return nil
 }
 
 func (r *Run) observe(e sim.Event) {
@@ -134,6 +140,7 @@ func (r *Run) observe(e sim.Event) {
 	}
 	if strike, ok := e.Fact.(sim.Strike); ok && !strike.Again {
 		r.result.Struck[strike.Fault]++
+		r.noteStrike(strike)
 	}
 	if progress, ok := e.Fact.(sim.Progress); ok && progress.IsProgress() {
 		r.lastProgress = e
@@ -174,7 +181,7 @@ func (r *Run) Take(step Step) error {
 	r.result.Steps = append(r.result.Steps, step)
 	r.World.Publish(User, judge.Step{Text: step.String(), Passive: step.Passive})
 	at, begun, cuts := r.World.Now(), r.usersLast, r.cuts.taken
-	err := step.Do(r)
+	err := r.do(step)
 	r.noteShortCut(cuts, at)
 	r.moments = append(r.moments, moment{at: at, faultsEnd: r.World.FaultsEnd(), idle: err != nil && r.usersLast == begun})
 	if err != nil {

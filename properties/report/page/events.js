@@ -1,8 +1,3 @@
-// Every text of the run reaches the page through here, and so stays text.
-function element(parent, tag, text = "", className = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
-}
-
 // EventList has elements only for the rows in view.
 class EventList {
   static row = 20;
@@ -11,32 +6,20 @@ class EventList {
     this.data = data;
     this.box = document.getElementById("events");
     this.rows = document.getElementById("rows");
-    this.shown = [];
-    this.chosen = 0;
     this.box.addEventListener("scroll", () => this.draw());
+    addEventListener("resize", () => this.choose(this.chosen));
     this.rows.addEventListener("click", (e) => e.target.dataset.event && choose(Number(e.target.dataset.event)));
   }
 
-  show(indexes) {
-    this.shown = indexes;
-    this.rows.style.height = indexes.length * EventList.row + "px";
-    document.getElementById("count").textContent = `${indexes.length} of ${this.data.events.length}`;
-    this.choose(this.chosen);
-  }
-
-  // position is that of the chosen event, or of the next one if it is filtered out.
-  position() {
-    return firstAtLeast(this.shown.length, (i) => this.shown[i], this.chosen);
-  }
-
-  neighbour(by) {
-    const skipped = by > 0 && this.shown[this.position()] !== this.chosen ? 1 : 0;
-    return this.shown[Math.max(0, Math.min(this.shown.length - 1, this.position() + by - skipped))];
+  show(filter) {
+    this.filter = filter;
+    this.rows.style.height = filter.events.length * EventList.row + "px";
+    document.getElementById("count").textContent = `${filter.events.length} of ${this.data.events.length}`;
   }
 
   choose(event) {
     this.chosen = event;
-    const y = this.position() * EventList.row - this.box.scrollTop;
+    const y = this.filter.position(event) * EventList.row - this.box.scrollTop;
     if (y < 0 || y > this.box.clientHeight - EventList.row) this.box.scrollTop += y - this.box.clientHeight / 2;
     this.draw();
   }
@@ -44,60 +27,53 @@ class EventList {
   draw() {
     const first = Math.floor(this.box.scrollTop / EventList.row);
     this.rows.replaceChildren();
-    this.shown.slice(first, first + this.box.clientHeight / EventList.row + 2).forEach((index, i) => {
+    this.filter.events.slice(first, first + this.box.clientHeight / EventList.row + 2).forEach((index, i) => {
       const e = this.data.events[index];
-      const broke = this.data.violations.some((v) => v.event === index);
-      const row = element(this.rows, "div", `${clock(e.at).padStart(10)}  ${e.text}`, broke ? "violation" : e.type);
-      Object.assign(row, { id: "event-" + (index + 1), role: "option", ariaSelected: index === this.chosen, title: e.actor + ": " + e.text });
+      const broke = this.filter.violations.some((v) => v.event === index);
+      const className = broke ? "violation" : e.outcome ? "void" : "is-" + e.type;
+      const row = element(this.rows, "div", `${clock(e.at).padStart(10)}  ${withOutcome(e)}`, className);
+      Object.assign(row, { id: "event-" + e.seq, role: "option", ariaSelected: index === this.chosen, title: e.actor + ": " + e.text });
       row.dataset.event = index;
       row.style.top = (first + i) * EventList.row + "px";
     });
-    this.box.setAttribute("aria-activedescendant", "event-" + (this.chosen + 1));
+    this.box.setAttribute("aria-activedescendant", "event-" + this.data.events[this.chosen]?.seq);
   }
 }
 
-function addTable(parent, heading, rows, className = "") {
-  const table = element(parent, "table", "", className);
-  const head = element(table, "tr");
-  heading.forEach((name) => element(head, "th", name));
-  return rows.map((cells) => {
-    const row = element(table, "tr");
-    return cells.map((cell) => element(row, "td", cell));
-  });
+// withOutcome leaves out the reason for a refusal, which is the next event.
+function withOutcome(e) {
+  return e.outcome ? `(${e.outcome.split(":")[0]}) ${e.text}` : e.text;
 }
 
-function showDetail(data, index, owner) {
-  const panel = document.getElementById("detail"), e = data.events[index];
-  panel.replaceChildren();
-  element(panel, "h2", e.text);
-  element(panel, "p", `Event ${e.seq}, at ${clock(e.at)}, by ${e.actor}. For kubectl: squall serve scenario.yaml --at ${e.seq}`, "quiet");
-  if (e.diff) {
-    const text = (value) => (value === undefined ? "(none)" : JSON.stringify(value));
-    for (const cells of addTable(panel, ["Field", "Before", "After"], e.diff.map((f) => [f.path, text(f.old), text(f.new)]), "diff")) {
-      [cells[1].className, cells[2].className] = ["old", "new"];
+// StepList adds to the steps that the page comes with.
+class StepList {
+  constructor(data, choose) {
+    this.data = data;
+    this.items = [...document.querySelectorAll(".steps li")];
+    // Only the steps that ran have an event.
+    this.events = data.events.flatMap((e, i) => (e.type === "step" ? [i] : []));
+    this.items.forEach((item, i) => {
+      item.value = i + 1;
+      if (i >= this.events.length) return;
+      Object.assign(item, { tabIndex: 0, role: "link" });
+      // A click that ends a selection is not a choice.
+      item.addEventListener("click", () => getSelection().isCollapsed && choose(this.events[i]));
+      item.addEventListener("keydown", (e) => e.key === "Enter" && choose(this.events[i]));
+    });
+  }
+
+  show(filter) {
+    this.items.forEach((item, i) => (item.hidden = !filter.concerns(this.data.steps[i])));
+    const shown = this.items.filter((item) => !item.hidden).length, note = document.querySelector(".steps .narrowed");
+    if (note) note.textContent = shown < this.items.length ? `${shown} of ${this.items.length} bear on ${filter.owner}` : "";
+  }
+
+  choose(event) {
+    const during = this.events.findLastIndex((index) => index <= event);
+    this.items.forEach((item, i) => (item.ariaCurrent = i === during ? "step" : null));
+    const item = this.items[during], list = item?.parentElement;
+    if (item && !item.hidden && (item.offsetTop < list.scrollTop || item.offsetTop + item.offsetHeight > list.scrollTop + list.clientHeight)) {
+      list.scrollTop = item.offsetTop - list.clientHeight / 2;
     }
   }
-  if (e.object) {
-    const details = element(panel, "details");
-    element(details, "summary", "The object");
-    element(details, "pre", JSON.stringify(e.object, null, 2));
-  }
-  if (data.tables.length) showStatus(panel, data, index, owner);
-}
-
-function showStatus(panel, data, index, owner) {
-  const most = 200, tables = data.tables.map(() => new Map());
-  for (const row of data.rows) {
-    if (row.event > index) break;
-    if (owner && row.key.split("/")[0] !== owner) continue;
-    if (row.cells) tables[row.table].set(row.key, row.cells);
-    else tables[row.table].delete(row.key);
-  }
-  element(panel, "h2", ["juju status", owner, "at this moment"].filter(Boolean).join(" "));
-  const order = new Intl.Collator("en", { numeric: true }).compare;
-  tables.forEach((rows, i) => {
-    if (rows.size) addTable(panel, data.tables[i], [...rows.keys()].sort(order).slice(0, most).map((key) => rows.get(key)), "status");
-    if (rows.size > most) element(panel, "p", `and ${rows.size - most} more: choose an application to see them`, "quiet");
-  });
-  if (tables.every((rows) => !rows.size)) element(panel, "p", "No applications.", "quiet");
 }

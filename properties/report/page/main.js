@@ -6,63 +6,193 @@ async function load() {
   return data;
 }
 
-function start(data) {
-  const [search, owner, type] = ["search", "owner", "type"].map((id) => document.getElementById(id));
-  const timeline = new Timeline(data, choose), list = new EventList(data, choose);
-  const steps = data.events.flatMap((e, i) => (e.type === "step" ? [i] : []));
-
-  function choose(index) {
-    if (!data.events[index]) return;
-    timeline.choose(index);
-    list.choose(index);
-    showDetail(data, index, owner.value);
+// Page shows a view. Whatever the user does goes through go, so that the address always has it.
+class Page {
+  constructor(data) {
+    this.data = data;
+    this.texts = new Texts(data);
+    this.inputs = { text: document.getElementById("search"), owner: document.getElementById("owner"), type: document.getElementById("type") };
+    this.panel = document.getElementById("detail");
+    this.notice = document.getElementById("notice");
+    this.timeline = new Timeline(data, (spot) => this.point(spot));
+    this.list = new EventList(data, (event) => this.go({ event }));
+    this.steps = new StepList(data, (event) => this.reveal(event));
+    this.choices = {
+      owner: distinct([...data.lanes.map((lane) => lane.owner), ...data.events.flatMap((e) => e.owners ?? [])]),
+      type: distinct(data.events.map((e) => e.type)),
+      unit: distinct(data.lanes.map((lane) => lane.hooks && lane.name)),
+    };
+    addOptions(this.inputs.owner, this.choices.owner);
+    addOptions(this.inputs.type, this.choices.type);
+    const [first] = data.violations;
+    this.address = new Address(data, this.choices, {
+      event: first?.event ?? data.events.length - 1, type: "", text: "", unit: "", zoom: 1,
+      owner: this.choices.owner.length > 2 && this.choices.owner.includes(first?.owner) ? first.owner : "",
+    });
+    this.address.onChange(() => this.open());
+    this.listen();
+    this.open();
   }
 
-  function filter() {
-    const words = search.value.toLowerCase().split(" "), name = owner.value;
-    const matches = (text) => words.every((word) => text.toLowerCase().includes(word));
-    const mentions = new RegExp(`(^|[ /])${name.replace(/[^\w]/g, "\\$&")}($|[ /:])`);
-    const concerns = (e) => !name || e.type === "step" || e.type === "fault" || (e.owner ? e.owner === name : mentions.test(e.text + " " + e.actor));
-    timeline.show(data.lanes.filter((lane) => (!name || lane.owner === name) && matches(lane.sort + " " + lane.name)));
-    list.show(data.events.flatMap((e, i) => ((!type.value || e.type === type.value) && concerns(e) && matches(e.actor + " " + e.text) ? [i] : [])));
-    choose(list.chosen);
+  open() {
+    const { view, ignored } = this.address.read();
+    this.show(view);
+    if (ignored.length) this.say(`This run has no ${ignored.join(" and no ")}, so that part of the address is ignored.`);
   }
 
-  const offer = (select, values) => [...new Set(values)].filter(Boolean).sort().forEach((value) => (element(select, "option", value).value = value));
-  offer(owner, data.lanes.map((lane) => lane.owner));
-  offer(type, data.events.map((e) => e.type));
-  if (owner.options.length > 3 && data.lanes.some((lane) => lane.owner === data.violations[0]?.owner)) owner.value = data.violations[0].owner;
+  // sort is as in Address.write. Browsers limit how often an address may change, so it waits while a key is held.
+  go(change, sort) {
+    if (Object.values(change).includes(undefined)) return;
+    this.show({ ...this.view, ...change });
+    this.unwritten = () => this.address.write(this.view, sort);
+    if (!this.held) this.writeAddress();
+  }
 
-  document.getElementById("filters").addEventListener("input", filter);
-  document.getElementById("filters").addEventListener("submit", (e) => e.preventDefault());
-  document.getElementById("zoom-in").addEventListener("click", () => timeline.zoomBy(2));
-  document.getElementById("zoom-out").addEventListener("click", () => timeline.zoomBy(0.5));
-  document.getElementById("theme").addEventListener("click", () => {
-    const root = document.documentElement.dataset;
-    root.theme = (root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches) ? "light" : "dark";
-    timeline.layOut();
-  });
-  document.querySelectorAll("#steps button").forEach((button, i) => button.addEventListener("click", () => choose(steps[i])));
+  writeAddress() {
+    this.unwritten?.();
+    this.unwritten = undefined;
+  }
 
-  const move = (by) => () => choose(list.neighbour(by));
-  const keys = {
-    ArrowDown: move(1), j: move(1), ArrowUp: move(-1), k: move(-1), PageDown: move(15), PageUp: move(-15), End: move(Infinity), Home: move(-Infinity),
-    "]": () => choose(steps.find((i) => i > list.chosen)),
-    "[": () => choose(steps.findLast((i) => i < list.chosen)),
-    v: () => choose((data.violations.find((v) => v.event > list.chosen) ?? data.violations[0])?.event),
-    "+": () => timeline.zoomBy(2), "=": () => timeline.zoomBy(2), "-": () => timeline.zoomBy(0.5),
-    "/": () => search.focus(),
+  show(view) {
+    this.view = view;
+    if (!this.filter?.isFor(view)) {
+      this.filter = new Filter(this.data, this.texts, view);
+      for (const [name, input] of Object.entries(this.inputs)) if (input.value !== view[name]) input.value = view[name];
+      for (const part of [this.timeline, this.list, this.steps]) part.show(this.filter);
+    }
+    // The view keeps an event that is hidden, and so comes back to it when the filter goes.
+    this.chosen = this.filter.nearest(view.event);
+    this.timeline.choose(this.chosen ?? view.event, view.zoom);
+    this.list.choose(this.chosen);
+    this.steps.choose(this.chosen ?? view.event);
+    this.showPanel();
+    this.say("");
+  }
+
+  showPanel() {
+    const { data, panel, view, chosen } = this, e = data.events[chosen];
+    const focused = panel.contains(document.activeElement) && (document.activeElement.id || panel.id);
+    panel.replaceChildren();
+    if (!e) {
+      element(panel, "h2", "No event matches");
+      return addButton(panel, "Clear the filters", () => this.go({ owner: "", type: "", text: "" }));
+    }
+    showEvent(panel, e);
+    if (chosen !== view.event) element(panel, "p", `The filter hides event ${data.events[view.event].seq}. This is the nearest that it shows.`, "quiet");
+    const units = this.choices.unit.filter((unit) => !view.owner || unit.startsWith(view.owner + "/"));
+    if (units.length) showCharm(panel, data, chosen, units, this.unitAmong(units, e), (unit) => this.go({ unit }));
+    if (data.tables.length) showStatus(panel, data, chosen, view.owner);
+    showServe(panel, e);
+    markWords(panel, this.filter.words);
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  // unitAmong prefers the one that the user chose, then the event's, and then one that its violation names.
+  unitAmong(units, e) {
+    const lane = this.data.lanes.find((lane) => lane.id === e.lane);
+    const named = this.data.violations.filter((v) => v.event === this.chosen).flatMap((v) => v.names ?? []);
+    const likely = [this.view.unit, e.unit, lane?.name, ...named].find((unit) => units.includes(unit));
+    return likely ?? units.find((unit) => e.owners?.includes(unit.split("/")[0])) ?? units[0];
+  }
+
+  say(text) {
+    this.notice.replaceChildren(text);
+  }
+
+  // reveal chooses an event, and clears the filters that hide it.
+  reveal(event, sort) {
+    const names = this.filter.inTheWayOf(event);
+    this.go({ event, ...Object.fromEntries(names.map((name) => [name, ""])) }, names.length ? undefined : sort);
+    const called = { owner: "application", type: "type", text: "text" };
+    if (names.length) this.say(`The filter by ${names.map((name) => called[name]).join(" and ")} hid this event, and is cleared. Go back to restore it.`);
+  }
+
+  // point chooses the moment that was clicked in the timeline, or the end of a hook.
+  point({ moment, row, place }) {
+    const span = row?.spans[place], end = row?.spans[place + 1]?.from, isHook = span && row.sort === "hooks";
+    let event = isHook && end < this.data.events.length ? end : Math.max(moment, span?.from ?? 0);
+    while (event > 0 && !this.filter.concerns(this.data.events[event])) event--;
+    this.timeline.holdingStill(() => this.go({ event, unit: this.choices.unit.includes(row?.unit) ? row.unit : this.view.unit }));
+    if (!span) return;
+    this.say("");
+    element(this.notice, "i", "", "swatch " + span.health);
+    this.notice.append(describeBar(this.data.events, row, place) + (isHook ? ". Its end is chosen. " : ". "));
+    addButton(this.notice, "Go to its start", () => this.reveal(span.from));
+    if (!isHook && this.data.events[end]) addButton(this.notice, "Go to its end", () => this.reveal(end));
+  }
+
+  // nextViolation never leaves the application, and clears the other filters only if they hide every violation.
+  nextViolation() {
+    const own = this.filter.violations.map((v) => v.event).sort((a, b) => a - b);
+    const shown = own.filter((event) => !this.filter.inTheWayOf(event).length), events = shown.length ? shown : own;
+    const others = this.data.violations.length;
+    if (events.length) this.reveal(events.find((event) => event > this.chosen) ?? events[0]);
+    else this.say(others ? `Nothing broke for ${this.view.owner}. Choose all applications to see ${plural(others, "violation")}.` : "Nothing broke.");
+  }
+
+  // stepStarts returns the first event shown from each step on.
+  stepStarts() {
+    const { filter } = this;
+    return this.steps.events.filter((i) => filter.concerns(this.data.events[i])).map((i) => filter.events[filter.position(i)]);
+  }
+
+  zoomBy(factor) {
+    this.go({ zoom: Math.max(1, Math.min(Timeline.mostZoom, this.view.zoom * factor)) }, "zoom");
+  }
+
+  listen() {
+    const on = (id, name, act) => document.getElementById(id).addEventListener(name, act);
+    for (const [name, input] of Object.entries(this.inputs)) {
+      input.addEventListener("input", () => this.go({ [name]: input.value }, name === "text" ? "typing" : undefined));
+    }
+    on("filters", "submit", (e) => e.preventDefault());
+    on("zoom-in", "click", () => this.zoomBy(2));
+    on("zoom-out", "click", () => this.zoomBy(0.5));
+    on("theme", "click", () => {
+      const root = document.documentElement.dataset;
+      root.theme = (root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches) ? "light" : "dark";
+      this.timeline.layOut();
+    });
+    listenToKeys(this);
+  }
+}
+
+function listenToKeys(page) {
+  const goTo = (event) => page.go({ event }, "keys");
+  const move = (by) => () => goTo(page.filter.neighbour(page.chosen, by));
+  const anywhere = {
+    j: move(1), k: move(-1), v: () => page.nextViolation(), "/": () => page.inputs.text.focus(),
+    "]": () => goTo(page.stepStarts().find((i) => i > page.chosen)),
+    "[": () => goTo(page.stepStarts().findLast((i) => i < page.chosen)),
+    "+": () => page.zoomBy(2), "=": () => page.zoomBy(2), "-": () => page.zoomBy(0.5),
+  };
+  // Outside the list, these scroll whatever has the focus.
+  const inList = {
+    ...anywhere, ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(15), PageUp: move(-15), End: move(Infinity), Home: move(-Infinity),
   };
   addEventListener("keydown", (e) => {
-    if (e.target === search && (e.key === "Enter" || e.key === "Escape")) list.box.focus();
+    page.held = e.repeat;
+    if (e.target === page.inputs.text && (e.key === "Enter" || e.key === "Escape")) page.list.box.focus();
+    const keys = e.target === page.list.box ? inList : anywhere;
     if (e.target.matches("input, select") || e.ctrlKey || e.metaKey || e.altKey || !Object.hasOwn(keys, e.key)) return;
     e.preventDefault();
     keys[e.key]();
   });
-
-  filter();
-  choose(data.violations[0]?.event ?? data.events.length - 1);
-  document.body.dataset.ready = "";
+  for (const name of ["keyup", "blur"]) {
+    addEventListener(name, () => {
+      page.held = false;
+      page.writeAddress();
+    });
+  }
 }
 
-load().then(start);
+// A run folder that has another name than it was saved with has been taken out of its campaign.
+const campaign = document.getElementById("campaign");
+if (campaign && !ownFolder()?.endsWith("/" + campaign.dataset.folder)) campaign.remove();
+
+if (document.getElementById("data")) {
+  load().then((data) => {
+    new Page(data);
+    document.body.dataset.ready = "";
+  });
+}

@@ -1,56 +1,48 @@
-// firstAtLeast returns the first index whose value is not below a bound, in values that only rise.
-function firstAtLeast(length, valueAt, bound) {
-  let low = 0;
-  for (let high = length; low < high; ) {
-    const middle = (low + high) >> 1;
-    if (valueAt(middle) < bound) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-function clock(seconds) {
-  return Math.floor(seconds / 60) + ":" + (seconds % 60).toFixed(3).padStart(6, "0");
-}
-
 // Timeline draws only what is in view, so its cost does not grow with the run.
 class Timeline {
   static longestGap = 4; // Seconds. Any longer time with no event is drawn as this.
   static top = 66;
+  static mostZoom = 4096;
+  static narrow = 640; // Below this width, a lane's name goes above its bars.
 
-  constructor(data, choose) {
+  constructor(data, point) {
     this.data = data;
     this.box = document.getElementById("timeline");
     this.canvas = document.getElementById("canvas");
+    this.names = document.getElementById("names");
+    this.pen = this.canvas.getContext("2d");
     this.zoom = 1;
     this.chosen = 0;
-    this.lanes = [];
     this.places = new Float64Array(data.events.length);
-    this.marks = [];
+    this.steps = [];
     this.gaps = [];
-    let step = 0;
     data.events.forEach((e, i) => {
       const gap = i ? e.at - data.events[i - 1].at : 0;
       // Each event takes a little room, so that those of one instant keep their order.
       this.places[i] = i ? this.places[i - 1] + Math.min(gap, Timeline.longestGap) + 0.004 : 0;
       if (gap > 5 * Timeline.longestGap) this.gaps.push({ event: i, gap });
-      if (e.type === "step") step++;
-      if (e.type === "step" && !e.passive) this.marks.push({ event: i, text: step + ". " + e.text, colour: e.text.startsWith("fault ") ? "fault" : "step" });
+      if (e.type !== "step") return;
+      const colour = e.outcome ? "quiet" : e.text.startsWith("fault ") ? "fault" : "step";
+      this.steps.push({ event: i, text: `${this.steps.length + 1}. ${withOutcome(e)}`, colour });
     });
-    this.length = (this.places[this.places.length - 1] || 0) * 1.06 + 1;
+    this.length = this.places[this.places.length - 1] * 1.06 + 1;
     this.box.addEventListener("scroll", () => this.draw());
-    this.canvas.addEventListener("click", (e) => e.offsetX > this.left && choose(this.eventUnder(e)));
+    this.canvas.addEventListener("click", (e) => e.offsetX >= this.left && point(this.under(e)));
     this.canvas.addEventListener("mousemove", (e) => {
-      const { lane, span } = this.under(e);
-      this.canvas.title = lane?.spans ? lane.sort + " " + lane.name + (span?.label ? ": " + span.label : "") : "";
+      const { row, place } = this.under(e);
+      this.canvas.title = row?.spans[place] ? describeBar(data.events, row, place) : "";
     });
     addEventListener("resize", () => this.layOut());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.layOut());
   }
 
-  show(lanes) {
-    const several = lanes.some((lane) => lane.owner !== lanes[0].owner);
-    this.lanes = lanes.flatMap((lane, i) => (several && lane.owner !== lanes[i - 1]?.owner ? [{ heading: lane.owner || "the cluster" }, lane] : [lane]));
+  show(filter) {
+    const isMarked = (e) => (!e.passive || e.outcome) && filter.concerns(e);
+    this.rows = rowsOf(filter.lanes);
+    this.marks = this.steps.filter((step) => isMarked(this.data.events[step.event]));
+    this.violations = filter.violations;
+    const counts = [plural(filter.lanes.length, "lane"), plural(this.marks.length, "step"), plural(this.violations.length, "violation")];
+    this.canvas.ariaLabel = `A timeline of ${counts.join(", ")}. The list below has its events.`;
     this.layOut();
   }
 
@@ -62,91 +54,90 @@ class Timeline {
       this.colours[name] = getComputedStyle(probe).color;
     }
     probe.remove();
-    const room = Math.floor(innerHeight * 0.66) - 20;
-    this.row = Math.max(11, Math.min(26, Math.floor((room - Timeline.top) / Math.max(this.lanes.length, 1))));
-    const height = Timeline.top + this.lanes.length * this.row + 4;
+    const stacked = this.box.offsetWidth < Timeline.narrow, room = parseFloat(getComputedStyle(this.box).maxHeight) - 6;
+    this.box.classList.toggle("stacked", stacked);
+    this.row = stacked ? 36 : Math.max(17, Math.min(24, Math.floor((room - Timeline.top) / Math.max(this.rows.length, 1))));
+    this.bar = stacked ? 18 : this.row;
+    // Each size may bring or remove a scroll bar, which changes the next.
     const extent = document.getElementById("extent").style;
-    extent.height = height + "px";
+    Object.assign(extent, { height: Timeline.top + this.rows.length * this.row + 4 + "px", width: this.zoom * 100 + "%" });
     this.width = this.box.clientWidth;
-    this.height = Math.min(height, room);
-    this.left = Math.min(300, this.width / 3);
+    this.height = this.box.clientHeight;
+    this.pen.font = "12px system-ui, sans-serif";
+    const longest = this.rows.reduce((most, row) => Math.max(most, this.pen.measureText(row.name ?? row.heading).width), 0);
+    this.left = stacked ? 0 : Math.floor(Math.min(longest + 72, this.width * 0.36));
     this.scale = ((this.width - this.left) * this.zoom) / this.length;
-    extent.width = Math.floor(this.left + this.length * this.scale) + "px";
+    extent.width = this.left + (this.width - this.left) * this.zoom + "px";
     Object.assign(this.canvas, { width: this.width * devicePixelRatio, height: this.height * devicePixelRatio });
-    Object.assign(this.canvas.style, { width: this.width + "px", height: this.height + "px" });
+    Object.assign(this.canvas.parentElement.style, { width: this.width + "px", height: this.height + "px" });
+    Object.assign(this.names.style, { top: Timeline.top + "px", width: (this.left || this.width) + "px", lineHeight: this.bar + "px" });
     this.draw();
   }
 
-  zoomBy(factor) {
-    this.zoom = Math.max(1, Math.min(4096, this.zoom * factor));
-    this.layOut();
-    this.centre();
-  }
-
-  centre() {
-    this.box.scrollLeft = this.places[this.chosen] * this.scale - (this.width - this.left) / 2;
+  choose(event, zoom) {
+    const zoomed = zoom !== this.zoom, lane = this.data.events[event].lane;
+    Object.assign(this, { chosen: event, zoom });
+    if (zoomed) this.layOut();
+    if (zoomed || this.x(event) < this.left || this.x(event) > this.width) {
+      this.box.scrollLeft = this.places[event] * this.scale - (this.width - this.left) / 2;
+    }
+    const row = lane && !this.still ? this.rows.findIndex((row) => row.id === lane) : -1;
+    const y = row * this.row - this.box.scrollTop, room = this.height - Timeline.top - this.row;
+    if (row >= 0 && (y < 0 || y > room)) this.box.scrollTop += y - room / 2;
     this.draw();
   }
 
-  choose(event) {
-    this.chosen = event;
-    if (this.x(event) < this.left || this.x(event) > this.width) this.centre();
-    else this.draw();
+  // holdingStill keeps the lanes under the pointer while an event is chosen.
+  holdingStill(choose) {
+    this.still = true;
+    choose();
+    this.still = false;
   }
 
   x(event) {
     return this.left + (event < this.places.length ? this.places[event] : this.length) * this.scale - this.box.scrollLeft;
   }
 
-  eventAt(x) {
-    return Math.min(this.places.length - 1, firstAtLeast(this.places.length, (i) => this.x(i), x));
-  }
-
-  under(mouse) {
-    const lane = mouse.offsetY < Timeline.top ? undefined : this.lanes[Math.floor((mouse.offsetY + this.box.scrollTop - Timeline.top) / this.row)];
-    const spans = lane?.spans || [];
-    return { lane, span: spans[firstAtLeast(spans.length, (i) => this.x(spans[i].from), mouse.offsetX + 2) - 1] };
-  }
-
-  // A click on a bar chooses the event that began it.
-  eventUnder(mouse) {
-    return this.under(mouse).span?.from ?? this.eventAt(mouse.offsetX);
+  // under returns the last event up to the pointer, its row, and the place of its bar there. A thin bar may be missed a little.
+  under({ offsetX, offsetY }) {
+    const row = offsetY < Timeline.top ? undefined : this.rows[Math.floor((offsetY + this.box.scrollTop - Timeline.top) / this.row)];
+    const spans = row?.spans ?? [], placeAt = (x) => firstAtLeast(spans.length, (i) => this.x(spans[i].from), x) - 1;
+    const near = [placeAt(offsetX + 1), placeAt(offsetX + 4), placeAt(offsetX + 4) - 1];
+    const place = near.find((i) => spans[i]?.health && this.x(spans[i + 1]?.from ?? Infinity) > offsetX - 4);
+    return { row, place, moment: Math.max(0, firstAtLeast(this.places.length, (i) => this.x(i), offsetX + 1) - 1) };
   }
 
   draw() {
-    const pen = (this.pen = this.canvas.getContext("2d"));
+    const { pen } = this, first = Math.floor(this.box.scrollTop / this.row);
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.textBaseline = "middle";
+    pen.font = "12px system-ui, sans-serif";
     this.fill("page", 0, 0, this.width, this.height);
-    const first = Math.floor(this.box.scrollTop / this.row);
-    const inView = this.lanes.slice(first, first + Math.ceil(this.height / this.row));
-    const yOf = (i) => Timeline.top + (first + i) * this.row - this.box.scrollTop;
-    pen.font = Math.min(12, this.row - 1) + "px system-ui, sans-serif";
-    inView.forEach((lane, i) => this.drawSpans(lane, yOf(i)));
+    this.names.replaceChildren();
+    this.rows.slice(first, first + Math.ceil((this.height - Timeline.top) / this.row) + 1).forEach((row, i) => {
+      const y = (first + i) * this.row - this.box.scrollTop;
+      addLaneName(this.names, row).style.top = y + (row.heading ? this.row - this.bar : 0) + "px";
+      this.drawSpans(row, Timeline.top + y + this.row - this.bar);
+    });
     this.fill("panel", 0, 0, this.width, Timeline.top - 2);
     this.drawMarks();
-    this.fill("panel", 0, 0, this.left - 2, this.height);
-    pen.font = Math.min(12, this.row - 1) + "px system-ui, sans-serif";
-    inView.forEach((lane, i) => {
-      if (yOf(i) < Timeline.top - 2) return;
-      const y = yOf(i) + this.row / 2;
-      if (lane.heading) return this.write("step", lane.heading, 6, y, this.left - 12);
-      this.write("quiet", lane.sort, 6, y, 48);
-      this.write("text", lane.name, 56, y, this.left - 62);
-    });
+    if (this.left) this.fill("panel", 0, 0, this.left - 2, this.height);
   }
 
-  drawSpans(lane, y) {
-    const spans = lane.spans || [];
-    if (lane.heading) this.fill("line", 0, y + this.row / 2, this.width, 1);
+  drawSpans({ heading, spans, sort }, y) {
+    if (heading) this.fill("line", 0, y + this.bar / 2, this.width, 1);
+    const failed = [];
     for (let i = Math.max(0, firstAtLeast(spans.length, (i) => this.x(spans[i].from), this.left) - 1); i < spans.length; i++) {
       const from = Math.max(this.left, this.x(spans[i].from));
       const width = Math.min(this.width, this.x(spans[i + 1]?.from ?? Infinity)) - from;
       if (from > this.width) break;
       if (!spans[i].health || width < 0) continue;
-      this.fill(spans[i].health, from, y + 1, Math.max(width - 1, 1), this.row - 2);
-      this.write("text", spans[i].label, from + 3, y + this.row / 2, width - 5);
+      this.fill(spans[i].health, from, y + 1, Math.max(width - 1, sort === "hooks" ? 2 : 1), this.bar - 2);
+      this.write("text", spans[i].label, from + 3, y + this.bar / 2, width - 5);
+      if (spans[i].health === "bad" && width < 4) failed.push(from);
     }
+    // What went wrong must not be lost under its neighbours.
+    for (const from of failed) this.fill("bad", from, y + 1, 3, this.bar - 2);
   }
 
   drawMarks() {
@@ -177,7 +168,7 @@ class Timeline {
     }
     pen.font = "bold 11px system-ui, sans-serif";
     taken = -Infinity;
-    for (const v of this.data.violations) {
+    for (const v of this.violations) {
       const x = this.x(v.event), text = "✕ " + v.invariant, width = pen.measureText(text).width + 8;
       const start = Math.min(x, this.width - width);
       if (x < this.left || x > this.width) continue;
@@ -187,7 +178,7 @@ class Timeline {
       this.fill("alarm", start, Timeline.top - 17, width, 15);
       this.write("page", text, start + 4, Timeline.top - 9, width);
     }
-    if (!this.data.violations.some((v) => v.event === this.chosen)) this.fill("text", this.x(this.chosen) - 1, Timeline.top - 4, 2, this.height);
+    if (!this.violations.some((v) => v.event === this.chosen)) this.fill("text", this.x(this.chosen) - 1, Timeline.top - 4, 2, this.height);
   }
 
   fill(colour, x, y, width, height) {
