@@ -11,15 +11,19 @@ class Texts {
     this.data = data;
   }
 
-  // They are put together at the first search, which a long run may never see.
-  ofEvent(index) {
-    this.events ??= this.gather();
-    return this.events[index];
+  // finder returns a test of an event's index for a word. A word that the list itself has somewhere, such as
+  // "modified", is not sought in whole objects, where it would be found by chance.
+  finder(word) {
+    // The texts are put together at the first search, which a long run may never see.
+    this.shown ??= this.gather();
+    if (this.data.events.some((e) => e.text.toLowerCase().includes(word))) return (i) => this.shown[i].includes(word);
+    this.objects ??= this.data.events.map((e) => fieldsOf(e.object).join("\n").toLowerCase());
+    return (i) => this.shown[i].includes(word) || this.objects[i].includes(word);
   }
 
   gather() {
     const { events, rows, lanes, kept } = this.data;
-    const texts = events.map((e) => [clock(e.at), e.actor, e.text, e.outcome, e.detail, ...fieldsOf(e.object)]);
+    const texts = events.map((e) => [clock(e.at), e.actor, e.text, e.outcome, e.detail]);
     events.forEach((e, i) => e.diff?.forEach((f) => texts[i].push(f.path, f.path.replaceAll("\\", ""), JSON.stringify(f.old), JSON.stringify(f.new))));
     for (const row of rows) texts[row.event].push(...(row.cells ?? []));
     for (const item of kept) texts[item.event].push(item.name, item.value);
@@ -36,8 +40,9 @@ class Texts {
 // Filter is what a view leaves of the run.
 class Filter {
   constructor(data, texts, { owner, type, text }) {
-    Object.assign(this, { data, texts, owner, type, text, words: text.toLowerCase().split(/\s+/).filter(Boolean) });
-    const found = new Set();
+    Object.assign(this, { data, owner, type, text, words: text.toLowerCase().split(/\s+/).filter(Boolean) });
+    const found = new Set(), isNamed = (lane) => this.words.every((word) => texts.ofLane(lane).includes(word));
+    this.finders = this.words.map((word) => texts.finder(word));
     this.events = [];
     data.events.forEach((e, i) => {
       if (!this.concerns(e) || !this.hasWords(i)) return;
@@ -45,7 +50,7 @@ class Filter {
       if (this.hasType(e)) this.events.push(i);
     });
     const own = data.lanes.filter((lane) => !owner || lane.owner === owner);
-    const matching = this.words.length ? own.filter((lane) => found.has(lane.id) || this.matches(texts.ofLane(lane))) : own;
+    const matching = this.words.length ? own.filter((lane) => found.has(lane.id) || isNamed(lane)) : own;
     // Events that are on no lane are still worth seeing against all of them.
     this.lanes = matching.length ? matching : own;
     this.violations = data.violations.filter((v) => !owner || !v.owner || v.owner === owner);
@@ -65,11 +70,7 @@ class Filter {
   }
 
   hasWords(index) {
-    return !this.words.length || this.matches(this.texts.ofEvent(index));
-  }
-
-  matches(text) {
-    return this.words.every((word) => text.includes(word));
+    return this.finders.every((finds) => finds(index));
   }
 
   // inTheWayOf names the filters that hide an event.

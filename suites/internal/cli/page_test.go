@@ -1,99 +1,14 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/squall/squall/suites/internal/realtest"
 )
-
-type browser struct {
-	*testing.T
-	ctx context.Context
-}
-
-// openBrowser fails the test if a page logs an error, throws, or asks for anything but a file of its own.
-func openBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(realtest.Program(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	var mutex sync.Mutex
-	var trouble []string
-	requests := 0
-	// A wait for something that never comes would otherwise have no end.
-	limited, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
-	t.Cleanup(cancel)
-	allocated, free := chromedp.NewExecAllocator(limited, options...)
-	ctx, closeTab := chromedp.NewContext(allocated, chromedp.WithListener(func(event any) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		switch e := event.(type) {
-		case *runtime.EventExceptionThrown:
-			trouble = append(trouble, e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
-		case *runtime.EventConsoleAPICalled:
-			trouble = append(trouble, fmt.Sprint("console ", e.Type))
-		case *log.EventEntryAdded:
-			trouble = append(trouble, e.Entry.Text)
-		case *network.EventRequestWillBeSent:
-			if requests++; !strings.HasPrefix(e.Request.URL, "file:") && !strings.HasPrefix(e.Request.URL, "data:") {
-				trouble = append(trouble, "a request for "+e.Request.URL)
-			}
-		}
-	}))
-	t.Cleanup(func() {
-		closeTab()
-		free()
-		mutex.Lock()
-		defer mutex.Unlock()
-		if len(trouble) > 0 || requests == 0 {
-			t.Errorf("%d requests seen, and: %q", requests, trouble)
-		}
-	})
-	return browser{t, ctx}
-}
-
-func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
-	b.Helper()
-	if err := chromedp.Do(b.ctx, actions...); err != nil {
-		b.Fatal(err)
-	}
-}
-
-func (b browser) open(path string) {
-	absolute, _ := filepath.Abs(path)
-	b.do(chromedp.EmulateViewport(1400, 1000), chromedp.Navigate((&url.URL{Scheme: "file", Path: absolute}).String()))
-}
-
-func (b browser) evaluate(expression string) string {
-	b.Helper()
-	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	if err != nil {
-		b.Fatal(err)
-	}
-	return text
-}
-
-func (b browser) text(selector string) string {
-	b.Helper()
-	return b.evaluate(fmt.Sprintf("document.querySelector(%q).innerText", selector))
-}
-
-var ready = chromedp.WaitReady("body[data-ready]")
 
 func TestTheReportShowsAnEventsDiffAndKeepsTextAsText(t *testing.T) {
 	const markup = `</div></script><img src=//127.0.0.1:1/x onerror=alert(1)><b>`
@@ -110,11 +25,10 @@ func TestTheReportShowsAnEventsDiffAndKeepsTextAsText(t *testing.T) {
 		t.Errorf("the first link is to %s", link)
 	}
 	b.open(filepath.Join(summary.Violations[0].Dir, "report.html"))
-	b.do(ready)
 	mustContain(t, b.text("header"), "foreign-fields-kept broke for web", "The promise: The subject never reverts", "motto="+markup)
 	mustContain(t, b.text("#detail"), "service/web modified", "by caas-application-provisioner/web", ".spec.type\t\"LoadBalancer\"\t\"ClusterIP\"", "web/1\twaiting", markup)
 
-	b.do(chromedp.Click("#search"), chromedp.KeyEvent("statefulset/web modified"+kb.Enter), chromedp.Click(`#rows div:first-child`))
+	b.do(click("#search"), chromedp.KeyEvent("statefulset/web modified"+kb.Enter), click(`#rows div:first-child`))
 	mustContain(t, b.text("#detail"), "statefulset/web modified", "by statefulset-controller", ".status.observedGeneration", "installing agent")
 	before := b.text("#detail p")
 	if b.do(chromedp.KeyEvent(kb.ArrowDown)); b.text("#detail p") == before || b.text("#detail h2") != "statefulset/web modified" {
@@ -125,7 +39,7 @@ func TestTheReportShowsAnEventsDiffAndKeepsTextAsText(t *testing.T) {
 
 	const background = "getComputedStyle(document.body).backgroundColor"
 	light := b.evaluate(background)
-	if b.do(chromedp.Click("#theme")); b.evaluate(background) == light || b.evaluate(`document.querySelectorAll("img, b").length`) != "0" {
+	if b.do(click("#theme")); b.evaluate(background) == light || b.evaluate(`document.querySelectorAll("img, b").length`) != "0" {
 		t.Error("the theme did not change, or some text became markup")
 	}
 }
@@ -140,8 +54,85 @@ func TestTheReportOfALongRunDrawsOnlyWhatIsInView_Long(t *testing.T) {
 	squall(t, "run", "s.yaml", "--out", "out").exits(t, exitHeld)
 	events := strings.Count(read(t, "out/trace.jsonl"), "\n")
 	b.open("out/report.html")
-	b.do(ready, chromedp.KeyEvent(kb.Home+"]]++"+kb.End+"k"))
+	b.do(focus("#events"), chromedp.KeyEvent(kb.Home+"]]++"+kb.End+"k"))
 	if mustContain(t, b.text("#detail p"), fmt.Sprintf("Event %d,", events-1)); events < 100_000 || len(b.evaluate(`document.querySelectorAll("*").length`)) > 4 {
 		t.Errorf("%d events, %s elements", events, b.evaluate(`document.querySelectorAll("*").length`))
 	}
+}
+
+func TestAPageSaysWhatBecameOfEachStep(t *testing.T) {
+	b := openBrowser(t)
+	inFolder(t, "s.yaml", steps("fault hook-kill webapp/0", "fault hook-kill webapp/7", "juju deploy webapp", "settle",
+		"juju add-unit nobody", "fault slow-stop 10s"),
+		"short.yaml", steps("juju deploy webapp", "expect units webapp 4", "settle", "fault reboot"))
+	const idle = "s.yaml:5: fault hook-kill webapp/7 struck nothing"
+	r := squall(t, "run", "s.yaml", "--out", "out", "--format", "json").exits(t, exitHeld)
+	for _, warnings := range []string{r.stderr, strings.Join(r.summary(t).Warnings, "\n")} {
+		mustContain(t, warnings, idle, "s.yaml:9: fault slow-stop 10s struck nothing")
+		mustLack(t, warnings, "webapp/0 struck nothing")
+	}
+	b.open("out/report.html")
+	b.mustBe(`[...document.querySelectorAll(".steps li")].map((step) => step.className)`, ",idle,,,refused,idle")
+	mustContain(t, b.text(".steps"), `juju add-unit nobody # refused: application "nobody" not found`, "webapp/7 # struck nothing")
+	mustContain(t, b.text("#idle"), "does not test fault hook-kill webapp/7; fault slow-stop 10s")
+	mustContain(t, b.events(), "(refused) juju add-unit nobody", "(struck nothing) fault slow-stop 10s")
+
+	squall(t, "run", "short.yaml", "--out", "short", "--max-events", "40").exits(t, exitViolated)
+	b.open("short/report.html")
+	mustContain(t, b.text(".steps"), "expect units webapp 4 # failed", "settle\n", "fault reboot # never ran")
+}
+
+func TestAServiceIsWrongOnlyWhereAViolationTookItsTypeBack(t *testing.T) {
+	b := openBrowser(t)
+	patch := func(to string) string { return `kubectl patch service gateway -p '{"spec":{"type":"` + to + `"}}'` }
+	inFolder(t, "s.yaml", steps("juju deploy gateway", "settle", patch("ClusterIP"), "settle", patch("NodePort"), "settle", "fault reboot")+
+		"defects: [service-reset]\n")
+	squall(t, "run", "s.yaml", "--out", "out").exits(t, exitViolated)
+	b.open("out/report.html")
+	if health := b.clickBar("service gateway", "back to ClusterIP"); health != "neutral" {
+		t.Errorf("the user's change is %s", health)
+	}
+	b.do(click("#notice button"))
+	mustContain(t, b.text("#detail p"), "by user")
+	if health := b.clickBar("service gateway", "to the end"); health != "bad" {
+		t.Errorf("the provisioner's change is %s", health)
+	}
+}
+
+func TestKeysAndClicksDoWhatThePageSays(t *testing.T) {
+	b := openBrowser(t)
+	inFolder(t, "s.yaml", steps("juju deploy webapp -n 30", "settle", "fault reboot"))
+	squall(t, "run", "s.yaml", "--out", "out").exits(t, exitHeld)
+	b.open("out/report.html")
+	last := b.text("#detail p")
+	b.do(click("#detail h2"), chromedp.KeyEvent(kb.ArrowDown+kb.PageDown))
+	b.await(`document.getElementById("detail").scrollTop > 100`)
+	if b.do(chromedp.KeyEvent(kb.ArrowUp + kb.PageUp + kb.Home)); b.text("#detail p") != last {
+		t.Errorf("scrolling the panel chose %s", b.text("#detail p"))
+	}
+	if b.do(chromedp.KeyEvent("k")); b.text("#detail p") == last {
+		t.Error("k did not choose another event")
+	}
+	b.do(focus("#events"), chromedp.KeyEvent(kb.Home+kb.PageDown+kb.ArrowDown))
+	mustContain(t, b.text("#detail p"), "Event 17,")
+
+	b.clickBar("service webapp", "ClusterIP")
+	mustContain(t, b.text("#notice"), "service webapp: ClusterIP 65535, from 0:00.", "to the end", "Go to its start")
+	mustLack(t, b.text("#detail h2"), "service/webapp")
+	b.do(click("#notice button"))
+	mustContain(t, b.text("#detail h2"), "service/webapp added")
+}
+
+func TestThePagesFitAPhone(t *testing.T) {
+	b := openBrowser(t)
+	const name = "training-operator-metrics"
+	inFolder(t, "bundle.yaml", "bundle: kubernetes\napplications: {"+name+": {charm: gateway, scale: 1}}")
+	f := squall(t, "check", "bundle.yaml", "--commands", "none", "--faults", "reboot", "--defects", "service-reset", "--runs", "4",
+		"--seed", "1", "--out", "out", "--format", "json").exits(t, exitViolated).summary(t).Violations[0]
+	for _, page := range []string{"out/index.html", filepath.Join(f.Dir, "report.html")} {
+		b.openFile(390, page, "")
+		b.mustBe("document.documentElement.scrollWidth", "390")
+	}
+	mustContain(t, b.all("#names div"), "unit "+name+"/0", "pod "+name+"-0")
+	b.mustBe(`[...document.querySelectorAll("#names div, #names .head")].filter((name) => name.scrollWidth > name.clientWidth).length`, "0")
 }
