@@ -65,7 +65,7 @@ class StepList {
   show(filter) {
     this.items.forEach((item, i) => (item.hidden = !filter.concerns(this.data.steps[i])));
     const shown = this.items.filter((item) => !item.hidden).length, note = document.querySelector(".steps .narrowed");
-    if (note) note.textContent = shown < this.items.length ? `${shown} of ${this.items.length} bear on ${filter.owner}` : "";
+    if (note) note.textContent = shown < this.items.length ? `showing ${shown} for ${filter.owner}` : "";
   }
 
   choose(event) {

@@ -116,7 +116,6 @@ var (
 	focus = func(selector chromedp.CSS) chromedp.Action[chromedp.Void] { return chromedp.Focus(selector) }
 )
 
-
 // all returns the texts of the elements that are not hidden, a line each.
 func (b browser) all(selector string) string {
 	b.Helper()
