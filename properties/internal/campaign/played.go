@@ -38,8 +38,12 @@ func Warnings(path, trace string, result *play.Result) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("%s: %s was refused: %s", step.Place, step, refusal.Reason))
 		}
 	}
-	warnings = append(warnings, IdleFaults(result)...)
-	if digest := fmt.Sprintf("%016x", result.Digest); trace != "" && trace != digest {
+	digest := fmt.Sprintf("%016x", result.Digest)
+	// A saved run that replays exactly has the faults that it had, whether they struck or not.
+	if trace != digest {
+		warnings = append(warnings, IdleFaults(result)...)
+	}
+	if trace != "" && trace != digest {
 		warnings = append(warnings, fmt.Sprintf("%s: the trace differs from the one that was saved (%s, not %s): "+
 			"the steps, the subject or the version of Squall have changed", path, digest, trace))
 	}

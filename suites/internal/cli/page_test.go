@@ -71,6 +71,7 @@ func TestAPageSaysWhatBecameOfEachStep(t *testing.T) {
 		mustContain(t, warnings, idle, "s.yaml:9: fault slow-stop 10s struck nothing")
 		mustLack(t, warnings, "webapp/0 struck nothing")
 	}
+	mustLack(t, squall(t, "run", "out/scenario.yaml").exits(t, exitHeld).stderr, "struck nothing")
 	b.open("out/report.html")
 	b.mustBe(`[...document.querySelectorAll(".steps li")].map((step) => step.className)`, ",idle,,,refused,idle")
 	mustContain(t, b.text(".steps"), `juju add-unit nobody # refused: application "nobody" not found`, "webapp/7 # struck nothing")
