@@ -32,7 +32,7 @@ func Record(c play.Case, result *play.Result, ground play.Ground) *Recording {
 func (r *Recording) Finding(v judge.Violation) *Finding {
 	f := &Finding{
 		Invariant: v.Invariant, Promise: v.Promise, Kind: v.Kind, Application: v.Owner, Message: r.mask(v.Message), Cause: v.Cause,
-		Topic: v.Topic, Count: 1, Steps: r.Steps(), Event: v.Seq, Recording: r,
+		Topic: v.Topic, Count: 1, Steps: r.Steps(), Refused: r.refused, Event: v.Seq, Recording: r, involves: v.Involves,
 		Input: r.Case.Input(), Juju: play.VersionOf(r.Case.Subject),
 	}
 	for _, e := range r.upTo(v.Seq) {
@@ -41,7 +41,7 @@ func (r *Recording) Finding(v judge.Violation) *Finding {
 		}
 	}
 	if r.Case.IsScripted() {
-		f.Added, f.Refused = r.added(), r.refused
+		f.Added = r.added()
 	}
 	if from := r.rendering; from != nil {
 		f.Message, f.Stack, f.Diff = from.Message, from.Stack, from.Diff

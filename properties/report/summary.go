@@ -169,7 +169,7 @@ type Finding struct {
 	// Input is the path that a search took the run from, if that is a scenario or gave its own version of Juju.
 	Input string `json:"input,omitempty"`
 	// Added holds the places among Steps, from 0, of those that a search has added to a scenario's. Refused holds
-	// those that were refused, in such a search.
+	// those that were refused.
 	Added   []int `json:"added,omitempty"`
 	Refused []int `json:"refused,omitempty"`
 	// Juju is the version that the model acted as, if it was given one.
@@ -201,6 +201,8 @@ type Finding struct {
 
 	// Recording is nil for a finding that was read from a folder.
 	Recording *Recording `json:"-"`
+	// involves names what it is about.
+	involves []string
 	// stepsBefore counts those that had been taken, less the ones that only wait or look.
 	stepsBefore int
 }

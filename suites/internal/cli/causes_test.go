@@ -92,3 +92,14 @@ func TestAnEndWithNoWorkloadDiffersOnlyInThat(t *testing.T) {
 		t.Errorf("an id that both ends drew is told as a difference:\n%s", text)
 	}
 }
+
+func TestThePagesNameTheDefectAndItsReport(t *testing.T) {
+	inFolder(t)
+	args := []string{"check", "--defects", "attachment-not-found", "--seed", "1", "--runs", "30", "--out", "out", "--format", "json"}
+	found := squall(t, args...).exits(t, exitViolated).summary(t).Violations
+	index := read(t, "out/index.html")
+	if len(found) < 2 || strings.Count(index, "LP 1946382") != 1 || strings.Count(index, "The same cause:") != len(found)-1 {
+		t.Errorf("want %d findings under one defect:\n%s", len(found), index)
+	}
+	mustContain(t, read(t, filepath.Join(found[1].Dir, "report.html")), "<b>attachment-not-found</b>", "LP 1946382", "What led to it")
+}
