@@ -11,8 +11,12 @@ import (
 	"github.com/squall/squall/sim/kind"
 )
 
-// mostNamed is how many objects are followed. A breach that involves more than this only lists all that an owner has.
-const mostNamed = 4
+const (
+	// mostNamed is how many objects are followed. A breach that involves more than this only lists all that an owner has.
+	mostNamed = 4
+	// mostWords bounds the work on a message that lists thousands of units.
+	mostWords = 200
+)
 
 // named is what a violation is about. Its message counts as well as its list, so a user's own promise gets a story too.
 type named struct {
@@ -30,7 +34,7 @@ type named struct {
 var word = regexp.MustCompile(`[^\s"',;()]+`)
 
 func wordsOf(text string) []string {
-	words := word.FindAllString(text, -1)
+	words := word.FindAllString(text, mostWords)
 	for i, w := range words {
 		words[i] = strings.TrimRight(w, ".:")
 	}
@@ -61,11 +65,14 @@ func (t *teller) namedBy(v judge.Violation) named {
 			n.paths = append(n.paths, w)
 		}
 	}
+	// The unit that the message names says more than the others that are listed with it.
+	var told []string
 	for _, r := range t.remarks {
 		if _, name, _ := strings.Cut(r.Of, " "); r.Sort == Status && !r.IsOwner && !n.isCharms && slices.Contains(words, name) {
-			n.things = with(n.things, r.Of)
+			told = with(told, r.Of)
 		}
 	}
+	n.things = append(told, slices.DeleteFunc(n.things, func(name string) bool { return slices.Contains(told, name) })...)
 	return n
 }
 
@@ -103,7 +110,7 @@ func (t *teller) objects(matches func(*life) bool) (found []*life) {
 		}
 	}
 	elsewhere := func(l *life) bool { return l.last.GetNamespace() != t.violation.Namespace }
-	if here := slices.DeleteFunc(slices.Clone(found), elsewhere); len(here) > 0 {
+	if here := slices.DeleteFunc(slices.Clone(found), elsewhere); len(here) > 0 && t.violation.Namespace != "" {
 		return here
 	}
 	return found

@@ -164,13 +164,13 @@ func (t *teller) answers() {
 		// Making an owner's objects, and marking what the cluster made, is routine.
 		c, _ := t.events[at].Fact.(sim.Change)
 		isOwn := l.born >= 0 && t.events[l.born].By.Role == sim.Subject
-		return isOwn && c.Op == sim.Modified && !c.BeginsDeletion() || (at == l.ending && kind.Template(l.last) != nil)
+		return (isOwn && c.Op == sim.Modified && !c.BeginsDeletion()) || (at == l.ending && kind.Template(l.last) != nil)
 	})) {
 		t.show(at)
 	}
 }
 
-// context fills what room is left: the last writes for the owner since the last command, and what was refused.
+// context fills what room is left: calls to pods, requests that were refused, and earlier states.
 func (t *teller) context() {
 	end := len(t.events)
 	isNamed := func(e sim.Event) bool {
@@ -192,7 +192,7 @@ func (t *teller) context() {
 			t.show(refused)
 		}
 	}
-	for _, name := range t.named.things {
+	for _, name := range first(mostNamed, t.named.things) {
 		_, states := t.news(name)
 		for _, at := range first(2, states) {
 			t.show(at)

@@ -103,3 +103,12 @@ func TestThePagesNameTheDefectAndItsReport(t *testing.T) {
 	}
 	mustContain(t, read(t, filepath.Join(found[1].Dir, "report.html")), "<b>attachment-not-found</b>", "LP 1946382", "What led to it")
 }
+
+func TestTheUnitThatIsStuckIsShownAmongMany(t *testing.T) {
+	inFolder(t, "s.yaml", steps("juju deploy webapp -n 8", "juju add-unit webapp"))
+	found := squall(t, "run", "s.yaml", "--seed", "1", "--defects", "early-scale-lost", "--format", "json").summary(t).Violations
+	if len(found) == 0 {
+		t.Fatal("the scale was not lost")
+	}
+	mustContain(t, found[0].Story, "unit webapp/8 alive", ".spec.replicas: 8")
+}
