@@ -101,7 +101,7 @@ func TestThePagesNameTheDefectAndItsReport(t *testing.T) {
 	if len(found) < 2 || strings.Count(index, "LP 1946382") != 1 || strings.Count(index, "The same cause:") != len(found)-1 {
 		t.Errorf("want %d findings under one defect:\n%s", len(found), index)
 	}
-	mustContain(t, read(t, filepath.Join(found[1].Dir, "report.html")), "<b>attachment-not-found</b>", "LP 1946382", "What led to it")
+	mustContain(t, read(t, filepath.Join(found[1].Dir, "report.html")), "<strong>attachment-not-found</strong>", "LP 1946382", "What led to it")
 }
 
 func TestTheUnitThatIsStuckIsShownAmongMany(t *testing.T) {
