@@ -72,7 +72,7 @@ func (t *teller) namedBy(v judge.Violation) named {
 			told = with(told, r.Of)
 		}
 	}
-	n.things = append(told, slices.DeleteFunc(n.things, func(name string) bool { return slices.Contains(told, name) })...)
+	n.things = slices.Concat(told, slices.DeleteFunc(n.things, func(name string) bool { return slices.Contains(told, name) }))
 	return n
 }
 
