@@ -55,9 +55,10 @@ func runOnce(build string, args ...string) (c cost, err error) {
 }
 
 func measure(b *testing.B, name string, turns int, args ...string) (c cost) {
+	var seconds, sizes []float64
 	measured := b.Run(name, func(b *testing.B) {
-		var seconds, sizes []float64
-		for range turns {
+		// What takes less than -benchtime is called again and again, and has been measured by then.
+		for len(seconds) < turns {
 			var err error
 			c, err = runOnce(*program, append(args, "--seed", "1")...)
 			must(b, err)
