@@ -120,8 +120,11 @@ const (
 
 // list ends a long output with a line for each cause.
 func (p *printer) list(s *Summary) {
+	if p.lines < longOutput {
+		return
+	}
 	groups := s.groups()
-	if p.lines < longOutput || len(groups) == 0 {
+	if len(groups) == 0 {
 		return
 	}
 	paths := map[*Finding]string{}

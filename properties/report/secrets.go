@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/squall/squall/properties/internal/fieldpath"
+	"github.com/squall/squall/properties/internal/story"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/manifest"
 	"github.com/squall/squall/sim/secret"
@@ -32,7 +33,7 @@ type confidential interface{ Secrets() []string }
 func secretsOf(events []sim.Event) *secret.Masker {
 	isOutsiders := func(e sim.Event) bool {
 		switch fact := e.Fact.(type) {
-		case call, effect, confidential:
+		case call, story.TextChange, confidential:
 			return true
 		case interface{ IsLoose() bool }:
 			return e.By.Role != sim.Cluster // The cluster's own errors quote only its objects.
@@ -52,7 +53,7 @@ func secretsOf(events []sim.Event) *secret.Masker {
 				known.Learn(secret.Data(), value)
 				known.Seek(value)
 			}
-		case effect:
+		case story.TextChange:
 			key, _, value := fact.Texts()
 			known.Learn(secret.Named(key), value)
 		}
@@ -76,7 +77,7 @@ func (r *Recording) mask(text string) string {
 
 // textDiff shows how an event has changed a text that a charm keeps. It is empty for any other event.
 func (r *Recording) textDiff(e sim.Event) string {
-	fact, ok := e.Fact.(effect)
+	fact, ok := e.Fact.(story.TextChange)
 	if !ok {
 		return ""
 	}

@@ -18,11 +18,6 @@ const (
 	logLength   = 10
 )
 
-// effect is a change of something that a charm keeps.
-type effect interface {
-	Texts() (key, before, after string)
-}
-
 // call is the request of an outside controller.
 type call interface {
 	Succeeded() bool

@@ -10,11 +10,6 @@ import (
 	"github.com/squall/squall/sim"
 )
 
-// effect is a change of something that a charm keeps.
-type effect interface {
-	Texts() (key, before, after string)
-}
-
 // hookAround returns the beginning of the hook in which an event's actor was. Effects are told once their hook has ended.
 func (t *teller) hookAround(at int) int {
 	e := t.events[at]
@@ -35,7 +30,7 @@ func (t *teller) origins() (hooks []string) {
 	added, wrong := surplus(t.violation.Diff)
 	lastBy := func(matches func(before, after string) bool) int {
 		return t.last(len(t.events), func(at int) bool {
-			fact, ok := t.events[at].Fact.(effect)
+			fact, ok := t.events[at].Fact.(TextChange)
 			if !ok || t.remarks[at].Owner == t.violation.Owner {
 				return false
 			}
@@ -95,7 +90,7 @@ func valueWords(text string) []string {
 // run that was still going, only the few just before the violation tell anything.
 func (t *teller) hooks(of []string) {
 	end, most, from := len(t.events), 8, time.Duration(0)
-	if !t.hasSettled() {
+	if !t.settled {
 		most, from = 4, t.events[end-1].At-time.Minute
 	}
 	since := t.last(end, func(at int) bool {

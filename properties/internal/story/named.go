@@ -25,7 +25,7 @@ type named struct {
 	// things holds the rest: statuses, hooks, workers, jobs and what a charm keeps.
 	things []string
 	paths  []string
-	// wantsGone says that the violation is of something that stayed.
+	// wantsGone says that the violation is of something that stayed. Only the words of a user's promise can tell.
 	wantsGone bool
 	// isCharms says that it is first of all about a hook, or about something that a charm keeps.
 	isCharms bool

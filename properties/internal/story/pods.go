@@ -13,7 +13,7 @@ import (
 // stuckPods shows why the newest pod that is not ready is so, once the world has settled, and what became of anything
 // that it says it lacks.
 func (t *teller) stuckPods() {
-	if !t.hasSettled() {
+	if !t.settled {
 		return
 	}
 	stuck := t.objects(func(l *life) bool {
@@ -39,10 +39,8 @@ func (t *teller) stuckPods() {
 
 // waitsFor returns why a pod is not scheduled or a container of it does not run, if it says.
 func waitsFor(pod *corev1.Pod) string {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-			return c.Reason + ": " + c.Message
-		}
+	if c := kind.PodCondition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse {
+		return c.Reason + ": " + c.Message
 	}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" {

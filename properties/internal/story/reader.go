@@ -46,6 +46,11 @@ type Remark struct {
 	Routine bool
 }
 
+// TextChange is the fact of an [Effect].
+type TextChange interface {
+	Texts() (key, before, after string)
+}
+
 // clusterError is the error of one of the cluster's own controllers.
 type clusterError interface{ IsTransient() bool }
 

@@ -96,24 +96,10 @@ func (t *teller) ownersLives() {
 	}
 }
 
-// hasSettled reports whether nothing has moved since the world last settled.
-func (t *teller) hasSettled() bool {
-	at := t.last(len(t.events), func(at int) bool {
-		_, settled := t.events[at].Fact.(judge.Settled)
-		progress, ok := t.events[at].Fact.(sim.Progress)
-		return settled || (ok && progress.IsProgress())
-	})
-	if at < 0 {
-		return false
-	}
-	_, settled := t.events[at].Fact.(judge.Settled)
-	return settled
-}
-
 // workloads stand in where the violation names no object but the owner itself: its pods come from them.
 func (t *teller) workloads() {
 	namesOther := slices.ContainsFunc(t.named.objects, func(l *life) bool { return l.name != t.violation.Owner })
-	isExplained := len(t.named.things) > 0 && !t.hasSettled()
+	isExplained := len(t.named.things) > 0 && !t.settled
 	if t.violation.Owner == "" || namesOther || isExplained || t.named.isCharms {
 		return
 	}
@@ -133,7 +119,7 @@ func (t *teller) aroundFaults() {
 		return l != nil && t.events[at].By.Role == sim.Subject && t.isWriteAt(at) && (t.isOwners(l) || slices.Contains(t.named.objects, l))
 	}
 	isRest := func(at int) bool { _, settled := t.events[at].Fact.(judge.Settled); return settled }
-	if !t.hasSettled() {
+	if !t.settled {
 		return
 	}
 	for _, strike := range t.strikes() {
@@ -151,7 +137,7 @@ func (t *teller) aroundFaults() {
 
 // answers shows what the subject last changed for the owner, since the world was last at rest.
 func (t *teller) answers() {
-	if !t.hasSettled() {
+	if !t.settled {
 		return
 	}
 	command := t.last(len(t.events), func(at int) bool { step, ok := t.events[at].Fact.(judge.Step); return ok && !step.Passive })

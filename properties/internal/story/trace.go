@@ -18,9 +18,11 @@ type trace struct {
 	history *judge.History
 	// remarks has an item for each event.
 	remarks []Remark
-	// lives holds every object but Events and Leases, oldest first.
+	// lives holds every object but Events, oldest first.
 	lives []*life
 	byUID map[types.UID]*life
+	// settled says that the world is at rest at the last event.
+	settled bool
 }
 
 // life is one object, from its creation to its deletion.
@@ -55,7 +57,22 @@ func index(run Run) *trace {
 			t.noteChange(at, c, latest, claimants)
 		}
 	}
+	t.settled = t.hasSettled()
 	return t
+}
+
+// hasSettled reports whether nothing has moved since the world last settled.
+func (t *trace) hasSettled() bool {
+	at := t.last(len(t.events), func(at int) bool {
+		_, settled := t.events[at].Fact.(judge.Settled)
+		progress, ok := t.events[at].Fact.(sim.Progress)
+		return settled || (ok && progress.IsProgress())
+	})
+	if at < 0 {
+		return false
+	}
+	_, settled := t.events[at].Fact.(judge.Settled)
+	return settled
 }
 
 func (t *trace) noteWarning(at int, c sim.Change) {
