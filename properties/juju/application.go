@@ -55,7 +55,7 @@ type application struct {
 	// storageDeleted holds the claims that the user has deleted.
 	storageDeleted map[sim.Key]bool
 	// patchesService says that its charm's hints, or an earlier one's, change its Service. serviceUnsure says that the
-	// change may be missing or stale: the Service has been deleted, or the hints have changed.
+	// change may be missing or stale: the Service has been deleted or omitted, or the hints have changed.
 	patchesService, serviceUnsure bool
 
 	// partners holds all that it has been related to.
@@ -173,10 +173,22 @@ func (app *application) lastingCause() string {
 	if cause := cmp.Or(app.charm.MissingImage(), app.longName()); cause != "" || app.charm.Sidecar {
 		return cause
 	}
-	if _, err := app.charm.Spec(app.charm.SpecValues(app.Name, app.Scale, app.checkedConfig())); err != nil {
+	if _, err := app.charm.Spec(app.specValues()); err != nil {
 		return "invalid pod spec"
 	}
 	return ""
+}
+
+func (app *application) specValues() map[string]string {
+	return app.charm.SpecValues(app.Name, app.Scale, app.checkedConfig())
+}
+
+func (app *application) omitsService() bool {
+	if app.charm.Sidecar {
+		return false
+	}
+	spec, err := app.charm.Spec(app.specValues())
+	return err == nil && (spec.OmitService || app.charm.Service == "omit")
 }
 
 // The lengths that Kubernetes and Juju add to a StatefulSet's name in its pods' label, and to a store's in its volume.

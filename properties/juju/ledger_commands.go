@@ -35,7 +35,7 @@ func (l *ledger) command(c model.Command, e sim.Event) {
 	case model.Exec:
 		l.askPorts(c)
 	case model.Scale, model.AddUnit, model.RemoveUnit:
-		l.attach(app, app.Scale, c.Attach)
+		l.attach(app, app.Scale, c.Attach, e.Seq)
 		app.SetScale(c.ScaleAfter(app.Scale))
 		app.mostUnits = max(app.mostUnits, app.Scale)
 	case model.RemoveStorage:
@@ -68,7 +68,7 @@ func (l *ledger) deploy(c model.Command, seq int) {
 		l.onCode()
 	}
 	l.meetRivals(app)
-	l.attach(app, 0, c.Attach)
+	l.attach(app, 0, c.Attach, seq)
 	app.mostUnits = c.Units
 	if app.isDaemon() {
 		app.SetScale(0) // The nodes decide, so no number of units is promised.
@@ -187,5 +187,6 @@ func (l *ledger) remember(c model.Command) {
 func (app *application) accept(c model.Command) {
 	app.accepted, app.cause = append(app.accepted, c.String()), app.lastingCause()
 	app.Obstructed = app.Obstructed || app.cause != ""
+	app.serviceUnsure = app.serviceUnsure || (app.patchesService && app.omitsService())
 	app.hasHistory, app.declaredNow, app.asDeclared = app.hasHistory || c.Verb != model.Deploy, nil, false
 }

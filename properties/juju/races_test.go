@@ -1,6 +1,8 @@
 package juju
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/squall/squall/properties/internal/play"
@@ -35,6 +37,20 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 		"a refresh while a hook waits for the Service": {
 			"fault etcd-timeout 60s --on create/services", "juju deploy sample-v2-lb web", "wait 30s", "juju refresh web --switch sample-v2",
 		},
+		"a hook that patches the Service runs under an older spec, which omits it": {
+			"juju deploy sample-v1-stateless-shifting web --config verbose=true", "settle",
+			"juju refresh web --switch sample-v1-stateless-lb-noimage",
+		},
+		"a refresh omits the Service that a hook waits for": {
+			"juju deploy sample-v1-stateful-shifting web --config verbose=true", "settle", "fault etcd-timeout 60s --on create/services --outcome lost",
+			"juju refresh web --switch sample-v1-stateful-lb", "wait 5s", "juju add-unit web", "wait 20s",
+			"juju refresh web --switch sample-v1-stateful-shifting --config verbose=true",
+		},
+		"the claim of attached storage lands after that is destroyed, and the name has a successor": {
+			"juju deploy sample-sidecar-store web", "settle", "juju remove-application web", "wait gone web",
+			"juju deploy sample-sidecar-store web --attach-storage data/0", "fault etcd-timeout 15s --on create/all --outcome late",
+			"juju remove-application web --destroy-storage", "wait gone web", "juju deploy sample-sidecar web",
+		},
 		"the controller goes down as agents begin their hooks": {
 			"juju deploy sample-sidecar web -n 60", "wait 10s", "juju upgrade-controller",
 		},
@@ -52,22 +68,42 @@ func TestTheReferencePassesRareRaces(t *testing.T) {
 			"juju remove-application web-operator",
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			loaded := loadSteps(t, steps)
-			accepted := false
-			for seed := range uint64(30) {
-				result, err := play.Play(t.Context(), play.Case{Subject: loaded.Subject, Seed: seed, Steps: loaded.Steps}, play.Options{})
-				if err != nil {
-					t.Fatal(err)
-				}
-				for _, v := range result.Violations {
-					t.Errorf("seed %d: %s: %s", seed, v.Invariant, v.Message)
-				}
-				accepted = accepted || len(result.Refusals) == 0
-			}
-			if !accepted {
-				t.Error("a step was refused on every seed")
-			}
-		})
+		t.Run(name, func(t *testing.T) { mustPassEverySeed(t, steps) })
+	}
+}
+
+func TestACharmMayPatchAServiceThatItsSpecOmits(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"metadata.yaml": "name: c\nseries: [kubernetes]\n",
+		"config.yaml":   "options: {omit: {type: boolean, default: true}}",
+		"podspec.yaml":  "omitServiceFrontend: %(omit)s\ncontainers: [{name: c, image: c, ports: [{containerPort: 80}]}]\n",
+		"squall.yaml":   "patch-service: {type: NodePort}",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, pause := range []string{"settle", "wait 4s"} {
+		mustPassEverySeed(t, []string{"juju deploy " + filepath.ToSlash(dir) + " web", pause, "juju config web omit=false"})
+	}
+}
+
+func mustPassEverySeed(t *testing.T, steps []string) {
+	t.Helper()
+	loaded := loadSteps(t, steps)
+	accepted := false
+	for seed := range uint64(30) {
+		result, err := play.Play(t.Context(), play.Case{Subject: loaded.Subject, Seed: seed, Steps: loaded.Steps}, play.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, v := range result.Violations {
+			t.Errorf("seed %d: %s: %s", seed, v.Invariant, v.Message)
+		}
+		accepted = accepted || len(result.Refusals) == 0
+	}
+	if !accepted {
+		t.Error("a step was refused on every seed")
 	}
 }

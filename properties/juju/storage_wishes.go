@@ -26,6 +26,14 @@ type storageWishes struct {
 	// volumesKept holds, by name, the volumes whose data is to outlast their claim, and volumesDestroyed those to delete.
 	volumesKept      map[string]*attachment
 	volumesDestroyed map[string]bool
+	// volumesGiven holds each application that a volume has been attached to, oldest first. A late claim outlasts the wish.
+	volumesGiven map[string][]recipient
+}
+
+// recipient is an application that was given a volume by the command with this Seq.
+type recipient struct {
+	owner *judge.Owner
+	since int
 }
 
 // attachment says which unit is still to get a volume. Its app is nil if none is.
@@ -40,6 +48,7 @@ func newStorageWishes() storageWishes {
 	return storageWishes{
 		storageDestroyed: map[*judge.Owner]bool{}, claimsRemoved: map[types.UID]bool{}, claimsEmptied: map[types.UID]bool{},
 		claimsReleased: map[types.UID]bool{}, volumesKept: map[string]*attachment{}, volumesDestroyed: map[string]bool{},
+		volumesGiven: map[string][]recipient{},
 	}
 }
 
@@ -97,7 +106,7 @@ func (l *ledger) importVolume(name string) {
 }
 
 // attach records that the unit of an ordinal, which a command adds, is to get some storage.
-func (l *ledger) attach(app *application, ordinal int, ids []string) {
+func (l *ledger) attach(app *application, ordinal int, ids []string, seq int) {
 	for _, id := range ids {
 		record := l.storageByID(id)
 		volume := record.ProviderID
@@ -111,19 +120,28 @@ func (l *ledger) attach(app *application, ordinal int, ids []string) {
 			continue // Someone has taken it since it was imported.
 		}
 		l.volumesKept[volume] = &attachment{app: app, ordinal: ordinal, contested: ordinal < app.mostUnits}
+		l.volumesGiven[volume] = append(l.volumesGiven[volume], recipient{app.Owner, seq})
 	}
 }
 
 // claimChanged ends the promise about a volume when the user takes it over, or asks for its claim to go.
 func (l *ledger) claimChanged(c sim.Change, by sim.Identity) {
 	claim := c.Object().(*corev1.PersistentVolumeClaim)
-	wish := l.volumesKept[claim.Spec.VolumeName]
 	switch {
-	case wish == nil:
-	case c.Op == sim.Added && by.Role == sim.Subject && wish.app != nil:
-		l.Assign(claim, wish.app.Owner) // It may have been removed, and its name used again.
-	case c.BeginsDeletion() && (by.Role == sim.User || l.isDoomed(claim)):
+	case c.Op == sim.Added && by.Role == sim.Subject:
+		l.assignToRecipient(claim, c.SentAfter)
+	case c.BeginsDeletion() && l.volumesKept[claim.Spec.VolumeName] != nil && (by.Role == sim.User || l.isDoomed(claim)):
 		delete(l.volumesKept, claim.Spec.VolumeName)
+	}
+}
+
+// assignToRecipient goes by the volume, not the name: the application may have been removed, and its name used again.
+func (l *ledger) assignToRecipient(claim *corev1.PersistentVolumeClaim, sentAfter int) {
+	for _, r := range slices.Backward(l.volumesGiven[claim.Spec.VolumeName]) {
+		if r.since <= sentAfter {
+			l.Assign(claim, r.owner)
+			return
+		}
 	}
 }
 

@@ -124,6 +124,11 @@ func (app *Application) SetPodspec(spec *podspec.Spec, by *charm.Charm, values m
 	return true
 }
 
+// OmitsService reports whether the spec in force leaves out the application's own Service.
+func (app *Application) OmitsService() bool {
+	return app.Podspec != nil && (app.Podspec.OmitService || app.Charm.Service == "omit")
+}
+
 // Deploy adds an application whose name, charm and settings are filled in, with its units.
 func (s *State) Deploy(app *Application) {
 	random := s.world.Rand("application/" + app.Name)

@@ -26,6 +26,11 @@ func (u *uniter) runModelled(h *state.Hook) charmpod.Outcome {
 	// A refresh may bring another charm while the hook waits.
 	fact, hint := status.Hook{Stage: status.Succeeded}, u.App.Charm.Hints.PatchService
 	for wait, done := firstRetry, !u.patchesServiceIn(h.Kind); !done && u.Alive(); wait = min(2*wait, 8*firstRetry) {
+		// No Service is on its way, so a hook that waited for one would never end.
+		if u.App.OmitsService() {
+			worker.Logf(u.actor, sim.Warning, u.App.Name, "%s: hook %q patches no Service: the podspec omits it", u.Name(), h.Name())
+			break
+		}
 		var err error
 		done, err = u.patchService(hint)
 		if err != nil {
