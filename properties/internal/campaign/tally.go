@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
@@ -105,8 +106,7 @@ func (t *Tally) countRefusals(result *play.Result) {
 		reasons[refusal.Step] = secret.Mask("", refusal.Reason)
 	}
 	for i, step := range result.Steps {
-		// The arguments of faults and of kubectl have no end of values.
-		if step.Passive || step.IsEdit || len(step.Words) > 3 {
+		if step.Passive || step.IsEdit || isOneOfEndless(step.Words) {
 			continue
 		}
 		// A refusal amid faults says nothing of the step.
@@ -114,6 +114,13 @@ func (t *Tally) countRefusals(result *play.Result) {
 			t.Refused.note(step.String(), reasons[i])
 		}
 	}
+}
+
+// isOneOfEndless is true of steps that would fill a night's tally: those with flags, and those with the name of an
+// object, which its controller may have drawn.
+func isOneOfEndless(words []string) bool {
+	namesObject := len(words) == 3 && (words[0] == "fault" || words[0] == "kubectl") && strings.Contains(words[2], "/")
+	return len(words) > 3 || namesObject
 }
 
 // Add takes in other runs.
