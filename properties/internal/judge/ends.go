@@ -124,15 +124,27 @@ func (e Ends) Excuse(name string) string {
 }
 
 // Differ reports whether the run's end differs from the twin's in a way that timing does not explain.
-func (e Ends) Differ() bool {
+func (e Ends) Differ() bool { return len(e.Differing()) > 0 }
+
+// Differing names the ends that do, in order.
+func (e Ends) Differing() (names []string) {
 	for name, own := range e.Own {
 		if own.Comparable(e.Twin[name]) && e.Excuse(name) == "" {
 			if harm, _ := e.Differences(name); len(harm) > 0 {
-				return true
+				names = append(names, name)
 			}
 		}
 	}
-	return false
+	slices.Sort(names)
+	return names
+}
+
+// BothDifferFrom reports whether a third end has a value of its own, wherever an end differs from the twin's.
+func (e Ends) BothDifferFrom(name string, third End) bool {
+	harm, _ := e.Differences(name)
+	return third.Fields != nil && !slices.ContainsFunc(harm, func(field fieldpath.Field) bool {
+		return third.agrees(e.Own[name], field.Path) || third.agrees(e.Twin[name], field.Path)
+	})
 }
 
 // Type implements sim.Fact.

@@ -179,13 +179,25 @@ func (r *Run) compareEnds(ctx context.Context, c Case) (abandoned *Result, err e
 	goesOn := func() bool {
 		return abandoned == nil && err == nil && (!r.options.StopAtFirst || len(r.Judge.Violations) == 0)
 	}
+	var ends judge.Ends
+	// The first violation is the finding. It should not blame a fault for what goes wrong with none.
+	twinLast := false
 	if goesOn() && r.needsTwin() && len(r.result.end) > 0 {
-		abandoned, err = r.compareWithTwins(ctx, c)
+		ends, abandoned, err = r.endsOfTwins(ctx, c)
+		if goesOn() {
+			twinLast, abandoned, err = r.twinErrsToo(ctx, c, ends)
+		}
+		if goesOn() && !twinLast {
+			r.observeAfterwards(ends)
+		}
 	}
 	for _, wish := range r.wishes {
-		if goesOn() && !r.options.NoFreshStart {
+		if goesOn() && (twinLast || !r.options.NoFreshStart) {
 			abandoned, err = r.compareWithFreshStart(ctx, c, wish)
 		}
+	}
+	if goesOn() && twinLast {
+		r.observeAfterwards(ends)
 	}
 	return abandoned, err
 }

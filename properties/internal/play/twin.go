@@ -48,12 +48,12 @@ func (r *Run) playTwin(ctx context.Context, c Case) (*Result, error) {
 	return twin, err
 }
 
-// compareWithTwins puts the run's end, and its twin's, before the invariants. It returns a twin that was
-// abandoned, if any.
-func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, err error) {
+// endsOfTwins returns the run's end beside its twins', or else a twin that was abandoned.
+func (r *Run) endsOfTwins(ctx context.Context, c Case) (ends judge.Ends, abandoned *Result, err error) {
+	ends.Own = r.result.end
 	if same, err := r.endsAsFresh(ctx, c); err != nil || same {
-		r.observeAfterwards(judge.Ends{Own: r.result.end, NoTwin: "the run has ended as a fresh start does, so no twin was needed"})
-		return nil, err
+		ends.NoTwin = "the run has ended as a fresh start does, so no twin was needed"
+		return ends, nil, err
 	}
 	c.Steps = r.twinSteps()
 	twin := r.twin
@@ -61,9 +61,9 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 		twin, err = r.recallTwin(ctx, c, "twin")
 	}
 	if err != nil || twin.Abandoned {
-		return twin, err
+		return ends, twin, err
 	}
-	ends := judge.Ends{Own: r.result.end, Twin: twin.end}
+	ends.Twin = twin.end
 	if twin.noEnd != "" {
 		ends.NoTwin = "the twin " + twin.noEnd
 	}
@@ -73,12 +73,30 @@ func (r *Run) compareWithTwins(ctx context.Context, c Case) (abandoned *Result, 
 		}
 		twin, err = r.playTwin(ctx, other)
 		if err != nil || twin.Abandoned {
-			return twin, err
+			return ends, twin, err
 		}
 		ends.Retimed = append(ends.Retimed, twin.end)
 	}
-	r.observeAfterwards(ends)
-	return nil, nil
+	return ends, nil, nil
+}
+
+// twinErrsToo reports whether the run differs from its twin, and only where neither is as a fresh start. The twin is
+// then no measure of what should be there.
+func (r *Run) twinErrsToo(ctx context.Context, c Case, ends judge.Ends) (errs bool, abandoned *Result, err error) {
+	for _, name := range ends.Differing() {
+		at := slices.IndexFunc(r.wishes, func(w Wish) bool { return w.Skipped == "" && slices.Contains(w.Ends, name) })
+		if at < 0 {
+			return false, nil, nil
+		}
+		start, err := r.freshStart(ctx, c, r.wishes[at], 0)
+		if err != nil || start.Abandoned {
+			return false, start, err
+		}
+		if errs = ends.BothDifferFrom(name, start.end[name]); !errs {
+			break
+		}
+	}
+	return errs, nil, nil
 }
 
 // otherTwins returns the twins with another timing or seed. What differs among them is no fault's doing.

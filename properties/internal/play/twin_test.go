@@ -1,11 +1,14 @@
 package play_test
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/squall/squall/properties/internal/invariant"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/playtest"
+	"github.com/squall/squall/sim/cluster"
 )
 
 func TestARunIsComparedWithItsFaultFreeTwin(t *testing.T) {
@@ -84,4 +87,44 @@ func TestATwinThatIsAbandonedUnderAnotherSeedEndsTheComparison(t *testing.T) {
 	wantBroken(t, mustPlay(t, c, play.Options{}), "same-end-state differs")
 	c.Subject = hangingUnder{seed: c.Seed + 1}
 	wantBroken(t, mustPlay(t, c, play.Options{}), "alive stuck")
+}
+
+// counting ends with the number of words that it has heard, and of its restarts. A fresh start says one word.
+type counting struct {
+	playtest.Subject
+	*playtest.Instance
+	words *int
+}
+
+func (s counting) New() play.Instance {
+	s.words = new(int)
+	s.OnSay = func(*play.Run, string) { *s.words++ }
+	s.Instance = s.Subject.New().(*playtest.Instance)
+	return s
+}
+
+func (s counting) Start(c *cluster.Cluster, j *judge.Judge) error {
+	j.Add(invariant.AsAsked())
+	return s.Instance.Start(c, j)
+}
+
+func (s counting) End() map[string]judge.End {
+	return map[string]judge.End{"toy": {Fields: map[string]string{"count": fmt.Sprint(*s.words, s.Restarted)}}}
+}
+
+func (counting) Wishes(commands []play.Step) []play.Wish {
+	return []play.Wish{{Steps: commands[:1], Ends: []string{"toy"}}}
+}
+
+func TestAFaultIsNotBlamedFirstForWhatTheTwinGetsWrongToo(t *testing.T) {
+	played := func(o play.Options, lines ...string) *play.Result {
+		c := rude.Case(t, lines...)
+		c.Subject = counting{}
+		return mustPlay(t, c, o)
+	}
+	wantBroken(t, played(play.Options{}, "say x", "fault reboot controller"), "same-end-state differs")
+	wrongAnyway := []string{"say x", "say x", "fault reboot controller"}
+	wantBroken(t, played(play.Options{}, wrongAnyway...), "as-asked differs", "same-end-state differs")
+	// The shrinker's attempts must come to the same finding as the run that confirms them.
+	wantBroken(t, played(play.Options{StopAtFirst: true, NoFreshStart: true}, wrongAnyway...), "as-asked differs")
 }
