@@ -74,6 +74,7 @@ conformance: ## Compare with real Kubernetes in full; the tests run a seeded par
 
 BENCH ?= API StatefulSet Search Operator OperatorJobs OperatorPolling Jobs Inputs Scenarios Units Folder Scale LargeModel Campaign Charms CharmCampaign Pytest
 bench: build tools pebble ## Measure docs/performance.md, in an hour; BENCH=API chooses a part
+	go build -o bin/ ./suites/internal/peak
 	@set -e; $(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) for name in $(BENCH); do \
 		package=./suites/bench; [ $${name#Operator} = $$name ] || package=./suites/examples/database/internal/controller; \
 		go test -timeout 1h -benchtime 3s -run '^$$' -bench "^Benchmark$$name$$" $$package; \

@@ -10,10 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -31,25 +30,30 @@ var (
 
 func TestMain(m *testing.M) { realtest.Main(m) }
 
-// cost is that of one process: the median of its turns. Linux gives it at least the size of its parent, so
-// make bench starts a new parent for each benchmark.
+// peak is built by make bench.
+const peak = "../../bin/peak"
+
+// cost is that of one process: the median of its turns.
 type cost struct {
 	seconds, cpuSeconds, mebibytes float64
 	summary                        report.Summary
 }
 
 func runOnce(build string, args ...string) (c cost, err error) {
-	command, start := exec.Command(build, append(args, "--format", "json")...), time.Now()
+	var notes strings.Builder
+	command, start := exec.Command(peak, slices.Concat([]string{build}, args, []string{"--format", "json"})...), time.Now()
+	command.Stderr = &notes
 	output, err := command.Output()
 	if err != nil {
-		return c, fmt.Errorf("%s: %w", command, err)
+		return c, fmt.Errorf("%s: %w\n%s", command, err, &notes)
 	}
 	state := command.ProcessState
 	c.seconds, c.cpuSeconds = time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds()
-	c.mebibytes = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-	if runtime.GOOS == "darwin" {
-		c.mebibytes /= 1024
+	kibibytes, err := strconv.ParseFloat(notes.String()[strings.LastIndex(notes.String(), "\n")+1:], 64)
+	if err != nil {
+		return c, err
 	}
+	c.mebibytes = kibibytes / 1024
 	err = json.Unmarshal(output, &c.summary)
 	return c, err
 }
