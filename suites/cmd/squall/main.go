@@ -21,6 +21,8 @@ func newBallast() []byte {
 }
 
 func main() {
+	// Nothing reads the heap profile, and it would keep each distinct stack that it samples, all night long.
+	runtime.MemProfileRate = 0
 	ballast := newBallast()
 	ctx, stop := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
