@@ -73,7 +73,7 @@ conformance: ## Compare with real Kubernetes in full; the tests run a seeded par
 	$(WITH_ASSETS) go test ./suites -count=1 -timeout 1h -run TestReports -backend control-plane
 
 BENCH ?= API StatefulSet Search Operator OperatorJobs OperatorPolling Jobs Inputs Scenarios Units Folder Scale LargeModel Campaign Charms CharmCampaign Pytest
-bench: build tools pebble ## Measure docs/performance.md, in an hour; BENCH=API chooses a part
+bench: build tools pebble ## Measure docs/performance.md, in 40 minutes; BENCH=API chooses a part
 	go build -o bin/ ./suites/internal/peak
 	@set -e; $(WITH_TOOLS) $(WITH_PEBBLE) $(WITH_ASSETS) for name in $(BENCH); do \
 		package=./suites/bench; [ $${name#Operator} = $$name ] || package=./suites/examples/database/internal/controller; \
